@@ -1,0 +1,174 @@
+"""Runs etcd, kube-apiserver and kube-controller-manager on loopback, with all state in one folder."""
+
+from __future__ import annotations
+
+import base64
+import json
+import socket
+import subprocess
+import time
+from contextlib import ExitStack
+from http import HTTPStatus
+from pathlib import Path
+
+from api import Api
+from binaries import SetupError
+
+# Each user has a name of its own, so that the audit log tells them apart.
+USERS = ("admin", "controller-manager", "kubelet-stand-in", "bundle-controller")
+
+# An event is logged before its request is handled, so the log's order is the order of cause and effect.
+AUDIT_POLICY = {
+    "apiVersion": "audit.k8s.io/v1",
+    "kind": "Policy",
+    "omitStages": ["ResponseStarted", "ResponseComplete"],
+    "rules": [
+        {"level": "None", "users": ["system:apiserver"]},
+        {"level": "None", "users": list(USERS[1:]), "verbs": ["get", "list", "watch"]},
+        {"level": "Metadata"},
+    ],
+}
+
+
+def free_ports(count: int) -> list[int]:
+    with ExitStack() as stack:
+        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [each.getsockname()[1] for each in sockets]
+
+
+def make_certificates(pki: Path) -> None:
+    def openssl(*arguments: str) -> None:
+        subprocess.run(["openssl", *arguments], cwd=pki, check=True, capture_output=True)
+
+    def certificate(name: str, subject: str, *options: str) -> None:
+        openssl("ecparam", "-name", "prime256v1", "-genkey", "-noout", "-out", f"{name}.key")
+        openssl("req", "-x509", "-days", "30", "-key", f"{name}.key", "-subj", subject, "-out", f"{name}.crt", *options)
+
+    pki.mkdir(exist_ok=True)
+    leaf = ("-CA", "ca.crt", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE")
+    # The wildcard lets a test serve webhooks for Services in the namespace "hooks".
+    names = "subjectAltName=IP:127.0.0.1,DNS:localhost,DNS:kubernetes.test,DNS:*.hooks.svc"
+    certificate("ca", "/CN=davit throwaway CA")
+    certificate("server", "/CN=kube-apiserver", *leaf, "-addext", names)
+    certificate("tokens", "/CN=tokens")
+    for user in USERS:
+        certificate(user, f"/O=system:masters/CN={user}", *leaf)
+
+
+class ControlPlane:
+    def __init__(self, programs: Path, folder: Path) -> None:
+        self.programs = programs
+        self.folder = folder
+        self.pki = folder / "pki"
+        self.processes: dict[str, subprocess.Popen[bytes]] = {}
+        self.port, self.etcd_port, self.peer_port = free_ports(3)
+
+    def api(self, user: str) -> Api:
+        return Api(self.port, self.pki, user)
+
+    def start(self) -> None:
+        make_certificates(self.pki)
+        self.start_etcd()
+        self.start_api_server()
+        self.await_path("/readyz")
+        self.start_controllers()
+        self.await_path("/api/v1/namespaces/default/serviceaccounts/default")
+        self.write_kubeconfig("admin", self.folder / "kubeconfig")
+
+    def stop(self) -> None:
+        for process in reversed(self.processes.values()):
+            process.kill()
+            process.wait()
+
+    def start_etcd(self) -> None:
+        client, peer = f"http://127.0.0.1:{self.etcd_port}", f"http://127.0.0.1:{self.peer_port}"
+        self.spawn(
+            "etcd",
+            f"--data-dir={self.folder / 'etcd'}",
+            f"--listen-client-urls={client}",
+            f"--advertise-client-urls={client}",
+            f"--listen-peer-urls={peer}",
+            f"--initial-advertise-peer-urls={peer}",
+            f"--initial-cluster=default={peer}",
+            "--unsafe-no-fsync",
+        )
+
+    def start_api_server(self) -> None:
+        (self.folder / "audit-policy.json").write_text(json.dumps(AUDIT_POLICY))
+        self.spawn(
+            "kube-apiserver",
+            f"--etcd-servers=http://127.0.0.1:{self.etcd_port}",
+            f"--secure-port={self.port}",
+            "--bind-address=127.0.0.1",
+            "--advertise-address=127.0.0.1",
+            "--endpoint-reconciler-type=none",
+            "--authorization-mode=RBAC",
+            "--allow-privileged",
+            # The server dials webhooks at their Service address; this range keeps it on loopback.
+            "--service-cluster-ip-range=127.77.0.0/16",
+            f"--tls-cert-file={self.pki / 'server.crt'}",
+            f"--tls-private-key-file={self.pki / 'server.key'}",
+            f"--client-ca-file={self.pki / 'ca.crt'}",
+            "--service-account-issuer=https://kubernetes.test",
+            f"--service-account-key-file={self.pki / 'tokens.key'}",
+            f"--service-account-signing-key-file={self.pki / 'tokens.key'}",
+            f"--audit-policy-file={self.folder / 'audit-policy.json'}",
+            f"--audit-log-path={self.folder / 'audit.log'}",
+            "--audit-log-maxsize=2000",
+        )
+
+    def start_controllers(self) -> None:
+        kubeconfig = self.pki / "controller-manager.kubeconfig"
+        self.write_kubeconfig("controller-manager", kubeconfig)
+        self.spawn(
+            "kube-controller-manager",
+            f"--kubeconfig={kubeconfig}",
+            "--secure-port=0",
+            "--leader-elect=false",
+            "--controllers=*,-nodelifecycle,-nodeipam",
+            "--kube-api-qps=1000",
+            "--kube-api-burst=2000",
+            f"--service-account-private-key-file={self.pki / 'tokens.key'}",
+            f"--root-ca-file={self.pki / 'ca.crt'}",
+            f"--flex-volume-plugin-dir={self.folder / 'volume-plugins'}",
+        )
+
+    def spawn(self, program: str, *arguments: str) -> None:
+        # An empty environment keeps the user's KUBECONFIG and proxies away from the cluster.
+        with (self.folder / f"{program}.log").open("wb") as log:
+            self.processes[program] = subprocess.Popen(
+                [self.programs / program, *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                env={"GOGC": "200"},
+            )
+
+    def await_path(self, path: str) -> None:
+        api = self.api("admin")
+        deadline = time.monotonic() + 180
+        while api.call("GET", path)[0] != HTTPStatus.OK:
+            for name, process in self.processes.items():
+                if process.poll() is not None:
+                    tail = (self.folder / f"{name}.log").read_text(errors="replace").splitlines()[-10:]
+                    raise SetupError("\n".join([f"{name} exited with code {process.returncode}:", *tail]))
+            if time.monotonic() > deadline:
+                raise SetupError(f"the API server did not serve {path} in time; its logs are in {self.folder}")
+            time.sleep(0.1)
+
+    def write_kubeconfig(self, user: str, path: Path) -> None:
+        def data(name: str) -> str:
+            return base64.b64encode((self.pki / name).read_bytes()).decode()
+
+        cluster = {"server": f"https://127.0.0.1:{self.port}", "certificate-authority-data": data("ca.crt")}
+        credentials = {"client-certificate-data": data(f"{user}.crt"), "client-key-data": data(f"{user}.key")}
+        config = {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "clusters": [{"name": "throwaway", "cluster": cluster}],
+            "users": [{"name": user, "user": credentials}],
+            "contexts": [{"name": "throwaway", "context": {"cluster": "throwaway", "user": user}}],
+            "current-context": "throwaway",
+        }
+        path.touch(mode=0o600)
+        path.write_text(json.dumps(config, indent=2))

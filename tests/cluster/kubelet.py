@@ -1,0 +1,82 @@
+"""Stands in for a node, a load balancer and a storage provisioner, by writing the status that they would.
+
+A pod's image decides its fate: one that contains "missing" is never pulled, one that contains "failing" exits
+with an error, and any other runs, or succeeds if the pod is not meant to restart. A Service or claim with the
+annotation stand-in/ignore is left pending.
+"""
+
+from __future__ import annotations
+
+import threading
+import time
+
+from api import Api, Object
+
+IGNORE = "stand-in/ignore"
+
+
+def pod_status(spec: Object) -> Object:
+    now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    images = " ".join(container["image"] for container in spec["containers"])
+    finishes = spec["restartPolicy"] != "Always"
+    state: Object
+    if "missing" in images:
+        message = f'Back-off pulling image "{images}"'
+        phase, state = "Pending", {"waiting": {"reason": "ImagePullBackOff", "message": message}}
+    elif "failing" in images and finishes:
+        phase, state = "Failed", {"terminated": {"reason": "Error", "exitCode": 1, "finishedAt": now}}
+    elif "failing" in images:
+        phase, state = "Running", {"waiting": {"reason": "CrashLoopBackOff"}}
+    elif finishes:
+        phase, state = "Succeeded", {"terminated": {"reason": "Completed", "exitCode": 0, "finishedAt": now}}
+    else:
+        phase, state = "Running", {"running": {"startedAt": now}}
+    ready = "running" in state
+    return {
+        "phase": phase,
+        "startTime": now,
+        "conditions": [{"type": "Ready", "status": str(ready), "lastTransitionTime": now}],
+        "containerStatuses": [
+            {"name": each["name"], "image": each["image"], "ready": ready, "state": state}
+            for each in spec["containers"]
+        ],
+    }
+
+
+class Kubelet:
+    def __init__(self, api: Api) -> None:
+        self.api = api
+
+    def start(self) -> None:
+        node = {"name": "stand-in", "labels": {"kubernetes.io/os": "linux"}}
+        self.api.call("POST", "/api/v1/nodes", {"metadata": node})
+        self.api.call("PATCH", "/api/v1/nodes/stand-in", {"spec": {"taints": None}})
+        handlers = {"pods": self.run_pod, "services": self.give_address, "persistentvolumeclaims": self.provision}
+        for plural, handle in handlers.items():
+            threading.Thread(target=self.api.follow, args=(f"/api/v1/{plural}", handle), daemon=True).start()
+
+    def set_status(self, plural: str, metadata: Object, status: Object) -> None:
+        path = f"/api/v1/namespaces/{metadata['namespace']}/{plural}/{metadata['name']}/status"
+        self.api.call("PATCH", path, {"metadata": {"uid": metadata["uid"]}, "status": status})
+
+    def run_pod(self, pod: Object) -> None:
+        if "containerStatuses" not in pod["status"]:
+            self.set_status("pods", pod["metadata"], pod_status(pod["spec"]))
+
+    def give_address(self, service: Object) -> None:
+        pending = service["spec"]["type"] == "LoadBalancer" and not service["status"]["loadBalancer"]
+        if pending and IGNORE not in service["metadata"].get("annotations", {}):
+            self.set_status("services", service["metadata"], {"loadBalancer": {"ingress": [{"ip": "127.78.0.1"}]}})
+
+    def provision(self, claim: Object) -> None:
+        metadata, spec = claim["metadata"], claim["spec"]
+        if claim["status"]["phase"] != "Pending" or IGNORE in metadata.get("annotations", {}):
+            return
+        volume = {
+            "accessModes": spec["accessModes"],
+            "capacity": spec["resources"]["requests"],
+            "storageClassName": spec.get("storageClassName", ""),
+            "claimRef": {key: metadata[key] for key in ("namespace", "name", "uid")},
+            "csi": {"driver": "stand-in.test", "volumeHandle": metadata["uid"]},
+        }
+        self.api.call("POST", "/api/v1/persistentvolumes", {"metadata": {"name": metadata["uid"]}, "spec": volume})
