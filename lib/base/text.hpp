@@ -1,0 +1,44 @@
+// Small operations on strings.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace davit {
+
+std::vector<std::string> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+std::string_view trim(std::string_view text);
+std::string lower(std::string_view text);
+std::string replace_all(std::string text, std::string_view from, std::string_view to);
+
+inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+template <class Range, class Value>
+bool is_among(const Value& value, const Range& range) {
+  return std::find(std::begin(range), std::end(range), value) != std::end(range);
+}
+
+inline bool is_among(std::string_view value, std::initializer_list<std::string_view> options) {
+  return std::ranges::find(options, value) != options.end();
+}
+
+// The whole text as a decimal number.
+std::optional<long long> parse_integer(std::string_view text);
+
+// "1 object", "2 objects".
+std::string count_of(std::size_t count, std::string_view noun);
+
+// "a, b, c and 4 more".
+std::string some_of(const std::vector<std::string>& names, std::size_t most = 5);
+
+// The length of the UTF-8 sequence that opens the text, or 0 if it is not a valid one.
+std::size_t utf8_length(std::string_view text);
+
+// Makes text safe for a terminal: control characters other than newline become visible escapes.
+std::string printable(std::string_view text);
+
+}  // namespace davit

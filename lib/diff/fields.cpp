@@ -1,0 +1,223 @@
+#include "diff/fields.hpp"
+
+#include <set>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "base/bytes.hpp"
+#include "base/text.hpp"
+#include "diff/lists.hpp"
+#include "kinds/builtin.hpp"
+#include "kinds/quirks.hpp"
+#include "object/marks.hpp"
+#include "object/ownership.hpp"
+#include "object/quantity.hpp"
+
+namespace davit::diff {
+namespace {
+
+// Other tools keep a copy of the whole manifest in these.
+bool copies_manifest(std::string_view annotation) {
+  return is_among(annotation,
+                  {"kapp.k14s.io/original", "objectset.rio.cattle.io/applied", "openshift.io/token-secret.value"});
+}
+
+Json comparable(const Object& object) {
+  Json body = object.body();
+  kinds::remove_server_fields(body);
+  kinds::remove_generated_entries(body);
+  remove_marks(body);
+  return body;
+}
+
+// Replaces each secret value of `body`; one that differs from its value in `earlier` reads differently.
+void mask(Json& body, const Json& earlier) {
+  const auto hide = [&](std::string_view path, const std::string& key) {
+    const Json& old = member(at(earlier, path), key);
+    return old.is_null() || old == member(at(body, path), key) ? "(hidden)" : "(hidden, changed)";
+  };
+  for (const char* map : {"data", "stringData"}) {
+    for_each_member(body, map, [&](const std::string& key, const Json&) { body[map][key] = hide(map, key); });
+  }
+  for_each_member(body, "metadata.annotations", [&](const std::string& key, const Json&) {
+    if (copies_manifest(key)) body["metadata"]["annotations"][key] = hide("metadata.annotations", key);
+  });
+}
+
+std::string member_path(const std::string& parent, const std::string& key) {
+  if (key.empty() || key.find_first_of(".[]\" ") != std::string::npos)
+    return fmt::format("{}[{}]", parent, to_json(key));
+  return parent.empty() ? key : parent + "." + key;
+}
+
+std::string bare(const Json& value) { return value.is_string() ? text_of(value) : to_json(value); }
+
+// The part of a value that someone set, without the defaults that the server added.
+Json owned_part(const Json& value, const Owners& owners) {
+  if (owners.empty() || owners.whole() || !value.is_structured()) return value;
+  Json part = value.is_array() ? Json::array() : Json::object();
+  for (const Json& item : list_at(value, "")) part.push_back(owned_part(item, owners.of_item(item)));
+  for_each_member(value, "", [&](const std::string& key, const Json& below) {
+    if (const Owners its = owners.of_member(key); !its.empty()) part[key] = owned_part(below, its);
+  });
+  return part;
+}
+
+// One place in the object, in each version of it.
+struct Place {
+  std::string path;
+  const Json& before;
+  const Json& after;
+  const Json& written;
+  Owners owners;
+};
+
+class Comparison {
+ public:
+  explicit Comparison(bool controllers_respell) : controllers_respell_(controllers_respell) {}
+
+  void compare(const Place& place) {
+    if (place.before == place.after) return;
+    const auto map_or_nothing = [](const Json& value) {
+      return value.is_null() || (value.is_object() && !value.empty());
+    };
+    const bool both_maps = place.before.is_object() && place.after.is_object();
+    // A map that comes or goes is shown key by key, unless it is a list's item.
+    if (both_maps || (map_or_nothing(place.before) && map_or_nothing(place.after) && !place.path.ends_with(']') &&
+                      !place.written.empty())) {
+      compare_maps(place);
+    } else if (place.before.is_array() && place.after.is_array()) {
+      compare_lists(place);
+    } else {
+      record(place);
+    }
+  }
+
+  std::vector<Change> take() { return std::move(found_); }
+
+ private:
+  void compare_maps(const Place& place) {
+    std::set<std::string> keys;
+    for (const Json* side : {&place.before, &place.after}) {
+      for_each_member(*side, "", [&](const std::string& key, const Json&) { keys.insert(key); });
+    }
+    for (const std::string& key : keys) {
+      compare({member_path(place.path, key), member(place.before, key), member(place.after, key),
+               member(place.written, key), place.owners.of_member(key)});
+    }
+  }
+
+  void compare_lists(const Place& place) {
+    const std::vector<Json>& before = list_at(place.before, "");
+    const std::vector<Json>& after = list_at(place.after, "");
+    const std::string_view key = item_key(before, after);
+    if (!key.empty()) {
+      compare_by_key(place, key);
+    } else if (std::ranges::all_of(before, &Json::is_object) && std::ranges::all_of(after, &Json::is_object)) {
+      compare_by_position(place);
+    } else {
+      record(place);
+    }
+  }
+
+  void compare_by_key(const Place& place, std::string_view key) {
+    const std::vector<Json>& before = list_at(place.before, "");
+    const std::vector<Json>& after = list_at(place.after, "");
+    const auto visit = [&](const Json& item) {
+      const Json& old = matching_item(before, key, item);
+      compare({fmt::format("{}[{}={}]", place.path, key, bare(member(item, key))), old, matching_item(after, key, item),
+               matching_item(list_at(place.written, ""), key, item), place.owners.of_item(old)});
+    };
+    Json old_order = Json::array();
+    Json new_order = Json::array();
+    for (const Json& item : before) {
+      if (matching_item(after, key, item).is_null()) {
+        visit(item);
+      } else {
+        old_order.push_back(member(item, key));
+      }
+    }
+    for (const Json& item : after) {
+      visit(item);
+      if (!matching_item(before, key, item).is_null()) new_order.push_back(member(item, key));
+    }
+    if (old_order != new_order) record({fmt::format("{}[*].{}", place.path, key), old_order, new_order, new_order, {}});
+  }
+
+  // What the lists share at their ends is skipped, so that an insertion does not show as a change of all after it.
+  void compare_by_position(const Place& place) {
+    static const Json null;
+    const std::vector<Json>& before = list_at(place.before, "");
+    const std::vector<Json>& after = list_at(place.after, "");
+    const std::vector<Json>& written = list_at(place.written, "");
+    const auto [old_end, new_end] = std::mismatch(before.rbegin(), before.rend(), after.rbegin(), after.rend());
+    const auto old_size = static_cast<std::size_t>(before.rend() - old_end);
+    const auto new_size = static_cast<std::size_t>(after.rend() - new_end);
+    for (std::size_t i = 0; i < std::max(old_size, new_size); ++i) {
+      const Json& old = i < old_size ? before[i] : null;
+      const Json& next = i < new_size ? after[i] : null;
+      compare({fmt::format("{}[{}]", place.path, i), old, next,
+               written.size() == after.size() && i < new_size ? written[i] : next, place.owners.of_item(old)});
+    }
+  }
+
+  void record(const Place& place) {
+    const bool added = place.before.is_null();
+    const bool removed = place.after.is_null();
+    if (added && place.written.is_null()) return;
+    const std::string other = added ? "" : place.owners.other();
+    if (controllers_respell_ && !other.empty() && !other.starts_with("kubectl") &&
+        same_amount(place.before, place.after))
+      return;
+    Change& change = found_.emplace_back(Change{.path = place.path, .taken_from = other});
+    if (!added) change.before = std::make_shared<Json>(owned_part(place.before, place.owners));
+    if (!removed)
+      change.after = std::make_shared<Json>(added && place.after.is_structured() ? place.written : place.after);
+  }
+
+  bool controllers_respell_;
+  std::vector<Change> found_;
+};
+
+}  // namespace
+
+bool operator==(const Change& a, const Change& b) {
+  const auto same = [](const auto& x, const auto& y) { return x && y ? *x == *y : x == y; };
+  return a.path == b.path && same(a.before, b.before) && same(a.after, b.after);
+}
+
+std::vector<Change> changes(const Object& live, const Object& applied, const Object& manifest) {
+  Json before = comparable(live);
+  Json after = comparable(applied);
+  Json written = manifest.body();
+  before["apiVersion"] = applied.api_version();
+  if (kinds::holds_secrets(manifest.id())) {
+    mask(after, before);
+    mask(before, Json());
+    mask(written, Json());
+  }
+  Comparison comparison(kinds::is_custom(manifest.id()));
+  comparison.compare({"", before, after, written, Owners(live.body())});
+  return comparison.take();
+}
+
+Json shown(const Object& object) {
+  Json body = comparable(object);
+  if (kinds::holds_secrets(object.id())) mask(body, Json());
+  return body;
+}
+
+std::string without_secrets(std::string message, const Object& object) {
+  // Replacing a shorter value would garble ordinary words, and show by the gaps what it is.
+  constexpr std::size_t shortest = 4;
+  if (!kinds::holds_secrets(object.id())) return message;
+  for_each_member(object.body(), "data", [&](const std::string&, const Json& value) {
+    for (const std::string& form : {text_of(value), base64_decode(text_of(value)).value_or("")}) {
+      if (form.size() >= shortest) message = replace_all(std::move(message), form, "(hidden)");
+    }
+  });
+  return message;
+}
+
+}  // namespace davit::diff

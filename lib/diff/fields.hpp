@@ -1,0 +1,32 @@
+// The fields in which two versions of an object differ, as a person would want to read them.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "object/object.hpp"
+
+namespace davit::diff {
+
+struct Change {
+  std::string path;                    // Such as spec.containers[name=web].image
+  std::shared_ptr<const Json> before;  // None when the field is added.
+  std::shared_ptr<const Json> after;   // None when the field is removed.
+  std::string taken_from;              // The field's present manager, if it is not davit.
+};
+
+bool operator==(const Change& a, const Change& b);
+
+// The changes from `live` to `applied`, which is what the server makes of `manifest`. Left out are the server's
+// bookkeeping and defaults, davit's marks, and amounts that a controller only spelled differently. Secret values
+// never leave this function.
+std::vector<Change> changes(const Object& live, const Object& applied, const Object& manifest);
+
+// The body of an object, fit to be shown.
+Json shown(const Object& object);
+
+// `message` without any of the Secret's values, encoded or not.
+std::string without_secrets(std::string message, const Object& object);
+
+}  // namespace davit::diff

@@ -1,0 +1,71 @@
+#include "diff/predict.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "diff/lists.hpp"
+#include "object/ownership.hpp"
+#include "object/quantity.hpp"
+
+namespace davit::diff {
+namespace {
+
+Json merge(const Json& live, const Json& written, const Owners& owners, bool amounts);
+
+// What is left of a value that the manifest does not mention.
+Json left_of(const Json& live, const Owners& owners) {
+  if (owners.only(field_manager).empty()) return live;
+  if (owners.other().empty()) return nullptr;
+  if (!live.is_structured() || owners.whole()) return live;
+  return merge(live, live.is_array() ? Json::array() : Json::object(), owners, false);
+}
+
+Json merge_maps(const Json& live, const Json& written, const Owners& owners, bool amounts) {
+  // Inside a value that is owned whole, a default cannot be told from a dropped field, so both are left.
+  Json result = Json::object();
+  for_each_member(live, "", [&](const std::string& key, const Json& value) {
+    Json left = owners.whole() ? value : left_of(value, owners.of_member(key));
+    if (!left.is_null()) result[key] = std::move(left);
+  });
+  for_each_member(written, "", [&](const std::string& key, const Json& value) {
+    const bool quantities = amounts || is_among(key, {"requests", "limits", "hard", "capacity", "sizeLimit"});
+    result[key] = merge(member(live, key), value, owners.of_member(key), quantities);
+  });
+  return result;
+}
+
+Json merge_lists(const std::vector<Json>& live, const std::vector<Json>& written, const Owners& owners, bool amounts) {
+  const std::string_view key = item_key(live, written);
+  Json result = Json::array();
+  for (std::size_t i = 0; i < written.size(); ++i) {
+    const Json* old = live.size() == written.size() ? &live[i] : nullptr;
+    if (!key.empty()) old = &matching_item(live, key, written[i]);
+    result.push_back(old != nullptr ? merge(*old, written[i], owners.of_item(*old), amounts) : written[i]);
+  }
+  if (owners.whole()) return result;
+  for (const Json& item : live) {
+    const bool mentioned =
+        key.empty() ? is_among(item, list_at(result, "")) : !matching_item(written, key, item).is_null();
+    if (!mentioned && !owners.of_item(item).other().empty()) result.push_back(item);
+  }
+  return result;
+}
+
+// `amounts` holds below the fields whose values the server respells.
+Json merge(const Json& live, const Json& written, const Owners& owners, bool amounts) {
+  if (live.is_object() && written.is_object()) return merge_maps(live, written, owners, amounts);
+  if (live.is_array() && written.is_array())
+    return merge_lists(list_at(live, ""), list_at(written, ""), owners, amounts);
+  // The server leaves out empty and zero values.
+  const bool omitted =
+      live.is_null() && !owners.empty() && (written.empty() || written == "" || written == false || written == 0);
+  return omitted || (amounts && same_amount(live, written)) ? live : written;
+}
+
+}  // namespace
+
+Object predict(const Object& live, const Object& manifest) {
+  return Object(merge(live.body(), manifest.body(), Owners(live.body()), false));
+}
+
+}  // namespace davit::diff

@@ -1,0 +1,42 @@
+// Which ServiceAccount an object names, and which Secrets hold an account's tokens.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "object/catalog.hpp"
+#include "object/object.hpp"
+
+namespace davit::kinds {
+
+struct AccountUse {
+  ObjectId account;  // Its namespace is empty when a cluster-scoped resource gives none.
+  std::string field;
+  bool implied = false;  // A pod that names no account runs as "default".
+};
+
+// For a workload, the account of its pods. For a custom resource, those in the known fields of its kind and in
+// fields with the usual names, at any depth.
+std::vector<AccountUse> accounts_named_by(const Object& object);
+
+// The kinds whose controllers are known to act on the cluster as the account that a resource names.
+std::vector<KindName> kinds_that_act_as_accounts();
+bool acts_as_account(const ObjectId& id);
+
+// Resources that may be what installed the operator of another custom resource.
+bool installs_operators(const ObjectId& id);
+
+// The account that a token Secret is for.
+std::optional<ObjectId> account_of_token(const Object& object);
+
+// The annotations that link an account to a cloud provider's IAM, as "key=value". Pods read them when they start.
+std::vector<std::string> iam_links(const Object& account);
+
+// Entries of an account's secrets and imagePullSecrets that the cluster made for it.
+bool is_generated_for(std::string_view account, std::string_view secret_name);
+
+// Accounts, token Secrets, roles and bindings.
+bool is_identity(const Object& object);
+
+}  // namespace davit::kinds

@@ -1,0 +1,22 @@
+// Reading CustomResourceDefinitions.
+#pragma once
+
+#include "object/catalog.hpp"
+#include "object/object.hpp"
+
+namespace davit::kinds {
+
+GroupKind defined_kind(const Object& definition);
+
+// The id that the definition of a resource has.
+ObjectId definition_id(const Resource& resource);
+
+// The resource that a definition of this id defines, if it is served.
+const Resource* defined_resource(const ObjectId& definition, const Catalog& catalog);
+
+// Adds the versions that the definitions among `objects` serve.
+void add_defined_kinds(Catalog& catalog, const Objects& objects);
+
+bool declares_conditions(const Object& definition, std::string_view version);
+
+}  // namespace davit::kinds

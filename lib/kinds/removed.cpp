@@ -1,0 +1,60 @@
+#include "kinds/removed.hpp"
+
+namespace davit::kinds {
+namespace {
+
+struct Row {
+  std::string_view api_version;
+  std::string_view kind;  // Empty for every kind that no earlier row names.
+  Removal removal;
+};
+
+constexpr Row rows[] = {
+    {"extensions/v1beta1", "Ingress", {"1.22", "networking.k8s.io/v1"}},
+    {"extensions/v1beta1", "NetworkPolicy", {"1.16", "networking.k8s.io/v1"}},
+    {"extensions/v1beta1", "PodSecurityPolicy", {"1.16", "Pod Security Admission"}},
+    {"extensions/v1beta1", "", {"1.16", "apps/v1"}},
+    {"apps/v1beta1", "", {"1.16", "apps/v1"}},
+    {"apps/v1beta2", "", {"1.16", "apps/v1"}},
+    {"admissionregistration.k8s.io/v1beta1",
+     "MutatingWebhookConfiguration",
+     {"1.22", "admissionregistration.k8s.io/v1"}},
+    {"admissionregistration.k8s.io/v1beta1",
+     "ValidatingWebhookConfiguration",
+     {"1.22", "admissionregistration.k8s.io/v1"}},
+    {"apiextensions.k8s.io/v1beta1", "", {"1.22", "apiextensions.k8s.io/v1"}},
+    {"apiregistration.k8s.io/v1beta1", "", {"1.22", "apiregistration.k8s.io/v1"}},
+    {"certificates.k8s.io/v1beta1", "CertificateSigningRequest", {"1.22", "certificates.k8s.io/v1"}},
+    {"coordination.k8s.io/v1beta1", "Lease", {"1.22", "coordination.k8s.io/v1"}},
+    {"networking.k8s.io/v1beta1", "Ingress", {"1.22", "networking.k8s.io/v1"}},
+    {"networking.k8s.io/v1beta1", "IngressClass", {"1.22", "networking.k8s.io/v1"}},
+    {"rbac.authorization.k8s.io/v1beta1", "", {"1.22", "rbac.authorization.k8s.io/v1"}},
+    {"scheduling.k8s.io/v1beta1", "", {"1.22", "scheduling.k8s.io/v1"}},
+    {"storage.k8s.io/v1beta1", "CSIDriver", {"1.22", "storage.k8s.io/v1"}},
+    {"storage.k8s.io/v1beta1", "CSINode", {"1.22", "storage.k8s.io/v1"}},
+    {"storage.k8s.io/v1beta1", "StorageClass", {"1.22", "storage.k8s.io/v1"}},
+    {"storage.k8s.io/v1beta1", "VolumeAttachment", {"1.22", "storage.k8s.io/v1"}},
+    {"autoscaling/v2beta1", "", {"1.25", "autoscaling/v2"}},
+    {"batch/v1beta1", "", {"1.25", "batch/v1"}},
+    {"discovery.k8s.io/v1beta1", "", {"1.25", "discovery.k8s.io/v1"}},
+    {"events.k8s.io/v1beta1", "", {"1.25", "events.k8s.io/v1"}},
+    {"node.k8s.io/v1beta1", "", {"1.25", "node.k8s.io/v1"}},
+    {"policy/v1beta1", "PodDisruptionBudget", {"1.25", "policy/v1"}},
+    {"policy/v1beta1", "PodSecurityPolicy", {"1.25", "Pod Security Admission"}},
+    {"autoscaling/v2beta2", "", {"1.26", "autoscaling/v2"}},
+    {"flowcontrol.apiserver.k8s.io/v1beta1", "", {"1.26", "flowcontrol.apiserver.k8s.io/v1"}},
+    {"storage.k8s.io/v1beta1", "CSIStorageCapacity", {"1.27", "storage.k8s.io/v1"}},
+    {"flowcontrol.apiserver.k8s.io/v1beta2", "", {"1.29", "flowcontrol.apiserver.k8s.io/v1"}},
+    {"flowcontrol.apiserver.k8s.io/v1beta3", "", {"1.32", "flowcontrol.apiserver.k8s.io/v1"}},
+};
+
+}  // namespace
+
+std::optional<Removal> removal_of(std::string_view api_version, std::string_view kind) {
+  for (const Row& row : rows) {
+    if (row.api_version == api_version && (row.kind.empty() || row.kind == kind)) return row.removal;
+  }
+  return std::nullopt;
+}
+
+}  // namespace davit::kinds

@@ -1,0 +1,31 @@
+// Objects that make the API server call into the cluster: admission webhooks, conversion webhooks and APIServices.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "object/catalog.hpp"
+#include "object/object.hpp"
+
+namespace davit::kinds {
+
+struct Webhook {
+  std::string name;
+  std::optional<ObjectId> service;  // None when it is called by URL.
+  const Json* spec = nullptr;       // Points into the configuration.
+};
+
+std::vector<Webhook> webhooks_of(const Object& configuration);
+
+// The Services behind a webhook configuration, an APIService or a CRD's conversion webhook.
+std::vector<ObjectId> services_called_for(const Object& object);
+
+// Whether writing `object`, or a pod of it, may call the webhook. `its_namespace` is null when that Namespace's
+// labels are unknown; selectors on them are then taken to match.
+bool intercepts(const Webhook& webhook, const Object& object, const Resource& resource, const Object* its_namespace);
+
+// Whether `message`, from a failed call, speaks of this object's webhook or Service.
+bool is_about_backend_of(const Object& object, std::string_view message);
+
+}  // namespace davit::kinds

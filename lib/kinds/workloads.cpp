@@ -1,0 +1,118 @@
+#include "kinds/workloads.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "kinds/names.hpp"
+#include "object/selector.hpp"
+
+namespace davit::kinds {
+namespace {
+
+std::string template_path(const ObjectId& workload) {
+  if (workload.is(pod)) return "";
+  return workload.is(cron_job) ? "spec.jobTemplate.spec.template." : "spec.template.";
+}
+
+std::string with_message(const std::string& reason, const Json& source) {
+  const std::string& message = text_at(source, "message");
+  return message.empty() ? reason : fmt::format("{} ({})", reason, trim(message));
+}
+
+std::string container_trouble(const Json& status) {
+  const Json& waiting = at(status, "state.waiting");
+  const std::string& reason = text_at(waiting, "reason");
+  if (!is_among(reason, {"", "PodInitializing", "ContainerCreating"})) return with_message(reason, waiting);
+  const Json& ended = at(status, "state.terminated");
+  if (int_at(ended, "exitCode") == 0) return {};
+  return fmt::format("exit code {} ({})", int_at(ended, "exitCode"), text_at(ended, "reason"));
+}
+
+}  // namespace
+
+bool is_workload(const ObjectId& id) {
+  return std::ranges::any_of(
+      std::array{pod, deployment, stateful_set, daemon_set, replica_set, replication_controller, job, cron_job},
+      [&](KindName kind) { return id.is(kind); });
+}
+
+std::string pod_spec_path(const ObjectId& workload) { return template_path(workload) + "spec"; }
+
+const Json& pod_labels(const Object& workload) {
+  return at(workload.body(), template_path(workload.id()) + "metadata.labels");
+}
+
+bool runs_pod(const Object& workload, const Object& candidate) {
+  if (candidate.id().ns != workload.id().ns) return false;
+  const std::string stem = workload.id().name + "-";
+  return std::ranges::any_of(list_at(candidate.body(), "metadata.ownerReferences"), [&](const Json& owner) {
+    // A Deployment and a CronJob own their pods through a ReplicaSet or Job, whose name gives them away.
+    const std::string& name = text_at(owner, "name");
+    if (workload.is(deployment)) {
+      return text_at(owner, "kind") == replica_set.kind && name == stem + candidate.label("pod-template-hash");
+    }
+    if (workload.is(cron_job)) {
+      return text_at(owner, "kind") == job.kind && name.starts_with(stem) && parse_integer(name.substr(stem.size()));
+    }
+    return text_at(owner, "uid") == workload.uid();
+  });
+}
+
+ObjectId workload_of(const Object& running) {
+  for (const Json& owner : list_at(running.body(), "metadata.ownerReferences")) {
+    const std::string& name = text_at(owner, "name");
+    const std::string suffix = "-" + running.label("pod-template-hash");
+    if (name.ends_with(suffix))
+      return make_id(deployment, running.id().ns, name.substr(0, name.size() - suffix.size()));
+    if (true_at(owner, "controller"))
+      return {group_of(text_at(owner, "apiVersion")), text_at(owner, "kind"), running.id().ns, name};
+  }
+  return running.id();
+}
+
+bool is_running(const Object& candidate) {
+  return candidate.is(pod) && !candidate.terminating() &&
+         !is_among(text_at(candidate.body(), "status.phase"), {"Succeeded", "Failed"});
+}
+
+std::string pod_query(const Object& workload) {
+  std::vector<std::string> terms;
+  for_each_member(workload.body(), "spec.selector.matchLabels",
+                  [&](const std::string& key, const Json& value) { terms.push_back(key + "=" + text_of(value)); });
+  return join(terms, ",");
+}
+
+std::string pod_trouble(const Object& troubled) {
+  const Json& status = at(troubled.body(), "status");
+  for (const std::string_view list : {"initContainerStatuses", "containerStatuses"}) {
+    for (const Json& container : list_at(status, list)) {
+      const std::string trouble = container_trouble(container);
+      if (!trouble.empty()) return fmt::format("container {}: {}", text_at(container, "name"), trouble);
+    }
+  }
+  if (has(status, "reason")) return with_message(text_at(status, "reason"), status);
+  if (text_at(status, "phase") == "Succeeded") return {};
+  for (const std::string_view type : {"PodScheduled", "Ready"}) {
+    for (const Json& condition : list_at(status, "conditions")) {
+      if (text_at(condition, "type") != type || text_at(condition, "status") != "False") continue;
+      return with_message(has(condition, "reason") ? text_at(condition, "reason") : "not ready", condition);
+    }
+  }
+  return text_at(status, "phase") == "Pending" ? "Pending" : "";
+}
+
+bool serves(const Object& workload, const Object& frontend) {
+  const Json& selector = at(frontend.body(), "spec.selector");
+  const bool ends = workload.is(job) || workload.is(cron_job);
+  return !ends && workload.id().ns == frontend.id().ns && !selector.empty() &&
+         has_labels(pod_labels(workload), selector);
+}
+
+bool constrains_pods(const ObjectId& id) { return id.is(quota) || id.is(limit_range) || id.is(network_policy); }
+
+bool deletes_itself(const Object& object) {
+  return object.is(job) && has(object.body(), "spec.ttlSecondsAfterFinished");
+}
+
+}  // namespace davit::kinds

@@ -1,0 +1,40 @@
+// The kinds that run pods.
+#pragma once
+
+#include <string>
+
+#include "object/object.hpp"
+
+namespace davit::kinds {
+
+bool is_workload(const ObjectId& id);
+
+// The path of a workload's pod spec, such as "spec.template.spec".
+std::string pod_spec_path(const ObjectId& workload);
+const Json& pod_labels(const Object& workload);
+
+// Whether the workload made this pod. Needs only the metadata of both, so it works after the workload is gone.
+bool runs_pod(const Object& workload, const Object& candidate);
+
+// The workload that a pod comes from, as far as its metadata tells; the pod itself if it has no owner.
+ObjectId workload_of(const Object& running);
+
+// Whether it is a pod that has neither ended nor been deleted.
+bool is_running(const Object& candidate);
+
+// A label selector, as a query, that narrows the search for a workload's pods. May be empty.
+std::string pod_query(const Object& workload);
+
+// Why a pod is not running or has failed; empty if nothing is wrong with it.
+std::string pod_trouble(const Object& troubled);
+
+// Whether the Service sends traffic to the workload's pods.
+bool serves(const Object& workload, const Object& frontend);
+
+// Quotas, limits and network policies: they should hold before a pod of their namespace starts.
+bool constrains_pods(const ObjectId& id);
+
+// A Job that the cluster deletes some time after it has finished.
+bool deletes_itself(const Object& object);
+
+}  // namespace davit::kinds

@@ -1,0 +1,32 @@
+#include "object/depends_on.hpp"
+
+#include "base/text.hpp"
+
+namespace davit {
+
+std::optional<std::vector<ObjectId>> parse_depends_on(std::string_view text) {
+  std::vector<ObjectId> ids;
+  for (const std::string& reference : split(text, ',')) {
+    if (trim(reference).empty()) continue;
+    const std::vector<std::string> parts = split(trim(reference), '/');
+    if (parts.size() == 3) {
+      ids.push_back({parts[0], parts[1], "", parts[2]});
+    } else if (parts.size() == 5 && parts[1] == "namespaces") {
+      ids.push_back({parts[0], parts[3], parts[2], parts[4]});
+    } else {
+      return std::nullopt;
+    }
+  }
+  return ids;
+}
+
+std::string format_depends_on(const std::vector<ObjectId>& ids) {
+  std::vector<std::string> references;
+  references.reserve(ids.size());
+  for (const ObjectId& id : ids) {
+    references.push_back(id.group + (id.ns.empty() ? "" : "/namespaces/" + id.ns) + "/" + id.kind + "/" + id.name);
+  }
+  return join(references, ",");
+}
+
+}  // namespace davit

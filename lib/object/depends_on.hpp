@@ -1,0 +1,19 @@
+// The annotation config.kubernetes.io/depends-on: references to objects, joined by commas. A reference is
+// GROUP/namespaces/NAMESPACE/KIND/NAME or GROUP/KIND/NAME.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "object/id.hpp"
+
+namespace davit {
+
+constexpr std::string_view depends_on_annotation = "config.kubernetes.io/depends-on";
+
+// Nothing when a reference is malformed.
+std::optional<std::vector<ObjectId>> parse_depends_on(std::string_view text);
+std::string format_depends_on(const std::vector<ObjectId>& ids);
+
+}  // namespace davit

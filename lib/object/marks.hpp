@@ -1,0 +1,32 @@
+// The label and annotations by which davit knows its objects. docs/state.md describes them; they are a stored format.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "object/object.hpp"
+
+namespace davit {
+
+constexpr std::string_view app_label = "davit/app";
+
+struct Marks {
+  std::string app_id;
+  std::string owner;  // "namespace/name" of the app, for messages.
+  std::string digest;
+  bool adopted = false;
+
+  // Controllers copy an object's labels or its annotations to what they make, so one alone proves nothing.
+  [[nodiscard]] bool present() const { return !app_id.empty() && !owner.empty(); }
+};
+
+Marks marks_of(const Object& object);
+std::string digest_of(const Json& manifest);
+
+Json with_marks(Json body, const Marks& marks);
+void remove_marks(Json& body);
+
+// A merge patch that takes the marks off `live` and gives up davit's fields, leaving their values.
+Json release_patch(const Object& live, const std::vector<std::string>& unset_annotations = {});
+
+}  // namespace davit

@@ -1,0 +1,43 @@
+#include "object/object.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace davit {
+
+Object::Object() : Object(ObjectId{}) {}
+
+Object::Object(Json body, Location source)
+    : id_{group_of(text_at(body, "apiVersion")), text_at(body, "kind"), text_at(body, "metadata.namespace"),
+          text_at(body, "metadata.name")},
+      body_(std::make_shared<Json>(std::move(body))),
+      source_(std::move(source)) {}
+
+Object::Object(ObjectId id) : id_(std::move(id)) {
+  static const auto nothing = std::make_shared<Json>();
+  body_ = nothing;
+}
+
+Object Object::partial(Json body) {
+  Object object(std::move(body));
+  object.partial_ = true;
+  return object;
+}
+
+Diagnostic Object::problem(std::string_view message, std::string hint) const {
+  // A file and line identify the object; without them its namespace has to.
+  const std::string name = source_.file.empty() ? id_.str() : id_.str(id_.ns);
+  return {name + ": " + std::string(message), source_, std::move(hint)};
+}
+
+Json Object::take_body() && {
+  if (body_.use_count() == 1) return std::move(*body_);
+  return *body_;
+}
+
+std::set<ObjectId> ids_of(const Objects& objects) {
+  std::set<ObjectId> ids;
+  for (const Object& object : objects) ids.insert(object.id());
+  return ids;
+}
+
+}  // namespace davit

@@ -1,0 +1,40 @@
+#include "object/quantity.hpp"
+
+#include <charconv>
+#include <cmath>
+#include <map>
+
+#include <nlohmann/json.hpp>
+
+#include "base/time.hpp"
+
+namespace davit {
+namespace {
+
+std::optional<double> quantity_of(const Json& value) {
+  static const std::map<std::string_view, double> suffixes = {
+      {"n", 1e-9},    {"u", 1e-6},    {"m", 1e-3},    {"", 1},       {"k", 1e3},     {"M", 1e6},
+      {"G", 1e9},     {"T", 1e12},    {"P", 1e15},    {"E", 1e18},   {"Ki", 0x1p10}, {"Mi", 0x1p20},
+      {"Gi", 0x1p30}, {"Ti", 0x1p40}, {"Pi", 0x1p50}, {"Ei", 0x1p60}};
+  if (value.is_number()) return value.get<double>();
+  const std::string& text = text_of(value);
+  const char* last = text.data() + text.size();
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), last, number);
+  if (error != std::errc()) return std::nullopt;
+  const auto suffix = suffixes.find(std::string_view(end, last));
+  if (suffix == suffixes.end()) return std::nullopt;
+  return number * suffix->second;
+}
+
+}  // namespace
+
+bool same_amount(const Json& a, const Json& b) {
+  const auto duration = parse_duration(text_of(a));
+  if (duration && duration == parse_duration(text_of(b))) return true;
+  const auto x = quantity_of(a);
+  const auto y = quantity_of(b);
+  return x && y && std::abs(*x - *y) <= std::abs(*x) * 1e-15;
+}
+
+}  // namespace davit

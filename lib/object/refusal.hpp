@@ -1,0 +1,39 @@
+// Why a request did not succeed. kube/refusals.hpp tells the causes apart; everything else only reads `cause`.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace davit {
+
+struct Refusal {
+  enum class Cause : std::uint8_t {
+    none,
+    not_found,
+    namespace_missing,
+    conflict,
+    expired,          // A resource version or continue token is too old.
+    unauthenticated,  // The credentials were not accepted.
+    denied,           // The caller lacks the right.
+    escalation,       // A role or binding grants more than the caller holds.
+    not_admitted,     // By an admission plugin, policy or webhook.
+    webhook_down,     // An admission or conversion webhook could not be called.
+    immutable,
+    invalid,
+    transient,    // Throttling, a server in trouble or a broken connection: worth another try.
+    unreachable,  // A bad address or certificate: not worth one.
+    withheld,     // Not sent, because the run is stopping.
+  };
+
+  Cause cause = Cause::none;
+  std::string message;
+  std::string hint;
+
+  explicit operator bool() const { return cause != Cause::none; }
+  [[nodiscard]] bool is(Cause other) const { return cause == other; }
+  [[nodiscard]] bool absent() const { return is(Cause::not_found) || is(Cause::namespace_missing); }
+};
+
+using Cause = Refusal::Cause;
+
+}  // namespace davit
