@@ -1,0 +1,217 @@
+#include "plan/draft.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "kinds/names.hpp"
+#include "kinds/webhooks.hpp"
+#include "kinds/workloads.hpp"
+#include "object/ownership.hpp"
+#include "plan/rights.hpp"
+
+namespace davit::plan {
+namespace {
+
+class Drafter {
+ public:
+  Drafter(const Intent& intent, const Snapshot& snapshot)
+      : intent_(intent),
+        options_(intent.options),
+        snapshot_(snapshot),
+        plan_{.options = intent.options,
+              .app_id = snapshot.app_id,
+              .settings = intent.settings,
+              .warnings = intent.warnings,
+              .problems = intent.problems} {}
+
+  Plan run() && {
+    if (options_.goal == Goal::delete_objects) {
+      for (const Object& manifest : intent_.manifests) add_leaving(manifest);
+      return std::move(plan_);
+    }
+    for (const Object& manifest : intent_.manifests) add_wanted(manifest);
+    for (const auto& [id, entry] : snapshot_.inventory) {
+      if (intent_.skipped.contains(id)) {
+        plan_.inventory[id] = entry;
+      } else if (!plan_.inventory.contains(id)) {
+        add_leaving(Object(id));
+      }
+    }
+    if (options_.goal == Goal::deploy && !options_.app.name.empty()) check_home();
+    return std::move(plan_);
+  }
+
+ private:
+  void add_wanted(const Object& manifest) {
+    const ObjectId& id = manifest.id();
+    Step step{.action = Action::create,
+              .object = manifest,
+              .resource = *intent_.catalog.find(id.group_kind(), version_of(manifest.api_version())),
+              .marks = {snapshot_.app_id, options_.app.str(), digest_of(manifest.body())}};
+    InventoryEntry& entry = plan_.inventory[id];
+    if (const auto listed = snapshot_.inventory.find(id); listed != snapshot_.inventory.end()) entry = listed->second;
+
+    const Object* live = snapshot_.find(id);
+    if (live != nullptr) step.live = *live;
+    if (const auto unreadable = snapshot_.unreadable.find(id); unreadable != snapshot_.unreadable.end()) {
+      judge_unreadable(step, unreadable->second);
+    } else if (live != nullptr && !is_going(*live)) {
+      judge_existing(step, *live);
+      wanted_uids_.insert(live->uid());
+    } else if (intent_.partial.contains(id)) {
+      plan_.problems.push_back(
+          manifest.problem("--sa-annotation names it, but it is in neither the manifests nor the cluster",
+                           "Check its name and namespace. An annotation is remembered until you pass NAME:KEY-."));
+    } else if (kinds::deletes_itself(manifest) && entry.finished == step.marks.digest) {
+      step.action = Action::keep;
+      step.live.reset();
+    } else if (live != nullptr) {
+      step.check = Check::deferred;
+      step.note = "the old one is still being deleted";
+    } else if (options_.check_creates) {
+      step.check = Check::due;
+    }
+    if (step.action == Action::create) entry.finished.clear();
+    if (intent_.faulty.contains(id)) step.check = Check::not_needed;
+    plan_.steps.push_back(std::move(step));
+  }
+
+  [[nodiscard]] bool is_going(const Object& live) const {
+    const Object* its_namespace = snapshot_.find(kinds::namespace_id(live.id().ns));
+    return live.terminating() || (its_namespace != nullptr && its_namespace->terminating());
+  }
+
+  void judge_existing(Step& step, const Object& live) {
+    const Marks marks = marks_of(live);
+    step.check = Check::due;
+    if (is_own(live, options_.app, snapshot_)) {
+      step.marks.adopted = marks.adopted;
+      step.action = Action::update;
+      if (marks.app_id == snapshot_.app_id && marks.digest == step.marks.digest &&
+          owns_all_fields(live.body(), step.object.body())) {
+        step.action = Action::keep;
+        step.check = Check::not_needed;
+      }
+      return;
+    }
+    step.action = Action::adopt;
+    step.marks.adopted = true;
+    std::string owner;
+    if (marks.present() && marks.app_id != snapshot_.app_id) owner = "the app " + marks.owner;
+    if (const auto tool = snapshot_.other_tools.find(live.id()); tool != snapshot_.other_tools.end())
+      owner = tool->second;
+    if (owner.empty()) return;
+    step.check = Check::not_needed;
+    plan_.problems.push_back(
+        step.object.problem("it belongs to " + owner, "Remove it from there first, or from these manifests."));
+  }
+
+  void judge_unreadable(Step& step, const Refusal& refusal) {
+    const bool repairable = refusal.is(Cause::webhook_down) && snapshot_.inventory.contains(step.id()) &&
+                            std::ranges::any_of(intent_.manifests, [&](const Object& each) {
+                              return kinds::is_about_backend_of(each, refusal.message);
+                            });
+    if (repairable) {
+      step.action = Action::update;
+      step.check = Check::deferred;
+      step.note = "its conversion webhook is down";
+    } else if (options_.preview && refusal.is(Cause::denied)) {
+      step.action = Action::unknown;
+      step.note = "you may not read it";
+    } else {
+      cannot_read(step.object, refusal);
+    }
+  }
+
+  void add_leaving(const Object& named) {
+    const ObjectId& id = named.id();
+    const Resource* resource = snapshot_.catalog.preferred(id.group_kind());
+    if (resource == nullptr) {
+      if (snapshot_.catalog.unavailable().contains(id.group))
+        cannot_remove(named, {Cause::transient, "the API server for " + id.group + " does not answer"});
+      return;
+    }
+    if (const auto unreadable = snapshot_.unreadable.find(id); unreadable != snapshot_.unreadable.end()) {
+      cannot_remove(named, unreadable->second);
+      return;
+    }
+    const Object* live = snapshot_.find(id);
+    // Two API groups can serve one object, and it may just have moved from one to the other.
+    if (live == nullptr || (!live->uid().empty() && wanted_uids_.contains(live->uid()))) return;
+    const bool of_app = options_.goal != Goal::delete_objects;
+    if (of_app && live->label(app_label) != snapshot_.app_id) {
+      plan_.warnings.push_back(named.problem("it no longer carries this app's label, so it is left alone"));
+      return;
+    }
+    Step step{.action = Action::remove, .object = *live, .resource = *resource, .marks = marks_of(*live)};
+    if (of_app && step.marks.adopted) {
+      step.action = Action::release;
+      step.note = "it existed before the app";
+      if (const auto keys = intent_.unset.find(id); keys != intent_.unset.end()) {
+        step.unset = keys->second;
+        step.note = "without " + join(step.unset, ", ");
+      }
+    }
+    plan_.inventory[id] = {};
+    plan_.steps.push_back(std::move(step));
+  }
+
+  // It stays in the inventory, so that a later run can deal with it.
+  void cannot_remove(const Object& named, const Refusal& refusal) {
+    plan_.inventory[named.id()] = {};
+    if (options_.goal == Goal::deploy) {
+      plan_.warnings.push_back(named.problem("it left the manifests, but cannot be pruned now: " + refusal.message));
+    } else {
+      cannot_read(named, refusal);
+    }
+  }
+
+  void cannot_read(const Object& object, const Refusal& refusal) {
+    (refusal.is(Cause::denied) ? plan_.denials : plan_.problems)
+        .push_back(object.problem("cannot read it: " + refusal.message, refusal.hint));
+  }
+
+  void check_home() {
+    for (const Object& manifest : intent_.manifests) {
+      if (manifest.id() == record_id(options_.app))
+        plan_.problems.push_back(manifest.problem("this is the name of the app's own record"));
+    }
+    const ObjectId home = kinds::namespace_id(options_.app.ns);
+    const Object* live = snapshot_.find(home);
+    if (live != nullptr && live->terminating()) {
+      plan_.problems.push_back({.message = fmt::format("the app's namespace, {}, is being deleted", home.name),
+                                .hint = "Deploy again once it is gone."});
+    } else if (snapshot_.known_absent(home) && !plan_.inventory.contains(home)) {
+      plan_.problems.push_back({.message = fmt::format("the app's namespace, {}, does not exist", home.name),
+                                .hint = "Create it, add it to the manifests, or choose another with -n."});
+    }
+  }
+
+  const Intent& intent_;
+  const Options& options_;
+  const Snapshot& snapshot_;
+  Plan plan_;
+  std::set<std::string> wanted_uids_;
+};
+
+}  // namespace
+
+void recover_app(const AppName& app, Snapshot& snapshot) {
+  for (const auto& [id, live] : snapshot.live) {
+    const Marks marks = marks_of(live);
+    if (!marks.present() || marks.owner != app.str() || Owners(live.body()).only(field_manager).empty()) continue;
+    if (snapshot.inventory.empty()) snapshot.app_id = marks.app_id;
+    if (marks.app_id == snapshot.app_id) snapshot.inventory[id] = {};
+  }
+}
+
+bool is_own(const Object& live, const AppName& app, const Snapshot& snapshot) {
+  const Marks marks = marks_of(live);
+  if (marks.owner == app.str() && !Owners(live.body()).only(field_manager).empty()) return true;
+  return snapshot.inventory.contains(live.id()) && marks.app_id == snapshot.app_id;
+}
+
+Plan draft(const Intent& intent, const Snapshot& snapshot) { return Drafter(intent, snapshot).run(); }
+
+}  // namespace davit::plan

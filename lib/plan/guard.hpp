@@ -1,0 +1,12 @@
+// Admission policies that keep anyone, not only davit, from deleting what a custom resource needs for its clean-up.
+#pragma once
+
+#include "object/catalog.hpp"
+#include "object/object.hpp"
+
+namespace davit::plan {
+
+// A policy and a binding for each custom resource that names an account.
+Objects guards_for(const Objects& manifests, const Catalog& catalog);
+
+}  // namespace davit::plan

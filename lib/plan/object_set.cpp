@@ -1,0 +1,68 @@
+#include "plan/object_set.hpp"
+
+#include "kinds/builtin.hpp"
+#include "kinds/crd.hpp"
+#include "kinds/names.hpp"
+#include "kinds/workloads.hpp"
+
+namespace davit::plan {
+
+ObjectSet::ObjectSet(const Objects& objects, const Catalog& catalog)
+    : objects_(objects), catalog_(catalog), rbac_(objects) {
+  for (graph::Node node = 0; node < objects.size(); ++node) {
+    const ObjectId& id = objects[node].id();
+    positions_.emplace(id, node);
+    if (kinds::is_custom(id)) custom_kinds_[id.group_kind()].push_back(node);
+    if (kinds::is_workload(id)) workloads_.push_back(node);
+  }
+}
+
+Nodes ObjectSet::find(const ObjectId& id) const {
+  const auto found = positions_.find(id);
+  return found == positions_.end() ? Nodes{} : Nodes{found->second};
+}
+
+Nodes ObjectSet::definition(const GroupKind& kind) const {
+  const Resource* defined = resource(kind);
+  return defined == nullptr ? Nodes{} : find(kinds::definition_id(*defined));
+}
+
+Nodes ObjectSet::backends(const ObjectId& service) const {
+  Nodes found;
+  for (const graph::Node frontend : find(service)) {
+    for (const graph::Node workload : workloads_) {
+      if (kinds::serves(objects_[workload], objects_[frontend])) found.push_back(workload);
+    }
+  }
+  return found;
+}
+
+Nodes ObjectSet::controllers(const GroupKind& kind) const {
+  Nodes found;
+  const Resource* controlled = resource(kind);
+  if (controlled == nullptr) return found;
+  for (const graph::Node workload : workloads_) {
+    const ObjectId account = kinds::accounts_named_by(objects_[workload]).front().account;
+    const auto [rights, is_new] = rights_.try_emplace(account);
+    if (is_new) rights->second = rbac_.rights_of(rbac::principal_of(account));
+    if (rbac::may_finalize(rights->second, kind.group, controlled->plural)) found.push_back(workload);
+  }
+  return found;
+}
+
+std::vector<kinds::AccountUse> ObjectSet::accounts(const Object& object) const {
+  std::vector<kinds::AccountUse> uses;
+  for (const kinds::AccountUse& use : kinds::accounts_named_by(object)) {
+    if (!use.account.ns.empty()) {
+      uses.push_back(use);
+      continue;
+    }
+    for (auto it = positions_.lower_bound(make_id(kinds::service_account, "", ""));
+         it != positions_.end() && it->first.is(kinds::service_account); ++it) {
+      if (it->first.name == use.account.name) uses.push_back({it->first, use.field});
+    }
+  }
+  return uses;
+}
+
+}  // namespace davit::plan

@@ -1,0 +1,61 @@
+// A set of objects, indexed for the questions that the ordering rules ask.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "graph/dag.hpp"
+#include "kinds/accounts.hpp"
+#include "object/catalog.hpp"
+#include "rbac/index.hpp"
+
+namespace davit::plan {
+
+using Nodes = std::vector<graph::Node>;
+
+// Objects are named by their position. The objects and the catalog must outlive the set.
+class ObjectSet {
+ public:
+  ObjectSet(const Objects& objects, const Catalog& catalog);
+
+  [[nodiscard]] std::size_t size() const { return objects_.size(); }
+  [[nodiscard]] const Object& operator[](graph::Node node) const { return objects_[node]; }
+  [[nodiscard]] const rbac::Index& rbac() const { return rbac_; }
+  [[nodiscard]] const Resource* resource(const GroupKind& kind) const { return catalog_.preferred(kind); }
+
+  // One node, or none.
+  [[nodiscard]] Nodes find(const ObjectId& id) const;
+
+  template <class Test>
+  [[nodiscard]] Nodes where(const Test& test) const {
+    Nodes nodes;
+    for (graph::Node node = 0; node < size(); ++node) {
+      if (test(objects_[node])) nodes.push_back(node);
+    }
+    return nodes;
+  }
+
+  [[nodiscard]] const Nodes& workloads() const { return workloads_; }
+  [[nodiscard]] const std::map<GroupKind, Nodes>& custom_kinds() const { return custom_kinds_; }
+  // The CRD of a kind.
+  [[nodiscard]] Nodes definition(const GroupKind& kind) const;
+  // The workloads behind a Service.
+  [[nodiscard]] Nodes backends(const ObjectId& service) const;
+  // The workloads whose rights would let them finalize resources of a kind.
+  [[nodiscard]] Nodes controllers(const GroupKind& kind) const;
+  // The accounts that an object names. One without a namespace stands for each of that name in the set.
+  [[nodiscard]] std::vector<kinds::AccountUse> accounts(const Object& object) const;
+
+ private:
+  const Objects& objects_;
+  const Catalog& catalog_;
+  rbac::Index rbac_;
+  std::map<ObjectId, graph::Node> positions_;
+  std::map<GroupKind, Nodes> custom_kinds_;
+  Nodes workloads_;
+  mutable std::map<ObjectId, rbac::Rights> rights_;  // By account, as they are asked for.
+};
+
+inline void append(Nodes& nodes, const Nodes& more) { nodes.insert(nodes.end(), more.begin(), more.end()); }
+
+}  // namespace davit::plan

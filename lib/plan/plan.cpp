@@ -1,0 +1,70 @@
+#include "plan/plan.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "kinds/names.hpp"
+#include "kinds/quirks.hpp"
+
+namespace davit::plan {
+
+Json Step::body(const Object* existing) const {
+  return with_marks(existing != nullptr ? kinds::body_over(object, *existing) : object.body(), marks);
+}
+
+std::size_t Plan::count(Action action) const {
+  return static_cast<std::size_t>(std::ranges::count(steps, action, &Step::action));
+}
+
+std::optional<graph::Node> Plan::home_step() const {
+  if (options.app.name.empty()) return std::nullopt;
+  const ObjectId home = kinds::namespace_id(options.app.ns);
+  for (graph::Node node = 0; node < steps.size(); ++node) {
+    const Step& step = steps[node];
+    if (step.id() == home && (step.action == Action::create || step.action == Action::remove)) return node;
+  }
+  return std::nullopt;
+}
+
+bool same_changes(const Plan& a, const Plan& b) {
+  const auto writes = [](const Plan& plan) {
+    std::vector<const Step*> steps;
+    for (const Step& step : plan.steps) {
+      if (step.writes()) steps.push_back(&step);
+    }
+    return steps;
+  };
+  return std::ranges::equal(writes(a), writes(b), [](const Step* x, const Step* y) {
+    return x->id() == y->id() && x->action == y->action && x->object.uid() == y->object.uid() &&
+           x->changes == y->changes;
+  });
+}
+
+std::string_view name_of(Action action, bool done) {
+  switch (action) {
+    case Action::keep: return "unchanged";
+    case Action::create: return done ? "created" : "create";
+    case Action::update: return done ? "updated" : "update";
+    case Action::adopt: return done ? "adopted" : "adopt";
+    case Action::remove: return done ? "deleted" : "delete";
+    case Action::release: return done ? "released" : "release";
+    case Action::unknown: return "unknown";
+  }
+  return {};
+}
+
+std::string summary(const Plan& plan) {
+  std::vector<std::string> parts;
+  for (const Action action : {Action::create, Action::update, Action::adopt, Action::remove, Action::release,
+                              Action::unknown, Action::keep}) {
+    const bool to_do = action != Action::keep && action != Action::unknown;
+    if (plan.count(action) > 0)
+      parts.push_back(fmt::format("{} {}{}", plan.count(action), to_do ? "to " : "", name_of(action)));
+  }
+  return parts.empty() ? "no objects" : join(parts, ", ");
+}
+
+}  // namespace davit::plan

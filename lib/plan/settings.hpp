@@ -1,0 +1,43 @@
+// What an app remembers from one deploy to the next, and the manifests that follow from it.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "object/id.hpp"
+
+namespace davit::plan {
+
+struct AccountSettings {
+  std::map<std::string, std::string> annotations;
+  bool outside = false;  // The account is not in the manifests, and is adopted for these annotations alone.
+
+  bool operator==(const AccountSettings&) const = default;
+};
+
+struct Settings {
+  std::map<ObjectId, AccountSettings> accounts;
+  bool guard = false;
+
+  bool operator==(const Settings&) const = default;
+};
+
+// One --sa-annotation.
+struct AnnotationEdit {
+  std::string ns;  // May be empty.
+  std::string account;
+  std::string key;
+  std::optional<std::string> value;  // None to remove it.
+};
+
+// [NS/]NAME:KEY=VALUE or [NS/]NAME:KEY-. Throws if it is neither.
+AnnotationEdit parse_annotation_edit(std::string_view text);
+
+struct Intent;
+
+// Applies the options' edits to what was remembered, and the result to the manifests.
+void apply_settings(Intent& intent, const Settings& remembered);
+
+}  // namespace davit::plan

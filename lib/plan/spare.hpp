@@ -1,0 +1,10 @@
+// What must not be deleted after all. Each guard turns deletes into releases, or stops the plan.
+#pragma once
+
+#include "plan/plan.hpp"
+
+namespace davit::plan {
+
+void spare_what_must_stay(Plan& plan, const Intent& intent, const Snapshot& snapshot);
+
+}  // namespace davit::plan

@@ -1,0 +1,119 @@
+#include "plan/verdicts.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "diff/predict.hpp"
+#include "kinds/crd.hpp"
+#include "kinds/names.hpp"
+#include "kinds/quirks.hpp"
+#include "kinds/webhooks.hpp"
+
+namespace davit::plan {
+namespace {
+
+// Whether running `earlier` can turn this refusal of `step` into a success.
+bool may_resolve(const Step& earlier, const graph::Edge& edge, const Step& step, const Refusal& refusal) {
+  if (!earlier.writes()) return false;
+  if (earlier.action == Action::remove) return !refusal.is(Cause::denied);
+  if (earlier.object.is(kinds::crd) && earlier.id() == kinds::definition_id(step.resource))
+    return !refusal.is(Cause::denied);
+  if (kinds::is_role(earlier.id()) && kinds::is_binding(step.id()))
+    return refusal.is(Cause::not_found) || refusal.is(Cause::escalation);
+  // Admission can depend on what an object names or is declared to follow: a Pod's account, a Namespace's labels.
+  const bool declared = edge.need == graph::Need::settled && !earlier.object.is(kinds::service_account);
+  const bool related = declared || contains(refusal.message, earlier.id().name);
+  return refusal.is(Cause::not_admitted) && (related || earlier.object.is(kinds::name_space));
+}
+
+class Judge {
+ public:
+  Judge(Plan& plan, const Snapshot& snapshot) : plan_(plan), snapshot_(snapshot) {
+    if (snapshot.known_absent(kinds::namespace_id(plan.options.app.ns)))
+      reported_namespaces_.insert(plan.options.app.ns);
+  }
+
+  void judge(graph::Node node) {
+    Step& step = plan_.steps[node];
+    const auto dry_run = snapshot_.dry_runs.find(step.id());
+    if (dry_run == snapshot_.dry_runs.end()) {
+      defer(step, "");
+    } else if (const Refusal& refusal = dry_run->second.refusal; !refusal) {
+      step.check = Check::passed;
+      compare(step, dry_run->second.applied);
+    } else if (refusal.is(Cause::denied) && plan_.options.preview) {
+      step.check = Check::not_permitted;
+      if (step.live) compare(step, diff::predict(*step.live, step.object));
+    } else if (const std::string why = excuse(node, refusal); !why.empty()) {
+      defer(step, why);
+    } else {
+      report(step, refusal);
+    }
+  }
+
+ private:
+  static void compare(Step& step, const Object& applied) {
+    if (!step.live) return;
+    step.changes = diff::changes(*step.live, applied, step.object);
+    if (step.action != Action::update || !step.changes.empty()) return;
+    const Marks marks = marks_of(*step.live);
+    if (marks.present() && marks.app_id == step.marks.app_id) {
+      step.action = Action::keep;
+    } else {
+      step.note = "puts davit's marks back";
+    }
+  }
+
+  static void defer(Step& step, std::string why) {
+    step.check = Check::deferred;
+    step.note = std::move(why);
+    if (step.live) step.changes = diff::changes(*step.live, diff::predict(*step.live, step.object), step.object);
+  }
+
+  // Why a refusal now need not mean one at the step's turn; empty if it does.
+  [[nodiscard]] std::string excuse(graph::Node node, const Refusal& refusal) const {
+    const Step& step = plan_.steps[node];
+    if (refusal.is(Cause::webhook_down) && std::ranges::any_of(plan_.steps, [&](const Step& other) {
+          return kinds::is_about_backend_of(other.object, refusal.message);
+        })) {
+      return "its webhook is down, and this deploy may repair it";
+    }
+    if (refusal.is(Cause::invalid) && step.live && !kinds::patch_before_apply(step.object, *step.live).is_null()) {
+      return "it takes two writes";
+    }
+    for (const graph::Edge& edge : plan_.order.prerequisites(node)) {
+      const Step& earlier = plan_.steps[edge.from];
+      if (may_resolve(earlier, edge, step, refusal)) return earlier.id().str(step.id().ns) + " comes first";
+    }
+    return {};
+  }
+
+  void report(Step& step, const Refusal& refusal) {
+    step.check = Check::not_needed;
+    if (!refusal.is(Cause::namespace_missing)) {
+      const bool of_rights = refusal.is(Cause::denied) || refusal.is(Cause::escalation);
+      (of_rights ? plan_.denials : plan_.problems)
+          .push_back(step.object.problem(diff::without_secrets(refusal.message, step.object), refusal.hint));
+    } else if (reported_namespaces_.insert(step.id().ns).second) {
+      plan_.problems.push_back(step.object.problem(fmt::format("the namespace {} does not exist", step.id().ns),
+                                                   "Create it, or add it to the manifests."));
+    }
+  }
+
+  Plan& plan_;
+  const Snapshot& snapshot_;
+  std::set<std::string> reported_namespaces_;
+};
+
+}  // namespace
+
+void apply_verdicts(Plan& plan, const Snapshot& snapshot) {
+  Judge judge(plan, snapshot);
+  // In order, so that a prerequisite which turns out to be unchanged excuses nothing.
+  for (const graph::Node node : plan.order.sorted()) {
+    if (!plan.order.is_junction(node) && plan.steps[node].check == Check::due) judge.judge(node);
+  }
+}
+
+}  // namespace davit::plan

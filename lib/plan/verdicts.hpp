@@ -1,0 +1,11 @@
+// Reads the server's dry runs into a plan: field changes, problems, and what cannot be judged yet.
+#pragma once
+
+#include "plan/plan.hpp"
+
+namespace davit::plan {
+
+// The plan must be in order, because a refusal may be due to a step that comes first.
+void apply_verdicts(Plan& plan, const Snapshot& snapshot);
+
+}  // namespace davit::plan
