@@ -1,0 +1,160 @@
+#include "kube/client.hpp"
+
+#include <fmt/core.h>
+
+#include "kube/refusals.hpp"
+
+namespace davit::kube {
+namespace {
+
+// The server allows 100 streams on a connection. These two leave a few for urgent requests.
+constexpr std::size_t widest_window = 64;
+constexpr std::size_t most_streams = 30;
+
+// A server that has never answered is more likely misconfigured than busy.
+constexpr int first_contact_attempts = 5;
+
+}  // namespace
+
+struct Client::Call {
+  Request request;
+  std::shared_ptr<const std::string> body;
+  OnReply done;
+  int attempts = 0;
+  int credentials = 0;
+  int refreshes = 0;
+  bool repeated = false;
+};
+
+Client::Client(Config config, std::function<void(const std::string&)> on_warning)
+    : connection_(std::move(config)), on_warning_(std::move(on_warning)), window_(widest_window) {}
+
+void Client::send(Request request, OnReply done) {
+  auto body = request.body.empty() ? nullptr : std::make_shared<const std::string>(std::move(request.body));
+  enqueue(std::make_shared<Call>(Call{std::move(request), std::move(body), std::move(done)}));
+}
+
+Reply Client::call(Request request) {
+  Reply result;
+  Batch batch(*this);
+  batch.send(std::move(request), [&](Reply reply) { result = std::move(reply); });
+  batch.wait();
+  return result;
+}
+
+void Client::enqueue(const std::shared_ptr<Call>& call) {
+  if (call->request.urgent) {
+    attempt(call);
+    return;
+  }
+  queue_.push_back(call);
+  pump();
+}
+
+void Client::pump() {
+  while (!queue_.empty() && in_flight_ < window_) {
+    const std::shared_ptr<Call> call = std::move(queue_.front());
+    queue_.pop_front();
+    attempt(call);
+  }
+}
+
+void Client::attempt(const std::shared_ptr<Call>& call) {
+  // Getting credentials can take long, so the permit is asked for afterwards.
+  http::Request request = address(call->request);
+  const Permit permit = call->request.permit ? call->request.permit() : Permit::now;
+  if (permit == Permit::later) {
+    transport_.after(std::chrono::milliseconds(100), [this, call] { enqueue(call); });
+    return;
+  }
+  if (permit == Permit::never) {
+    transport_.after(
+        {}, [call] { call->done({.refusal = {Cause::withheld, "the run is stopping"}, .repeated = call->repeated}); });
+    return;
+  }
+  request.body = call->body;
+  call->credentials = connection_.generation();
+  ++call->attempts;
+  ++in_flight_;
+  transport_.send(std::move(request), [this, call](const http::Response& response) {
+    --in_flight_;
+    conclude(call, response);
+    pump();
+  });
+}
+
+void Client::conclude(const std::shared_ptr<Call>& call, const http::Response& response) {
+  Reply reply = read(response);
+  // A list is often of a kind that the user never named, such as the deprecated Endpoints of a Namespace.
+  if (!reply.body.contains("items")) pass_on_warnings(response);
+  window_ = response.status == 429 ? std::max<std::size_t>(4, window_ / 2) : std::min(widest_window, window_ + 1);
+  if (reply.refusal.is(Cause::unauthenticated) && call->refreshes++ < 2 && connection_.refused(call->credentials)) {
+    enqueue(call);
+  } else if (reply.refusal.is(Cause::transient) &&
+             call->attempts < (answered_ ? call->request.attempts : first_contact_attempts)) {
+    call->repeated = call->repeated || response.status != 429;
+    const double jitter = std::uniform_real_distribution<>()(random_);
+    transport_.after(back_off(call->attempts, response.header("retry-after"), jitter), [this, call] { enqueue(call); });
+  } else {
+    reply.repeated = call->repeated;
+    call->done(std::move(reply));
+  }
+}
+
+http::Request Client::address(const Request& request) {
+  http::Request addressed = connection_.request_to(request.path);
+  addressed.method = request.method;
+  addressed.timeout = request.timeout;
+  addressed.headers.push_back("Accept: " + request.accept);
+  if (!request.content_type.empty()) addressed.headers.push_back("Content-Type: " + request.content_type);
+  return addressed;
+}
+
+Reply Client::read(const http::Response& response) {
+  if (response.failure != http::Failure::none)
+    return {.refusal = classify_failure(response, connection_.config().server, answered_)};
+  answered_ = true;
+  std::optional<Json> body = parse_json(response.body);
+  Reply reply{.body = body ? std::move(*body) : Json()};
+  reply.refusal = classify(response.status, reply.body, response.body);
+  if (!reply.refusal && !response.body.empty() && !reply.body.is_object()) {
+    reply.refusal = {Cause::unreachable, connection_.config().server + " does not answer as a Kubernetes API server",
+                     "Check the server in your kubeconfig, and any proxy on the way."};
+  }
+  return reply;
+}
+
+void Client::pass_on_warnings(const http::Response& response) {
+  for (auto [header, end] = response.headers.equal_range("warning"); header != end; ++header) {
+    const std::string text = warning_text(header->second);
+    if (warnings_.insert(text).second) on_warning_(text);
+  }
+}
+
+std::optional<http::Transport::Id> Client::open_stream(const Request& request,
+                                                       std::function<void(std::string_view)> on_data, OnReply done) {
+  if (streams_.size() >= most_streams) return std::nullopt;
+  http::Request addressed = address(request);
+  addressed.on_data = std::move(on_data);
+  const auto id = std::make_shared<http::Transport::Id>();
+  *id = transport_.send(std::move(addressed), [this, id, done = std::move(done)](const http::Response& response) {
+    streams_.erase(*id);
+    done(read(response));
+  });
+  streams_.insert(*id);
+  return *id;
+}
+
+void Client::close_stream(http::Transport::Id id) {
+  streams_.erase(id);
+  transport_.cancel(id);
+}
+
+Error error_from(const Refusal& refusal, std::string_view doing) {
+  return Error(is_fatal(refusal) ? refusal.message : fmt::format("cannot {}: {}", doing, refusal.message),
+               refusal.hint);
+}
+
+bool is_fatal(const Refusal& refusal) { return refusal.is(Cause::unreachable) || refusal.is(Cause::unauthenticated); }
+
+}  // namespace davit::kube

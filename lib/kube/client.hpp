@@ -1,0 +1,116 @@
+// Requests to the API server: a bounded number at a time, retried when that can help, with refusals as values.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <random>
+#include <set>
+#include <string>
+
+#include <nlohmann/json.hpp>
+
+#include "base/json.hpp"
+#include "http/transport.hpp"
+#include "kube/connection.hpp"
+#include "object/refusal.hpp"
+
+namespace davit::kube {
+
+enum class Permit : std::uint8_t { now, later, never };
+
+struct Request {
+  std::string method = "GET";
+  std::string path;  // With its query.
+  std::string accept = "application/json";
+  std::string content_type;
+  std::string body;
+  int attempts = 24;    // With the back-off, about a minute.
+  bool urgent = false;  // Does not queue behind other requests.
+  Duration timeout = http::Request{}.timeout;
+  std::function<Permit()> permit;  // Asked before each attempt.
+};
+
+struct Reply {
+  Json body;
+  Refusal refusal;
+  bool repeated = false;  // An earlier attempt may have taken effect.
+};
+
+using OnReply = std::function<void(Reply)>;
+
+class Client {
+ public:
+  // `on_warning` gets each warning of the server once.
+  Client(Config config, std::function<void(const std::string&)> on_warning);
+
+  [[nodiscard]] const Connection& connection() const { return connection_; }
+  http::Transport& loop() { return transport_; }
+
+  void send(Request request, OnReply done);
+  // Runs the loop until the reply is there. Not for use inside a callback.
+  Reply call(Request request);
+
+  // A response that is read as it comes. It is neither queued nor retried. Nothing if too many are open.
+  std::optional<http::Transport::Id> open_stream(const Request& request, std::function<void(std::string_view)> on_data,
+                                                 OnReply done);
+  void close_stream(http::Transport::Id id);
+
+ private:
+  struct Call;
+
+  void enqueue(const std::shared_ptr<Call>& call);
+  void pump();
+  void attempt(const std::shared_ptr<Call>& call);
+  void conclude(const std::shared_ptr<Call>& call, const http::Response& response);
+  http::Request address(const Request& request);
+  Reply read(const http::Response& response);
+  void pass_on_warnings(const http::Response& response);
+
+  Connection connection_;
+  std::function<void(const std::string&)> on_warning_;
+  std::set<std::string> warnings_;
+  std::deque<std::shared_ptr<Call>> queue_;
+  std::size_t in_flight_ = 0;
+  std::size_t window_;
+  std::set<http::Transport::Id> streams_;
+  bool answered_ = false;
+  std::minstd_rand random_{std::random_device{}()};
+  http::Transport transport_;
+};
+
+// Requests that are sent together and awaited together. Their callbacks may send more.
+class Batch {
+ public:
+  explicit Batch(Client& client) : client_(client) {}
+
+  Client& client() { return client_; }
+
+  // Counts a callback as outstanding until it has been called.
+  template <class Callback>
+  auto expect(Callback callback) {
+    ++pending_;
+    return lifetime_.wrap([this, callback = std::move(callback)](auto result) mutable {
+      callback(std::move(result));
+      --pending_;
+    });
+  }
+
+  void send(Request request, OnReply done) { client_.send(std::move(request), expect(std::move(done))); }
+  void wait() {
+    client_.loop().run_until([this] { return pending_ == 0; });
+  }
+
+ private:
+  Client& client_;
+  std::size_t pending_ = 0;
+  http::Lifetime lifetime_;
+};
+
+// "cannot <doing>: <why>", for a refusal that ends the run.
+Error error_from(const Refusal& refusal, std::string_view doing);
+
+// Whether no other request would fare better, so that there is no point in reporting it object by object.
+bool is_fatal(const Refusal& refusal);
+
+}  // namespace davit::kube

@@ -1,0 +1,17 @@
+// Asks the server what it serves, and who the caller is.
+#pragma once
+
+#include <optional>
+
+#include "kube/client.hpp"
+#include "object/catalog.hpp"
+
+namespace davit::kube {
+
+// Fills `catalog` by the time the batch is done. Aggregated discovery takes one round trip; without it, two.
+void discover(Batch& batch, Catalog& catalog);
+
+// Servers before 1.28 cannot be asked; then it is what the credentials claim.
+void identify_caller(Batch& batch, std::optional<rbac::Principal>& caller);
+
+}  // namespace davit::kube

@@ -1,0 +1,59 @@
+// Which cluster to talk to, and as whom: kubeconfig files and in-cluster configuration, by kubectl's rules.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.hpp"
+
+namespace davit::kube {
+
+struct ConfigOptions {
+  std::string kubeconfig;
+  std::string context;
+  std::string as_user;
+  std::vector<std::string> as_groups;
+  std::string account_folder = "/var/run/secrets/kubernetes.io/serviceaccount";
+};
+
+struct ExecPlugin {
+  std::string api_version;
+  std::string command;
+  std::vector<std::string> arguments;
+  std::map<std::string, std::string> variables;
+  std::string interactive_mode;
+  std::string install_hint;
+  std::string cluster_info;  // JSON; empty unless the plugin asks for it.
+};
+
+struct Impersonation {
+  std::string user;
+  std::string uid;
+  std::vector<std::string> groups;
+  std::multimap<std::string, std::string> extra;
+};
+
+struct Config {
+  std::string context;
+  std::string server;
+  std::string ns = "default";
+
+  std::string ca_pem;
+  bool insecure = false;
+  std::string tls_server_name;
+  std::string proxy_url;
+
+  std::string certificate_pem;
+  std::string key_pem;
+  std::string token;
+  std::string token_file;
+  std::string basic_auth;  // "user:password"
+  std::optional<ExecPlugin> exec;
+  Impersonation as;
+};
+
+Config load_config(const ConfigOptions& options);
+
+}  // namespace davit::kube

@@ -1,0 +1,25 @@
+// The one place that reads the API server's errors, and decides when to try again.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/json.hpp"
+#include "http/transport.hpp"
+#include "object/refusal.hpp"
+
+namespace davit::kube {
+
+// `status` is the body if it is JSON, and `text` the body as it came.
+Refusal classify(int code, const Json& status, std::string_view text);
+
+// `answered_before`: a server that stops answering is probably restarting; one that never did is probably not there.
+Refusal classify_failure(const http::Response& response, const std::string& server, bool answered_before);
+
+// The pause after failed attempt number `attempt`, from 1. `jitter` lies in [0, 1).
+Duration back_off(int attempt, std::string_view retry_after, double jitter);
+
+// The text of a "Warning: 299 - "..."" header.
+std::string warning_text(std::string_view header);
+
+}  // namespace davit::kube

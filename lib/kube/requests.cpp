@@ -1,0 +1,158 @@
+#include "kube/requests.hpp"
+
+#include <fmt/core.h>
+
+#include "base/bytes.hpp"
+#include "base/text.hpp"
+#include "manifest/yaml_writer.hpp"
+#include "object/ownership.hpp"
+
+namespace davit::kube {
+namespace {
+
+constexpr std::size_t page_size = 500;
+constexpr auto watch_length = std::chrono::minutes(2);
+
+// An aggregated server may not know the metadata form, hence the second choice.
+std::string accept(Detail detail, std::string_view form = "PartialObjectMetadata") {
+  if (detail == Detail::whole) return "application/json";
+  return fmt::format("application/json;as={};g=meta.k8s.io;v=v1,application/json", form);
+}
+
+std::string path_of(const Resource& resource, const std::string& ns) {
+  std::string path = resource.group.empty() ? "/api/" : "/apis/" + percent_encode(resource.group) + "/";
+  path += percent_encode(resource.version);
+  if (resource.namespaced && !ns.empty()) path += "/namespaces/" + percent_encode(ns);
+  return path + "/" + percent_encode(resource.plural);
+}
+
+std::string query_of(const Collection& collection, const std::string& first) {
+  std::string path = path_of(collection.resource, collection.ns) + "?" + first;
+  if (!collection.label_selector.empty()) path += "&labelSelector=" + percent_encode(collection.label_selector);
+  if (collection.only_name.empty()) return path;
+  std::string name = collection.only_name;
+  for (const std::string special : {"\\", ",", "="}) name = replace_all(std::move(name), special, "\\" + special);
+  return path + "&fieldSelector=" + percent_encode("metadata.name=" + name);
+}
+
+Request patch(const Resource& resource, const ObjectId& id, std::string_view type, std::string body) {
+  return {.method = "PATCH",
+          .path = fmt::format("{}?fieldManager={}", kube::path_of(resource, id), field_manager),
+          .accept = accept(Detail::metadata),
+          .content_type = fmt::format("application/{}", type),
+          .body = std::move(body)};
+}
+
+class Pager : public std::enable_shared_from_this<Pager> {
+ public:
+  Pager(Client& client, Collection collection, std::function<void(Listing)> done, std::size_t limit)
+      : client_(client), collection_(std::move(collection)), done_(std::move(done)), limit_(limit) {}
+
+  void fetch(const std::string& token) {
+    Request request{.path = query_of(collection_, fmt::format("limit={}", limit_ == 0 ? page_size : limit_)),
+                    .accept = accept(collection_.detail, "PartialObjectMetadataList")};
+    if (!token.empty()) request.path += "&continue=" + percent_encode(token);
+    client_.send(std::move(request), [self = shared_from_this()](Reply reply) { self->take(std::move(reply)); });
+  }
+
+ private:
+  void take(Reply reply) {
+    if (reply.refusal.is(Cause::expired) && restarts_++ < 3) {
+      listing_ = {};
+      fetch("");
+      return;
+    }
+    if (reply.refusal) {
+      done_({.refusal = std::move(reply.refusal)});
+      return;
+    }
+    for (Json& item : reply.body["items"])
+      listing_.objects.push_back(object_from(std::move(item), collection_.resource, collection_.detail));
+    listing_.version = text_at(reply.body, "metadata.resourceVersion");
+    const std::string& token = text_at(reply.body, "metadata.continue");
+    listing_.truncated = !token.empty();
+    if (listing_.truncated && limit_ == 0) {
+      fetch(token);
+    } else {
+      done_(std::move(listing_));
+    }
+  }
+
+  Client& client_;
+  Collection collection_;
+  std::function<void(Listing)> done_;
+  std::size_t limit_;
+  Listing listing_;
+  int restarts_ = 0;
+};
+
+}  // namespace
+
+std::string path_of(const Resource& resource, const ObjectId& id) {
+  if (!is_path_segment(id.name)) throw Error(fmt::format("\"{}\" cannot be the name of a {}", id.name, id.kind));
+  return path_of(resource, id.ns) + "/" + percent_encode(id.name);
+}
+
+Request get(const Resource& resource, const ObjectId& id, Detail detail) {
+  return {.path = path_of(resource, id), .accept = accept(detail)};
+}
+
+Request post(std::string path, const Json& body) {
+  return {.method = "POST", .path = std::move(path), .content_type = "application/json", .body = to_json(body)};
+}
+
+Request apply(const Resource& resource, Json body, const std::string& uid, Detail detail, bool dry_run) {
+  const ObjectId id{resource.group, resource.kind, text_at(body, "metadata.namespace"), text_at(body, "metadata.name")};
+  // A resource version is ignored when there is no object, and no object has the version 1.
+  body["metadata"][uid.empty() ? "resourceVersion" : "uid"] = uid.empty() ? "1" : uid;
+  Request request = patch(resource, id, "apply-patch+yaml", manifest::to_yaml_safe_json(body));
+  request.path += dry_run ? "&force=true&dryRun=All" : "&force=true";
+  request.accept = accept(detail);
+  return request;
+}
+
+Request merge_patch(const Resource& resource, const ObjectId& id, const Json& change) {
+  return patch(resource, id, "merge-patch+json", to_json(change));
+}
+
+Request json_patch(const Resource& resource, const ObjectId& id, const Json& operations) {
+  return patch(resource, id, "json-patch+json", to_json(operations));
+}
+
+Request remove(const Resource& resource, const ObjectId& id, const std::string& uid, bool foreground) {
+  Json options = {
+      {"apiVersion", "v1"}, {"kind", "DeleteOptions"}, {"propagationPolicy", foreground ? "Foreground" : "Background"}};
+  if (!uid.empty()) options["preconditions"]["uid"] = uid;
+  Request request = post(path_of(resource, id), options);
+  request.method = "DELETE";
+  return request;
+}
+
+Request watch(const Collection& collection, const std::string& since) {
+  const std::string query = fmt::format("watch=1&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}",
+                                        std::chrono::seconds(watch_length).count(), percent_encode(since));
+  return {.path = query_of(collection, query),
+          .accept = accept(collection.detail),
+          .timeout = watch_length + std::chrono::seconds(10)};
+}
+
+Object object_from(Json body, const Resource& resource, Detail detail) {
+  if (!body.is_object()) body = Json::object();
+  body["apiVersion"] = resource.api_version();
+  body["kind"] = resource.kind;
+  return detail == Detail::whole ? Object(std::move(body)) : Object::partial(std::move(body));
+}
+
+void list(Client& client, Collection collection, std::function<void(Listing)> done, std::size_t limit) {
+  std::make_shared<Pager>(client, std::move(collection), std::move(done), limit)->fetch("");
+}
+
+Listing list_now(Client& client, Collection collection) {
+  Listing result;
+  Batch batch(client);
+  list(client, std::move(collection), batch.expect([&](Listing listing) { result = std::move(listing); }));
+  batch.wait();
+  return result;
+}
+
+}  // namespace davit::kube

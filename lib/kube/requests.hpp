@@ -1,0 +1,56 @@
+// The requests that davit makes of objects and collections.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "kube/client.hpp"
+#include "object/catalog.hpp"
+#include "object/object.hpp"
+
+namespace davit::kube {
+
+// How much of an object the reply should hold.
+enum class Detail : std::uint8_t { metadata, whole };
+
+struct Collection {
+  Resource resource;
+  std::string ns;  // Empty for every namespace.
+  Detail detail = Detail::metadata;
+  std::string label_selector;
+  std::string only_name;
+};
+
+std::string path_of(const Resource& resource, const ObjectId& id);
+
+Request get(const Resource& resource, const ObjectId& id, Detail detail);
+Request post(std::string path, const Json& body);
+
+// With `uid` the object must be that one; without, it must not exist yet.
+Request apply(const Resource& resource, Json body, const std::string& uid, Detail detail, bool dry_run = false);
+
+Request merge_patch(const Resource& resource, const ObjectId& id, const Json& change);
+Request json_patch(const Resource& resource, const ObjectId& id, const Json& operations);
+
+// Dependents are deleted too: after the object or, with `foreground`, before it goes.
+Request remove(const Resource& resource, const ObjectId& id, const std::string& uid, bool foreground = false);
+
+Request watch(const Collection& collection, const std::string& since);
+
+// The server leaves out, or replaces, the kind of list items and of metadata-only objects.
+Object object_from(Json body, const Resource& resource, Detail detail);
+
+struct Listing {
+  Objects objects;
+  std::string version;
+  bool truncated = false;
+  Refusal refusal;
+};
+
+// Page by page. With a `limit`, only the first page, of that size.
+void list(Client& client, Collection collection, std::function<void(Listing)> done, std::size_t limit = 0);
+// Not for use inside a callback.
+Listing list_now(Client& client, Collection collection);
+
+}  // namespace davit::kube

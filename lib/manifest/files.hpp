@@ -1,0 +1,25 @@
+// Fetches the bytes that -f names: files, folders, standard input and URLs.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "base/error.hpp"
+
+namespace davit::manifest {
+
+constexpr std::size_t max_input_bytes = std::size_t{256} << 20U;
+
+struct File {
+  std::string name;
+  std::string bytes;
+};
+
+// Throws if it cannot be read.
+std::string read_file(const std::filesystem::path& path);
+
+// A folder gives its .yaml, .yml and .json files at any depth, sorted by path. Hidden entries are passed over.
+std::vector<File> read_inputs(const std::vector<std::string>& inputs, Diagnostics& problems);
+
+}  // namespace davit::manifest
