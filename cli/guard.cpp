@@ -1,0 +1,28 @@
+#include "app/generate.hpp"
+#include "flags.hpp"
+#include "session.hpp"
+
+namespace davit::cli {
+namespace {
+
+int run(const Arguments& arguments, const Console& console) {
+  const Objects guards = app::guards_for(options_of(arguments, plan::Goal::deploy, context_namespace(arguments)),
+                                         load_documents(arguments, console));
+  if (guards.empty()) console.notice("There is nothing to guard: no custom resource names an account.");
+  print_manifests(guards);
+  return exit_success;
+}
+
+}  // namespace
+
+Command guard_command(Arguments& arguments) {
+  return {
+      .name = "guard",
+      .summary = "Print admission policies that protect the accounts of custom resources",
+      .examples = {"davit guard -f manifests/ | kubectl apply -f -"},
+      .flags = input_flags(arguments, true),
+      .run = run,
+  };
+}
+
+}  // namespace davit::cli

@@ -1,0 +1,19 @@
+// Help and usage errors, from the table of commands.
+#pragma once
+
+#include <string>
+
+#include "command.hpp"
+
+namespace davit::cli {
+
+// "--app" for "-a,--app".
+std::string long_name(const Flag& flag);
+
+// `path` is how the command is called, such as "davit deploy".
+std::string help_for(const Command& command, const Command& root, const std::string& path);
+
+// For a word that is neither a flag nor a subcommand of `command`. It suggests one that is near.
+Error unexpected(const std::string& word, const Command& command, const Command& root, const std::string& see_help);
+
+}  // namespace davit::cli

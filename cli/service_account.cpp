@@ -1,0 +1,80 @@
+#include <iostream>
+
+#include "app/accounts.hpp"
+#include "base/text.hpp"
+#include "flags.hpp"
+#include "manifest/yaml_writer.hpp"
+#include "session.hpp"
+
+namespace davit::cli {
+namespace {
+
+ObjectId account_of(const Arguments& arguments, const kube::Client& client) {
+  return account_named(arguments.account, namespace_of(arguments, client.connection().config().ns));
+}
+
+int list(const Arguments& arguments, const Console& console) {
+  const auto client = connect(arguments, console);
+  const std::string ns = arguments.all_namespaces ? "" : namespace_of(arguments, client->connection().config().ns);
+  Diagnostics warnings;
+  std::vector<std::vector<std::string>> rows{{"NAMESPACE", "NAME", "IAM", "TOKEN SECRET", "ROLES", "USED BY"}};
+  for (const app::AccountReport& report : app::report_accounts(*client, ns, warnings)) {
+    std::vector<std::string> links = report.iam_links;
+    for (std::string& link : links) link.erase(0, link.find('=') + 1);
+    rows.push_back({report.id.ns, report.id.name, join(links, ", "), join(report.token_secrets, ", "),
+                    join(report.roles, ", "), join(report.users, ", ")});
+  }
+  render::print_table(std::cout, rows);
+  console.warn(warnings);
+  return exit_success;
+}
+
+int export_one(const Arguments& arguments, const Console& console) {
+  const auto client = connect(arguments, console);
+  std::cout << manifest::to_yaml(app::export_account(*client, account_of(arguments, *client)));
+  return exit_success;
+}
+
+int token(const Arguments& arguments, const Console& console) {
+  const auto client = connect(arguments, console);
+  const ObjectId account = account_of(arguments, *client);
+  const std::string issued = app::request_token(*client, account, arguments.token_lifetime);
+  std::cout << (arguments.as_kubeconfig
+                    ? manifest::to_yaml(app::kubeconfig_with_token(client->connection().config(), account, issued))
+                    : issued + "\n");
+  return exit_success;
+}
+
+}  // namespace
+
+Command service_account_command(Arguments& arguments) {
+  const Flag name{"NAME", &arguments.account, "NAME", "The account", true};
+  return {
+      .name = "service-account",
+      .aliases = {"sa"},
+      .summary = "List and export ServiceAccounts, and get tokens for them",
+      .subcommands =
+          {
+              {.name = "list",
+               .aliases = {"ls"},
+               .summary = "List accounts with their IAM link, token Secret, roles and users",
+               .examples = {"davit service-account list -n shop"},
+               .flags = {all_namespaces_flag(arguments)},
+               .run = list},
+              {.name = "export",
+               .summary = "Print an existing account as a clean manifest",
+               .examples = {"davit service-account export uploads -n shop > manifests/uploads.yaml"},
+               .flags = {name},
+               .run = export_one},
+              {.name = "token",
+               .summary = "Print a short-lived token for an account",
+               .examples = {"davit service-account token installer -n ci --as-kubeconfig > kubeconfig"},
+               .flags = {name,
+                         {"--duration", &arguments.token_lifetime, "DURATION", "How long it is valid; at least 10m"},
+                         {"--as-kubeconfig", &arguments.as_kubeconfig, "", "Print a kubeconfig that holds the token"}},
+               .run = token},
+          },
+  };
+}
+
+}  // namespace davit::cli

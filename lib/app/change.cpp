@@ -1,0 +1,207 @@
+#include "app/change.hpp"
+
+#include <fmt/core.h>
+
+#include "app/lock.hpp"
+#include "app/planning.hpp"
+#include "app/store.hpp"
+#include "kube/requests.hpp"
+
+namespace davit::app {
+namespace {
+
+using plan::Action;
+using plan::Goal;
+
+constexpr std::size_t revisions_kept = 10;
+
+// Each attempt that fails does so because another run got ahead.
+constexpr int most_attempts = 100;
+
+class Run {
+ public:
+  Run(kube::Client& client, const plan::Options& options, const Objects& documents, const Limits& limits,
+      const Dialogue& dialogue)
+      : client_(client),
+        options_(options),
+        documents_(documents),
+        limits_(limits),
+        dialogue_(dialogue),
+        lock_(client) {}
+
+  Result run() && {
+    for (int attempt = 0; attempt < most_attempts; ++attempt) {
+      make_plan();
+      if (options_.preview) return std::move(result_);
+      if (!approve()) continue;
+      if (needs_record() && !take_lock()) continue;
+      carry_out();
+      return std::move(result_);
+    }
+    throw Error(fmt::format("the app {} keeps being changed by others", options_.app.name));
+  }
+
+ private:
+  void make_plan() {
+    situation_ = survey(client_, options_.app);
+    while (!options_.preview && situation_.record && !situation_.record->lock.token.empty() &&
+           situation_.record->lock != dead_lock_) {
+      const LockState held = situation_.record->lock;
+      dialogue_.notice(fmt::format("waiting for the lock, held by {} since {}", held.holder, held.since));
+      dead_lock_ = await_lock(client_, *situation_.record, lock_deadline_ - std::chrono::steady_clock::now());
+      situation_ = survey(client_, options_.app);
+    }
+    plan::Plan plan = plan_for(client_, situation_, options_, documents_);
+    const bool news = !shown_ || !plan::same_changes(result_.plan, plan);
+    if (news && asked_ && plan.problems.empty()) {
+      throw Error("the cluster changed while you were deciding, and so did the plan",
+                  "Run this again to see the new one.");
+    }
+    result_ = {.plan = std::move(plan), .app_existed = situation_.record.has_value()};
+    if (!result_.plan.problems.empty()) {
+      for (const Diagnostic& warning : result_.plan.warnings) dialogue_.warn(warning);
+      throw Error(result_.plan.problems);
+    }
+    if (news) dialogue_.show(result_.plan);
+    shown_ = true;
+  }
+
+  // False if the plan has to be made again, to see whether it still holds.
+  bool approve() {
+    const bool deletes_record = options_.goal == Goal::delete_app && situation_.record;
+    if (asked_ || (!result_.plan.writes() && !deletes_record)) return true;
+    asked_ = dialogue_.approve(result_.plan);
+    return !asked_;
+  }
+
+  // A deploy that finds everything as it should be does not even take the lock.
+  [[nodiscard]] bool needs_record() const {
+    const std::optional<Record>& record = situation_.record;
+    if (options_.goal != Goal::deploy) return record.has_value();
+    const plan::Plan& plan = result_.plan;
+    return plan.writes() || !record || record->inventory != plan.inventory || record->settings != plan.settings ||
+           record->revisions.empty() || record->revisions.back().outcome != outcome_succeeded;
+  }
+
+  bool take_lock() {
+    const plan::Plan& plan = result_.plan;
+    if (!make_home()) return false;
+    record_ = situation_.record.value_or(Record{.app = options_.app, .id = plan.app_id});
+    record_.inventory = plan.inventory;
+    record_.settings = plan.settings;
+    std::vector<Revision>& revisions = record_.revisions;
+    if (!revisions.empty() && revisions.back().outcome == outcome_running)
+      revisions.back().outcome = outcome_interrupted;
+    revisions.push_back({.number = revisions.empty() ? 1 : revisions.back().number + 1,
+                         .by = this_process(),
+                         .started = format_timestamp(time_now()),
+                         .outcome = std::string(outcome_running),
+                         .summary = plan::summary(plan)});
+    if (revisions.size() > revisions_kept) revisions.erase(revisions.begin());
+    dialogue_.writing(true);
+    locked_ = lock_.acquire(record_);
+    dialogue_.writing(locked_);
+    return locked_;
+  }
+
+  // The record cannot be written before its Namespace exists. If another run makes it first, its marks give this
+  // one the same app id on the next attempt.
+  bool make_home() {
+    made_.reset();
+    const auto home = result_.plan.home_step();
+    if (!home || options_.goal != Goal::deploy) return true;
+    const plan::Step& step = result_.plan.steps[*home];
+    dialogue_.writing(true);
+    const Refusal refusal =
+        client_.call(kube::apply(step.resource, step.body(nullptr), "", kube::Detail::metadata)).refusal;
+    if (refusal && !refusal.is(Cause::conflict))
+      throw Error(Diagnostics{step.object.problem(refusal.message, refusal.hint)});
+    if (!refusal) made_ = home;
+    return !refusal;
+  }
+
+  void carry_out() {
+    const auto home = result_.plan.home_step();
+    const auto on_event = [&](const rollout::Event& event) {
+      // The record goes with its Namespace, and nothing is written after that.
+      const bool deletes_home = home && event.id == result_.plan.steps[*home].id() && event.action == Action::remove;
+      if (deletes_home && event.kind == rollout::Event::Kind::written) {
+        lock_.abandon();
+        locked_ = false;
+      }
+      dialogue_.on_event(event);
+    };
+    const auto permit = [&] {
+      if (dialogue_.interrupted()) return kube::Permit::never;
+      return locked_ ? lock_.permit() : kube::Permit::now;
+    };
+    if (result_.plan.writes()) dialogue_.writing(true);
+    try {
+      result_.outcome = execute(client_, result_.plan, situation_.catalog, limits_, {on_event, permit}, made_);
+    } catch (const Error&) {
+      if (locked_) close_revision(outcome_failed, "stopped by an error");
+      throw;
+    }
+    if (locked_) finish_record();
+  }
+
+  void finish_record() {
+    const plan::Plan& plan = result_.plan;
+    rollout::Outcome& outcome = result_.outcome;
+    if (lock_.lost()) {
+      outcome.failures.push_back(
+          {.message = "another run took the app's lock, so this one stopped writing", .hint = "Run this again."});
+      return;
+    }
+    record_.inventory = rollout::inventory_after(plan, outcome);
+    const bool deleted = options_.goal == Goal::delete_app && outcome.complete();
+    if (deleted && record_.inventory.empty()) {
+      lock_.abandon();
+      delete_record(client_, record_);
+      return;
+    }
+    if (deleted)
+      dialogue_.notice("the app's record stays until its last objects are gone; delete it again to remove it");
+    std::string_view how = deleted ? outcome_deleting : outcome_succeeded;
+    if (!outcome.complete()) how = outcome.failures.empty() ? outcome_interrupted : outcome_failed;
+    if (const Refusal refusal = close_revision(how, rollout::summary(plan, outcome))) {
+      outcome.failures.push_back({.message = "cannot save the app's record: " + refusal.message,
+                                  .hint = "Nothing is lost by that; run this again."});
+    }
+  }
+
+  Refusal close_revision(std::string_view how, std::string summary) {
+    Revision& revision = record_.revisions.back();
+    revision.finished = format_timestamp(time_now());
+    revision.outcome = how;
+    revision.summary = std::move(summary);
+    return lock_.release(record_);
+  }
+
+  kube::Client& client_;
+  const plan::Options& options_;
+  const Objects& documents_;
+  const Limits& limits_;
+  const Dialogue& dialogue_;
+  std::chrono::steady_clock::time_point lock_deadline_ = std::chrono::steady_clock::now() + limits_.lock_timeout;
+
+  Situation situation_;
+  Result result_;
+  bool shown_ = false;
+  bool asked_ = false;
+  std::optional<graph::Node> made_;
+
+  Lock lock_;
+  LockState dead_lock_;
+  Record record_;
+  bool locked_ = false;
+};
+
+}  // namespace
+
+Result change(kube::Client& client, const plan::Options& options, const Objects& documents, const Limits& limits,
+              const Dialogue& dialogue) {
+  return Run(client, options, documents, limits, dialogue).run();
+}
+
+}  // namespace davit::app

@@ -1,0 +1,226 @@
+#include "app/execute.hpp"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "app/diagnose.hpp"
+#include "app/observe.hpp"
+#include "app/waiter.hpp"
+#include "app/writer.hpp"
+#include "kinds/names.hpp"
+#include "kinds/workloads.hpp"
+#include "plan/foreign.hpp"
+
+namespace davit::app {
+namespace {
+
+using graph::Node;
+using plan::Action;
+using plan::Step;
+using Kind = rollout::Event::Kind;
+
+class Execution {
+ public:
+  Execution(kube::Client& client, const plan::Plan& plan, const Catalog& catalog, const Limits& limits,
+            const Supervision& supervision)
+      : client_(client),
+        plan_(plan),
+        catalog_(catalog),
+        limits_(limits),
+        supervision_(supervision),
+        scheduler_(plan.order, limits.concurrency),
+        foreigners_(plan, catalog),
+        writer_(client, supervision.permit, limits.wait_timeout),
+        waiter_(client, plan, limits.wait_timeout, [this](const Step& step, const std::string& detail) {
+          report(static_cast<Node>(&step - plan_.steps.data()), Kind::waiting, detail);
+        }) {
+    for (const Step& step : plan.steps) outcome_.steps.push_back({.action = step.action});
+  }
+
+  rollout::Outcome run(std::optional<Node> made) && {
+    client_.loop().run_until([&] {
+      if (supervision_.permit() == kube::Permit::never) {
+        scheduler_.halt();
+        waiter_.stop_all();
+      }
+      while (const auto node = scheduler_.start_next()) node == made ? applied(*node, {Action::create}) : start(*node);
+      return scheduler_.finished();
+    });
+
+    kube::Batch batch(client_);
+    for (const auto& [index, node, last_seen] : to_diagnose_)
+      diagnose(batch, plan_.steps[node], last_seen, outcome_.failures[index]);
+    batch.wait();
+    return std::move(outcome_);
+  }
+
+ private:
+  void start(Node node) {
+    const Step& step = plan_.steps[node];
+    outcome_.steps[node].state = rollout::State::writing;
+    if (step.action == Action::keep) {
+      await_ready(node, step.live.value_or(step.object));
+    } else if (step.action == Action::release) {
+      release(node, step.note);
+    } else if (step.action == Action::remove) {
+      step.object.is(kinds::name_space) && !plan_.options.delete_foreign ? remove_namespace(node) : remove(node);
+    } else if (step.action == Action::create && step.live) {
+      waiter_.until_gone(step, *step.live,
+                         then(node, "the old one is not gone", [this, node](const Waited&) { apply(node); }));
+    } else {
+      apply(node);
+    }
+  }
+
+  void apply(Node node) {
+    const Step& step = plan_.steps[node];
+    const auto write = [this, node](bool /*watched*/) {
+      writer_.apply(plan_.steps[node], [this, node](const Written& written) { applied(node, written); });
+    };
+    step.wait&& kinds::deletes_itself(step.object) ? waiter_.watch_object(step, write) : write(false);
+  }
+
+  void applied(Node node, const Written& written) {
+    if (!accept(node, written)) return;
+    if (written.object.terminating()) {
+      fail(node, "someone is deleting it", "Run this again once it is gone.");
+    } else {
+      await_ready(node, written.object);
+    }
+  }
+
+  void await_ready(Node node, const Object& known) {
+    if (!plan_.steps[node].wait) {
+      settle(node);
+      return;
+    }
+    scheduler_.written(node);
+    waiter_.until_ready(plan_.steps[node], known, then(node, "not ready", [this, node](const Waited& waited) {
+                          if (!waited.at_once)
+                            report(node, Kind::ready, waited.kind == Waited::Kind::done ? waited.detail : "");
+                          settle(node);
+                        }));
+  }
+
+  // The deciding look: by now, finalizers have removed what they were going to.
+  void remove_namespace(Node node) {
+    list_contents(
+        client_, plan_.steps[node].id(), catalog_, lifetime_.wrap([this, node](const plan::Contents& contents) {
+          const std::string reason = plan::reason_to_keep(foreigners_.in(plan_.steps[node].id(), contents), contents);
+          if (!reason.empty()) report(node, Kind::warning, "kept, because " + reason);
+          reason.empty() ? remove(node) : release(node, "");
+        }));
+  }
+
+  void remove(Node node) {
+    const Step& step = plan_.steps[node];
+    const auto write = [this, node](bool foreground, bool await_pods) {
+      writer_.remove(plan_.steps[node], foreground,
+                     [this, node, await_pods](const Written& written) { removed(node, written, await_pods); });
+    };
+    if (step.wait && kinds::is_workload(step.id()) && !step.object.is(kinds::pod)) {
+      // Where pods cannot be listed, the server is asked to keep the workload until they are gone.
+      waiter_.watch_pods(step, [write](bool watched) { write(!watched, watched); });
+    } else {
+      write(false, false);
+    }
+  }
+
+  void removed(Node node, const Written& written, bool await_pods) {
+    if (!accept(node, written)) return;
+    const Step& step = plan_.steps[node];
+    scheduler_.written(node);
+    const auto all_gone = [this, node](const Waited&) {
+      bool& lingers = outcome_.steps[node].lingers;
+      if (plan_.steps[node].wait && (std::exchange(lingers, false) || waited_aloud_.contains(node)))
+        report(node, Kind::gone);
+      settle(node);
+    };
+    const auto object_gone = [this, node, await_pods, all_gone](const Waited& waited) {
+      await_pods ? waiter_.until_pods_gone(plan_.steps[node], then(node, "not gone", all_gone)) : all_gone(waited);
+    };
+    if (written.gone || !step.wait) {
+      object_gone({});
+    } else {
+      waiter_.until_gone(step, written.object, then(node, "not gone", object_gone));
+    }
+  }
+
+  void release(Node node, const std::string& why) {
+    writer_.release(plan_.steps[node], [this, node, why](const Written& written) {
+      if (accept(node, written, why)) settle(node);
+    });
+  }
+
+  // Reports a write, and returns whether the step goes on.
+  bool accept(Node node, const Written& written, const std::string& detail = {}) {
+    if (written.refusal.is(Cause::withheld)) {
+      outcome_.steps[node].state = rollout::State::blocked;
+      scheduler_.failed(node);
+    } else if (written.refusal) {
+      fail(node, diff::without_secrets(written.refusal.message, plan_.steps[node].object), written.refusal.hint);
+    } else {
+      outcome_.steps[node] = {rollout::State::waiting, written.action,
+                              written.action == Action::remove && !written.gone};
+      report(node, Kind::written, detail);
+    }
+    return !written.refusal;
+  }
+
+  Waiter::Done then(Node node, const char* still, Waiter::Done next) {
+    return [this, node, still, next = std::move(next)](const Waited& waited) {
+      switch (waited.kind) {
+        case Waited::Kind::doubtful: report(node, Kind::warning, waited.detail); [[fallthrough]];
+        case Waited::Kind::done: next(waited); return;
+        case Waited::Kind::stopped: scheduler_.failed(node); return;
+        case Waited::Kind::failed: fail(node, waited.detail); break;
+        case Waited::Kind::timed_out:
+          fail(node, fmt::format("{} after {}: {}", still, format_duration(limits_.wait_timeout), waited.detail));
+          break;
+      }
+      to_diagnose_.emplace_back(outcome_.failures.size() - 1, node, waited.last_seen);
+    };
+  }
+
+  void settle(Node node) {
+    outcome_.steps[node].state = rollout::State::settled;
+    scheduler_.settled(node);
+  }
+
+  void fail(Node node, const std::string& message, const std::string& hint = {}) {
+    outcome_.steps[node].state = rollout::State::failed;
+    outcome_.failures.push_back(plan_.steps[node].object.problem(message, hint));
+    scheduler_.failed(node);
+    report(node, Kind::failed, message);
+  }
+
+  void report(Node node, Kind kind, std::string detail = {}) {
+    if (kind == Kind::waiting) waited_aloud_.insert(node);
+    supervision_.on_event(
+        {kind, outcome_.steps[node].action, plan_.steps[node].id(), std::move(detail), outcome_.steps[node].lingers});
+  }
+
+  kube::Client& client_;
+  const plan::Plan& plan_;
+  const Catalog& catalog_;
+  const Limits& limits_;
+  const Supervision& supervision_;
+  rollout::Scheduler scheduler_;
+  plan::Foreigners foreigners_;
+  Writer writer_;
+  Waiter waiter_;
+  rollout::Outcome outcome_;
+  std::set<Node> waited_aloud_;
+  std::vector<std::tuple<std::size_t, Node, Object>> to_diagnose_;
+  http::Lifetime lifetime_;
+};
+
+}  // namespace
+
+rollout::Outcome execute(kube::Client& client, const plan::Plan& plan, const Catalog& catalog, const Limits& limits,
+                         const Supervision& supervision, std::optional<graph::Node> made) {
+  return Execution(client, plan, catalog, limits, supervision).run(made);
+}
+
+}  // namespace davit::app

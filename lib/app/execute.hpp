@@ -1,0 +1,22 @@
+// Runs a plan: starts each step as the scheduler frees it, writes, waits, and reports.
+#pragma once
+
+#include <functional>
+
+#include "app/limits.hpp"
+#include "kube/client.hpp"
+#include "rollout/outcome.hpp"
+
+namespace davit::app {
+
+struct Supervision {
+  rollout::EventSink on_event;
+  // Asked before every write. Once it says never, no step starts and no wait goes on.
+  std::function<kube::Permit()> permit;
+};
+
+// A failure stops only what depends on it. `made` is the Namespace for the record, if that had to be created first.
+rollout::Outcome execute(kube::Client& client, const plan::Plan& plan, const Catalog& catalog, const Limits& limits,
+                         const Supervision& supervision, std::optional<graph::Node> made = std::nullopt);
+
+}  // namespace davit::app

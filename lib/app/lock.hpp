@@ -1,0 +1,52 @@
+// The lock in an app's record, which lets one run write at a time and frees itself when its holder dies.
+#pragma once
+
+#include <chrono>
+#include <functional>
+
+#include "app/record.hpp"
+#include "kube/client.hpp"
+
+namespace davit::app {
+
+// Returns once the lock that `record` shows is free, or has gone unrenewed for so long that its holder must have
+// stopped writing; the result is the lock as it was last seen. Throws, naming the holder, if that is still alive after
+// `patience`.
+LockState await_lock(kube::Client& client, const Record& record, Duration patience);
+
+class Lock {
+ public:
+  explicit Lock(kube::Client& client) : client_(client) {}
+
+  // Writes `record` with this run as the holder, and keeps renewing. False if the stored record has changed.
+  bool acquire(Record& record);
+
+  // Writes `record` without a holder.
+  Refusal release(Record& record);
+  // For when the record is about to be deleted.
+  void abandon() { held_ = false; }
+
+  // Whether a write may be sent: only while no other run could yet take this one for dead.
+  [[nodiscard]] kube::Permit permit() const;
+  [[nodiscard]] bool lost() const { return lost_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void renew_later();
+  void renew();
+
+  kube::Client& client_;
+  AppName app_;
+  std::string token_;
+  long renewals_ = 0;
+  Clock::time_point confirmed_;  // When the last renewal that succeeded was sent.
+  bool held_ = false;
+  bool lost_ = false;
+  http::Lifetime lifetime_;
+};
+
+// "user@host (pid 123)".
+std::string this_process();
+
+}  // namespace davit::app

@@ -1,0 +1,209 @@
+#include "app/observe.hpp"
+
+#include <fmt/core.h>
+
+#include "compat/owners.hpp"
+#include "kinds/accounts.hpp"
+#include "kinds/builtin.hpp"
+#include "kinds/crd.hpp"
+#include "kinds/names.hpp"
+#include "kube/discovery.hpp"
+#include "kube/requests.hpp"
+
+namespace davit::app {
+namespace {
+
+using kube::Detail;
+
+void throw_if_fatal(const Refusal& refusal) {
+  if (kube::is_fatal(refusal)) throw kube::error_from(refusal, "read from the cluster");
+}
+
+// The objects of one resource in one namespace that are being looked for.
+class Search : public std::enable_shared_from_this<Search> {
+ public:
+  Search(kube::Batch& batch, plan::Snapshot& snapshot, kube::Collection collection)
+      : batch_(batch), snapshot_(snapshot), collection_(std::move(collection)) {}
+
+  void add(const ObjectId& id) { open_.insert(id); }
+
+  // A first page in proportion to the app usually holds the whole collection, and then shows what is absent too.
+  // In a crowded one, the app's label finds most objects, and the rest are fetched by name.
+  void start() {
+    constexpr std::size_t fewest_to_list = 3;
+    if (open_.size() < fewest_to_list) {
+      get_each();
+      return;
+    }
+    const std::size_t limit = collection_.label_selector.empty() ? (2 * open_.size()) + 50 : 0;
+    kube::list(batch_.client(), collection_,
+               batch_.expect([self = shared_from_this()](const kube::Listing& listing) { self->take(listing); }),
+               limit);
+  }
+
+ private:
+  void take(const kube::Listing& listing) {
+    throw_if_fatal(listing.refusal);
+    for (const Object& object : listing.objects) {
+      if (open_.erase(object.id()) > 0) found(object);
+    }
+    if (listing.truncated && !snapshot_.inventory.empty()) {
+      collection_.label_selector = fmt::format("{}={}", app_label, snapshot_.app_id);
+      start();
+    } else if (listing.refusal || listing.truncated || !collection_.label_selector.empty()) {
+      get_each();
+    } else {
+      for (const ObjectId& id : open_) snapshot_.live.erase(id);
+    }
+  }
+
+  void get_each() {
+    for (const ObjectId& id : open_) {
+      batch_.send(kube::get(collection_.resource, id, collection_.detail), [self = shared_from_this(),
+                                                                            id](kube::Reply reply) {
+        throw_if_fatal(reply.refusal);
+        if (!reply.refusal) {
+          self->found(kube::object_from(std::move(reply.body), self->collection_.resource, self->collection_.detail));
+        } else if (reply.refusal.absent()) {
+          self->snapshot_.live.erase(id);
+        } else {
+          self->snapshot_.unreadable[id] = reply.refusal;
+        }
+      });
+    }
+  }
+
+  void found(const Object& object) {
+    snapshot_.live.insert_or_assign(object.id(), object);
+    if (std::string tool = compat::other_tool(object); !tool.empty())
+      snapshot_.other_tools[object.id()] = std::move(tool);
+  }
+
+  kube::Batch& batch_;
+  plan::Snapshot& snapshot_;
+  kube::Collection collection_;
+  std::set<ObjectId> open_;
+};
+
+void dry_run(kube::Batch& batch, const plan::Step& step, plan::Snapshot& snapshot) {
+  const Object* live = step.live ? &*step.live : nullptr;
+  if (const Object* fresher = snapshot.find(step.id()); live != nullptr && fresher != nullptr) live = fresher;
+  const Detail detail = live != nullptr ? Detail::whole : Detail::metadata;
+  batch.send(kube::apply(step.resource, step.body(live), live != nullptr ? live->uid() : "", detail, /*dry_run=*/true),
+             [&snapshot, &step, detail](kube::Reply reply) {
+               throw_if_fatal(reply.refusal);
+               plan::DryRun& result = snapshot.dry_runs[step.id()];
+               result.refusal = reply.refusal;
+               if (!reply.refusal && detail == Detail::whole)
+                 result.applied = kube::object_from(std::move(reply.body), step.resource, detail);
+             });
+}
+
+void take_census(kube::Batch& batch, const plan::Census& census, const std::string& ns, plan::Snapshot& snapshot) {
+  kube::list(batch.client(), {census.resource, ns, Detail::whole},
+             batch.expect([&batch, census, ns, &snapshot](const kube::Listing& listing) {
+               throw_if_fatal(listing.refusal);
+               snapshot.bystanders.insert(snapshot.bystanders.end(), listing.objects.begin(), listing.objects.end());
+               if (!listing.refusal || listing.refusal.absent()) return;
+               if (ns.empty() && census.resource.namespaced && !census.namespaces.empty()) {
+                 for (const std::string& each : census.namespaces) take_census(batch, census, each, snapshot);
+               } else if (kinds::acts_as_account({census.resource.group, census.resource.kind})) {
+                 snapshot.unseen_bystanders.push_back(census.resource.plural + (ns.empty() ? "" : " in " + ns));
+               }
+             }));
+}
+
+void ask_about_others(kube::Batch& batch, const plan::Questions& asked, plan::Snapshot& snapshot) {
+  std::set<std::pair<std::string, std::string>> taken;
+  for (const plan::Census& census : asked.bystanders) {
+    for (const std::string& ns : census.everywhere ? std::set<std::string>{""} : census.namespaces) {
+      if (taken.emplace(census.resource.group + "/" + census.resource.kind, ns).second)
+        take_census(batch, census, ns, snapshot);
+    }
+  }
+  if (asked.caller) kube::identify_caller(batch, snapshot.caller);
+  if (!asked.storage_classes) return;
+  kube::list(batch.client(), {kinds::resource_of(kinds::storage_class), "", Detail::whole},
+             batch.expect([&snapshot](kube::Listing listing) {
+               if (!listing.refusal) snapshot.storage_classes = std::move(listing.objects);
+             }));
+}
+
+}  // namespace
+
+void look_up(kube::Batch& batch, const std::vector<plan::Lookup>& lookups, plan::Snapshot& snapshot) {
+  std::map<std::tuple<std::string, std::string, std::string, bool>, std::shared_ptr<Search>> searches;
+  for (const plan::Lookup& lookup : lookups) {
+    auto& search = searches[{lookup.resource.api_version(), lookup.resource.kind, lookup.id.ns, lookup.whole}];
+    if (!search)
+      search = std::make_shared<Search>(
+          batch, snapshot,
+          kube::Collection{lookup.resource, lookup.id.ns, lookup.whole ? Detail::whole : Detail::metadata});
+    search->add(lookup.id);
+    snapshot.sought.insert(lookup.id);
+  }
+  for (const auto& [key, search] : searches) search->start();
+}
+
+void look_up(kube::Client& client, const std::vector<plan::Lookup>& lookups, plan::Snapshot& snapshot) {
+  kube::Batch batch(client);
+  look_up(batch, lookups, snapshot);
+  batch.wait();
+}
+
+void answer(kube::Client& client, const plan::Plan& draft, plan::Snapshot& snapshot) {
+  const plan::Questions asked = plan::questions(draft, snapshot);
+  // What is sent for an account depends on its body, so those dry runs take a round of their own.
+  const auto needs_body = [&](graph::Node node) {
+    return draft.steps[node].live && draft.steps[node].object.is(kinds::service_account);
+  };
+  kube::Batch batch(client);
+  look_up(batch, asked.lookups, snapshot);
+  ask_about_others(batch, asked, snapshot);
+  for (const graph::Node node : asked.contents) {
+    const ObjectId& id = draft.steps[node].id();
+    list_contents(client, id, snapshot.catalog, batch.expect([&snapshot, &id](plan::Contents contents) {
+      snapshot.contents[id] = std::move(contents);
+    }));
+  }
+  for (const bool second_round : {false, true}) {
+    for (const graph::Node node : asked.dry_runs) {
+      if (needs_body(node) == second_round) dry_run(batch, draft.steps[node], snapshot);
+    }
+    batch.wait();
+  }
+}
+
+void list_contents(kube::Client& client, const ObjectId& container, const Catalog& catalog,
+                   std::function<void(plan::Contents)> done) {
+  const bool is_namespace = container.is(kinds::name_space);
+  std::vector<Resource> resources = catalog.all_preferred();
+  std::erase_if(resources, [&](const Resource& each) {
+    return is_namespace ? !each.namespaced || !each.stored || kinds::is_transient(each)
+                        : kinds::definition_id(each) != container;
+  });
+  if (resources.empty()) {
+    client.loop().after({}, [done = std::move(done)] { done({}); });
+    return;
+  }
+
+  struct Progress {
+    plan::Contents contents;
+    std::size_t pending;
+    std::function<void(plan::Contents)> done;
+  };
+  const auto progress = std::make_shared<Progress>(Progress{{}, resources.size(), std::move(done)});
+  for (const Resource& resource : resources) {
+    kube::list(client, {resource, is_namespace ? container.name : ""},
+               [progress, resource](const kube::Listing& listing) {
+                 plan::Contents& contents = progress->contents;
+                 contents.objects.insert(contents.objects.end(), listing.objects.begin(), listing.objects.end());
+                 if (listing.refusal && !listing.refusal.absent()) contents.unseen.push_back(resource.plural);
+                 if (--progress->pending > 0) return;
+                 std::ranges::sort(contents.unseen);
+                 progress->done(std::move(contents));
+               });
+  }
+}
+
+}  // namespace davit::app

@@ -1,0 +1,13 @@
+// Checks before the first write that the caller may do all that a plan takes.
+#pragma once
+
+#include "kube/client.hpp"
+#include "plan/plan.hpp"
+
+namespace davit::app {
+
+// Adds one problem that lists what is missing as RBAC; if nothing is, moves the plan's denials to its problems.
+// An administrator is recognised in one request.
+void check_permissions(kube::Client& client, plan::Plan& plan, plan::Snapshot& snapshot);
+
+}  // namespace davit::app

@@ -1,0 +1,75 @@
+// Waits, by watching, until objects are ready or gone. Every wait is bounded.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "kube/mirror.hpp"
+#include "plan/plan.hpp"
+
+namespace davit::app {
+
+struct Waited {
+  enum class Kind : std::uint8_t {
+    done,
+    doubtful,  // It counts as done, with `detail` as a warning.
+    failed,
+    timed_out,
+    stopped,
+  };
+
+  Kind kind = Kind::done;
+  std::string detail;
+  Object last_seen;
+  bool at_once = false;
+};
+
+// The plan must outlive the waiter.
+class Waiter {
+ public:
+  using Done = std::function<void(const Waited&)>;
+  using OnProgress = std::function<void(const plan::Step&, const std::string&)>;
+
+  Waiter(kube::Client& client, const plan::Plan& plan, Duration timeout, OnProgress on_progress);
+
+  // Calls back once all that happens to the step's object, or to its pods, will be seen; with whether they can be.
+  void watch_object(const plan::Step& step, std::function<void(bool)> then);
+  void watch_pods(const plan::Step& step, std::function<void(bool)> then);
+
+  // `known` is the latest state that the caller has seen. `done` may be called at once.
+  void until_ready(const plan::Step& step, const Object& known, Done done);
+  void until_gone(const plan::Step& step, const Object& known, Done done);
+  void until_pods_gone(const plan::Step& step, Done done);
+
+  // Ends every wait as stopped.
+  void stop_all();
+
+ private:
+  struct Wait;
+  struct Feed {
+    std::unique_ptr<kube::Mirror> mirror;
+    std::multimap<std::string, std::shared_ptr<Wait>> waits;  // By the name of the object whose change would matter.
+    std::vector<std::function<void(bool)>> starting;
+  };
+
+  Feed& feed_of(const plan::Step& step);
+  Feed& pods_of(const plan::Step& step);
+  Feed& feed(const kube::Collection& collection);
+  void when_started(Feed& feed, std::function<void(bool)> then);
+  void begin(const std::shared_ptr<Wait>& wait);
+  void on_change(Feed& feed, const std::string& name);
+  void check(const std::shared_ptr<Wait>& wait);
+  void announce_later(const std::shared_ptr<Wait>& wait);
+  void finish(const std::shared_ptr<Wait>& wait, Waited::Kind kind, std::string detail);
+
+  kube::Client& client_;
+  const plan::Plan& plan_;
+  Duration timeout_;
+  OnProgress on_progress_;
+  std::map<ObjectId, std::size_t> siblings_;  // How many steps wait, by kind and namespace.
+  std::map<std::string, Feed> feeds_;
+  http::Lifetime lifetime_;
+};
+
+}  // namespace davit::app

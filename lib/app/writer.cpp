@@ -1,0 +1,128 @@
+#include "app/writer.hpp"
+
+#include "base/text.hpp"
+#include "compat/owners.hpp"
+#include "kinds/guard_policy.hpp"
+#include "kinds/quirks.hpp"
+#include "kube/requests.hpp"
+
+namespace davit::app {
+
+using kube::Detail;
+using plan::Action;
+using plan::Step;
+using std::chrono::seconds;
+
+Writer::Writer(kube::Client& client, std::function<kube::Permit()> permit, Duration patience)
+    : client_(client), permit_(std::move(permit)), patience_(patience) {}
+
+Duration Writer::patience_for(const Step& step, const Refusal& refusal) const {
+  if (refusal.is(Cause::webhook_down)) return std::min<Duration>(patience_, seconds(60));
+  if (refusal.is(Cause::not_admitted) && step.leaves())
+    return seconds(contains(refusal.message, kinds::guard_prefix) ? 20 : 0);
+  // The server's caches of CRDs, roles, Namespaces and accounts lag behind the steps that came first.
+  const bool may_lag = refusal.absent() || refusal.is(Cause::escalation) || refusal.is(Cause::not_admitted) ||
+                       refusal.is(Cause::invalid);
+  return seconds(may_lag && !step.leaves() && step.check != plan::Check::passed ? 3 : 0);
+}
+
+void Writer::send(const Step& step, kube::Request request, kube::OnReply done, Clock::time_point began) {
+  request.permit = [permit = permit_, alive = lifetime_.token()] {
+    return alive.expired() ? kube::Permit::never : permit();
+  };
+  client_.send(request, lifetime_.wrap([this, &step, request, done = std::move(done), began](kube::Reply reply) {
+    const Duration spent = Clock::now() - began;
+    if (!reply.refusal || spent >= patience_for(step, reply.refusal)) {
+      done(std::move(reply));
+      return;
+    }
+    const Duration pause = std::clamp<Duration>(spent / 2, std::chrono::milliseconds(100), seconds(2));
+    client_.loop().after(pause,
+                         lifetime_.wrap([this, &step, request, done, began] { send(step, request, done, began); }));
+  }));
+}
+
+void Writer::apply(const Step& step, const Done& done) {
+  const Object* existing = step.live && step.action != Action::create ? &*step.live : nullptr;
+  const Json first = existing != nullptr ? kinds::patch_before_apply(step.object, *existing) : Json();
+  if (first.is_null()) {
+    apply_over(step, existing, step.action, done);
+    return;
+  }
+  send(step, kube::merge_patch(step.resource, step.id(), first),
+       [this, &step, existing, done](const kube::Reply& reply) {
+         reply.refusal ? done({.refusal = reply.refusal}) : apply_over(step, existing, step.action, done);
+       });
+}
+
+void Writer::apply_over(const Step& step, const Object* existing, Action action, const Done& done) {
+  Marks marks = step.marks;
+  marks.adopted = marks.adopted || action == Action::adopt;
+  const Detail detail = step.wait ? Detail::whole : Detail::metadata;
+  const bool creates = existing == nullptr;
+  kube::Request request =
+      kube::apply(step.resource, with_marks(step.body(existing), marks), creates ? "" : existing->uid(), detail);
+  send(step, std::move(request), [this, &step, action, detail, creates, done](kube::Reply reply) {
+    if (reply.refusal.is(Cause::conflict) && creates) {
+      resolve_conflict(step, done);
+    } else if (reply.refusal.is(Cause::conflict)) {
+      done({.refusal = {Cause::conflict, "it was deleted or replaced after the plan was made", "Run this again."}});
+    } else {
+      done({action, kube::object_from(std::move(reply.body), step.resource, detail), false, reply.refusal});
+    }
+  });
+}
+
+// The object exists after all: by this very write, whose reply was lost, or by someone else's, as when a new
+// Namespace is given its default account.
+void Writer::resolve_conflict(const Step& step, const Done& done) {
+  send(step, kube::get(step.resource, step.id(), Detail::whole), [this, &step, done](kube::Reply reply) {
+    if (reply.refusal) {
+      done({.refusal = reply.refusal});
+      return;
+    }
+    const Object existing = kube::object_from(std::move(reply.body), step.resource, Detail::whole);
+    const Marks marks = marks_of(existing);
+    const bool own = marks.present() && marks.app_id == step.marks.app_id;
+    const std::string owner = marks.present() ? "the app " + marks.owner : compat::other_tool(existing);
+    if (!own && !owner.empty()) {
+      done({.refusal = {Cause::conflict, owner + " made it after the plan was made"}});
+    } else {
+      apply_over(step, &existing, own && !marks.adopted ? step.action : Action::adopt, done);
+    }
+  });
+}
+
+void Writer::remove(const Step& step, bool foreground, const Done& done) {
+  send(step, kube::remove(step.resource, step.id(), step.object.uid(), foreground), [&step, done](kube::Reply reply) {
+    // A conflict is another object of that name or, for a Namespace, a deletion already under way. Waiting tells.
+    if (reply.refusal.is(Cause::conflict)) {
+      done({Action::remove, step.object});
+    } else if (reply.refusal.absent() || (!reply.refusal && !has(reply.body, "metadata.deletionTimestamp"))) {
+      done({Action::remove, step.object, true});
+    } else {
+      done({Action::remove, kube::object_from(std::move(reply.body), step.resource, Detail::whole), false,
+            reply.refusal});
+    }
+  });
+}
+
+void Writer::release(const Step& step, const Done& done, int attempt) {
+  constexpr int most_attempts = 10;
+  client_.send(kube::get(step.resource, step.id(), Detail::metadata),
+               lifetime_.wrap([this, &step, done, attempt](kube::Reply read) {
+                 const Object live = kube::object_from(std::move(read.body), step.resource, Detail::metadata);
+                 if (read.refusal || live.uid() != step.object.uid() || live.label(app_label).empty()) {
+                   done({Action::release, step.object, false, read.refusal.absent() ? Refusal{} : read.refusal});
+                   return;
+                 }
+                 send(step, kube::merge_patch(step.resource, step.id(), release_patch(live, step.unset)),
+                      [this, &step, done, attempt](const kube::Reply& reply) {
+                        const bool changed = reply.refusal.is(Cause::conflict) || reply.refusal.absent();
+                        changed&& attempt < most_attempts ? release(step, done, attempt + 1)
+                                                          : done({Action::release, step.object, false, reply.refusal});
+                      });
+               }));
+}
+
+}  // namespace davit::app

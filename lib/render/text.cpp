@@ -1,0 +1,56 @@
+#include "render/text.hpp"
+
+#include <array>
+#include <ostream>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "base/time.hpp"
+
+namespace davit::render {
+namespace {
+
+void print_diagnostic(std::ostream& out, const std::string& label, const Diagnostic& diagnostic, Style style) {
+  const std::string where = diagnostic.where.str();
+  std::string text = label + " " + style((where.empty() ? "" : where + ": ") + diagnostic.message);
+  if (!diagnostic.hint.empty()) text += "\n" + style(diagnostic.hint);
+  out << replace_all(text, "\n", "\n  ") + "\n" + style(diagnostic.attachment);
+}
+
+}  // namespace
+
+std::string Style::operator()(std::string_view text, Colour wanted) const {
+  constexpr std::array codes{0, 31, 32, 33, 36, 2, 1};
+  if (!colour || wanted == Colour::none || text.empty()) return printable(text);
+  return fmt::format("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(wanted)), printable(text));
+}
+
+std::string one_line(std::string_view text) { return replace_all(std::string(text), "\n", " "); }
+
+void print_table(std::ostream& out, const std::vector<std::vector<std::string>>& rows) {
+  const auto shown = [](const std::string& cell) { return cell.empty() ? "-" : printable(one_line(cell)); };
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const auto& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], shown(row[i]).size());
+  }
+  for (const auto& row : rows) {
+    for (std::size_t i = 0; i + 1 < row.size(); ++i) out << fmt::format("{:<{}}  ", shown(row[i]), widths[i]);
+    out << shown(row.back()) << '\n';
+  }
+}
+
+void print_error(std::ostream& out, const Diagnostic& diagnostic, Style style) {
+  print_diagnostic(out, style("error:", Colour::red), diagnostic, style);
+}
+
+void print_warning(std::ostream& out, const Diagnostic& diagnostic, Style style) {
+  print_diagnostic(out, style("warning:", Colour::yellow), diagnostic, style);
+}
+
+std::string age_of(std::string_view timestamp) {
+  const auto then = parse_timestamp(timestamp);
+  return then ? format_duration(time_now() - *then) : "";
+}
+
+}  // namespace davit::render

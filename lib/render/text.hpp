@@ -1,0 +1,34 @@
+// What all text output shares: colour, tables and diagnostics. Text from manifests or the cluster is made printable
+// here, so that it cannot send control sequences to a terminal.
+#pragma once
+
+#include <cstdint>
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+#include "base/error.hpp"
+
+namespace davit::render {
+
+enum class Colour : std::uint8_t { none, red, green, yellow, cyan, dim, bold };
+
+struct Style {
+  bool colour = false;
+
+  [[nodiscard]] std::string operator()(std::string_view text, Colour wanted = Colour::none) const;
+};
+
+// For text that has to stay on one line.
+std::string one_line(std::string_view text);
+
+// The first row is the header. Columns are separated by at least two spaces, and an empty cell shows as "-".
+void print_table(std::ostream& out, const std::vector<std::vector<std::string>>& rows);
+
+void print_error(std::ostream& out, const Diagnostic& diagnostic, Style style);
+void print_warning(std::ostream& out, const Diagnostic& diagnostic, Style style);
+
+// "3m10s" for a timestamp that long ago.
+std::string age_of(std::string_view timestamp);
+
+}  // namespace davit::render
