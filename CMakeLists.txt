@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(davit VERSION 0.1.0 DESCRIPTION "Deploys Kubernetes manifests as one app, in dependency order" LANGUAGES CXX)
 
 option(BUILD_TESTING "Build the tests" ON)
+option(DAVIT_FUZZ "Link the fuzz targets with libFuzzer" OFF)
 option(DAVIT_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -23,7 +24,6 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 find_package(yaml-cpp 0.7 REQUIRED)
 find_package(ZLIB REQUIRED)
-find_path(DTL_INCLUDE_DIR dtl/dtl.hpp REQUIRED)
 
 add_subdirectory(lib)
 add_subdirectory(cli)

@@ -30,6 +30,9 @@ struct Arguments {
   bool check = true;
   bool skip_unserved = false;
   bool delete_foreign = false;
+  bool take_over = false;
+  bool revert_edits = false;
+  std::string update_strategy;
   std::optional<bool> guard;
   std::vector<std::string> account_annotations;
   app::Limits limits;

@@ -10,8 +10,9 @@
 namespace davit::cli {
 
 void Console::choose_colour(const std::string& when) {
-  if (!is_among(when, {"auto", "always", "never", "true", "false"}))
+  if (!is_among(when, {"auto", "always", "never", "true", "false"})) {
     throw Error("--color: expected auto, always or never, not \"" + when + "\"");
+  }
   const bool follows_terminal =
       is_among(when, {"auto", "true"}) && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
   out_style_.colour = when == "always" || (follows_terminal && isatty(STDOUT_FILENO) == 1);

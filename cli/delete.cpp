@@ -6,10 +6,12 @@ namespace {
 
 int run(const Arguments& arguments, const Console& console) {
   const bool by_app = !arguments.app.empty();
-  if (by_app != arguments.files.empty())
+  if (by_app != arguments.files.empty()) {
     throw Error("pass either -a, to delete an app, or -f, to delete the objects in files");
-  if (by_app && (!arguments.into_ns.empty() || !arguments.map_ns.empty()))
+  }
+  if (by_app && (!arguments.into_ns.empty() || !arguments.map_ns.empty())) {
     throw Error("--into-ns and --map-ns apply only to -f");
+  }
   if (!by_app && !arguments.app_ns.empty()) throw Error("--app-namespace applies only to -a");
   return run_change(arguments, by_app ? plan::Goal::delete_app : plan::Goal::delete_objects, console);
 }

@@ -2,14 +2,16 @@
 
 #include "base/text.hpp"
 #include "kinds/names.hpp"
+#include "plan/plan.hpp"
 
 namespace davit::cli {
 namespace {
 
 std::string checked_namespace(const std::string& name, const std::string& flag) {
-  if (!is_dns_label(name))
+  if (!is_dns_label(name)) {
     throw Error(flag + ": \"" + name + "\" cannot be a namespace",
                 "Use up to 63 lower-case letters, digits and dashes.");
+  }
   return name;
 }
 
@@ -47,6 +49,8 @@ Flags global_flags(Arguments& arguments) {
       {"--context,--kubeconfig-context", &connection.context, "NAME", "Use this context of the kubeconfig"},
       {"--as", &connection.as_user, "USER", "Act as this user"},
       {"--as-group", &connection.as_groups, "GROUP", "Act as a member of this group; repeatable"},
+      {"--request-timeout", &connection.request_timeout, "DURATION",
+       "When to give up on one request, and try it again"},
       {"--color", &arguments.color, "WHEN", "auto, always or never"},
   };
 }
@@ -80,6 +84,11 @@ Flags planning_flags(Arguments& arguments) {
              {"--check", &arguments.check, "", "Dry-run new objects first (the default); --check=false skips that"},
              {"--skip-unserved", &arguments.skip_unserved, "",
               "Leave out objects whose API this cluster does not serve"},
+             {"--take-over", &arguments.take_over, "",
+              "Make objects that kubectl made the app's own, instead of adopting them"},
+             {"--revert-edits", &arguments.revert_edits, "", "Remove the fields that were added by hand with kubectl"},
+             {"--apply-default-update-strategy", &arguments.update_strategy, "NAME",
+              "fallback-on-replace deletes and creates an object whose immutable fields change"},
              delete_foreign_flag(arguments),
          } +
          settings_flags(arguments);
@@ -119,8 +128,9 @@ std::string namespace_of(const Arguments& arguments, const std::string& context_
 
 ObjectId account_named(const std::string& text, const std::string& usual_ns) {
   const std::vector<std::string> parts = split(text, '/');
-  if (parts.size() > 2 || !is_path_segment(parts.back()))
+  if (parts.size() > 2 || !is_path_segment(parts.back())) {
     throw Error("\"" + text + "\" cannot be an account", "Write NAME or NAMESPACE/NAME.");
+  }
   return make_id(kinds::service_account, parts.size() == 2 ? checked_namespace(parts[0], text) : usual_ns,
                  parts.back());
 }
@@ -134,14 +144,22 @@ plan::Options options_of(const Arguments& arguments, plan::Goal goal, const std:
                         .check_creates = arguments.check,
                         .skip_unserved = arguments.skip_unserved,
                         .delete_foreign = arguments.delete_foreign,
+                        .take_over = arguments.take_over,
+                        .revert_edits = arguments.revert_edits,
+                        .may_replace = arguments.update_strategy == plan::replace_strategy,
                         .guard = arguments.guard};
+  if (!options.may_replace && !arguments.update_strategy.empty()) {
+    throw Error("--apply-default-update-strategy: davit has no strategy \"" + arguments.update_strategy + "\"",
+                "It has " + std::string(plan::replace_strategy) + ".");
+  }
   options.app = {arguments.app_ns.empty() ? options.default_ns : checked_namespace(arguments.app_ns, "--app-namespace"),
                  arguments.app};
   if (!arguments.app.empty()) check_app_name(arguments.app);
   if (!arguments.into_ns.empty()) options.into_ns = checked_namespace(arguments.into_ns, "--into-ns");
   if (!options.into_ns.empty() && !options.map_ns.empty()) throw Error("--into-ns and --map-ns cannot be combined");
-  for (const std::string& text : arguments.account_annotations)
+  for (const std::string& text : arguments.account_annotations) {
     options.annotation_edits.push_back(plan::parse_annotation_edit(text));
+  }
   return options;
 }
 

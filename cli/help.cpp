@@ -76,7 +76,7 @@ Error unexpected(const std::string& word, const Command& command, const Command&
   const bool is_flag = word.size() > 1 && word.starts_with('-');
   const std::string typed = is_flag ? word.substr(0, word.find('=')) : word;
   std::vector<std::string> known;
-  for (const Command& each : command.subcommands) known.push_back(each.name);
+  std::ranges::transform(command.subcommands, std::back_inserter(known), &Command::name);
   for (const Command* owner : {&command, &root}) {
     for (const Flag& flag : owner->flags) known.push_back(long_name(flag));
   }

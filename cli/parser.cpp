@@ -31,8 +31,9 @@ struct Assignment {
   }
   void operator()(Duration* target) const {
     const auto duration = parse_duration(values.back());
-    if (!duration)
+    if (!duration) {
       throw Error(long_name(flag) + ": \"" + values.back() + "\" is not a duration", "Write it like 30s, 5m or 1h30m.");
+    }
     *target = *duration;
   }
   void operator()(std::size_t* target) const {

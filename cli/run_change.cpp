@@ -113,10 +113,12 @@ class Conversation {
 }  // namespace
 
 int run_change(const Arguments& arguments, plan::Goal goal, const Console& console) {
-  if (arguments.diff_exit_status && !arguments.diff_run)
+  if (arguments.diff_exit_status && !arguments.diff_run) {
     console.warn(Diagnostic{"--diff-exit-status has no effect without --diff-run"});
-  if (arguments.apply_exit_status && arguments.diff_run)
+  }
+  if (arguments.apply_exit_status && arguments.diff_run) {
     console.warn(Diagnostic{"--apply-exit-status has no effect with --diff-run"});
+  }
   Conversation conversation(arguments, console);
   try {
     return conversation.run(goal);

@@ -1,6 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(davit_lib STATIC ${sources})
-target_include_directories(davit_lib PUBLIC . PRIVATE ${DTL_INCLUDE_DIR})
+target_include_directories(davit_lib PUBLIC .)
 target_compile_definitions(davit_lib PUBLIC JSON_USE_IMPLICIT_CONVERSIONS=0)
 target_link_libraries(davit_lib
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json

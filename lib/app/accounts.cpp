@@ -79,8 +79,9 @@ std::vector<AccountReport> report_accounts(kube::Client& client, const std::stri
     }
   }
   for (const Object& object : related) {
-    if (const auto account = kinds::account_of_token(object); account && reports.contains(*account))
+    if (const auto account = kinds::account_of_token(object); account && reports.contains(*account)) {
       reports[*account].token_secrets.push_back(object.id().name);
+    }
     if (is_part_of_workload(object)) continue;
     for (const kinds::AccountUse& use : kinds::accounts_named_by(object)) {
       if (reports.contains(use.account)) add_once(reports[use.account].users, object.id().str(use.account.ns));

@@ -90,8 +90,9 @@ class Run {
     record_.inventory = plan.inventory;
     record_.settings = plan.settings;
     std::vector<Revision>& revisions = record_.revisions;
-    if (!revisions.empty() && revisions.back().outcome == outcome_running)
+    if (!revisions.empty() && revisions.back().outcome == outcome_running) {
       revisions.back().outcome = outcome_interrupted;
+    }
     revisions.push_back({.number = revisions.empty() ? 1 : revisions.back().number + 1,
                          .by = this_process(),
                          .started = format_timestamp(time_now()),
@@ -112,42 +113,43 @@ class Run {
     if (!home || options_.goal != Goal::deploy) return true;
     const plan::Step& step = result_.plan.steps[*home];
     dialogue_.writing(true);
-    const Refusal refusal =
-        client_.call(kube::apply(step.resource, step.body(nullptr), "", kube::Detail::metadata)).refusal;
-    if (refusal && !refusal.is(Cause::conflict))
+    const kube::Reply reply = client_.call(kube::apply(step.resource, step.body(nullptr), "", kube::Detail::metadata));
+    Refusal refusal = reply.refusal;
+    if (refusal.is(Cause::conflict) && reply.repeated) {
+      const Json live = client_.call(kube::get(step.resource, step.id(), kube::Detail::metadata)).body;
+      if (Object(live).label(app_label) == step.marks.app_id) refusal = {};
+    }
+    if (refusal && !refusal.is(Cause::conflict)) {
       throw Error(Diagnostics{step.object.problem(refusal.message, refusal.hint)});
+    }
     if (!refusal) made_ = home;
     return !refusal;
   }
 
   void carry_out() {
-    const auto home = result_.plan.home_step();
-    const auto on_event = [&](const rollout::Event& event) {
-      // The record goes with its Namespace, and nothing is written after that.
-      const bool deletes_home = home && event.id == result_.plan.steps[*home].id() && event.action == Action::remove;
-      if (deletes_home && event.kind == rollout::Event::Kind::written) {
-        lock_.abandon();
-        locked_ = false;
-      }
-      dialogue_.on_event(event);
-    };
+    // A record that is in one of the app's own Namespaces goes with it.
+    const auto home = options_.goal == Goal::delete_app ? result_.plan.home_step() : std::nullopt;
     const auto permit = [&] {
       if (dialogue_.interrupted()) return kube::Permit::never;
-      return locked_ ? lock_.permit() : kube::Permit::now;
+      return locked_ && (!home || !lock_.vanished()) ? lock_.permit() : kube::Permit::now;
     };
     if (result_.plan.writes()) dialogue_.writing(true);
     try {
-      result_.outcome = execute(client_, result_.plan, situation_.catalog, limits_, {on_event, permit}, made_);
+      result_.outcome =
+          execute(client_, result_.plan, situation_.catalog, limits_, {dialogue_.on_event, permit}, made_);
     } catch (const Error&) {
       if (locked_) close_revision(outcome_failed, "stopped by an error");
       throw;
     }
-    if (locked_) finish_record();
+    const rollout::StepResult last = home ? result_.outcome.steps[*home] : rollout::StepResult{};
+    const bool record_goes = last.action == Action::remove && (last.lingers || last.state == rollout::State::settled);
+    if (locked_ && !record_goes) finish_record();
   }
 
   void finish_record() {
     const plan::Plan& plan = result_.plan;
     rollout::Outcome& outcome = result_.outcome;
+    if (lock_.vanished() && options_.goal == Goal::delete_app) return;
     if (lock_.lost()) {
       outcome.failures.push_back(
           {.message = "another run took the app's lock, so this one stopped writing", .hint = "Run this again."});
@@ -160,8 +162,9 @@ class Run {
       delete_record(client_, record_);
       return;
     }
-    if (deleted)
+    if (deleted) {
       dialogue_.notice("the app's record stays until its last objects are gone; delete it again to remove it");
+    }
     std::string_view how = deleted ? outcome_deleting : outcome_succeeded;
     if (!outcome.complete()) how = outcome.failures.empty() ? outcome_interrupted : outcome_failed;
     if (const Refusal refusal = close_revision(how, rollout::summary(plan, outcome))) {

@@ -49,8 +49,9 @@ class Execution {
     });
 
     kube::Batch batch(client_);
-    for (const auto& [index, node, last_seen] : to_diagnose_)
+    for (const auto& [index, node, last_seen] : to_diagnose_) {
       diagnose(batch, plan_.steps[node], last_seen, outcome_.failures[index]);
+    }
     batch.wait();
     return std::move(outcome_);
   }
@@ -66,11 +67,19 @@ class Execution {
     } else if (step.action == Action::remove) {
       step.object.is(kinds::name_space) && !plan_.options.delete_foreign ? remove_namespace(node) : remove(node);
     } else if (step.action == Action::create && step.live) {
-      waiter_.until_gone(step, *step.live,
-                         then(node, "the old one is not gone", [this, node](const Waited&) { apply(node); }));
+      apply_after(node, *step.live);
+    } else if (step.action == Action::replace && step.live) {
+      writer_.remove(step, *step.live, /*foreground=*/true, [this, node](const Written& written) {
+        if (accept(node, written)) apply_after(node, written.object);
+      });
     } else {
       apply(node);
     }
+  }
+
+  void apply_after(Node node, const Object& old) {
+    waiter_.until_gone(plan_.steps[node], old,
+                       then(node, "the old one is not gone", [this, node](const Waited&) { apply(node); }));
   }
 
   void apply(Node node) {
@@ -97,8 +106,9 @@ class Execution {
     }
     scheduler_.written(node);
     waiter_.until_ready(plan_.steps[node], known, then(node, "not ready", [this, node](const Waited& waited) {
-                          if (!waited.at_once)
+                          if (!waited.at_once) {
                             report(node, Kind::ready, waited.kind == Waited::Kind::done ? waited.detail : "");
+                          }
                           settle(node);
                         }));
   }
@@ -116,7 +126,7 @@ class Execution {
   void remove(Node node) {
     const Step& step = plan_.steps[node];
     const auto write = [this, node](bool foreground, bool await_pods) {
-      writer_.remove(plan_.steps[node], foreground,
+      writer_.remove(plan_.steps[node], plan_.steps[node].object, foreground,
                      [this, node, await_pods](const Written& written) { removed(node, written, await_pods); });
     };
     if (step.wait && kinds::is_workload(step.id()) && !step.object.is(kinds::pod)) {
@@ -133,8 +143,9 @@ class Execution {
     scheduler_.written(node);
     const auto all_gone = [this, node](const Waited&) {
       bool& lingers = outcome_.steps[node].lingers;
-      if (plan_.steps[node].wait && (std::exchange(lingers, false) || waited_aloud_.contains(node)))
+      if (plan_.steps[node].wait && (std::exchange(lingers, false) || waited_aloud_.contains(node))) {
         report(node, Kind::gone);
+      }
       settle(node);
     };
     const auto object_gone = [this, node, await_pods, all_gone](const Waited& waited) {

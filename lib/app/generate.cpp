@@ -18,8 +18,9 @@ Objects installer_for(kube::Client* client, const plan::Options& options, Object
   // The RBAC is often made before the CRDs that the app needs are installed, or for another cluster.
   Catalog catalog = situation.catalog;
   const Catalog assumed = kinds::assumed_catalog(documents);
-  for (const Object& document : documents)
+  for (const Object& document : documents) {
     catalog.add(*assumed.find(document.id().group_kind(), version_of(document.api_version())));
+  }
   if (client == nullptr) catalog.add(kinds::resource_of(kinds::admission_policy));
   catalog.add(kinds::resource_of(kinds::admission_policy_binding));
   catalog.add(kinds::resource_of(kinds::service_account));

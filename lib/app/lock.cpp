@@ -99,6 +99,7 @@ void Lock::renew() {
     if (!reply.refusal) confirmed_ = sent;
     // Anything else, such as a webhook that is down for a moment, leaves the lock ours for now.
     lost_ = held_ && (reply.refusal.is(Cause::invalid) || reply.refusal.absent());
+    vanished_ = lost_ && reply.refusal.absent();
     if (!lost_) renew_later();
   }));
 }

@@ -29,6 +29,8 @@ class Lock {
   // Whether a write may be sent: only while no other run could yet take this one for dead.
   [[nodiscard]] kube::Permit permit() const;
   [[nodiscard]] bool lost() const { return lost_; }
+  // It was lost because the record is gone.
+  [[nodiscard]] bool vanished() const { return vanished_; }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -43,6 +45,7 @@ class Lock {
   Clock::time_point confirmed_;  // When the last renewal that succeeded was sent.
   bool held_ = false;
   bool lost_ = false;
+  bool vanished_ = false;
   http::Lifetime lifetime_;
 };
 

@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include "compat/owners.hpp"
-#include "kinds/accounts.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
 #include "kinds/names.hpp"
 #include "kube/discovery.hpp"
 #include "kube/requests.hpp"
+#include "plan/draft.hpp"
 
 namespace davit::app {
 namespace {
@@ -75,8 +75,9 @@ class Search : public std::enable_shared_from_this<Search> {
 
   void found(const Object& object) {
     snapshot_.live.insert_or_assign(object.id(), object);
-    if (std::string tool = compat::other_tool(object); !tool.empty())
+    if (std::string tool = compat::other_tool(object); !tool.empty()) {
       snapshot_.other_tools[object.id()] = std::move(tool);
+    }
   }
 
   kube::Batch& batch_;
@@ -85,18 +86,31 @@ class Search : public std::enable_shared_from_this<Search> {
   std::set<ObjectId> open_;
 };
 
+// Claiming fields and applying are two writes, which no dry run can follow. Their result is worked out locally, and
+// the server is asked what it would make of that.
+kube::Request dry_run_of_claim(const plan::Step& step, const Object& live) {
+  const Object predicted = step.predicted(live);
+  Json operations = Json::array();
+  for (const Json& operation : Json::diff(live.body(), predicted.body())) {
+    if (!text_at(operation, "path").starts_with("/metadata/managedFields")) operations.push_back(operation);
+  }
+  return kube::json_patch(step.resource, step.id(), operations, Detail::whole);
+}
+
 void dry_run(kube::Batch& batch, const plan::Step& step, plan::Snapshot& snapshot) {
   const Object* live = step.live ? &*step.live : nullptr;
-  if (const Object* fresher = snapshot.find(step.id()); live != nullptr && fresher != nullptr) live = fresher;
   const Detail detail = live != nullptr ? Detail::whole : Detail::metadata;
-  batch.send(kube::apply(step.resource, step.body(live), live != nullptr ? live->uid() : "", detail, /*dry_run=*/true),
-             [&snapshot, &step, detail](kube::Reply reply) {
-               throw_if_fatal(reply.refusal);
-               plan::DryRun& result = snapshot.dry_runs[step.id()];
-               result.refusal = reply.refusal;
-               if (!reply.refusal && detail == Detail::whole)
-                 result.applied = kube::object_from(std::move(reply.body), step.resource, detail);
-             });
+  kube::Request request = live != nullptr && step.claim != Claim::nothing
+                              ? dry_run_of_claim(step, *live)
+                              : kube::apply(step.resource, step.body(live), live != nullptr ? live->uid() : "", detail);
+  batch.send(kube::as_dry_run(std::move(request)), [&snapshot, &step, detail](kube::Reply reply) {
+    throw_if_fatal(reply.refusal);
+    plan::DryRun& result = snapshot.dry_runs[step.id()];
+    result.refusal = reply.refusal;
+    if (!reply.refusal && detail == Detail::whole) {
+      result.applied = kube::object_from(std::move(reply.body), step.resource, detail);
+    }
+  });
 }
 
 void take_census(kube::Batch& batch, const plan::Census& census, const std::string& ns, plan::Snapshot& snapshot) {
@@ -107,8 +121,8 @@ void take_census(kube::Batch& batch, const plan::Census& census, const std::stri
                if (!listing.refusal || listing.refusal.absent()) return;
                if (ns.empty() && census.resource.namespaced && !census.namespaces.empty()) {
                  for (const std::string& each : census.namespaces) take_census(batch, census, each, snapshot);
-               } else if (kinds::acts_as_account({census.resource.group, census.resource.kind})) {
-                 snapshot.unseen_bystanders.push_back(census.resource.plural + (ns.empty() ? "" : " in " + ns));
+               } else {
+                 snapshot.unlisted.push_back({census.resource.group, census.resource.kind, ns});
                }
              }));
 }
@@ -117,8 +131,9 @@ void ask_about_others(kube::Batch& batch, const plan::Questions& asked, plan::Sn
   std::set<std::pair<std::string, std::string>> taken;
   for (const plan::Census& census : asked.bystanders) {
     for (const std::string& ns : census.everywhere ? std::set<std::string>{""} : census.namespaces) {
-      if (taken.emplace(census.resource.group + "/" + census.resource.kind, ns).second)
+      if (taken.emplace(census.resource.group + "/" + census.resource.kind, ns).second) {
         take_census(batch, census, ns, snapshot);
+      }
     }
   }
   if (asked.caller) kube::identify_caller(batch, snapshot.caller);
@@ -135,10 +150,11 @@ void look_up(kube::Batch& batch, const std::vector<plan::Lookup>& lookups, plan:
   std::map<std::tuple<std::string, std::string, std::string, bool>, std::shared_ptr<Search>> searches;
   for (const plan::Lookup& lookup : lookups) {
     auto& search = searches[{lookup.resource.api_version(), lookup.resource.kind, lookup.id.ns, lookup.whole}];
-    if (!search)
+    if (!search) {
       search = std::make_shared<Search>(
           batch, snapshot,
           kube::Collection{lookup.resource, lookup.id.ns, lookup.whole ? Detail::whole : Detail::metadata});
+    }
     search->add(lookup.id);
     snapshot.sought.insert(lookup.id);
   }
@@ -151,12 +167,8 @@ void look_up(kube::Client& client, const std::vector<plan::Lookup>& lookups, pla
   batch.wait();
 }
 
-void answer(kube::Client& client, const plan::Plan& draft, plan::Snapshot& snapshot) {
+void answer(kube::Client& client, plan::Plan& draft, plan::Snapshot& snapshot) {
   const plan::Questions asked = plan::questions(draft, snapshot);
-  // What is sent for an account depends on its body, so those dry runs take a round of their own.
-  const auto needs_body = [&](graph::Node node) {
-    return draft.steps[node].live && draft.steps[node].object.is(kinds::service_account);
-  };
   kube::Batch batch(client);
   look_up(batch, asked.lookups, snapshot);
   ask_about_others(batch, asked, snapshot);
@@ -166,12 +178,10 @@ void answer(kube::Client& client, const plan::Plan& draft, plan::Snapshot& snaps
       snapshot.contents[id] = std::move(contents);
     }));
   }
-  for (const bool second_round : {false, true}) {
-    for (const graph::Node node : asked.dry_runs) {
-      if (needs_body(node) == second_round) dry_run(batch, draft.steps[node], snapshot);
-    }
-    batch.wait();
-  }
+  batch.wait();
+  plan::refine(draft, snapshot);
+  for (const graph::Node node : asked.dry_runs) dry_run(batch, draft.steps[node], snapshot);
+  batch.wait();
 }
 
 void list_contents(kube::Client& client, const ObjectId& container, const Catalog& catalog,

@@ -12,7 +12,8 @@ namespace davit::app {
 void look_up(kube::Batch& batch, const std::vector<plan::Lookup>& lookups, plan::Snapshot& snapshot);
 void look_up(kube::Client& client, const std::vector<plan::Lookup>& lookups, plan::Snapshot& snapshot);
 
-void answer(kube::Client& client, const plan::Plan& draft, plan::Snapshot& snapshot);
+// Asks the draft's questions, refining it before the dry runs.
+void answer(kube::Client& client, plan::Plan& draft, plan::Snapshot& snapshot);
 
 // What is in a Namespace, or of a CRD's kind.
 void list_contents(kube::Client& client, const ObjectId& container, const Catalog& catalog,

@@ -96,8 +96,9 @@ Grants missing_rights(kube::Client& client, const plan::Plan& plan, plan::Snapsh
     if (!refused_verbs.contains(escalation.verb)) continue;
     missing.insert(escalation.held.begin(), escalation.held.end());
     // The caller may well hold the rights of a role that they cannot read; then only a refused dry run tells.
-    if (!escalation.holding_suffices && (escalation.role_known || !plan.denials.empty()))
+    if (!escalation.holding_suffices && (escalation.role_known || !plan.denials.empty())) {
       missing.insert(escalation.verb);
+    }
   }
   return missing;
 }
@@ -112,8 +113,9 @@ Diagnostic list_missing(const Grants& missing, const plan::Plan& plan, const std
   }
   // Named after its content, so that applying it never takes away what an earlier list granted.
   std::string content = user;
-  for (const auto& [ns, right] : placed)
+  for (const auto& [ns, right] : placed) {
     content += join({"", ns, right.group, right.resource, right.name, right.verb}, "\n");
+  }
   std::string yaml;
   for (const Object& object : rbac::roles_granting(placed, user, "davit:" + sha256_hex(content).substr(0, 10))) {
     yaml += "---\n" + manifest::to_yaml(object.body());
@@ -128,8 +130,9 @@ Diagnostic list_missing(const Grants& missing, const plan::Plan& plan, const std
 void check_permissions(kube::Client& client, plan::Plan& plan, plan::Snapshot& snapshot) {
   const bool worth_checking = !plan.options.preview && (plan.writes() || !plan.denials.empty());
   Grants missing;
-  if (worth_checking && !allowed(client.call(access_review({"", {"*", "*", "", "*"}}))))
+  if (worth_checking && !allowed(client.call(access_review({"", {"*", "*", "", "*"}})))) {
     missing = missing_rights(client, plan, snapshot);
+  }
   if (missing.empty()) {
     std::ranges::move(plan.denials, std::back_inserter(plan.problems));
   } else {

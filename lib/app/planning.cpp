@@ -9,6 +9,7 @@
 #include "app/store.hpp"
 #include "base/bytes.hpp"
 #include "compat/change_rules.hpp"
+#include "compat/strategies.hpp"
 #include "kinds/builtin.hpp"
 #include "kube/discovery.hpp"
 #include "plan/draft.hpp"
@@ -45,8 +46,9 @@ Situation survey(kube::Client& client, const AppName& app) {
 
 const Record& existing_record(const Situation& situation, const AppName& app) {
   if (situation.record_denied) throw kube::error_from(situation.record_denied, "read the app's record");
-  if (!situation.record)
+  if (!situation.record) {
     throw Error(fmt::format("there is no app {} in the namespace {}", app.name, app.ns), "See: davit list -A");
+  }
   return *situation.record;
 }
 
@@ -67,6 +69,7 @@ plan::Plan plan_for(kube::Client& client, const Situation& situation, const plan
   if (!snapshot.has_record && !options.app.name.empty()) plan::recover_app(options.app, snapshot);
 
   plan::Plan draft = plan::draft(intent, snapshot);
+  compat::follow_strategies(draft);
   answer(client, draft, snapshot);
   plan::Plan plan = complete(std::move(draft), intent, snapshot);
   if (const auto definitions = plan::definitions_to_read(plan, snapshot); !definitions.empty()) {
@@ -78,8 +81,9 @@ plan::Plan plan_for(kube::Client& client, const Situation& situation, const plan
     plan.warnings.push_back(
         {.message = fmt::format("the API server for {} does not answer, so its objects cannot be seen", group)});
   }
-  if (situation.record_denied)
+  if (situation.record_denied) {
     plan.denials.push_back({.message = "cannot read the app's record: " + situation.record_denied.message});
+  }
   check_permissions(client, plan, snapshot);
   return plan;
 }

@@ -21,8 +21,9 @@ Resource config_maps() { return kinds::resource_of(kinds::config_map); }
 Object whole(kube::Reply reply) { return kube::object_from(std::move(reply.body), config_maps(), Detail::whole); }
 
 kube::Request replacement(const Object& head, const Precondition& precondition) {
-  if (precondition.resource_version.empty() && precondition.lock_token.empty())
+  if (precondition.resource_version.empty() && precondition.lock_token.empty()) {
     return kube::apply(config_maps(), head.body(), "", Detail::metadata);
+  }
   Json operations = Json::array();
   if (precondition.lock_token.empty()) {
     operations.push_back(
@@ -30,8 +31,9 @@ kube::Request replacement(const Object& head, const Precondition& precondition) 
   } else {
     operations.push_back({{"op", "test"}, {"path", "/data/lock"}, {"value", precondition.lock_token}});
   }
-  for (const std::string part : {"data", "binaryData"})
+  for (const std::string part : {"data", "binaryData"}) {
     operations.push_back({{"op", "add"}, {"path", "/" + part}, {"value", at(head.body(), part)}});
+  }
   return kube::json_patch(config_maps(), head.id(), operations);
 }
 
@@ -123,8 +125,9 @@ Refusal write_record(kube::Client& client, Record& record, const Precondition& p
 
 void delete_record(kube::Client& client, const Record& record) {
   const Refusal refusal = client.call(kube::remove(config_maps(), plan::record_id(record.app), record.uid)).refusal;
-  if (refusal && !refusal.absent() && !refusal.is(Cause::conflict))
+  if (refusal && !refusal.absent() && !refusal.is(Cause::conflict)) {
     throw kube::error_from(refusal, "delete the app's record");
+  }
   if (!record.pages.empty()) delete_pages_except(client, record, {});
 }
 

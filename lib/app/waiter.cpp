@@ -48,8 +48,9 @@ Finding judge_vanished(const plan::Step& step, const Object* last) {
   if (!kinds::deletes_itself(step.object)) return {Kind::failed, "it was deleted before it was ready"};
   if (last == nullptr) return {Kind::doubtful, "it deleted itself before davit could see how it ended"};
   const kinds::Readiness readiness = kinds::readiness(*last);
-  if (readiness.state == kinds::Readiness::State::pending)
+  if (readiness.state == kinds::Readiness::State::pending) {
     return {Kind::failed, "it was deleted before it had finished"};
+  }
   return {readiness.ready() ? Kind::done : Kind::failed, readiness.detail};
 }
 
@@ -95,17 +96,19 @@ Waiter::Feed& Waiter::feed(const kube::Collection& collection) {
             collection.only_name, collection.detail == kube::Detail::whole ? "whole" : ""},
            "|");
   Feed& found = feeds_[key];
-  if (!found.mirror)
+  if (!found.mirror) {
     found.mirror = std::make_unique<kube::Mirror>(client_, collection,
                                                   [this, &found](const std::string& name) { on_change(found, name); });
+  }
   return found;
 }
 
 Waiter::Feed& Waiter::feed_of(const plan::Step& step) {
   kube::Collection collection{step.resource, step.id().ns, kube::Detail::whole};
   // Only these say in their status what keeps them from going.
-  if (step.leaves() && !kinds::is_custom(step.id()) && !step.object.is(kinds::name_space))
+  if (step.leaves() && !kinds::is_custom(step.id()) && !step.object.is(kinds::name_space)) {
     collection.detail = kube::Detail::metadata;
+  }
   // A watch of one name can be granted by resourceNames, which matters most for a Job that deletes itself.
   if (siblings_[kind_in_namespace(step.id())] <= 1 || kinds::deletes_itself(step.object)) {
     collection.only_name = step.id().name;
@@ -199,8 +202,9 @@ void Waiter::check(const std::shared_ptr<Wait>& wait) {
   }
   wait->feed.waits.emplace(wait->name, wait);
   client_.loop().cancel(wait->reminder);
-  if (finding.look_again > Duration{})
+  if (finding.look_again > Duration{}) {
     wait->reminder = client_.loop().after(finding.look_again, lifetime_.wrap([this, wait] { check(wait); }));
+  }
   if (std::exchange(wait->detail, finding.detail) != finding.detail) announce_later(wait);
 }
 

@@ -18,8 +18,9 @@ Writer::Writer(kube::Client& client, std::function<kube::Permit()> permit, Durat
 
 Duration Writer::patience_for(const Step& step, const Refusal& refusal) const {
   if (refusal.is(Cause::webhook_down)) return std::min<Duration>(patience_, seconds(60));
-  if (refusal.is(Cause::not_admitted) && step.leaves())
+  if (refusal.is(Cause::not_admitted) && step.leaves()) {
     return seconds(contains(refusal.message, kinds::guard_prefix) ? 20 : 0);
+  }
   // The server's caches of CRDs, roles, Namespaces and accounts lag behind the steps that came first.
   const bool may_lag = refusal.absent() || refusal.is(Cause::escalation) || refusal.is(Cause::not_admitted) ||
                        refusal.is(Cause::invalid);
@@ -42,17 +43,42 @@ void Writer::send(const Step& step, kube::Request request, kube::OnReply done, C
   }));
 }
 
+void Writer::amend(const Step& step, const std::function<Json(const Object&)>& edit,
+                   const std::function<void(Refusal)>& done, int attempt) {
+  constexpr int most_attempts = 10;
+  send(step, kube::get(step.resource, step.id(), Detail::metadata),
+       [this, &step, edit, done, attempt](kube::Reply read) {
+         const Json patch =
+             read.refusal ? Json() : edit(kube::object_from(std::move(read.body), step.resource, Detail::metadata));
+         if (patch.is_null()) {
+           done(read.refusal);
+           return;
+         }
+         send(step, kube::merge_patch(step.resource, step.id(), patch),
+              [this, &step, edit, done, attempt](const kube::Reply& reply) {
+                reply.refusal.is(Cause::conflict) && attempt < most_attempts ? amend(step, edit, done, attempt + 1)
+                                                                             : done(reply.refusal);
+              });
+       });
+}
+
 void Writer::apply(const Step& step, const Done& done) {
-  const Object* existing = step.live && step.action != Action::create ? &*step.live : nullptr;
-  const Json first = existing != nullptr ? kinds::patch_before_apply(step.object, *existing) : Json();
-  if (first.is_null()) {
+  const bool creates = step.action == Action::create || step.action == Action::replace;
+  const Object* existing = step.live && !creates ? &*step.live : nullptr;
+  const Json quirk = existing != nullptr ? kinds::patch_before_apply(step.object, *existing) : Json();
+  if (existing == nullptr || (quirk.is_null() && step.claim == Claim::nothing)) {
     apply_over(step, existing, step.action, done);
     return;
   }
-  send(step, kube::merge_patch(step.resource, step.id(), first),
-       [this, &step, existing, done](const kube::Reply& reply) {
-         reply.refusal ? done({.refusal = reply.refusal}) : apply_over(step, existing, step.action, done);
-       });
+  const auto first_write = [&step, existing, quirk](const Object& live) {
+    if (live.uid() != existing->uid()) return Json();
+    Json patch = step.claim == Claim::nothing ? Json::object() : claim_patch(step.claimed(live));
+    if (!quirk.is_null()) patch.update(quirk);
+    return patch;
+  };
+  amend(step, first_write, [this, &step, existing, done](const Refusal& refusal) {
+    refusal ? done({.refusal = refusal}) : apply_over(step, existing, step.action, done);
+  });
 }
 
 void Writer::apply_over(const Step& step, const Object* existing, Action action, const Done& done) {
@@ -93,13 +119,13 @@ void Writer::resolve_conflict(const Step& step, const Done& done) {
   });
 }
 
-void Writer::remove(const Step& step, bool foreground, const Done& done) {
-  send(step, kube::remove(step.resource, step.id(), step.object.uid(), foreground), [&step, done](kube::Reply reply) {
+void Writer::remove(const Step& step, const Object& live, bool foreground, const Done& done) {
+  send(step, kube::remove(step.resource, step.id(), live.uid(), foreground), [&step, live, done](kube::Reply reply) {
     // A conflict is another object of that name or, for a Namespace, a deletion already under way. Waiting tells.
     if (reply.refusal.is(Cause::conflict)) {
-      done({Action::remove, step.object});
+      done({Action::remove, live});
     } else if (reply.refusal.absent() || (!reply.refusal && !has(reply.body, "metadata.deletionTimestamp"))) {
-      done({Action::remove, step.object, true});
+      done({Action::remove, live, true});
     } else {
       done({Action::remove, kube::object_from(std::move(reply.body), step.resource, Detail::whole), false,
             reply.refusal});
@@ -107,22 +133,16 @@ void Writer::remove(const Step& step, bool foreground, const Done& done) {
   });
 }
 
-void Writer::release(const Step& step, const Done& done, int attempt) {
-  constexpr int most_attempts = 10;
-  client_.send(kube::get(step.resource, step.id(), Detail::metadata),
-               lifetime_.wrap([this, &step, done, attempt](kube::Reply read) {
-                 const Object live = kube::object_from(std::move(read.body), step.resource, Detail::metadata);
-                 if (read.refusal || live.uid() != step.object.uid() || live.label(app_label).empty()) {
-                   done({Action::release, step.object, false, read.refusal.absent() ? Refusal{} : read.refusal});
-                   return;
-                 }
-                 send(step, kube::merge_patch(step.resource, step.id(), release_patch(live, step.unset)),
-                      [this, &step, done, attempt](const kube::Reply& reply) {
-                        const bool changed = reply.refusal.is(Cause::conflict) || reply.refusal.absent();
-                        changed&& attempt < most_attempts ? release(step, done, attempt + 1)
-                                                          : done({Action::release, step.object, false, reply.refusal});
-                      });
-               }));
+void Writer::release(const Step& step, const Done& done) {
+  const auto take_marks_off = [&step](const Object& live) {
+    // Without an app, as for delete -f, the marks are not this run's to remove.
+    const bool marked =
+        live.uid() == step.object.uid() && !step.marks.app_id.empty() && live.label(app_label) == step.marks.app_id;
+    return marked ? release_patch(live, step.unset) : Json();
+  };
+  amend(step, take_marks_off, [&step, done](const Refusal& refusal) {
+    done({Action::release, step.object, false, refusal.absent() ? Refusal{} : refusal});
+  });
 }
 
 }  // namespace davit::app

@@ -25,13 +25,17 @@ class Writer {
 
   void apply(const plan::Step& step, const Done& done);
   // With `foreground`, the object stays until its dependents are gone.
-  void remove(const plan::Step& step, bool foreground, const Done& done);
-  void release(const plan::Step& step, const Done& done, int attempt = 1);
+  void remove(const plan::Step& step, const Object& live, bool foreground, const Done& done);
+  void release(const plan::Step& step, const Done& done);
 
  private:
   using Clock = std::chrono::steady_clock;
 
   void send(const plan::Step& step, kube::Request request, kube::OnReply done, Clock::time_point began = Clock::now());
+  // Reads the object, and sends the patch that `edit` makes of it unless that is null; again if the object changed in
+  // between.
+  void amend(const plan::Step& step, const std::function<Json(const Object&)>& edit,
+             const std::function<void(Refusal)>& done, int attempt = 1);
   void apply_over(const plan::Step& step, const Object* existing, plan::Action action, const Done& done);
   void resolve_conflict(const plan::Step& step, const Done& done);
   [[nodiscard]] Duration patience_for(const plan::Step& step, const Refusal& refusal) const;

@@ -29,8 +29,9 @@ std::vector<std::string> builtin_groups(const Object& object) {
   if (id.is(kinds::service_account)) return {"serviceaccount", "pod-related"};
   if (id.is({"kappctrl.k14s.io", "App"})) return {"kapp-controller-app"};
   if (id.is({"packaging.carvel.dev", "PackageInstall"})) return {"kapp-controller-packageinstall"};
-  if (id.is(kinds::config_map) || id.is(kinds::secret) || id.is(kinds::priority_class) || kinds::constrains_pods(id))
+  if (id.is(kinds::config_map) || id.is(kinds::secret) || id.is(kinds::priority_class) || kinds::constrains_pods(id)) {
     return {"pod-related"};
+  }
   return {};
 }
 
@@ -77,8 +78,9 @@ class Translator {
  private:
   void read(Node node) {
     const Object& object = draft_.steps[node].object;
-    for (const std::string& group : builtin_groups(object))
+    for (const std::string& group : builtin_groups(object)) {
       groups_["change-groups.kapp.k14s.io/" + group].push_back(node);
+    }
     for_each_member(object.annotations(), "", [&](const std::string& key, const Json& value) {
       const auto is = [&](const std::string& name) { return key == name || key.starts_with(name + "."); };
       const bool is_group = is("kapp.k14s.io/change-group");

@@ -15,8 +15,9 @@ std::string other_tool(const Object& live) {
   const ObjectId& id = live.id();
   const std::string key = ";" + join({id.ns, id.group, id.kind, id.name}, "/") + ";";
   const std::string& app = live.label("kapp.k14s.io/app");
-  if (!app.empty() && contains(live.annotation("kapp.k14s.io/identity"), key))
+  if (!app.empty() && contains(live.annotation("kapp.k14s.io/identity"), key)) {
     return "the kapp app labelled kapp.k14s.io/app=" + app;
+  }
   return {};
 }
 

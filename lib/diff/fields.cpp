@@ -46,8 +46,9 @@ void mask(Json& body, const Json& earlier) {
 }
 
 std::string member_path(const std::string& parent, const std::string& key) {
-  if (key.empty() || key.find_first_of(".[]\" ") != std::string::npos)
+  if (key.empty() || key.find_first_of(".[]\" ") != std::string::npos) {
     return fmt::format("{}[{}]", parent, to_json(key));
+  }
   return parent.empty() ? key : parent + "." + key;
 }
 
@@ -83,9 +84,9 @@ class Comparison {
       return value.is_null() || (value.is_object() && !value.empty());
     };
     const bool both_maps = place.before.is_object() && place.after.is_object();
-    // A map that comes or goes is shown key by key, unless it is a list's item.
-    if (both_maps || (map_or_nothing(place.before) && map_or_nothing(place.after) && !place.path.ends_with(']') &&
-                      !place.written.empty())) {
+    // A map that comes or goes is shown key by key. Not so a list's item, or one that goes and may be full of defaults.
+    const bool by_key = !place.path.ends_with(']') && (!place.written.empty() || place.path.starts_with("metadata."));
+    if (both_maps || (map_or_nothing(place.before) && map_or_nothing(place.after) && by_key)) {
       compare_maps(place);
     } else if (place.before.is_array() && place.after.is_array()) {
       compare_lists(place);
@@ -168,12 +169,14 @@ class Comparison {
     if (added && place.written.is_null()) return;
     const std::string other = added ? "" : place.owners.other();
     if (controllers_respell_ && !other.empty() && !other.starts_with("kubectl") &&
-        same_amount(place.before, place.after))
+        same_amount(place.before, place.after)) {
       return;
+    }
     Change& change = found_.emplace_back(Change{.path = place.path, .taken_from = other});
     if (!added) change.before = std::make_shared<Json>(owned_part(place.before, place.owners));
-    if (!removed)
+    if (!removed) {
       change.after = std::make_shared<Json>(added && place.after.is_structured() ? place.written : place.after);
+    }
   }
 
   bool controllers_respell_;

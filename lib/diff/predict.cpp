@@ -54,11 +54,13 @@ Json merge_lists(const std::vector<Json>& live, const std::vector<Json>& written
 // `amounts` holds below the fields whose values the server respells.
 Json merge(const Json& live, const Json& written, const Owners& owners, bool amounts) {
   if (live.is_object() && written.is_object()) return merge_maps(live, written, owners, amounts);
-  if (live.is_array() && written.is_array())
+  if (live.is_array() && written.is_array()) {
     return merge_lists(list_at(live, ""), list_at(written, ""), owners, amounts);
+  }
   // The server leaves out empty and zero values.
   const bool omitted =
-      live.is_null() && !owners.empty() && (written.empty() || written == "" || written == false || written == 0);
+      live.is_null() && !owners.empty() &&
+      (written.empty() || (written.is_string() && text_of(written).empty()) || written == false || written == 0);
   return omitted || (amounts && same_amount(live, written)) ? live : written;
 }
 

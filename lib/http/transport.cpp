@@ -179,15 +179,17 @@ class Transport::Loop {
 
   void cancel(Id id) {
     if (const auto timer = due_.extract(id)) timers_.erase({timer.mapped(), id});
-    if (const auto transfer = transfers_.extract(id))
+    if (const auto transfer = transfers_.extract(id)) {
       curl_multi_remove_handle(multi_.get(), transfer.mapped()->handle());
+    }
   }
 
   void run_until(const std::function<bool()>& done) {
     while (!done()) {
       int running = 0;
-      if (const CURLMcode code = curl_multi_perform(multi_.get(), &running); code != CURLM_OK)
+      if (const CURLMcode code = curl_multi_perform(multi_.get(), &running); code != CURLM_OK) {
         throw Error(curl_multi_strerror(code));
+      }
       const bool streamed = deliver_data();
       const bool finished = finish_transfers();
       if (fire_timers() || streamed || finished) continue;

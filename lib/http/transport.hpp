@@ -28,7 +28,7 @@ struct Request {
   std::vector<std::string> headers;
   std::shared_ptr<const std::string> body;
   std::shared_ptr<const Route> route;
-  Duration timeout = std::chrono::seconds(70);  // The API server gives up after 60.
+  Duration timeout = std::chrono::minutes(2);  // Zero for none.
   std::size_t max_size = std::size_t{1} << 30U;
   // If set, receives the body of a successful response piece by piece.
   std::function<void(std::string_view)> on_data;

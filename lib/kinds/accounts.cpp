@@ -93,8 +93,9 @@ std::vector<AccountUse> accounts_named_by(const Object& object) {
   std::vector<AccountUse> found;
   search(spec, "spec", ns, found);
   for (const auto& [kind, account] : default_accounts) {
-    if (object.is(kind) && found.empty())
+    if (object.is(kind) && found.empty()) {
       found.push_back({make_id(service_account, ns, account), "its default account", true});
+    }
   }
   return found;
 }
@@ -121,12 +122,16 @@ std::optional<ObjectId> account_of_token(const Object& object) {
   return make_id(service_account, object.id().ns, account);
 }
 
+std::vector<std::string> iam_annotations() {
+  return {"eks.amazonaws.com/role-arn", "iam.gke.io/gcp-service-account", "azure.workload.identity/client-id"};
+}
+
 std::vector<std::string> iam_links(const Object& account) {
   std::vector<std::string> links;
-  for (const std::string key :
-       {"eks.amazonaws.com/role-arn", "iam.gke.io/gcp-service-account", "azure.workload.identity/client-id"}) {
-    if (account.is(service_account) && !account.annotation(key).empty())
+  for (const std::string& key : iam_annotations()) {
+    if (account.is(service_account) && !account.annotation(key).empty()) {
       links.push_back(key + "=" + account.annotation(key));
+    }
   }
   return links;
 }

@@ -30,7 +30,9 @@ bool installs_operators(const ObjectId& id);
 // The account that a token Secret is for.
 std::optional<ObjectId> account_of_token(const Object& object);
 
-// The annotations that link an account to a cloud provider's IAM, as "key=value". Pods read them when they start.
+// The annotations that link an account to a cloud provider's IAM, and an account's own as "key=value". Pods read them
+// when they start.
+std::vector<std::string> iam_annotations();
 std::vector<std::string> iam_links(const Object& account);
 
 // Entries of an account's secrets and imagePullSecrets that the cluster made for it.

@@ -45,8 +45,9 @@ std::string plural_of(std::string_view kind) {
   std::string word = lower(kind);
   if (word == "endpoints") return word;
   if (word.ends_with('s') || word.ends_with('x') || word.ends_with("ch")) return word + "es";
-  if (word.ends_with('y') && !word.ends_with("ay") && !word.ends_with("ey"))
+  if (word.ends_with('y') && !word.ends_with("ay") && !word.ends_with("ey")) {
     return word.substr(0, word.size() - 1) + "ies";
+  }
   return word + "s";
 }
 
@@ -112,8 +113,9 @@ bool is_transient(const Resource& resource) {
 bool is_cluster_default(const Object& object) {
   const std::string& name = object.id().name;
   if (object.is(service_account)) return name == "default";
-  if (object.is(config_map))
+  if (object.is(config_map)) {
     return is_among(name, {"kube-root-ca.crt", "openshift-service-ca.crt", "istio-ca-root-cert"});
+  }
   // A token that was generated for an account goes with the account, which is judged in its own right.
   const std::string& account = object.annotation("kubernetes.io/service-account.name");
   return object.is(secret) && is_generated_for(account, name);

@@ -11,6 +11,7 @@ constexpr std::string_view admission_group = "admissionregistration.k8s.io";
 constexpr KindName admission_policy{admission_group, "ValidatingAdmissionPolicy"};
 constexpr KindName admission_policy_binding{admission_group, "ValidatingAdmissionPolicyBinding"};
 constexpr KindName api_service{"apiregistration.k8s.io", "APIService"};
+constexpr KindName autoscaler{"autoscaling", "HorizontalPodAutoscaler"};
 constexpr KindName claim{"", "PersistentVolumeClaim"};
 constexpr KindName cluster_role{rbac_group, "ClusterRole"};
 constexpr KindName cluster_role_binding{rbac_group, "ClusterRoleBinding"};

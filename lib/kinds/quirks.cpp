@@ -31,8 +31,9 @@ bool is_empty(const Json& value) { return value.empty(); }
 
 // Templates leave nulls behind, and to the server a null is a claim on the field: "replicas: null" resets it to 1.
 void erase_nulls(Json& node) {
-  if (node.is_object())
+  if (node.is_object()) {
     std::erase_if(node.get_ref<Json::object_t&>(), [](const auto& entry) { return entry.second.is_null(); });
+  }
   if (!node.is_structured()) return;
   for (Json& child : node) erase_nulls(child);
 }
@@ -87,8 +88,9 @@ class Preparation {
     require_texts("data");
     require_texts("stringData");
     for_each_member(body_, "data", [&](const std::string& key, const Json& value) {
-      if (!base64_decode(text_of(value)))
+      if (!base64_decode(text_of(value))) {
         complain("data." + key + " is not base64", "Plain text belongs under stringData.");
+      }
     });
     for_each_member(body_, "stringData", [&](const std::string& key, const Json& value) {
       body_["data"][key] = base64_encode(text_of(value));
@@ -102,8 +104,9 @@ class Preparation {
         const std::string& name = text_at(*container, "name");
         std::set<std::string> seen;
         const auto once = [&](const std::string& what) {
-          if (!seen.insert(what).second)
+          if (!seen.insert(what).second) {
             complain(fmt::format("container {} lists {} twice", name, what), "Keep one of them.");
+          }
         };
         for (const Json& variable : list_at(*container, "env")) {
           once("the variable " + text_at(variable, "name"));
@@ -123,7 +126,7 @@ class Preparation {
     erase_at(body_, "metadata", "labels", is_empty);
     erase_at(body_, "metadata", "annotations", is_empty);
     if (id_.is(cluster_role) && has(body_, "aggregationRule")) body_.erase("rules");
-    if (id_.is(service)) erase_at(body_, "spec", "clusterIP", [](const Json& value) { return value == ""; });
+    if (id_.is(service)) erase_at(body_, "spec", "clusterIP", [](const Json& value) { return text_of(value).empty(); });
     // Charts write "Cg==", an encoded newline, as a placeholder for the bundle that is injected later.
     const auto placeholder = [](const Json& value) { return is_among(text_of(value), {"", "Cg=="}); };
     if (is_webhook_configuration(id_)) erase_at(body_, "webhooks[].clientConfig", "caBundle", placeholder);

@@ -57,8 +57,9 @@ Readiness of_daemon_set(const Json& body) {
   if (!observed(body)) return unobserved();
   const std::int64_t want = int_at(body, "status.desiredNumberScheduled");
   const std::int64_t updated = int_at(body, "status.updatedNumberScheduled");
-  if (text_at(body, "spec.updateStrategy.type") != "OnDelete" && updated < want)
+  if (text_at(body, "spec.updateStrategy.type") != "OnDelete" && updated < want) {
     return counted(updated, want, "updated");
+  }
   return counted(int_at(body, "status.numberAvailable"), want, "ready");
 }
 

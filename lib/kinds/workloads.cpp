@@ -63,10 +63,12 @@ ObjectId workload_of(const Object& running) {
   for (const Json& owner : list_at(running.body(), "metadata.ownerReferences")) {
     const std::string& name = text_at(owner, "name");
     const std::string suffix = "-" + running.label("pod-template-hash");
-    if (name.ends_with(suffix))
+    if (name.ends_with(suffix)) {
       return make_id(deployment, running.id().ns, name.substr(0, name.size() - suffix.size()));
-    if (true_at(owner, "controller"))
+    }
+    if (true_at(owner, "controller")) {
       return {group_of(text_at(owner, "apiVersion")), text_at(owner, "kind"), running.id().ns, name};
+    }
   }
   return running.id();
 }
@@ -110,6 +112,17 @@ bool serves(const Object& workload, const Object& frontend) {
 }
 
 bool constrains_pods(const ObjectId& id) { return id.is(quota) || id.is(limit_range) || id.is(network_policy); }
+
+bool leaves_claim(const Object& workload, const Object& candidate) {
+  if (!candidate.is(claim) || candidate.id().ns != workload.id().ns ||
+      has(candidate.body(), "metadata.ownerReferences")) {
+    return false;
+  }
+  return std::ranges::any_of(list_at(workload.body(), "spec.volumeClaimTemplates"), [&](const Json& each) {
+    const std::string stem = text_at(each, "metadata.name") + "-" + workload.id().name + "-";
+    return candidate.id().name.starts_with(stem) && parse_integer(candidate.id().name.substr(stem.size()));
+  });
+}
 
 bool deletes_itself(const Object& object) {
   return object.is(job) && has(object.body(), "spec.ttlSecondsAfterFinished");

@@ -34,6 +34,9 @@ bool serves(const Object& workload, const Object& frontend);
 // Quotas, limits and network policies: they should hold before a pod of their namespace starts.
 bool constrains_pods(const ObjectId& id);
 
+// Whether it is a claim that the StatefulSet made, and that will outlive it.
+bool leaves_claim(const Object& workload, const Object& candidate);
+
 // A Job that the cluster deletes some time after it has finished.
 bool deletes_itself(const Object& object);
 

@@ -104,15 +104,16 @@ void Client::conclude(const std::shared_ptr<Call>& call, const http::Response& r
 http::Request Client::address(const Request& request) {
   http::Request addressed = connection_.request_to(request.path);
   addressed.method = request.method;
-  addressed.timeout = request.timeout;
+  addressed.timeout = request.timeout.value_or(connection_.config().request_timeout);
   addressed.headers.push_back("Accept: " + request.accept);
   if (!request.content_type.empty()) addressed.headers.push_back("Content-Type: " + request.content_type);
   return addressed;
 }
 
 Reply Client::read(const http::Response& response) {
-  if (response.failure != http::Failure::none)
+  if (response.failure != http::Failure::none) {
     return {.refusal = classify_failure(response, connection_.config().server, answered_)};
+  }
   answered_ = true;
   std::optional<Json> body = parse_json(response.body);
   Reply reply{.body = body ? std::move(*body) : Json()};

@@ -25,10 +25,10 @@ struct Request {
   std::string accept = "application/json";
   std::string content_type;
   std::string body;
-  int attempts = 24;    // With the back-off, about a minute.
-  bool urgent = false;  // Does not queue behind other requests.
-  Duration timeout = http::Request{}.timeout;
-  std::function<Permit()> permit;  // Asked before each attempt.
+  int attempts = 24;                // With the back-off, about a minute.
+  bool urgent = false;              // Does not queue behind other requests.
+  std::optional<Duration> timeout;  // If not that of the configuration.
+  std::function<Permit()> permit;   // Asked before each attempt.
 };
 
 struct Reply {
@@ -90,8 +90,8 @@ class Batch {
   template <class Callback>
   auto expect(Callback callback) {
     ++pending_;
-    return lifetime_.wrap([this, callback = std::move(callback)](auto result) mutable {
-      callback(std::move(result));
+    return lifetime_.wrap([this, callback = std::move(callback)](auto&& result) mutable {
+      callback(std::forward<decltype(result)>(result));
       --pending_;
     });
   }

@@ -13,8 +13,9 @@ namespace davit::kube {
 namespace {
 
 std::string header(const std::string& name, const std::string& value) {
-  if (value.find_first_of("\r\n") != std::string::npos)
+  if (value.find_first_of("\r\n") != std::string::npos) {
     throw Error("the value for the header " + name + " holds a line break");
+  }
   return name + ": " + value;
 }
 
@@ -100,8 +101,9 @@ http::Request Connection::request_to(const std::string& path) {
   if (!as.user.empty()) request.headers.push_back(header("Impersonate-User", as.user));
   if (!as.uid.empty()) request.headers.push_back(header("Impersonate-Uid", as.uid));
   for (const std::string& group : as.groups) request.headers.push_back(header("Impersonate-Group", group));
-  for (const auto& [key, value] : as.extra)
+  for (const auto& [key, value] : as.extra) {
     request.headers.push_back(header("Impersonate-Extra-" + percent_encode(key), value));
+  }
   request.route = route_;
   return request;
 }

@@ -86,12 +86,14 @@ std::string output_of(const ExecPlugin& plugin, bool interactive) {
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
-  if (!output)
+  if (!output) {
     throw Error(
         fmt::format("the credential plugin {} gave no answer in {}", plugin.command, format_duration(patience)));
-  if (status != 0)
+  }
+  if (status != 0) {
     throw Error(fmt::format("the credential plugin {} failed", plugin.command),
                 "Log in to your provider again, then retry.");
+  }
   return *output;
 }
 

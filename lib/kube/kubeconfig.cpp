@@ -45,12 +45,14 @@ class Merged {
     throw_if_any(std::move(reading.problems));
     if (reading.documents.empty()) return;
     const Json& root = reading.documents.front().value;
-    if (!root.is_object() || !is_among(text_at(root, "kind"), {"", "Config"}))
+    if (!root.is_object() || !is_among(text_at(root, "kind"), {"", "Config"})) {
       throw Error("this is not a kubeconfig", "", {file.string()});
+    }
     if (current_context.empty()) current_context = text_at(root, "current-context");
     for (const std::string type : {"cluster", "user", "context"}) {
-      for (const Json& item : list_at(root, type + "s"))
+      for (const Json& item : list_at(root, type + "s")) {
         entries_[type].try_emplace(text_at(item, "name"), Entry{at(item, type), file});
+      }
     }
   }
 
@@ -120,8 +122,9 @@ ExecPlugin read_plugin(const Entry& user) {
                     .arguments = texts_at(exec.fields, "args"),
                     .interactive_mode = exec.text("interactiveMode"),
                     .install_hint = exec.text("installHint")};
-  for (const Json& variable : list_at(exec.fields, "env"))
+  for (const Json& variable : list_at(exec.fields, "env")) {
     plugin.variables[text_at(variable, "name")] = text_at(variable, "value");
+  }
   if (plugin.command.empty()) throw user.error("the credential plugin has no command");
   if (!is_among(plugin.api_version, {"client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"})) {
     throw user.error(fmt::format("the credential plugin's apiVersion, \"{}\", is not supported", plugin.api_version),
@@ -140,14 +143,16 @@ void read_user(const Entry& user, const Entry& cluster, Config& config) {
   }
   config.certificate_pem = user.pem("client-certificate");
   config.key_pem = user.pem("client-key");
-  if (!config.certificate_pem.empty() && config.key_pem.empty())
+  if (!config.certificate_pem.empty() && config.key_pem.empty()) {
     throw user.error("the user has a client certificate but no key");
+  }
   config.token = trim(user.text("token"));
   config.token_file = user.path("tokenFile");
   if (!user.text("username").empty()) config.basic_auth = user.text("username") + ":" + user.text("password");
   if (has(user.fields, "exec")) config.exec = read_plugin(user);
-  if (config.exec && true_at(user.fields, "exec.provideClusterInfo"))
+  if (config.exec && true_at(user.fields, "exec.provideClusterInfo")) {
     config.exec->cluster_info = cluster_info(cluster, config);
+  }
   config.as = {user.text("as"), user.text("as-uid"), texts_at(user.fields, "as-groups")};
   for_each_member(user.fields, "as-user-extra", [&](const std::string& key, const Json& values) {
     for (const std::string& value : texts_at(values, "")) config.as.extra.emplace(key, value);
@@ -174,8 +179,9 @@ std::optional<Config> in_cluster(const fs::path& folder) {
                 .ns = environment("POD_NAMESPACE"),
                 .ca_pem = manifest::read_file(folder / "ca.crt"),
                 .token_file = (folder / "token").string()};
-  if (config.ns.empty() && fs::exists(folder / "namespace", ignored))
+  if (config.ns.empty() && fs::exists(folder / "namespace", ignored)) {
     config.ns = trim(manifest::read_file(folder / "namespace"));
+  }
   if (config.ns.empty()) config.ns = "default";
   return config;
 }
@@ -189,13 +195,16 @@ Config load_config(const ConfigOptions& options) {
   if (!config && merged.names("context").empty()) {
     throw Error("no cluster is configured", "Set KUBECONFIG, pass --kubeconfig, or write ~/.kube/config.");
   }
-  if (!config)
+  if (!config) {
     throw Error("the kubeconfig has no current context",
                 "Pass --context with one of: " + some_of(merged.names("context"), 10));
+  }
   if (!options.as_user.empty()) config->as.user = options.as_user;
   if (!options.as_groups.empty()) config->as.groups = options.as_groups;
-  if (config->as.user.empty() && !config->as.groups.empty())
+  if (config->as.user.empty() && !config->as.groups.empty()) {
     throw Error("a group can be impersonated only together with a user", "Add --as USER.");
+  }
+  config->request_timeout = options.request_timeout;
   return *config;
 }
 

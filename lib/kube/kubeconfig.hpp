@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/time.hpp"
 
 namespace davit::kube {
 
@@ -15,6 +16,7 @@ struct ConfigOptions {
   std::string context;
   std::string as_user;
   std::vector<std::string> as_groups;
+  Duration request_timeout = std::chrono::seconds(70);  // The API server gives up after 60.
   std::string account_folder = "/var/run/secrets/kubernetes.io/serviceaccount";
 };
 
@@ -52,6 +54,7 @@ struct Config {
   std::string basic_auth;  // "user:password"
   std::optional<ExecPlugin> exec;
   Impersonation as;
+  Duration request_timeout = ConfigOptions{}.request_timeout;
 };
 
 Config load_config(const ConfigOptions& options);

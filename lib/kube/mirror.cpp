@@ -59,10 +59,10 @@ Mirror::Sighting Mirror::look(const Object& known) const {
 }
 
 void Mirror::list_all() {
-  list(client_, collection_, lifetime_.wrap([this](Listing listing) { take_list(std::move(listing)); }));
+  list(client_, collection_, lifetime_.wrap([this](const Listing& listing) { take_list(listing); }));
 }
 
-void Mirror::take_list(Listing listing) {
+void Mirror::take_list(const Listing& listing) {
   started_ = true;
   must_relist_ = false;
   trouble_ = {};
@@ -119,8 +119,9 @@ void Mirror::poll(const std::string& name) {
     if (!trouble_) {
       followed_[name] = true;
       objects_.erase(name);
-      if (!reply.refusal)
+      if (!reply.refusal) {
         objects_.emplace(name, object_from(std::move(reply.body), collection_.resource, collection_.detail));
+      }
     }
     on_change_(name);
     later([this, name] {

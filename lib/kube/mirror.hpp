@@ -51,7 +51,7 @@ class Mirror {
 
  private:
   void list_all();
-  void take_list(Listing listing);
+  void take_list(const Listing& listing);
   void start_watch();
   void take_event(Json event);
   void poll(const std::string& name);

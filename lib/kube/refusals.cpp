@@ -30,19 +30,22 @@ std::string describe(const Json& cause) {
 
 Refusal invalid(const Json& status, const std::string& message) {
   std::vector<std::string> causes;
-  bool immutable = false;
+  // With any other fault besides, a replacement would delete the object and then fail to create it.
+  bool immutable = !list_at(status, "details.causes").empty();
   for (const Json& cause : list_at(status, "details.causes")) {
     // A wrong uid has the same shape, but means that the object was replaced.
-    if (text_at(cause, "field") == "metadata.uid")
+    if (text_at(cause, "field") == "metadata.uid") {
       return {Cause::conflict, "it was deleted and made again by someone else"};
-    immutable = immutable || mentions(text_at(cause, "message"),
+    }
+    immutable = immutable && mentions(text_at(cause, "message"),
                                       {"field is immutable", "cannot change roleRef", "may not change once set",
                                        "updates to stateful", "pod updates may not", "spec is immutable"});
     if (std::string text = describe(cause); !is_among(text, causes)) causes.push_back(std::move(text));
   }
   const std::string text = causes.empty() ? message : join(causes, "; ");
-  if (immutable)
+  if (immutable) {
     return {Cause::immutable, text, "This cannot change in place. Give the object a new name, or delete it first."};
+  }
   return {Cause::invalid, text};
 }
 

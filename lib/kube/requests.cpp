@@ -31,7 +31,9 @@ std::string query_of(const Collection& collection, const std::string& first) {
   if (!collection.label_selector.empty()) path += "&labelSelector=" + percent_encode(collection.label_selector);
   if (collection.only_name.empty()) return path;
   std::string name = collection.only_name;
-  for (const std::string special : {"\\", ",", "="}) name = replace_all(std::move(name), special, "\\" + special);
+  for (const std::string special : {"\\", ",", "="}) {
+    name = replace_all(std::move(name), special, fmt::format("\\{}", special));
+  }
   return path + "&fieldSelector=" + percent_encode("metadata.name=" + name);
 }
 
@@ -66,8 +68,9 @@ class Pager : public std::enable_shared_from_this<Pager> {
       done_({.refusal = std::move(reply.refusal)});
       return;
     }
-    for (Json& item : reply.body["items"])
+    for (Json& item : reply.body["items"]) {
       listing_.objects.push_back(object_from(std::move(item), collection_.resource, collection_.detail));
+    }
     listing_.version = text_at(reply.body, "metadata.resourceVersion");
     const std::string& token = text_at(reply.body, "metadata.continue");
     listing_.truncated = !token.empty();
@@ -101,12 +104,12 @@ Request post(std::string path, const Json& body) {
   return {.method = "POST", .path = std::move(path), .content_type = "application/json", .body = to_json(body)};
 }
 
-Request apply(const Resource& resource, Json body, const std::string& uid, Detail detail, bool dry_run) {
+Request apply(const Resource& resource, Json body, const std::string& uid, Detail detail) {
   const ObjectId id{resource.group, resource.kind, text_at(body, "metadata.namespace"), text_at(body, "metadata.name")};
   // A resource version is ignored when there is no object, and no object has the version 1.
   body["metadata"][uid.empty() ? "resourceVersion" : "uid"] = uid.empty() ? "1" : uid;
   Request request = patch(resource, id, "apply-patch+yaml", manifest::to_yaml_safe_json(body));
-  request.path += dry_run ? "&force=true&dryRun=All" : "&force=true";
+  request.path += "&force=true";
   request.accept = accept(detail);
   return request;
 }
@@ -115,8 +118,15 @@ Request merge_patch(const Resource& resource, const ObjectId& id, const Json& ch
   return patch(resource, id, "merge-patch+json", to_json(change));
 }
 
-Request json_patch(const Resource& resource, const ObjectId& id, const Json& operations) {
-  return patch(resource, id, "json-patch+json", to_json(operations));
+Request json_patch(const Resource& resource, const ObjectId& id, const Json& operations, Detail detail) {
+  Request request = patch(resource, id, "json-patch+json", to_json(operations));
+  request.accept = accept(detail);
+  return request;
+}
+
+Request as_dry_run(Request request) {
+  request.path += "&dryRun=All";
+  return request;
 }
 
 Request remove(const Resource& resource, const ObjectId& id, const std::string& uid, bool foreground) {

@@ -28,10 +28,14 @@ Request get(const Resource& resource, const ObjectId& id, Detail detail);
 Request post(std::string path, const Json& body);
 
 // With `uid` the object must be that one; without, it must not exist yet.
-Request apply(const Resource& resource, Json body, const std::string& uid, Detail detail, bool dry_run = false);
+Request apply(const Resource& resource, Json body, const std::string& uid, Detail detail);
 
 Request merge_patch(const Resource& resource, const ObjectId& id, const Json& change);
-Request json_patch(const Resource& resource, const ObjectId& id, const Json& operations);
+Request json_patch(const Resource& resource, const ObjectId& id, const Json& operations,
+                   Detail detail = Detail::metadata);
+
+// For an apply or a patch only: the server would ignore it on a delete, and carry that out.
+Request as_dry_run(Request request);
 
 // Dependents are deleted too: after the object or, with `foreground`, before it goes.
 Request remove(const Resource& resource, const ObjectId& id, const std::string& uid, bool foreground = false);

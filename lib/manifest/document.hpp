@@ -17,10 +17,15 @@ struct Document {
   std::vector<int> item_lines;  // Of the entries of its "items", if it is a List.
 };
 
+// A value takes far more memory than its text, so the size of the input alone is no bound on either.
+constexpr std::size_t max_values = 6'000'000;
+constexpr std::size_t max_objects = 50'000;
+
 struct Reading {
   std::vector<Document> documents;  // Without empty ones.
   Diagnostics problems;
   Diagnostics warnings;
+  std::size_t values = 0;  // Reading stops once there are more than max_values.
 };
 
 // A stretch of a file between two "---" lines.

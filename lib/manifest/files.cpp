@@ -48,8 +48,9 @@ File download(std::string address) {
         url->scheme + "://" + url->host + (is_among(url->port, {"443", "80"}) ? "" : ":" + url->port);
     // A password or a query may be secret, so messages name the URL without them.
     if (name.empty()) name = origin + url->path.substr(0, url->path.find('?'));
-    if (url->scheme != "https")
+    if (url->scheme != "https") {
       throw Error("manifests are not read over plain http", "Use https, or download the file first.", {name});
+    }
 
     const auto route = std::make_shared<http::Route>(
         http::Route{.proxy = http::proxy_for(*url, http::ProxySettings::from_environment())});
@@ -61,11 +62,13 @@ File download(std::string address) {
     if (response.failure != http::Failure::none) throw Error("cannot download it: " + response.error, "", {name});
     if (response.status == 200) return {name, std::move(response.body)};
     address = response.header("location");
-    if (response.status / 100 != 3 || address.empty())
+    if (response.status / 100 != 3 || address.empty()) {
       throw Error(fmt::format("cannot download it: HTTP status {}", response.status), "", {name});
+    }
     if (address.starts_with("//")) address.insert(0, "https:");
-    if (!contains(address, "://"))
+    if (!contains(address, "://")) {
       address.insert(0, origin + (address.starts_with('/') ? "" : url->path.substr(0, url->path.rfind('/') + 1)));
+    }
   }
   throw Error("cannot download it: too many redirects", "", {name});
 }

@@ -6,11 +6,13 @@ namespace davit::manifest {
 namespace {
 
 // Finds where the value that opens `text` ends, and on which lines its items start. The parser tells neither.
-std::size_t scan(std::string_view text, int& line, std::vector<int>& item_lines) {
+// It also counts the values, before the parser would spend memory on them.
+std::size_t scan(std::string_view text, int& line, std::vector<int>& item_lines, std::size_t& values) {
   int depth = 0;
   std::string_view last_top_text;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
+    if (c == ',' || c == '{' || c == '[') ++values;
     if (c == '\n') {
       ++line;
     } else if (c == '"') {
@@ -38,7 +40,8 @@ std::optional<Diagnostic> read_json(const Section& section, Reading& reading) {
       continue;
     }
     Document document{.line = line};
-    const std::string_view text = rest.substr(0, scan(rest, line, document.item_lines));
+    const std::string_view text = rest.substr(0, scan(rest, line, document.item_lines, reading.values));
+    if (reading.values > max_values) return Diagnostic{"too many values"};
     JsonSyntaxError error;
     auto value = parse_json(text, &error);
     if (!value) {

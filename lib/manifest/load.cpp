@@ -12,9 +12,10 @@ namespace {
 
 std::optional<Diagnostic> not_a_manifest(const Json& body, const Location& where) {
   const std::string file = lower(std::filesystem::path(where.file).stem().string());
-  if (!body.is_object())
+  if (!body.is_object()) {
     return Diagnostic{fmt::format("expected a Kubernetes object, but found a value of type {}", body.type_name()),
                       where};
+  }
   if (text_at(body, "apiVersion").starts_with("kustomize.config.k8s.io/") ||
       (file == "kustomization" && !has(body, "metadata"))) {
     return Diagnostic{"this is a kustomization, not a manifest", where,
@@ -34,8 +35,9 @@ std::optional<Diagnostic> bad_identity(const Json& body, const Location& where) 
     return Diagnostic{text_at(body, "kind") + ": " + message, where, hint};
   };
   for (const char* field : {"metadata.name", "metadata.namespace"}) {
-    if (has(body, field) && !at(body, field).is_string())
+    if (has(body, field) && !at(body, field).is_string()) {
       return problem(fmt::format("{} must be a string", field), "Put it in quotes.");
+    }
   }
   const std::string& name = text_at(body, "metadata.name");
   const std::string& ns = text_at(body, "metadata.namespace");
@@ -44,11 +46,13 @@ std::optional<Diagnostic> bad_identity(const Json& body, const Location& where) 
                                                   ? "An object with a generated name could not be found again."
                                                   : "");
   }
-  if (!is_path_segment(name))
+  if (!is_path_segment(name)) {
     return problem(fmt::format("\"{}\" cannot be a name", name), "A name holds no / or %, and is not . or ..");
-  if (!ns.empty() && !is_dns_label(ns))
+  }
+  if (!ns.empty() && !is_dns_label(ns)) {
     return problem(fmt::format("\"{}\" cannot be a namespace", ns),
                    "Use up to 63 lower-case letters, digits and dashes.");
+  }
   return std::nullopt;
 }
 
@@ -89,8 +93,10 @@ void add_document(Document document, const std::string& file, Loaded& loaded) {
 
 Loaded objects_in(std::vector<File> files) {
   Loaded loaded;
+  std::size_t values = 0;
   for (File& file : files) {
-    Reading reading = read_documents(std::move(file.bytes), file.name);
+    Reading reading = read_documents(std::move(file.bytes), file.name, values);
+    values = reading.values;
     std::ranges::move(reading.problems, std::back_inserter(loaded.problems));
     std::ranges::move(reading.warnings, std::back_inserter(loaded.warnings));
     for (Document& document : reading.documents) add_document(std::move(document), file.name, loaded);

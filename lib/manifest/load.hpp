@@ -9,8 +9,6 @@
 
 namespace davit::manifest {
 
-constexpr std::size_t max_objects = 50'000;
-
 struct Loaded {
   Objects objects;
   Diagnostics problems;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <iconv.h>
 
+#include <fmt/core.h>
+
 #include "base/text.hpp"
 #include "manifest/json_reader.hpp"
 #include "manifest/yaml_reader.hpp"
@@ -40,9 +42,10 @@ std::string normalise(std::string_view bytes, const std::string& file, Diagnosti
     const bool at_line_start = text.empty() || text.back() == '\n';
     if (length == 0) {
       const int line = warned ? 0 : static_cast<int>(std::ranges::count(text, '\n')) + 1;
-      if (!warned)
+      if (!warned) {
         warnings.push_back(
             {"this is not UTF-8; such bytes are read as U+FFFD", {file, line}, "Save the file as UTF-8."});
+      }
       warned = true;
       text += "\xEF\xBF\xBD";
     } else if (bytes[0] == '\r') {
@@ -62,24 +65,6 @@ bool is_separator(std::string_view line) {
   return rest.empty() || rest.starts_with('#');
 }
 
-std::vector<Section> sections_of(std::string_view text, const std::string& file) {
-  std::vector<Section> sections;
-  std::size_t start = 0;
-  int start_line = 1;
-  int line = 1;
-  for (std::size_t at = 0; at < text.size(); ++line) {
-    const std::size_t next = text.find('\n', at) + 1;
-    if (is_separator(text.substr(at, next - at))) {
-      sections.push_back({text.substr(start, at - start), {file, start_line}});
-      start = next;
-      start_line = line + 1;
-    }
-    at = next;
-  }
-  sections.push_back({text.substr(start), {file, start_line}});
-  return sections;
-}
-
 void read_section(const Section& section, Reading& reading) {
   if (!trim(section.text).starts_with('{')) {
     read_yaml(section, reading);
@@ -87,24 +72,52 @@ void read_section(const Section& section, Reading& reading) {
   }
   // What opens with a brace is JSON, or else YAML in flow style. If it is neither, it was likelier meant as JSON.
   const auto json_problem = read_json(section, reading);
-  if (!json_problem) return;
+  if (!json_problem || reading.values > max_values) return;
   const std::size_t known = reading.problems.size();
   read_yaml(section, reading);
-  if (reading.problems.size() > known && trim(trim(section.text).substr(1)).starts_with('"'))
+  if (reading.problems.size() > known && trim(trim(section.text).substr(1)).starts_with('"')) {
     reading.problems.back() = *json_problem;
+  }
+}
+
+void read_sections(std::string_view text, const std::string& file, Reading& reading) {
+  // Templates leave many documents that hold only a comment.
+  constexpr std::size_t most_sections = 4 * max_objects;
+  std::size_t sections = 0;
+  std::size_t start = 0;
+  int start_line = 1;
+  int line = 1;
+  for (std::size_t at = 0; start < text.size(); ++line) {
+    const std::size_t next = at == text.size() ? at : text.find('\n', at) + 1;
+    if (at == text.size() || is_separator(text.substr(at, next - at))) {
+      const Section section{text.substr(start, at - start), {file, start_line}};
+      if (++sections > most_sections) {
+        throw Error(fmt::format("the input holds more than {} objects or {} documents", max_objects, most_sections), "",
+                    section.start);
+      }
+      read_section(section, reading);
+      if (reading.values > max_values) {
+        throw Error(fmt::format("the input holds more than {} values", max_values), "Split it into several apps.",
+                    section.start);
+      }
+      start = next;
+      start_line = line + 1;
+    }
+    at = next;
+  }
 }
 
 }  // namespace
 
-Reading read_documents(std::string bytes, const std::string& file) {
-  Reading reading;
+Reading read_documents(std::string bytes, const std::string& file, std::size_t values) {
+  Reading reading{.values = values};
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
     auto converted = from_utf16(std::move(bytes));
     if (!converted) return {.problems = {{"the file begins as UTF-16, but is not", {file, 1}, "Save it as UTF-8."}}};
     bytes = std::move(*converted);
   }
   bytes = normalise(bytes, file, reading.warnings);
-  for (const Section& section : sections_of(bytes, file)) read_section(section, reading);
+  read_sections(bytes, file, reading);
   return reading;
 }
 

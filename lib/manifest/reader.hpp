@@ -7,7 +7,8 @@
 
 namespace davit::manifest {
 
-// A broken document is reported, and those after it are still read.
-Reading read_documents(std::string bytes, const std::string& file);
+// A broken document is reported, and those after it are still read. Throws if a limit is passed, counting the
+// `values` of earlier files.
+Reading read_documents(std::string bytes, const std::string& file, std::size_t values = 0);
 
 }  // namespace davit::manifest

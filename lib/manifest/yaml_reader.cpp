@@ -17,6 +17,7 @@
 namespace davit::manifest {
 namespace {
 
+constexpr std::size_t most_warnings = 100;
 constexpr std::string_view template_hint =
     "This looks like a template that was not rendered. Pipe in the output of helm template.";
 
@@ -45,7 +46,7 @@ struct Extent {
 
 class Builder : public YAML::EventHandler {
  public:
-  Builder(const Section& section, Diagnostics& warnings) : section_(section), warnings_(warnings) {}
+  Builder(const Section& section, Reading& reading) : section_(section), reading_(reading) {}
 
   Document document;
   YAML::Mark start;
@@ -55,8 +56,9 @@ class Builder : public YAML::EventHandler {
 
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const bool in_list = !open_.empty() && open_.back().value.is_array();
-    if (in_list && section_.text.substr(std::min<std::size_t>(mark.pos, section_.text.size())).starts_with(','))
+    if (in_list && section_.text.substr(std::min<std::size_t>(mark.pos, section_.text.size())).starts_with(',')) {
       fail(mark, "a comma too many");
+    }
     add(mark, anchor, nullptr, {sizeof(Json)});
   }
 
@@ -113,11 +115,12 @@ class Builder : public YAML::EventHandler {
     return !open_.empty() && open_.back().value.is_object() && !open_.back().key;
   }
 
-  // In proportion to the document, so that many small documents cannot add up to more than one large one.
   void count_copy(const YAML::Mark& mark, const Extent& extent) {
     constexpr std::size_t growth = 400;
     constexpr std::size_t most = std::size_t{64} << 20U;
+    constexpr std::size_t bytes_per_value = 64;
     copied_ += extent.bytes;
+    reading_.values += extent.bytes / bytes_per_value;
     if (copied_ > std::min(most, section_.text.size() * growth)) fail(mark, "its aliases expand to too much");
   }
 
@@ -151,6 +154,7 @@ class Builder : public YAML::EventHandler {
   }
 
   void add(const YAML::Mark& mark, YAML::anchor_t anchor, Json value, Extent extent) {
+    if (!expects_key() && ++reading_.values > max_values) fail(mark, "too many values");
     if (anchor != YAML::NullAnchor) {
       count_copy(mark, extent);
       anchors_[anchor] = {value, extent};
@@ -163,8 +167,9 @@ class Builder : public YAML::EventHandler {
     Collection& parent = open_.back();
     parent.extent = {parent.extent.bytes + extent.bytes, std::max(parent.extent.depth, extent.depth + 1)};
     if (parent.value.is_array()) {
-      if (open_.size() == 2 && open_.front().key == "items")
+      if (open_.size() == 2 && open_.front().key == "items") {
         document.item_lines.push_back(location(section_, mark.line).line);
+      }
       parent.value.push_back(std::move(value));
     } else if (!parent.key) {
       set_key(parent, mark, value);
@@ -181,8 +186,8 @@ class Builder : public YAML::EventHandler {
   void set_key(Collection& map, const YAML::Mark& mark, const Json& key) {
     if (key.is_null() || key.is_structured()) fail(mark, "a key is missing, null or not a scalar");
     const std::string name = key.is_string() ? text_of(key) : to_json(key);
-    if (map.value.contains(name) && map.merged.erase(name) == 0) {
-      warnings_.push_back(
+    if (map.value.contains(name) && map.merged.erase(name) == 0 && reading_.warnings.size() < most_warnings) {
+      reading_.warnings.push_back(
           {fmt::format("the key {} appears twice; the last one counts", name), location(section_, mark.line)});
     }
     map.key = name;
@@ -202,7 +207,7 @@ class Builder : public YAML::EventHandler {
   }
 
   const Section& section_;
-  Diagnostics& warnings_;
+  Reading& reading_;
   std::vector<Collection> open_;
   std::map<YAML::anchor_t, std::pair<Json, Extent>> anchors_;
   std::size_t copied_ = 0;
@@ -247,8 +252,9 @@ Diagnostic explain(Diagnostic problem, const Section& section) {
   for (int i = index; i >= std::max(0, index - 1) && problem.hint.empty(); --i) {
     const std::string& line = lines[static_cast<std::size_t>(i)];
     if (contains(line, "{{")) return {problem.message, location(section, i), std::string(template_hint)};
-    if (contains(line.substr(0, line.find_first_not_of(" \t")), "\t"))
+    if (contains(line.substr(0, line.find_first_not_of(" \t")), "\t")) {
       return {"invalid YAML: a tab in the indentation", location(section, i), "Indent with spaces."};
+    }
   }
   return problem;
 }
@@ -258,10 +264,10 @@ void parse(const Section& section, Reading& reading) {
   // Without a document after it, yaml-cpp takes the rest of the input as the content of an unclosed quote.
   std::istringstream input(std::string(section.text) + "---\n");
   YAML::Parser parser(input);
-  Builder first(section, reading.warnings);
+  Builder first(section, reading);
   parser.HandleNextDocument(first);
   // Only the empty document added above may follow. Asking once also escapes yaml-cpp's endless loop on a stray comma.
-  Builder second(section, reading.warnings);
+  Builder second(section, reading);
   if (parser.HandleNextDocument(second) && static_cast<std::size_t>(second.start.pos) < section.text.size()) {
     throw Error("invalid YAML: more follows the end of the document",
                 "Check the indentation, or put --- between two documents.", location(section, second.start.line));

@@ -32,8 +32,9 @@ bool needs_escapes(std::string_view text, std::string_view allowed) {
 
 bool is_plain(const std::string& text, bool in_flow) {
   if (!plain_scalar(text).is_string() || needs_escapes(text, "") || text != trim(text) ||
-      is_among(text, {"<<", "=", "-"}))
+      is_among(text, {"<<", "=", "-"})) {
     return false;
+  }
   const bool opens_syntax = contains("?:,[]{}#&*!|>'\"%@`", text.substr(0, 1)) || text.starts_with("- ") ||
                             text.starts_with("---") || text.starts_with("...");
   return !opens_syntax && !contains(text, ": ") && !contains(text, " #") && !text.ends_with(':') &&
@@ -62,8 +63,9 @@ void write(std::string& out, const Json& value, const std::string& indent) {
     std::vector<std::string> lines = split(text_of(value), '\n');
     out += lines.back().empty() ? "|\n" : "|-\n";
     if (lines.back().empty()) lines.pop_back();
-    for (const std::string& line : lines)
+    for (const std::string& line : lines) {
       out += line.empty() ? "\n" : fmt::format("{}{}\n", indent.empty() ? "  " : indent, line);
+    }
     return;
   }
   if (!value.is_structured() || value.empty()) {

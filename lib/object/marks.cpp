@@ -47,14 +47,24 @@ void remove_marks(Json& body) {
   erase_keys(body["metadata"], "annotations", {owner_annotation, digest_annotation, adopted_annotation});
 }
 
+Json claim_patch(const Object& claimed) {
+  Json patch;
+  for (const char* key : {"resourceVersion", "managedFields"}) {
+    patch["metadata"][key] = member(at(claimed.body(), "metadata"), key);
+  }
+  patch["metadata"]["annotations"][digest_annotation] = nullptr;
+  return patch;
+}
+
 Json release_patch(const Object& live, const std::vector<std::string>& unset_annotations) {
   Json patch;
   Json& metadata = patch["metadata"];
   metadata["resourceVersion"] = live.resource_version();
   metadata["managedFields"] = managed_fields_of_others(live.body());
   metadata["labels"][app_label] = nullptr;
-  for (const auto key : {owner_annotation, digest_annotation, adopted_annotation})
+  for (const auto key : {owner_annotation, digest_annotation, adopted_annotation}) {
     metadata["annotations"][key] = nullptr;
+  }
   for (const std::string& key : unset_annotations) metadata["annotations"][key] = nullptr;
   return patch;
 }

@@ -26,6 +26,10 @@ std::string digest_of(const Json& manifest);
 Json with_marks(Json body, const Marks& marks);
 void remove_marks(Json& body);
 
+// A merge patch that stores the managedFields of `claimed`. It drops the digest, so that a run which dies before its
+// apply leaves an object that the next one looks at.
+Json claim_patch(const Object& claimed);
+
 // A merge patch that takes the marks off `live` and gives up davit's fields, leaving their values.
 Json release_patch(const Object& live, const std::vector<std::string>& unset_annotations = {});
 

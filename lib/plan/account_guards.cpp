@@ -56,8 +56,9 @@ void check_actor(Plan& plan, const Losses& losses, const Object& actor, bool is_
     if (names.empty()) continue;
     Diagnostic diagnostic = actor.problem(
         fmt::format("it acts as {}, and would be stranded without {}", use.account.str(actor.id().ns), some_of(names)));
-    if (!plan.options.delete_foreign)
+    if (!plan.options.delete_foreign) {
       diagnostic.hint = "Delete it first, or pass --dangerous-delete-foreign to go ahead.";
+    }
     (plan.options.delete_foreign ? plan.warnings : plan.problems).push_back(std::move(diagnostic));
   }
 }
@@ -65,8 +66,9 @@ void check_actor(Plan& plan, const Losses& losses, const Object& actor, bool is_
 void check_pods(Plan& plan, const Snapshot& snapshot, const Foreigners& foreigners) {
   std::map<ObjectId, std::vector<const Object*>> pods;
   for (const Object& each : snapshot.bystanders) {
-    if (kinds::is_running(each) && !foreigners.goes_with_plan(each))
+    if (kinds::is_running(each) && !foreigners.goes_with_plan(each)) {
       pods[kinds::accounts_named_by(each).front().account].push_back(&each);
+    }
   }
   for (const Step& step : plan.steps) {
     if (step.action != Action::remove || !pods.contains(step.id())) continue;
@@ -77,9 +79,10 @@ void check_pods(Plan& plan, const Snapshot& snapshot, const Foreigners& foreigne
       };
       if (std::ranges::none_of(plan.steps, runs_it)) names.push_back(pod->id().str(step.id().ns));
     }
-    if (!names.empty())
+    if (!names.empty()) {
       plan.warnings.push_back(
           step.object.problem("pods that are not the app's run as it, and will lose their access: " + some_of(names)));
+    }
   }
 }
 
@@ -113,10 +116,13 @@ void check_accounts_in_use(Plan& plan, const Snapshot& snapshot) {
     if (outside && kinds::acts_as_account(each.id())) check_actor(plan, losses, each, false);
   }
   check_pods(plan, snapshot, foreigners);
-  if (snapshot.unseen_bystanders.empty()) return;
+  std::vector<std::string> unseen;
+  for (const ObjectId& kind : snapshot.unlisted) {
+    if (kinds::acts_as_account(kind)) unseen.push_back(kind.kind + "s" + (kind.ns.empty() ? "" : " in " + kind.ns));
+  }
+  if (unseen.empty()) return;
   plan.warnings.push_back(
-      {.message = "cannot tell whether others' resources act as the accounts that go: cannot list " +
-                  some_of(snapshot.unseen_bystanders)});
+      {.message = "cannot tell whether others' resources act as the accounts that go: cannot list " + some_of(unseen)});
 }
 
 Diagnostic account_gone(const Object& resource, const ObjectId& account) {
@@ -138,8 +144,9 @@ void check_accounts_exist(Plan& plan, const Snapshot& snapshot) {
       if (step.leaves()) {
         const bool finalized = step.action == Action::remove && kinds::is_custom(step.id()) &&
                                has(step.object.body(), "metadata.finalizers");
-        if (finalized && snapshot.known_absent(use.account))
+        if (finalized && snapshot.known_absent(use.account)) {
           plan.warnings.push_back(account_gone(step.object, use.account));
+        }
         continue;
       }
       if (use.implied || use.account.name == "default") continue;

@@ -8,6 +8,7 @@
 #include "kinds/webhooks.hpp"
 #include "kinds/workloads.hpp"
 #include "object/ownership.hpp"
+#include "plan/autoscaling.hpp"
 #include "plan/rights.hpp"
 
 namespace davit::plan {
@@ -82,25 +83,39 @@ class Drafter {
     return live.terminating() || (its_namespace != nullptr && its_namespace->terminating());
   }
 
+  void judge_own(Step& step, const Object& live) const {
+    const Marks marks = marks_of(live);
+    step.action = Action::update;
+    step.marks.adopted = marks.adopted;
+    // Under the flag alone, nothing that holds data is replaced.
+    step.may_replace = options_.may_replace && !live.is(kinds::claim) && !live.is(kinds::volume);
+    if (!marks.adopted) step.hand_edits = hand_edits(live);
+    if (options_.revert_edits && !step.hand_edits.empty()) {
+      step.claim = Claim::hand_edits;
+      step.hand_edits.clear();
+    } else if (marks.app_id == snapshot_.app_id && marks.digest == step.marks.digest &&
+               owns_all_fields(live.body(), step.object.body())) {
+      step.action = Action::keep;
+      step.check = Check::not_needed;
+    }
+  }
+
   void judge_existing(Step& step, const Object& live) {
     const Marks marks = marks_of(live);
+    const bool takes_over = options_.take_over && !intent_.partial.contains(live.id());
     step.check = Check::due;
-    if (is_own(live, options_.app, snapshot_)) {
-      step.marks.adopted = marks.adopted;
-      step.action = Action::update;
-      if (marks.app_id == snapshot_.app_id && marks.digest == step.marks.digest &&
-          owns_all_fields(live.body(), step.object.body())) {
-        step.action = Action::keep;
-        step.check = Check::not_needed;
-      }
+    if (is_own(live, options_.app, snapshot_) && (!marks.adopted || !takes_over)) {
+      judge_own(step, live);
       return;
     }
-    step.action = Action::adopt;
-    step.marks.adopted = true;
+    step.action = takes_over ? Action::take_over : Action::adopt;
+    step.claim = takes_over ? Claim::earlier_tool : Claim::nothing;
+    step.marks.adopted = !takes_over;
     std::string owner;
     if (marks.present() && marks.app_id != snapshot_.app_id) owner = "the app " + marks.owner;
-    if (const auto tool = snapshot_.other_tools.find(live.id()); tool != snapshot_.other_tools.end())
+    if (const auto tool = snapshot_.other_tools.find(live.id()); tool != snapshot_.other_tools.end()) {
       owner = tool->second;
+    }
     if (owner.empty()) return;
     step.check = Check::not_needed;
     plan_.problems.push_back(
@@ -128,8 +143,9 @@ class Drafter {
     const ObjectId& id = named.id();
     const Resource* resource = snapshot_.catalog.preferred(id.group_kind());
     if (resource == nullptr) {
-      if (snapshot_.catalog.unavailable().contains(id.group))
+      if (snapshot_.catalog.unavailable().contains(id.group)) {
         cannot_remove(named, {Cause::transient, "the API server for " + id.group + " does not answer"});
+      }
       return;
     }
     if (const auto unreadable = snapshot_.unreadable.find(id); unreadable != snapshot_.unreadable.end()) {
@@ -144,8 +160,9 @@ class Drafter {
       plan_.warnings.push_back(named.problem("it no longer carries this app's label, so it is left alone"));
       return;
     }
-    Step step{.action = Action::remove, .object = *live, .resource = *resource, .marks = marks_of(*live)};
-    if (of_app && step.marks.adopted) {
+    Step step{
+        .action = Action::remove, .object = *live, .resource = *resource, .marks = of_app ? marks_of(*live) : Marks{}};
+    if (step.marks.adopted) {
       step.action = Action::release;
       step.note = "it existed before the app";
       if (const auto keys = intent_.unset.find(id); keys != intent_.unset.end()) {
@@ -174,8 +191,9 @@ class Drafter {
 
   void check_home() {
     for (const Object& manifest : intent_.manifests) {
-      if (manifest.id() == record_id(options_.app))
+      if (manifest.id() == record_id(options_.app)) {
         plan_.problems.push_back(manifest.problem("this is the name of the app's own record"));
+      }
     }
     const ObjectId home = kinds::namespace_id(options_.app.ns);
     const Object* live = snapshot_.find(home);
@@ -213,5 +231,12 @@ bool is_own(const Object& live, const AppName& app, const Snapshot& snapshot) {
 }
 
 Plan draft(const Intent& intent, const Snapshot& snapshot) { return Drafter(intent, snapshot).run(); }
+
+void refine(Plan& draft, const Snapshot& snapshot) {
+  for (Step& step : draft.steps) {
+    if (const Object* whole = snapshot.find(step.id()); whole != nullptr && step.live) step.live = *whole;
+  }
+  note_autoscalers(draft, snapshot);
+}
 
 }  // namespace davit::plan

@@ -14,4 +14,7 @@ bool is_own(const Object& live, const AppName& app, const Snapshot& snapshot);
 // Steps without order. Those that need the server's word have Check::due.
 Plan draft(const Intent& intent, const Snapshot& snapshot);
 
+// Takes in the answers on which the body of a dry run depends.
+void refine(Plan& draft, const Snapshot& snapshot);
+
 }  // namespace davit::plan

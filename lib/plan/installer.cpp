@@ -58,8 +58,9 @@ void add_controller_rights(Grants& grants, const Intent& intent, const ObjectId&
     add_verbs(grants, resource, id, {"get", "update", "patch", "delete"});
     if (olm || !kinds::is_workload(id)) continue;
     add_verbs(grants, kinds::resource_of(kinds::pod), any_in(id.ns), {"get", "list"});
-    if (id.is(kinds::deployment))
+    if (id.is(kinds::deployment)) {
       add_verbs(grants, kinds::resource_of(kinds::replica_set), any_in(id.ns), {"get", "list"});
+    }
   }
   if (olm) {
     grants.insert({"",

@@ -29,6 +29,9 @@ struct Options {
   bool check_creates = true;
   bool skip_unserved = false;
   bool delete_foreign = false;
+  bool take_over = false;
+  bool revert_edits = false;
+  bool may_replace = false;
   std::optional<bool> guard;  // None to go on as before.
   std::vector<AnnotationEdit> annotation_edits;
 

@@ -73,8 +73,9 @@ class Waits {
     if (!plan_.options.wait || !kinds::has_readiness(step.object)) return false;
     // Without sight of the classes there is no telling whether a claim will ever bind on its own.
     if (step.object.is(kinds::claim) &&
-        (!snapshot_.storage_classes || kinds::binds_on_first_use(step.object, classes_)))
+        (!snapshot_.storage_classes || kinds::binds_on_first_use(step.object, classes_))) {
       return false;
+    }
     return step.writes() || (step.live && !kinds::readiness(*step.live).ready());
   }
 
@@ -89,9 +90,6 @@ class Waits {
 
 Plan make_plan(Plan draft, const Intent& intent, const Snapshot& snapshot, std::vector<graph::Rule> declared) {
   Plan plan = std::move(draft);
-  for (Step& step : plan.steps) {
-    if (const Object* whole = snapshot.find(step.id()); whole != nullptr && step.live) step.live = *whole;
-  }
   spare_what_must_stay(plan, intent, snapshot);
   put_in_order(plan, intent, std::move(declared));
   apply_verdicts(plan, snapshot);

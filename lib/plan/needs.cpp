@@ -70,8 +70,9 @@ void named_accounts(const ObjectSet& set, Rules& rules) {
 
 void bindings_and_tokens(const ObjectSet& set, Rules& rules) {
   for (Node node = 0; node < set.size(); ++node) {
-    if (const auto account = kinds::account_of_token(set[node]))
+    if (const auto account = kinds::account_of_token(set[node])) {
       needs(rules, {node}, set.find(*account), "a token of the account");
+    }
     if (!kinds::is_binding(set[node].id())) continue;
     needs(rules, {node}, set.find(rbac::role_of(set[node])), "roleRef");
     for (const rbac::Subject& subject : rbac::subjects_of(set[node])) {
@@ -99,8 +100,9 @@ void pod_constraints(const ObjectSet& set, Rules& rules) {
     if (kinds::constrains_pods(set[node].id())) constraints[set[node].id().ns].push_back(node);
   }
   for (const Node node : set.workloads()) workloads[set[node].id().ns].push_back(node);
-  for (auto& [ns, nodes] : workloads)
+  for (auto& [ns, nodes] : workloads) {
     needs(rules, std::move(nodes), constraints[ns], "limits and policies of the namespace");
+  }
 }
 
 void aggregated_apis(const ObjectSet& set, Rules& rules) {

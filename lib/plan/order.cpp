@@ -43,12 +43,13 @@ class Narrowing {
     Nodes found;
     for (Node node = 0; node < plan_.steps.size(); ++node) {
       const Step& step = plan_.steps[node];
-      if ((step.action != Action::update && step.action != Action::adopt) || !narrows(node)) continue;
+      if (!step.live || !step.writes() || !narrows(node)) continue;
       const auto affects = [&](const kinds::AccountUse& use) {
         return takes_from(node, rbac::principal_of(use.account));
       };
-      if (has_default_account || std::ranges::any_of(uses, affects) || finalizes(node, resource.resource))
+      if (has_default_account || std::ranges::any_of(uses, affects) || finalizes(node, resource.resource)) {
         found.push_back(node);
+      }
     }
     return found;
   }
@@ -56,8 +57,9 @@ class Narrowing {
  private:
   static Objects live_objects(const Plan& plan) {
     Objects objects;
-    for (const Step& step : plan.steps)
+    for (const Step& step : plan.steps) {
       objects.push_back(step.live && !step.live->is_partial() ? *step.live : step.object);
+    }
     return objects;
   }
 
@@ -76,8 +78,9 @@ class Narrowing {
 
   [[nodiscard]] bool takes_from(Node node, const rbac::Principal& principal) const {
     const Object& after = plan_.steps[node].object;
-    if (kinds::is_binding(after.id()))
+    if (kinds::is_binding(after.id())) {
       return rbac::reaches(before_[node], principal) && !rbac::reaches(after, principal);
+    }
     return is_among(node, set_.rbac().identity_of(principal));
   }
 
@@ -109,10 +112,12 @@ void order_pruning(const Plan& plan, const Catalog& catalog, const Nodes& wanted
 
 Diagnostic cycle_problem(const Plan& plan, const std::vector<graph::Edge>& cycle) {
   std::vector<std::string> lines;
-  for (auto edge = cycle.rbegin(); edge != cycle.rend(); ++edge) {
-    lines.push_back(fmt::format("{} waits for {} ({})", plan.steps[edge->to].id().str(),
-                                plan.steps[edge->from].id().str(), edge->reason));
+  lines.reserve(cycle.size());
+  for (const graph::Edge& edge : cycle) {
+    lines.push_back(fmt::format("{} waits for {} ({})", plan.steps[edge.to].id().str(),
+                                plan.steps[edge.from].id().str(), edge.reason));
   }
+  std::ranges::reverse(lines);
   return plan.steps[cycle.back().to].object.problem("it is part of a dependency cycle", join(lines, "\n"));
 }
 

@@ -6,13 +6,32 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "diff/predict.hpp"
+#include "kinds/accounts.hpp"
 #include "kinds/names.hpp"
 #include "kinds/quirks.hpp"
+#include "object/ownership.hpp"
 
 namespace davit::plan {
 
 Json Step::body(const Object* existing) const {
-  return with_marks(existing != nullptr ? kinds::body_over(object, *existing) : object.body(), marks);
+  if (existing == nullptr) return with_marks(object.body(), marks);
+  Json sent = kinds::body_over(object, *existing);
+  if (autoscaled && at(sent, "spec").is_object()) {
+    // While davit is their only owner, leaving the replicas out would reset them to 1.
+    const Owners owners = Owners(existing->body()).of_member("spec").of_member("replicas");
+    sent["spec"].erase("replicas");
+    if (!owners.empty() && owners.other().empty()) sent["spec"]["replicas"] = at(existing->body(), "spec.replicas");
+  }
+  return with_marks(std::move(sent), marks);
+}
+
+Object Step::claimed(const Object& existing) const {
+  return claim == Claim::nothing ? existing : with_claimed_fields(existing, claim, kinds::iam_annotations());
+}
+
+Object Step::predicted(const Object& existing) const {
+  return diff::predict(claimed(existing), Object(body(&existing)));
 }
 
 std::size_t Plan::count(Action action) const {
@@ -49,6 +68,8 @@ std::string_view name_of(Action action, bool done) {
     case Action::create: return done ? "created" : "create";
     case Action::update: return done ? "updated" : "update";
     case Action::adopt: return done ? "adopted" : "adopt";
+    case Action::replace: return done ? "replaced" : "replace";
+    case Action::take_over: return done ? "taken over" : "take over";
     case Action::remove: return done ? "deleted" : "delete";
     case Action::release: return done ? "released" : "release";
     case Action::unknown: return "unknown";
@@ -58,11 +79,12 @@ std::string_view name_of(Action action, bool done) {
 
 std::string summary(const Plan& plan) {
   std::vector<std::string> parts;
-  for (const Action action : {Action::create, Action::update, Action::adopt, Action::remove, Action::release,
-                              Action::unknown, Action::keep}) {
+  for (const Action action : {Action::create, Action::update, Action::replace, Action::adopt, Action::take_over,
+                              Action::remove, Action::release, Action::unknown, Action::keep}) {
     const bool to_do = action != Action::keep && action != Action::unknown;
-    if (plan.count(action) > 0)
+    if (plan.count(action) > 0) {
       parts.push_back(fmt::format("{} {}{}", plan.count(action), to_do ? "to " : "", name_of(action)));
+    }
   }
   return parts.empty() ? "no objects" : join(parts, ", ");
 }

@@ -8,16 +8,23 @@
 
 #include "diff/fields.hpp"
 #include "graph/dag.hpp"
+#include "object/claims.hpp"
 #include "object/marks.hpp"
 #include "plan/intent.hpp"
 #include "plan/snapshot.hpp"
 
 namespace davit::plan {
 
+// How a manifest, or a flag for all of them, allows a replacement. The spelling is kapp's.
+constexpr std::string_view update_strategy_annotation = "kapp.k14s.io/update-strategy";
+constexpr std::string_view replace_strategy = "fallback-on-replace";
+
 enum class Action : std::uint8_t {
   create,
   update,
+  replace,  // Delete and create, because the server refuses the change in place.
   adopt,
+  take_over,
   remove,
   release,
   unknown,  // In a preview, an object that the user may not read.
@@ -48,6 +55,11 @@ struct Step {
 
   std::vector<std::string> unset;  // For a release: annotations that come off with the marks.
 
+  std::vector<std::string> hand_edits;  // Paths of fields that someone added with kubectl.
+  Claim claim = Claim::nothing;
+  bool autoscaled = false;
+  bool may_replace = false;
+
   bool wait = false;  // Until it is ready, or gone.
   Patience patience = Patience::none;
 
@@ -56,6 +68,9 @@ struct Step {
   [[nodiscard]] bool writes() const { return action != Action::keep; }
   // What is applied, over `existing` if there is such an object.
   [[nodiscard]] Json body(const Object* existing) const;
+  [[nodiscard]] Object claimed(const Object& existing) const;
+  // What `existing` would become, worked out locally.
+  [[nodiscard]] Object predicted(const Object& existing) const;
 };
 
 struct Plan {

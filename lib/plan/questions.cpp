@@ -7,6 +7,7 @@
 #include "kinds/crd.hpp"
 #include "kinds/names.hpp"
 #include "kinds/readiness.hpp"
+#include "plan/autoscaling.hpp"
 
 namespace davit::plan {
 namespace {
@@ -22,6 +23,7 @@ void ask_about_wanted(Questions& asked, const Step& step, const Snapshot& snapsh
   const bool settled = !step.writes() && (!step.live || kinds::readiness(*step.live).ready());
   if (step.object.is(kinds::claim) && !settled) asked.storage_classes = true;
   if (!step.writes()) return;
+  std::ranges::move(autoscaler_censuses(step, snapshot.catalog), std::back_inserter(asked.bystanders));
   if (step.live && step.object.is(kinds::service_account) &&
       (!kinds::iam_links(step.object).empty() || !kinds::iam_links(*step.live).empty())) {
     asked.bystanders.push_back({kinds::resource_of(kinds::pod), {step.id().ns}, /*everywhere=*/false});
@@ -43,8 +45,9 @@ void ask_about_bystanders(Questions& asked, const Plan& draft, const Snapshot& s
   }
   if (!asked.caller) return;
   for (const KindName kind : kinds::kinds_that_act_as_accounts()) {
-    if (const Resource* resource = snapshot.catalog.preferred(kind))
+    if (const Resource* resource = snapshot.catalog.preferred(kind)) {
       asked.bystanders.push_back({*resource, namespaces});
+    }
   }
   if (roles) {
     asked.bystanders.push_back({kinds::resource_of(kinds::role_binding), namespaces});
@@ -60,8 +63,9 @@ std::vector<Lookup> first_lookups(const Intent& intent, const Snapshot& snapshot
   // The order of deletion comes from what objects say about each other, and these two kinds say nothing.
   const auto leaving = [&](const ObjectId& id) {
     const Resource* resource = snapshot.catalog.preferred(id.group_kind());
-    if (resource != nullptr)
+    if (resource != nullptr) {
       lookups.try_emplace(id, Lookup{id, *resource, !id.is(kinds::secret) && !id.is(kinds::config_map)});
+    }
   };
   for (const Object& manifest : intent.manifests) {
     const ObjectId& id = manifest.id();
@@ -92,8 +96,12 @@ Questions questions(const Plan& draft, const Snapshot& snapshot) {
     const Step& step = draft.steps[node];
     if (!step.leaves()) ask_about_wanted(asked, step, snapshot);
     if (step.action == Action::remove && kinds::is_custom(step.id())) ask_about_accounts(asked, step, snapshot);
-    if (!step.unset.empty())
+    if (step.action == Action::remove && step.object.is(kinds::stateful_set)) {
+      asked.bystanders.push_back({kinds::resource_of(kinds::claim), {step.id().ns}, /*everywhere=*/false});
+    }
+    if (!step.unset.empty()) {
       asked.bystanders.push_back({kinds::resource_of(kinds::pod), {step.id().ns}, /*everywhere=*/false});
+    }
     const bool served = snapshot.catalog.find(step.id().group_kind(), step.resource.version) != nullptr;
     if (step.check == Check::due && served && !new_namespaces.contains(step.id().ns)) asked.dry_runs.push_back(node);
     if (step.check == Check::due && step.live && step.live->is_partial()) {

@@ -13,8 +13,9 @@ std::vector<Lookup> outside_roles(const Objects& objects) {
   for (const Object& object : objects) {
     if (!kinds::is_binding(object.id())) continue;
     const ObjectId role = rbac::role_of(object);
-    if (is_path_segment(role.name) && known.insert(role).second)
+    if (is_path_segment(role.name) && known.insert(role).second) {
       lookups.push_back({role, kinds::resource_of({role.group, role.kind}), true});
+    }
   }
   return lookups;
 }
@@ -46,6 +47,7 @@ RequiredRights required_rights(const Plan& plan, const Snapshot& snapshot) {
     if (!step.writes()) continue;
     rbac::add_verbs(rights.direct, step.resource, step.id(),
                     {"get", step.action == Action::remove ? "delete" : "patch"});
+    if (step.action == Action::replace) rbac::add_verbs(rights.direct, step.resource, step.id(), {"create", "delete"});
     if (step.action == Action::create) rbac::add_verbs(rights.direct, step.resource, step.id(), {"create"});
     // A dry run that passed has been through the server's own check.
     if (step.action != Action::remove && step.check != Check::passed) written.push_back(step.object);
@@ -60,10 +62,12 @@ RequiredRights required_rights(const Plan& plan, const Snapshot& snapshot) {
   const Resource config_maps = kinds::resource_of(kinds::config_map);
   const ObjectId record = record_id(plan.options.app);
   if (plan.options.goal == Goal::deploy) rbac::add_verbs(rights.direct, config_maps, record, {"get", "patch"});
-  if (plan.options.goal == Goal::deploy && !snapshot.has_record)
+  if (plan.options.goal == Goal::deploy && !snapshot.has_record) {
     rbac::add_verbs(rights.direct, config_maps, record, {"create"});
-  if (plan.options.goal == Goal::delete_app)
+  }
+  if (plan.options.goal == Goal::delete_app) {
     rbac::add_verbs(rights.direct, config_maps, record, {"get", "patch", "delete"});
+  }
   return rights;
 }
 

@@ -80,8 +80,9 @@ void add_guards(Intent& intent) {
     return;
   }
   const Objects guards = guards_for(intent.manifests, intent.catalog);
-  if (guards.empty() && intent.options.guard)
+  if (guards.empty() && intent.options.guard) {
     intent.warnings.push_back({.message = "--guard has nothing to protect: no custom resource names an account"});
+  }
   // The output of `davit guard` may be among the manifests already.
   const std::set<ObjectId> given = ids_of(intent.manifests);
   for (const Object& guard : guards) {

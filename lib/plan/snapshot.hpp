@@ -50,8 +50,8 @@ struct Snapshot {
   std::map<ObjectId, Contents> contents;
   std::optional<rbac::Principal> caller;
   std::optional<Objects> storage_classes;
-  Objects bystanders;                          // Resources that act as accounts, pods and bindings, whoever's they are.
-  std::vector<std::string> unseen_bystanders;  // Kinds that act as accounts, but could not be listed.
+  Objects bystanders;              // What the censuses found, whoever's it is.
+  std::vector<ObjectId> unlisted;  // The kinds, each in a namespace or in none, that a census could not list.
 
   [[nodiscard]] const Object* find(const ObjectId& id) const {
     const auto found = live.find(id);

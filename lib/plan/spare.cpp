@@ -6,6 +6,7 @@
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
 #include "kinds/names.hpp"
+#include "kinds/workloads.hpp"
 #include "plan/account_guards.hpp"
 #include "plan/foreign.hpp"
 
@@ -19,8 +20,9 @@ void release(Step& step, std::string why) {
 
 void spare_system_namespaces(Plan& plan) {
   for (Step& step : plan.steps) {
-    if (step.action == Action::remove && kinds::is_system_namespace(step.id()))
+    if (step.action == Action::remove && kinds::is_system_namespace(step.id())) {
       release(step, "it is a system Namespace");
+    }
   }
 }
 
@@ -67,16 +69,34 @@ void spare_foreign_contents(Plan& plan, const Snapshot& snapshot) {
   }
 }
 
+void list_claims_that_stay(Plan& plan, const Snapshot& snapshot) {
+  for (const Step& step : plan.steps) {
+    if (step.action != Action::remove || !step.object.is(kinds::stateful_set)) continue;
+    std::vector<std::string> names;
+    for (const Object& each : snapshot.bystanders) {
+      if (kinds::leaves_claim(step.object, each) && !plan.inventory.contains(each.id())) {
+        names.push_back(each.id().name);
+      }
+    }
+    if (!names.empty()) {
+      plan.warnings.push_back(
+          step.object.problem("its claims hold data, and are not deleted with it: " + some_of(names, 20)));
+    }
+  }
+}
+
 }  // namespace
 
 void spare_what_must_stay(Plan& plan, const Intent& intent, const Snapshot& snapshot) {
   if (plan.count(Action::remove) == 0) return;
   spare_system_namespaces(plan);
   for (const graph::Node node : identity_of_caller(plan, snapshot)) release(plan.steps[node], "you act through it");
-  for (const auto& [node, user] : identity_of_released(plan))
+  for (const auto& [node, user] : identity_of_released(plan)) {
     release(plan.steps[node], user.str() + ", which stays, acts through it");
+  }
   spare_holders(plan, intent);
   spare_foreign_contents(plan, snapshot);
+  list_claims_that_stay(plan, snapshot);
   check_accounts_in_use(plan, snapshot);
 }
 

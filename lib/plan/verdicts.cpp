@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
-#include "diff/predict.hpp"
 #include "kinds/crd.hpp"
 #include "kinds/names.hpp"
 #include "kinds/quirks.hpp"
@@ -17,10 +16,15 @@ namespace {
 bool may_resolve(const Step& earlier, const graph::Edge& edge, const Step& step, const Refusal& refusal) {
   if (!earlier.writes()) return false;
   if (earlier.action == Action::remove) return !refusal.is(Cause::denied);
-  if (earlier.object.is(kinds::crd) && earlier.id() == kinds::definition_id(step.resource))
+  if (earlier.object.is(kinds::crd) && earlier.id() == kinds::definition_id(step.resource)) {
     return !refusal.is(Cause::denied);
-  if (kinds::is_role(earlier.id()) && kinds::is_binding(step.id()))
+  }
+  if (kinds::is_role(earlier.id()) && kinds::is_binding(step.id())) {
     return refusal.is(Cause::not_found) || refusal.is(Cause::escalation);
+  }
+  if (earlier.object.is(kinds::admission_policy)) {
+    return refusal.is(Cause::invalid) && contains(refusal.message, "unable to get policy");
+  }
   // Admission can depend on what an object names or is declared to follow: a Pod's account, a Namespace's labels.
   const bool declared = edge.need == graph::Need::settled && !earlier.object.is(kinds::service_account);
   const bool related = declared || contains(refusal.message, earlier.id().name);
@@ -30,8 +34,9 @@ bool may_resolve(const Step& earlier, const graph::Edge& edge, const Step& step,
 class Judge {
  public:
   Judge(Plan& plan, const Snapshot& snapshot) : plan_(plan), snapshot_(snapshot) {
-    if (snapshot.known_absent(kinds::namespace_id(plan.options.app.ns)))
+    if (snapshot.known_absent(kinds::namespace_id(plan.options.app.ns))) {
       reported_namespaces_.insert(plan.options.app.ns);
+    }
   }
 
   void judge(graph::Node node) {
@@ -44,7 +49,9 @@ class Judge {
       compare(step, dry_run->second.applied);
     } else if (refusal.is(Cause::denied) && plan_.options.preview) {
       step.check = Check::not_permitted;
-      if (step.live) compare(step, diff::predict(*step.live, step.object));
+      if (step.live) compare(step, step.predicted(*step.live));
+    } else if (refusal.is(Cause::immutable)) {
+      replace_or_report(step, refusal);
     } else if (const std::string why = excuse(node, refusal); !why.empty()) {
       defer(step, why);
     } else {
@@ -58,7 +65,9 @@ class Judge {
     step.changes = diff::changes(*step.live, applied, step.object);
     if (step.action != Action::update || !step.changes.empty()) return;
     const Marks marks = marks_of(*step.live);
-    if (marks.present() && marks.app_id == step.marks.app_id) {
+    if (step.claim != Claim::nothing) {
+      step.note = "takes back fields that were set by hand";
+    } else if (marks.present() && marks.app_id == step.marks.app_id) {
       step.action = Action::keep;
     } else {
       step.note = "puts davit's marks back";
@@ -68,7 +77,7 @@ class Judge {
   static void defer(Step& step, std::string why) {
     step.check = Check::deferred;
     step.note = std::move(why);
-    if (step.live) step.changes = diff::changes(*step.live, diff::predict(*step.live, step.object), step.object);
+    if (step.live) step.changes = diff::changes(*step.live, step.predicted(*step.live), step.object);
   }
 
   // Why a refusal now need not mean one at the step's turn; empty if it does.
@@ -87,6 +96,25 @@ class Judge {
       if (may_resolve(earlier, edge, step, refusal)) return earlier.id().str(step.id().ns) + " comes first";
     }
     return {};
+  }
+
+  void replace_or_report(Step& step, Refusal refusal) {
+    // Replacing these would delete others' objects, or one that the app did not make.
+    const bool replaceable = step.action == Action::update && !step.marks.adopted && !step.object.is(kinds::crd) &&
+                             !step.object.is(kinds::name_space);
+    if (replaceable && step.may_replace) {
+      defer(step, "");
+      step.action = Action::replace;
+      step.check = Check::not_needed;
+      step.note = refusal.message;
+      return;
+    }
+    if (replaceable) {
+      refusal.hint =
+          fmt::format("This cannot change in place. To delete the object and create it anew, annotate it with\n{}: {}",
+                      update_strategy_annotation, replace_strategy);
+    }
+    report(step, refusal);
   }
 
   void report(Step& step, const Refusal& refusal) {

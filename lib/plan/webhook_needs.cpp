@@ -67,8 +67,9 @@ void webhook_needs(const ObjectSet& set, std::vector<graph::Rule>& rules) {
     for (const kinds::Webhook& webhook : kinds::webhooks_of(set[configuration])) {
       Nodes before;
       Nodes after;
-      for (const Node node : intercepted_by(webhook, set))
+      for (const Node node : intercepted_by(webhook, set)) {
         (start_up.may_need(set[node]) ? before : after).push_back(node);
+      }
       add(before, {configuration}, Need::written, "the backend of " + webhook.name + " may need it to start");
       add({configuration}, after, Need::written, "the webhook " + webhook.name);
       if (webhook.service) add(set.backends(*webhook.service), after, Need::settled, "the backend of " + webhook.name);

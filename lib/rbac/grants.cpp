@@ -56,8 +56,9 @@ std::map<std::string, Rights> by_namespace(const Grants& grants) {
 }
 
 Json subject_for(const std::string& user) {
-  if (const auto account = account_of(user))
+  if (const auto account = account_of(user)) {
     return {{"kind", account->kind}, {"namespace", account->ns}, {"name", account->name}};
+  }
   return {{"apiGroup", kinds::rbac_group}, {"kind", "User"}, {"name", user}};
 }
 

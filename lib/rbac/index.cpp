@@ -79,8 +79,9 @@ std::vector<std::size_t> Index::identity_of(const Principal& principal) const {
 Rights Index::rights_of(const Principal& principal) const {
   Rights rights;
   for (const std::size_t binding : bindings_of(principal)) {
-    if (role_of(objects_[binding]) == make_id(kinds::cluster_role, "", "cluster-admin"))
+    if (role_of(objects_[binding]) == make_id(kinds::cluster_role, "", "cluster-admin")) {
       rights.push_back({"*", "*", "", "*"});
+    }
     for (const std::size_t role : roles_of(objects_[binding])) {
       const Rights more = rbac::rights_of(objects_[role]);
       rights.insert(rights.end(), more.begin(), more.end());

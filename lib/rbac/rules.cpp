@@ -28,8 +28,9 @@ Rights rights_in(const std::vector<Json>& rules) {
     if (names.empty()) names.emplace_back();
     for (const std::string& verb : texts_at(rule, "verbs")) {
       // The URL "*" is written "/*" here, which tells it from the resource "*".
-      for (const std::string& url : texts_at(rule, "nonResourceURLs"))
+      for (const std::string& url : texts_at(rule, "nonResourceURLs")) {
         rights.push_back({"", url == "*" ? "/*" : url, "", verb});
+      }
       for (const std::string& group : texts_at(rule, "apiGroups")) {
         for (const std::string& resource : texts_at(rule, "resources")) {
           for (const std::string& name : names) rights.push_back({group, resource, name, verb});

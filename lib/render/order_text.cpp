@@ -34,8 +34,9 @@ std::vector<std::string> reasons_of(const plan::Plan& plan, graph::Node node, co
   }
   std::vector<std::string> lines;
   lines.reserve(groups.size());
-  for (const auto& [reason, names] : groups)
+  for (const auto& [reason, names] : groups) {
     lines.push_back(fmt::format("after {} ({})", some_of(names, most_names), reason));
+  }
   return lines;
 }
 
@@ -48,8 +49,9 @@ void print_order(std::ostream& out, const plan::Plan& plan, Style style) {
   for (const graph::Node node : plan.order.sorted()) {
     if (plan.order.is_junction(node)) continue;
     out << fmt::format("{:>{}}. {}\n", ++number, width, style(one_line(plan.steps[node].id().str(ns)), Colour::bold));
-    for (const std::string& line : reasons_of(plan, node, ns))
+    for (const std::string& line : reasons_of(plan, node, ns)) {
       out << std::string(width + 4, ' ') << style(one_line(line)) << '\n';
+    }
   }
 }
 

@@ -36,6 +36,7 @@ char sign_of(Action action) {
   switch (action) {
     case Action::create: return '+';
     case Action::update: return '~';
+    case Action::replace: return '!';
     case Action::remove: return '-';
     case Action::unknown: return '?';
     default: return '=';
@@ -44,8 +45,9 @@ char sign_of(Action action) {
 
 void add_block(Lines& lines, char mark, std::string_view text) {
   if (text.ends_with('\n')) text.remove_suffix(1);
-  for (const std::string& line : split(text, '\n'))
+  for (const std::string& line : split(text, '\n')) {
     lines.push_back({fmt::format("  {} {}", mark, line), mark == '+' ? Colour::green : Colour::red});
+  }
 }
 
 void add_line_diff(Lines& lines, const std::string& before, const std::string& after) {
@@ -89,8 +91,9 @@ Lines details_of(const Step& step, bool in_full) {
     for (const char* key : {"name", "namespace"}) body["metadata"].erase(key);
     for (const char* key : {"apiVersion", "kind"}) body.erase(key);
     if (body["metadata"].empty()) body.erase("metadata");
-    for (const std::string& line : split(trim(body.empty() ? "" : manifest::to_yaml(body)), '\n'))
+    for (const std::string& line : split(trim(body.empty() ? "" : manifest::to_yaml(body)), '\n')) {
       lines.push_back({line, Colour::green});
+    }
     if (body.empty()) lines.clear();
   }
   for (const diff::Change& change : step.changes) add_change(lines, change);
@@ -145,12 +148,18 @@ void print_plan(std::ostream& out, const plan::Plan& plan, bool in_full, Style s
     const std::string name = one_line(step.id().str(ns));
     const std::string note = one_line(note_of(plan, node, ns));
     out << "  "
-        << style(fmt::format("{} {:<8}", sign_of(step.action), plan::name_of(step.action)), colour_of(step.action))
-        << ' ' << (note.empty() ? style(name) : style(fmt::format("{:<{}}  ", name, width)) + style(note, Colour::dim))
+        << style(fmt::format("{} {:<8} ", sign_of(step.action), plan::name_of(step.action)), colour_of(step.action))
+        << (note.empty() ? style(name) : style(fmt::format("{:<{}}  ", name, width)) + style(note, Colour::dim))
         << '\n';
     for (const Line& line : details_of(step, in_full)) out << indent << style(one_line(line.text), line.colour) << '\n';
   }
   if (plan.writes()) out << '\n';
+  for (const Step& step : plan.steps) {
+    if (step.hand_edits.empty()) continue;
+    out << style(one_line(fmt::format("{} keeps what was added by hand: {}. --revert-edits removes that.",
+                                      step.id().str(ns), some_of(step.hand_edits))))
+        << '\n';
+  }
   if (std::ranges::any_of(plan.steps,
                           [](const Step& step) { return step.check == Check::deferred && step.note.empty(); })) {
     out << "The server can check an object only once its Namespace and CRD exist.\n";
@@ -168,6 +177,7 @@ Colour colour_of(Action action) {
   switch (action) {
     case Action::create: return Colour::green;
     case Action::update: return Colour::yellow;
+    case Action::replace:
     case Action::remove: return Colour::red;
     default: return Colour::cyan;
   }

@@ -41,6 +41,7 @@ std::string summary(const plan::Plan& plan, const Outcome& outcome) {
     }
   }
   std::vector<std::string> parts;
+  parts.reserve(done.size() + undone.size());
   for (const auto& [action, count] : done) parts.push_back(fmt::format("{} {}", count, plan::name_of(action, true)));
   for (const auto& [what, count] : undone) parts.push_back(fmt::format("{} {}", count, what));
   return parts.empty() ? "no objects" : join(parts, ", ");

@@ -42,7 +42,9 @@ class Api:
         while True:
             connection = http.client.HTTPSConnection("127.0.0.1", self.port, context=self.tls)
             try:
-                connection.request("GET", path + "?watch=1&timeoutSeconds=10", headers={"User-Agent": self.user})
+                # Without a version, the server needs progress reports that an older etcd does not give.
+                query = "?watch=1&resourceVersion=0&timeoutSeconds=10"
+                connection.request("GET", path + query, headers={"User-Agent": self.user})
                 reply = connection.getresponse()
                 while reply.status == http.HTTPStatus.OK and (line := reply.readline()):
                     event = json.loads(line)

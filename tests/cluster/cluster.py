@@ -2,7 +2,7 @@
 """A throwaway Kubernetes control plane on loopback, with stand-ins for the kubelet and for one controller.
 
 install      print the folder of the programs, installing them if need be
-run DIR      run in the foreground: print "ready", and stop when standard input ends
+run DIR      run in the foreground: print "ready", restart the API server for each line of input, stop at its end
 start DIR    run in the background; the kubeconfig is DIR/kubeconfig
 stop DIR     stop what `start` started, and remove DIR
 """
@@ -66,7 +66,9 @@ def run(version: str, folder: Path, detached: bool) -> None:
                 os.dup2(os.open(folder / "stand-ins.log", os.O_WRONLY | os.O_CREAT), sys.stderr.fileno())
                 signal.pause()
             else:
-                sys.stdin.read()
+                for _ in sys.stdin:
+                    plane.restart_api_server()
+                    print("restarted", flush=True)
         finally:
             plane.stop()
 

@@ -80,6 +80,12 @@ class ControlPlane:
             process.kill()
             process.wait()
 
+    def restart_api_server(self) -> None:
+        self.processes["kube-apiserver"].kill()
+        self.processes["kube-apiserver"].wait()
+        self.start_api_server()
+        self.await_path("/readyz")
+
     def start_etcd(self) -> None:
         client, peer = f"http://127.0.0.1:{self.etcd_port}", f"http://127.0.0.1:{self.peer_port}"
         self.spawn(

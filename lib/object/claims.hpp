@@ -1,0 +1,24 @@
+// Making other managers' fields davit's own, so that the next apply removes those that the manifest does not set.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "object/object.hpp"
+
+namespace davit {
+
+enum class Claim : std::uint8_t {
+  nothing,
+  hand_edits,    // What kubectl set outside any metadata.
+  earlier_tool,  // What kubectl applied or created, except the annotations that are to be spared.
+};
+
+// The paths of the hand edits that are not davit's fields as well.
+std::vector<std::string> hand_edits(const Object& live);
+
+// `live` with its managedFields rewritten.
+Object with_claimed_fields(const Object& live, Claim claim, const std::vector<std::string>& spared_annotations);
+
+}  // namespace davit

@@ -1,0 +1,15 @@
+// Replicas belong to an autoscaler when there is one.
+#pragma once
+
+#include "plan/plan.hpp"
+#include "plan/questions.hpp"
+
+namespace davit::plan {
+
+// The autoscalers to list, if applying the step could change its replicas.
+std::vector<Census> autoscaler_censuses(const Step& step, const Catalog& catalog);
+
+// Marks the steps whose object an autoscaler of the manifests or of the cluster scales.
+void note_autoscalers(Plan& draft, const Snapshot& snapshot);
+
+}  // namespace davit::plan

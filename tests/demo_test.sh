@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Installs davit from a build folder, and runs the demo with the installed program.
+set -euo pipefail
+TMPDIR=$(mktemp -d)
+export TMPDIR
+clean_up() {
+  for cluster in "$TMPDIR"/davit-demo-*/cluster; do
+    if [[ -e $cluster ]]; then python3 tests/cluster/cluster.py stop "$cluster"; fi
+  done
+  rm -rf "$TMPDIR"
+}
+trap clean_up EXIT
+
+cmake --install "$1" --prefix "$TMPDIR/prefix"
+export DAVIT=$TMPDIR/prefix/bin/davit KUBECONFIG=$TMPDIR/own-kubeconfig
+examples/demo --keep | tee "$TMPDIR/output"
+for expected in "8 created" "web:1.4 -> web:1.5" "8 deleted"; do grep -qF "$expected" "$TMPDIR/output"; done
+[[ ! -e $KUBECONFIG ]]
+
+# The lines that it prints work as they stand.
+eval "$(grep '^  export ' "$TMPDIR/output")"
+davit list -A
+kubectl --cache-dir "$TMPDIR/cache" get namespace default
+eval "$(tail -n 1 "$TMPDIR/output")"
+[[ ! -e $KUBECONFIG ]]

@@ -1,0 +1,83 @@
+// The command line itself, and how input is read, with kubectl as the reference.
+#include "support/scenario.hpp"
+
+namespace davit::test {
+namespace {
+
+Ran offline(const std::string& arguments, const std::string& input = "") {
+  return run(words(davit_program() + " " + arguments), input);
+}
+
+TEST_SUITE_BEGIN("command_line");
+
+TEST_CASE("graph prints the order and its reasons without a cluster") {
+  const Ran ran = offline("graph -n shop -f examples/shop");
+  CHECK(exited(ran));
+  CHECK(says(ran.out, "6. Bundle/storefront\n"));
+  CHECK(says(ran.out, "after ServiceAccount/installer (spec.serviceAccountName)"));
+  CHECK(says(offline("graph --delete -n=shop -f examples/shop/crd.yaml examples/shop/storefront.yaml").out,
+             "after Bundle/storefront is gone (spec.serviceAccountName)"));
+  CHECK(says(
+      offline("graph -f -",
+              custom("Widget", "w") +
+                  account("a, annotations: {config.kubernetes.io/depends-on: example.com/namespaces/default/Widget/w}"))
+          .err,
+      "Widget/w: it does not wait for ServiceAccount/a"));
+  CHECK(offline("graph -f -", config_map("same") + config_map("default/same")).out == "1. ConfigMap/same\n");
+}
+
+TEST_CASE("a usage error exits with 1 and says what was meant") {
+  CHECK(refused(offline("dploy"), {"Did you mean deploy?"}));
+  CHECK(refused(offline("deploy -a x -f - --wiat=false"), {"unknown flag --wiat", "Did you mean --wait?"}));
+  CHECK(refused(offline("deploy -a x --wait false -f -"), {"--wait=false"}));
+  CHECK(refused(offline("deploy -a x -f - --wait=maybe"), {"expected true or false"}));
+  CHECK(refused(offline("deploy -a x -f - --wait-timeout 5"), {"not a duration"}));
+  CHECK(refused(offline("deploy -f -"), {"--app is required"}));
+  CHECK(refused(offline("deploy --app= -f -"), {"--app is empty"}));
+  CHECK(refused(offline("delete"), {"either -a"}));
+  CHECK(refused(offline("delete -a x -f -"), {"either -a"}));
+  CHECK(refused(offline("deploy -a x -f -"), {"the input holds no objects"}));
+  CHECK(refused(offline("list"), {"no cluster is configured"}));
+  CHECK(refused(offline("rbac --offline -a x -f - --service-account a --sa-annotation a=b", account("a")),
+                {"NAME:KEY=VALUE"}));
+  CHECK(refused(offline("rbac --offline -a Shop -f - --service-account a", account("a")),
+                {"cannot be the name of an app"}));
+}
+
+TEST_CASE("every command has help with examples, and colour is only for those who ask") {
+  for (const std::string command :
+       {"deploy", "diff", "delete", "graph", "list", "inspect", "rbac", "guard", "sa list", "sa export", "sa token"}) {
+    CHECK(says(offline(command + " --help").out, "Examples:\n"));
+  }
+  CHECK(says(offline("help deploy").out, "--wait-timeout"));
+  CHECK(says(offline("version").out, "davit version "));
+  CHECK(omits(offline("graph -f examples/shop").out, "\x1b"));
+  CHECK(says(offline("graph -f examples/shop --color always").out, "\x1b[1m"));
+}
+
+TEST_CASE_FIXTURE(Scenario, "awkward scalars read as they do to kubectl") {
+  std::string text = config_map("x") + "values:\n";
+  for (const std::string& scalar :
+       split("y|Y|yes|yEs|ON|off|n|tRue|TRUE|~|Null|nULL||0644|0o644|0O644|-0x1F|0X1f|0b101|-0b11|1_000|1__0|1_|_1|+1|"
+             "00|-0|08|018|1e3|12e03|1.0|1.|1.10|"
+             ".5|-.5|1_0.5|1e400|1e-7|1:30|1.2.3|0x|0x1p3|inf|nan|=|2001-12-14|2001-12-14T21:59:43Z|"
+             "9223372036854775807|-9223372036854775808|+|.|e3|1e|"
+             "'1'|\"yes\"|!!str 1|! 1|!unknown 1|!!int \"1\"|!!bool \"yes\"|!!binary aGk=|!!float "
+             "1|\"\\_\\N\\L\\x41\\u00e9\"|a#b|a #b|>\n  one\n  two\n\n  three|"
+             ">-\n  a\n    b\n  c|\"a\n  b\n\n  c\"|{1: a, 0x10: b, 1.50: c, y: d, off: e}|[a, {b: c}, [], ~]|{a, b: }",
+             '|')) {
+    text += "- " + scalar + "\n";
+  }
+  text += "kept: |+\n  a\n\n\nlast: |\n  no final newline";
+  const Json theirs = yaml(kubectl("patch --local --type merge -p {} -o json -f -", text));
+  CHECK(to_json(Json::diff(objects(text).front().body(), theirs)) == "[]");
+}
+
+TEST_CASE_FIXTURE(Scenario, "the output of kubectl get, with its status and bookkeeping, is the same as the manifest") {
+  const std::string manifests = workload("web") + service("web") + secret("web");
+  REQUIRE(exited(deploy(manifests)));
+  CHECK(exited(diff(kubectl("get deployment/web service/web secret/web -o yaml --show-managed-fields")), 0));
+}
+
+}  // namespace
+}  // namespace davit::test

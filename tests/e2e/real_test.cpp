@@ -1,0 +1,53 @@
+// Public manifest sets, each on a fresh cluster.
+#include "support/scenario.hpp"
+
+namespace davit::test {
+namespace {
+
+// Everything stored, less what comes and goes by itself, and the data that a StatefulSet leaves on purpose.
+std::string census(const Cluster& cluster) {
+  Words kinds = split(trim(cluster.kubectl("api-resources --verbs list,delete -o name")), '\n');
+  std::erase_if(kinds, [](const std::string& kind) {
+    return kind.starts_with("events") || kind.starts_with("leases") || kind.starts_with("persistentvolume");
+  });
+  return cluster.kubectl("get -A -o name " + join(kinds, ","));
+}
+
+void round_trip(const std::string& name, const std::string& deploy_flags, const std::string& created) {
+  const std::string manifests = public_manifests(name);
+  if (manifests.empty()) return;
+  Cluster cluster;
+  cluster.kubectl("create namespace pulsar");
+  const std::string before = census(cluster);
+  const std::string app = " -a " + name + " -f " + manifests;
+  const Ran deployed = cluster.davit("deploy -y --wait-timeout 3m" + app + " " + deploy_flags);
+  REQUIRE(exited(deployed));
+  CHECK(says(deployed.out, ": " + created + " created."));
+  CHECK(omits(deployed.err, "cycle"));
+
+  cluster.audit();
+  CHECK(exited(cluster.davit("diff --exit-code" + app), 0));
+  CHECK(exited(cluster.davit("deploy --apply-exit-status" + app + " " + deploy_flags), 2));
+  const Audit audit = cluster.audit();
+  CHECK(audit.writes().empty());
+  CHECK(audit.matching("davit dry-run").empty());
+
+  const Ran deleted = cluster.davit("delete -y --wait-timeout 3m -a " + name);
+  REQUIRE(exited(deleted));
+  CHECK(omits(deleted.all(), "release"));
+  CHECK(omits(deleted.err, "cycle"));
+  eventually([&] { return census(cluster) == before; });
+  CHECK(census(cluster) == before);
+}
+
+TEST_SUITE_BEGIN("real");
+
+TEST_CASE("online-boutique") { round_trip("online-boutique", "", "35"); }
+TEST_CASE("pulsar") { round_trip("pulsar", "", "43"); }
+TEST_CASE("ingress-nginx") { round_trip("ingress-nginx", "", "19"); }
+// Nothing here installs an extension or serves metrics, so these two can never be ready.
+TEST_CASE("olm-v1") { round_trip("olm-v1", "--wait=false", "10"); }
+TEST_CASE("kube-prometheus") { round_trip("kube-prometheus", "--wait=false", "131"); }
+
+}  // namespace
+}  // namespace davit::test

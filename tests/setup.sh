@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# What tests/run, examples/demo and .ci/run share: installing what is missing, and building.
+# Source it from the top of the checkout.
+
+build_packages=(
+  ca-certificates ccache cmake doctest-dev g++ libcli11-dev libcurl4-openssl-dev libfmt-dev libssl-dev libyaml-cpp-dev
+  ninja-build nlohmann-json3-dev openssl python3 zlib1g-dev
+)
+
+export PYTHONDONTWRITEBYTECODE=1
+# These let ccache serve files that use a precompiled header, also to a checkout in another folder.
+export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
+
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian, so nothing is installed. Your system's form of these is needed: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# build PRESET [TARGET...]
+build() {
+  local preset=$1
+  shift
+  cmake --preset "$preset" --log-level WARNING >/dev/null
+  cmake --build "build/$preset" --parallel "$(nproc)" --target "${@:-all}"
+}

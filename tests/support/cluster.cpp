@@ -1,0 +1,151 @@
+#include "support/cluster.hpp"
+
+#include <fstream>
+#include <iostream>
+#include <stdexcept>
+
+#include <fmt/core.h>
+
+#include "base/environment.hpp"
+#include "base/text.hpp"
+#include "manifest/files.hpp"
+
+namespace davit::test {
+namespace {
+
+std::string describe(const Json& event) {
+  const Json& target = at(event, "objectRef");
+  const std::string& uri = text_at(event, "requestURI");
+  const std::string subresource = has(target, "subresource") ? "/" + text_at(target, "subresource") : "";
+  const std::string ns = text_at(target, "resource") == "namespaces" ? "" : text_at(target, "namespace");
+  return fmt::format("{} {} {}{} {}/{}", split(text_at(event, "userAgent"), '/').front(),
+                     contains(uri, "dryRun=") ? "dry-run" : text_at(event, "verb"),
+                     target.is_null() ? uri : text_at(target, "resource"), subresource, ns, text_at(target, "name"));
+}
+
+Process& started(Process& process, std::string_view sign) {
+  if (!process.prints(sign)) throw std::runtime_error("a helper did not start:\n" + process.so_far().all());
+  return process;
+}
+
+}  // namespace
+
+std::string davit_program() {
+  return (std::filesystem::read_symlink("/proc/self/exe").parent_path() / "davit").string();
+}
+
+Words Audit::matching(std::string_view start) const {
+  Words found;
+  std::ranges::copy_if(requests, std::back_inserter(found),
+                       [&](const std::string& each) { return each.starts_with(start); });
+  return found;
+}
+
+Words Audit::writes() const {
+  Words found = matching("davit ");
+  std::erase_if(found, [](const std::string& each) {
+    return is_among(words(each)[1], {"get", "list", "watch", "dry-run"}) || contains(each, " selfsubject");
+  });
+  return found;
+}
+
+Claim Audit::in_order(const std::string& first, const std::string& then) const {
+  const auto last_of_first = std::find(requests.rbegin(), requests.rend(), first);
+  const auto first_of_then = std::ranges::find(requests, then);
+  Words relevant = requests;
+  std::erase_if(relevant, [&](const std::string& each) { return each != first && each != then; });
+  const bool holds =
+      last_of_first != requests.rend() && first_of_then != requests.end() && last_of_first.base() <= first_of_then;
+  return {holds, fmt::format("\"{}\" before \"{}\", but saw:\n{}", first, then, join(relevant, "\n"))};
+}
+
+Cluster::Cluster() : supervisor_({"python3", "tests/cluster/cluster.py", "run", path("")}, {}) {
+  // Installing Kubernetes can take longer than a test would wait; the supervisor bounds its own start.
+  while (supervisor_.running() && !supervisor_.prints("ready\n")) {
+  }
+  started(supervisor_, "ready\n");
+}
+
+Cluster& Cluster::shared() {
+  static Cluster cluster;
+  return cluster;
+}
+
+std::string Cluster::server() const {
+  return text_at(parse_json(manifest::read_file(path("kubeconfig"))).value_or(Json()).at("clusters").at(0),
+                 "cluster.server");
+}
+
+int Cluster::minor_version() const {
+  return std::stoi(text_at(parse_json(kubectl("get --raw /version")).value_or(Json()), "minor"));
+}
+
+Ran Cluster::davit(const std::string& arguments, std::string_view input) const {
+  return run(words(davit_program() + " " + arguments), input, {{"KUBECONFIG", path("kubeconfig")}});
+}
+
+std::unique_ptr<Process> Cluster::start_davit(const std::string& arguments, Process::Input input) const {
+  return std::make_unique<Process>(words(davit_program() + " " + arguments),
+                                   Variables{{"KUBECONFIG", path("kubeconfig")}}, input);
+}
+
+Ran Cluster::try_kubectl(const std::string& arguments, std::string_view input) const {
+  return run(words(path("kubectl") + " " + arguments), input,
+             {{"KUBECONFIG", path("kubeconfig")}, {"HOME", folder_.path()}});
+}
+
+std::string Cluster::kubectl(const std::string& arguments, std::string_view input) const {
+  const Ran ran = try_kubectl(arguments, input);
+  if (ran.code != 0) throw std::runtime_error("kubectl " + arguments + " failed:\n" + ran.all());
+  return ran.out;
+}
+
+void Cluster::apply(const std::string& manifests) const {
+  for (const std::string& name : split(kubectl("apply --server-side -o name -f -", manifests), '\n')) {
+    if (!name.starts_with("customresourcedefinition")) continue;
+    const std::string resource = name.substr(name.find('/') + 1);
+    const std::string plural = resource.substr(0, resource.find('.'));
+    const bool served = eventually([&] {
+      return contains(kubectl("api-resources -o name"), resource) && try_kubectl("get " + resource).code == 0;
+    });
+    if (!served) throw std::runtime_error(plural + " are not served");
+  }
+}
+
+Json Cluster::get(const std::string& what) const {
+  return parse_json(kubectl("get --ignore-not-found --show-managed-fields -o json " + what)).value_or(Json());
+}
+
+void Cluster::await_rights(const std::string& user, const std::string& verb_and_resource) const {
+  if (!eventually([&] { return try_kubectl("auth can-i " + verb_and_resource + " --as " + user).code == 0; })) {
+    throw std::runtime_error(user + " may still not " + verb_and_resource);
+  }
+}
+
+void Cluster::restart_api_server() {
+  supervisor_.type("\n");
+  started(supervisor_, "restarted\n");
+}
+
+Audit Cluster::audit() {
+  std::ifstream log(path("audit.log"));
+  log.seekg(audit_offset_);
+  Audit audit;
+  for (std::string line; std::getline(log, line) && !log.eof();
+       audit_offset_ += static_cast<std::streamoff>(line.size()) + 1) {
+    audit.requests.push_back(describe(parse_json(line).value_or(Json())));
+  }
+  return audit;
+}
+
+Server::Server(const Cluster& cluster, const std::string& arguments)
+    : process_(words("python3 tests/helpers/servers.py " + cluster.path("pki") + " " + arguments), {}),
+      port_(trim(started(process_, "\n").so_far().out)) {}
+
+std::string public_manifests(const std::string& name) {
+  const std::string data = environment("DAVIT_TEST_DATA");
+  if (data.empty()) std::cout << "skipped: DAVIT_TEST_DATA is not set\n";
+  return data.empty() ? "" : data + "/manifests/" + name;
+}
+
+}  // namespace davit::test

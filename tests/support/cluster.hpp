@@ -1,0 +1,78 @@
+// A real control plane for tests, with kubectl and the audit log as witnesses that owe nothing to davit.
+#pragma once
+
+#include <memory>
+
+#include <nlohmann/json.hpp>
+
+#include "base/json.hpp"
+#include "support/process.hpp"
+
+namespace davit::test {
+
+std::string davit_program();
+
+// Requests in the order in which they arrived. One reads "AGENT VERB RESOURCE NAMESPACE/NAME", such as
+// "davit delete roles shop/installer". A dry run has the verb "dry-run", and a subresource follows its resource.
+struct Audit {
+  Words requests;
+
+  // Those that begin with `start`.
+  [[nodiscard]] Words matching(std::string_view start) const;
+  // davit's requests that change anything.
+  [[nodiscard]] Words writes() const;
+  // Both happened, and the last that is `first` came before the first that is `then`.
+  [[nodiscard]] Claim in_order(const std::string& first, const std::string& then) const;
+};
+
+class Cluster {
+ public:
+  Cluster();
+  // The one that the tests of a suite share.
+  static Cluster& shared();
+
+  [[nodiscard]] std::string path(const std::string& name) const { return folder_.path("cluster/" + name); }
+  [[nodiscard]] std::string server() const;
+  [[nodiscard]] int minor_version() const;
+
+  [[nodiscard]] Ran davit(const std::string& arguments, std::string_view input = "") const;
+  [[nodiscard]] std::unique_ptr<Process> start_davit(const std::string& arguments,
+                                                     Process::Input input = Process::Input::pipe) const;
+  [[nodiscard]] Ran try_kubectl(const std::string& arguments, std::string_view input = "") const;
+  // Must succeed. Returns its output.
+  std::string kubectl(const std::string& arguments, std::string_view input = "") const;
+  // Also waits until the CRDs among them are served.
+  void apply(const std::string& manifests) const;
+  // Null if it does not exist.
+  [[nodiscard]] Json get(const std::string& what) const;
+  void await_rights(const std::string& user, const std::string& verb_and_resource) const;
+
+  // Kills it, and returns once a new one is ready.
+  void restart_api_server();
+
+  // The requests since the last call.
+  Audit audit();
+
+ private:
+  Folder folder_;
+  Process supervisor_;
+  std::streamoff audit_offset_ = 0;
+};
+
+// One of the loopback servers in tests/helpers/servers.py. It stops when this is destroyed.
+class Server {
+ public:
+  Server(const Cluster& cluster, const std::string& arguments);
+
+  [[nodiscard]] const std::string& port() const { return port_; }
+  [[nodiscard]] std::string log() const { return process_.so_far().err; }
+
+ private:
+  Process process_;
+  std::string port_;
+};
+
+// The folder of one of the public manifest sets; empty, with a note that the test is skipped, if they are not there.
+std::string public_manifests(const std::string& name);
+
+}  // namespace davit::test

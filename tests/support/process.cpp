@@ -1,0 +1,180 @@
+#include "support/process.hpp"
+
+#include <array>
+#include <csignal>
+#include <fcntl.h>
+#include <fstream>
+#include <spawn.h>
+#include <stdexcept>
+#include <sys/wait.h>
+#include <thread>
+#include <unistd.h>
+#include <utility>
+
+#include "base/text.hpp"
+#include "manifest/files.hpp"
+
+namespace davit::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<char*> pointers_to(Words& texts) {
+  std::vector<char*> pointers(texts.size() + 1);
+  std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
+  return pointers;
+}
+
+Words environment_with(Variables variables) {
+  variables.try_emplace("KUBECONFIG", "/dev/null");
+  for (char** each = environ; *each != nullptr; ++each) {
+    const std::string line = *each;
+    const std::string name = line.substr(0, line.find('='));
+    if (!name.starts_with("KUBE") && !lower(name).ends_with("_proxy")) {
+      variables.try_emplace(name, line.substr(name.size() + 1));
+    }
+  }
+  Words lines;
+  for (const auto& [name, value] : variables) lines.push_back(join({name, value}, "="));
+  return lines;
+}
+
+int code_of(int status) { return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status); }
+
+}  // namespace
+
+Words words(std::string_view line) {
+  Words parts = split(line, ' ');
+  std::erase(parts, "");
+  return parts;
+}
+
+std::size_t occurrences(const std::string& text, std::string_view part) {
+  return (text.size() - replace_all(text, part, "").size()) / part.size();
+}
+
+Folder::Folder() {
+  std::string pattern = (fs::temp_directory_path() / "davit-test-XXXXXX").string();
+  if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("cannot make a scratch folder");
+  path_ = pattern;
+}
+
+Folder::~Folder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+std::string Folder::write(const std::string& name, std::string_view content) const {
+  fs::create_directories((path_ / name).parent_path());
+  std::ofstream(path_ / name, std::ios::binary) << content;
+  if (content.starts_with("#!")) fs::permissions(path_ / name, fs::perms::owner_all);
+  return path(name);
+}
+
+doctest::String toString(const Claim& claim) { return claim.evidence.c_str(); }
+
+Claim exited(const Ran& ran, int code) {
+  return {ran.code == code, "exit code " + std::to_string(ran.code) + "\n" + ran.all()};
+}
+Claim says(const std::string& text, std::string_view part) { return {contains(text, part), "\n" + text}; }
+Claim omits(const std::string& text, std::string_view part) { return {!contains(text, part), "\n" + text}; }
+
+Claim refused(const Ran& ran, std::initializer_list<std::string_view> parts) {
+  Claim claim = exited(ran, 1);
+  for (const std::string_view part : parts) {
+    if (!contains(ran.all(), part)) claim = {false, "lacks \"" + std::string(part) + "\"; " + claim.evidence};
+  }
+  return claim;
+}
+
+bool eventually(const std::function<bool()>& condition) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+  while (!condition()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  return true;
+}
+
+Process::Process(const Words& command, const Variables& variables, Input input) {
+  std::array<int, 2> ends{};
+  if (input == Input::terminal) {
+    ends[1] = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+    unlockpt(ends[1]);
+    ends[0] = open(ptsname(ends[1]), O_RDWR | O_NOCTTY | O_CLOEXEC);
+  } else if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+    throw std::runtime_error("cannot make a pipe");
+  }
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, folder_.write("out", "").c_str(), O_WRONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, folder_.write("err", "").c_str(), O_WRONLY, 0);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+  Words arguments = command;
+  Words lines = environment_with(variables);
+  const int failure = posix_spawnp(&pid_, arguments[0].c_str(), &actions, &attributes, pointers_to(arguments).data(),
+                                   pointers_to(lines).data());
+  posix_spawn_file_actions_destroy(&actions);
+  posix_spawnattr_destroy(&attributes);
+  close(ends[0]);
+  input_ = ends[1];
+  if (failure != 0) throw std::runtime_error("cannot run " + command[0]);
+}
+
+Process::~Process() {
+  close_input();
+  if (running()) signal(SIGTERM);
+  if (pid_ != 0) waitpid(pid_, nullptr, 0);
+}
+
+void Process::type(std::string_view text) const {
+  while (!text.empty()) {
+    const ssize_t count = write(input_, text.data(), text.size());
+    if (count < 0) return;
+    text.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
+void Process::close_input() {
+  if (input_ >= 0) close(std::exchange(input_, -1));
+}
+
+void Process::signal(int number) const {
+  if (pid_ != 0) kill(pid_, number);
+}
+
+bool Process::running() {
+  int status = 0;
+  if (pid_ != 0 && waitpid(pid_, &status, WNOHANG) == pid_) {
+    pid_ = 0;
+    code_ = code_of(status);
+  }
+  return pid_ != 0;
+}
+
+Ran Process::so_far() const {
+  return {code_, manifest::read_file(folder_.path("out")), manifest::read_file(folder_.path("err"))};
+}
+
+bool Process::prints(std::string_view part) {
+  eventually([&] { return !running() || contains(so_far().all(), part); });
+  return contains(so_far().all(), part);
+}
+
+Ran Process::wait() {
+  int status = 0;
+  if (pid_ != 0 && waitpid(std::exchange(pid_, 0), &status, 0) > 0) code_ = code_of(status);
+  return so_far();
+}
+
+Ran run(const Words& command, std::string_view input, const Variables& variables) {
+  Process process(command, variables);
+  process.type(input);
+  process.close_input();
+  return process.wait();
+}
+
+}  // namespace davit::test

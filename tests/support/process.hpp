@@ -1,0 +1,93 @@
+// Child processes and scratch folders for tests.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <string>
+#include <sys/types.h>
+#include <vector>
+
+#include <doctest/doctest.h>
+
+namespace davit::test {
+
+using Words = std::vector<std::string>;
+using Variables = std::map<std::string, std::string>;
+
+// Splits at spaces.
+Words words(std::string_view line);
+
+std::size_t occurrences(const std::string& text, std::string_view part);
+
+class Folder {
+ public:
+  Folder();
+  ~Folder();
+  Folder(const Folder&) = delete;
+  Folder& operator=(const Folder&) = delete;
+
+  [[nodiscard]] std::string path(const std::string& name = "") const { return (path_ / name).string(); }
+  // Returns the file's path. A script is made executable.
+  std::string write(const std::string& name, std::string_view content) const;
+
+ private:
+  std::filesystem::path path_;
+};
+
+struct Ran {
+  int code = 0;
+  std::string out;
+  std::string err;
+
+  [[nodiscard]] std::string all() const { return out + err; }
+};
+
+// Assertions that show the whole output when they fail: CHECK(exited(ran, 1)).
+struct Claim {
+  bool holds;
+  std::string evidence;
+
+  explicit operator bool() const { return holds; }
+};
+
+doctest::String toString(const Claim& claim);
+
+Claim exited(const Ran& ran, int code = 0);
+Claim says(const std::string& text, std::string_view part);
+Claim omits(const std::string& text, std::string_view part);
+// It exited with 1, and its output holds each part.
+Claim refused(const Ran& ran, std::initializer_list<std::string_view> parts);
+
+// Polls, and gives up after a minute.
+bool eventually(const std::function<bool()>& condition);
+
+// It has a session of its own, and none of the variables through which the user's cluster or proxy could be reached.
+class Process {
+ public:
+  enum class Input : std::uint8_t { pipe, terminal };
+
+  Process(const Words& command, const Variables& variables, Input input = Input::pipe);
+  ~Process();
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+
+  void type(std::string_view text) const;
+  void close_input();
+  void signal(int number) const;
+  [[nodiscard]] bool running();
+  [[nodiscard]] Ran so_far() const;
+  // Waits until it has printed `part`; false if it ends first.
+  bool prints(std::string_view part);
+  Ran wait();
+
+ private:
+  Folder folder_;
+  pid_t pid_ = 0;
+  int input_ = -1;
+  int code_ = 0;
+};
+
+Ran run(const Words& command, std::string_view input = "", const Variables& variables = {});
+
+}  // namespace davit::test

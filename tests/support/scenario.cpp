@@ -1,0 +1,63 @@
+#include "support/scenario.hpp"
+
+#include <stdexcept>
+
+namespace davit::test {
+namespace {
+
+// A test that goes wrong should fail, not wait a quarter of an hour. A later flag overrides this.
+const std::string bounded = " --wait-timeout 60s ";
+
+int scenarios = 0;
+
+}  // namespace
+
+Scenario::Scenario() : ns("test-" + std::to_string(++scenarios)) {
+  cluster.kubectl("create namespace " + ns);
+  cluster.audit();
+}
+
+Ran Scenario::deploy(const std::string& manifests, const std::string& flags) const {
+  return davit("deploy -a app -y -f -" + bounded + flags, manifests);
+}
+Ran Scenario::diff(const std::string& manifests, const std::string& flags) const {
+  return davit("diff -a app --exit-code -f - " + flags, manifests);
+}
+Ran Scenario::remove(const std::string& flags) const { return davit("delete -a app -y" + bounded + flags); }
+Ran Scenario::davit(const std::string& arguments, std::string_view input) const {
+  return cluster.davit("-n " + ns + " " + arguments, input);
+}
+
+std::unique_ptr<Process> Scenario::start(const std::string& arguments, const std::string& manifests,
+                                         Process::Input input) const {
+  const std::string file =
+      manifests.empty()
+          ? ""
+          : " -f " + folder.write(std::to_string(std::hash<std::string>()(manifests)) + ".yaml", manifests);
+  return cluster.start_davit("-n " + ns + " " + arguments + file, input);
+}
+
+std::string Scenario::kubectl(const std::string& arguments, std::string_view input) const {
+  return cluster.kubectl("-n " + ns + " " + arguments, input);
+}
+void Scenario::apply(const std::string& manifests) const { kubectl("apply --server-side -f -", manifests); }
+Json Scenario::get(const std::string& what) const { return cluster.get("-n " + ns + " " + what); }
+
+void Scenario::patch(const std::string& what, const std::string& change) const {
+  kubectl("patch --type merge " + what + " --patch-file " + folder.write("patch.json", to_json(yaml(change))));
+}
+
+void Scenario::await_ready(const std::string& what) const {
+  cluster.kubectl("wait --for condition=Ready --timeout 60s -n " + ns + " " + what);
+}
+
+std::string Scenario::user_with(const std::string& rules) const {
+  const std::string marker = "{apiGroups: [''], resources: [podtemplates], verbs: [get]}";
+  const std::string user = "user-of-" + ns;
+  apply(role("Role", "user", marker + ", " + rules) +
+        binding("RoleBinding", "user", "Role/user", "{kind: User, name: " + user + "}"));
+  cluster.await_rights(user, "get podtemplates -n " + ns);
+  return " --as " + user;
+}
+
+}  // namespace davit::test

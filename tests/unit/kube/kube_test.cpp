@@ -1,0 +1,111 @@
+#include "base/text.hpp"
+#include "kube/kubeconfig.hpp"
+#include "kube/mirror.hpp"
+#include "kube/refusals.hpp"
+#include "support/manifests.hpp"
+#include "support/process.hpp"
+
+namespace davit::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::string kubeconfig(const std::string& cluster, const std::string& user) {
+  return "current-context: x\ncontexts: [{name: x, context: {cluster: c, user: u}}]\nclusters: [{name: c, cluster: {" +
+         cluster + "}}]\nusers: [{name: u, user: {" + user + "}}]\n";
+}
+
+std::string problem_with(const std::string& text, const std::string& context = "") {
+  const Folder folder;
+  try {
+    kube::load_config(
+        {.kubeconfig = folder.write("config", text), .context = context, .account_folder = folder.path()});
+  } catch (const Error& error) {
+    return error.problems()[0].message + " " + error.problems()[0].hint;
+  }
+  return "none";
+}
+
+TEST_CASE("in merged kubeconfigs the first to name an entry wins it whole, and paths are relative to its file") {
+  const Folder folder;
+  const std::string first = folder.write("a/config",
+                                         "users: [{name: u, user: {tokenFile: token}}]\ncontexts: [{name: other, "
+                                         "context: {cluster: c, namespace: there}}]");
+  const std::string second = folder.write(
+      "b/config", kubeconfig("server: 'https://second', certificate-authority: ca.crt", "token: loses, as: loses"));
+  folder.write("b/ca.crt", "the CA");
+  setenv("KUBECONFIG",
+         join({first, "", folder.path("absent"), second, folder.write("c", "current-context: other")}, ":").c_str(), 1);
+  const kube::Config config = kube::load_config({});
+  CHECK(config.context == "x");
+  CHECK(config.ns == "default");
+  CHECK(config.ca_pem == "the CA");
+  CHECK(config.token_file == folder.path("a/token"));
+  CHECK((config.token + config.as.user).empty());
+  CHECK(kube::load_config({.context = "other"}).ns == "there");
+  CHECK(kube::load_config({.kubeconfig = second}).token == "loses");
+  CHECK_THROWS_AS(kube::load_config({.kubeconfig = folder.path("absent")}), Error);
+  unsetenv("KUBECONFIG");
+}
+
+TEST_CASE("a kubeconfig that cannot work says why") {
+  const std::string server = "server: 'https://s'";
+  CHECK(says(problem_with(""), "no cluster is configured"));
+  CHECK(says(problem_with(config_map("x")), "not a kubeconfig"));
+  CHECK(says(problem_with(kubeconfig(server, ""), "typo"), "has no context \"typo\" It has: x"));
+  CHECK(says(problem_with(kubeconfig("", "")), "no server"));
+  CHECK(says(problem_with(kubeconfig(server + ", certificate-authority: a, certificate-authority-data: YQ==", "")),
+             "both"));
+  CHECK(
+      says(problem_with(kubeconfig(server + ", certificate-authority-data: YQ==, insecure-skip-tls-verify: true", "")),
+           "both"));
+  CHECK(says(problem_with(kubeconfig(server, "client-certificate-data: YQ==")), "no key"));
+  CHECK(says(problem_with(kubeconfig(server, "auth-provider: {name: gcp}")), "exec credential plugin"));
+  CHECK(says(problem_with(kubeconfig(server, "exec: {command: a, apiVersion: client.authentication.k8s.io/v1alpha1}")),
+             "not supported"));
+  CHECK(says(problem_with(kubeconfig(server, "exec: {command: a, apiVersion: client.authentication.k8s.io/v1}")),
+             "interactiveMode"));
+}
+
+TEST_CASE("credentials are never sent over plain http, and a path prefix is kept") {
+  CHECK(kube::Connection({.server = "http://host/", .token = "secret"}).request_to("/api").headers.empty());
+  const http::Request request =
+      kube::Connection({.server = "https://host/prefix/", .token = "secret"}).request_to("/api");
+  CHECK(request.url == "https://host:443/prefix/api");
+  CHECK(request.headers == Words{"Authorization: Bearer secret"});
+  CHECK_THROWS_AS(
+      kube::Connection({.server = "https://host", .as = {.user = "a\r\nImpersonate-Group: b"}}).request_to("/"), Error);
+}
+
+TEST_CASE("a manifest's own 500 is not retried, and the server's is") {
+  const auto cause = [](int code, const std::string& status) { return kube::classify(code, yaml(status), "").cause; };
+  CHECK(
+      cause(500, "message: 'failed to create typed patch object (ns/x; /v1, Kind=Pod): .spec.a: field not declared'") ==
+      Cause::invalid);
+  CHECK(cause(500, "message: quantities must match the regular expression") == Cause::invalid);
+  CHECK(cause(500, "message: 'etcdserver: leader changed'") == Cause::transient);
+  CHECK(kube::classify(429, nullptr, "Too many requests").is(Cause::transient));
+  CHECK(cause(500, R"(message: 'Internal error occurred: failed calling webhook "a": connection refused')") ==
+        Cause::webhook_down);
+  CHECK(cause(422, "details: {causes: [{field: metadata.uid, message: field is immutable}]}") == Cause::conflict);
+  CHECK(cause(422, "details: {causes: [{field: spec.selector, message: field is immutable}]}") == Cause::immutable);
+  CHECK(cause(403, R"(message: 'pods "a" is forbidden: User "u" cannot get resource "pods"')") == Cause::denied);
+  CHECK(cause(403, R"(message: 'pods "a" is forbidden: exceeded quota')") == Cause::not_admitted);
+}
+
+TEST_CASE("back-off grows to a limit, and honours Retry-After") {
+  CHECK(kube::back_off(1, "", 0) == 50ms);
+  CHECK(kube::back_off(3, "", 0.5) == 300ms);
+  CHECK(kube::back_off(100, "", 0.999) < 4s);
+  CHECK(kube::back_off(1, "3", 0) == 3s);
+  CHECK(kube::warning_text(R"(299 - "use \"v2\"" "date")") == "use \"v2\"");
+}
+
+TEST_CASE("a watch's events may arrive in any pieces") {
+  kube::WatchStream stream;
+  CHECK(stream.feed("{\"a\":").empty());
+  CHECK(stream.feed("1}\n\n{\"a\":2}\nbroken\n{") == std::vector<Json>{yaml("a: 1"), yaml("a: 2"), nullptr});
+}
+
+}  // namespace
+}  // namespace davit::test
