@@ -41,7 +41,9 @@ class Downloads(unittest.TestCase):
             tar.addfile(entry, io.BytesIO(b"etcd"))
         self.etcd = f"{binaries.ETCD_RELEASE}/{stem}.tar.gz"
         checksum = self.publish(self.etcd, archive.getvalue())
-        self.publish(f"{binaries.ETCD_RELEASE}/SHA256SUMS", b"00  other.zip\n" + checksum + f"  {stem}.tar.gz\n".encode())
+        self.publish(
+            f"{binaries.ETCD_RELEASE}/SHA256SUMS", b"00  other.zip\n" + checksum + f"  {stem}.tar.gz\n".encode()
+        )
 
         server = ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(QuietHandler, directory=self.mirror))
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -49,7 +51,9 @@ class Downloads(unittest.TestCase):
         self.addCleanup(server.shutdown)
         url = f"http://127.0.0.1:{server.server_port}"
         variables = {"PATH": str(self.root), "XDG_CACHE_HOME": str(self.root), "no_proxy": "*"}
-        patch = mock.patch.dict(os.environ, variables | {"DAVIT_KUBE_MIRROR": url, "DAVIT_ETCD_MIRROR": url}, clear=True)
+        patch = mock.patch.dict(
+            os.environ, variables | {"DAVIT_KUBE_MIRROR": url, "DAVIT_ETCD_MIRROR": url}, clear=True
+        )
         patch.start()
         self.addCleanup(patch.stop)
 

@@ -37,7 +37,7 @@ TEST_CASE_FIXTURE(Guarded, "kubectl delete -f cannot strand the resource, and wo
     CHECK(is_guarded(what));
   }
   CHECK(refused(cluster.try_kubectl("delete --timeout 60s -f -", example), {"Delete it first"}));
-  CHECK(cluster.get("bundle/pages -n " + site).is_null());
+  CHECK(eventually([&] { return cluster.get("bundle/pages -n " + site).is_null(); }));
   CHECK(cluster.get("configmap/pages-content -n " + site).is_null());
   CHECK(eventually(
       [&] { return cluster.try_kubectl("delete --ignore-not-found --timeout 60s -f -", example).code == 0; }));

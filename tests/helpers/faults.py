@@ -100,7 +100,9 @@ class Relay(BaseHTTPRequestHandler):
 
     def forward(self, body):
         self.upstream = self.upstream or http.client.HTTPSConnection("127.0.0.1", UPSTREAM, context=upstream_tls)
-        headers = {name: self.headers[name] for name in ("Accept", "Content-Type", "User-Agent") if name in self.headers}
+        headers = {
+            name: self.headers[name] for name in ("Accept", "Content-Type", "User-Agent") if name in self.headers
+        }
         self.upstream.request(self.command, self.path, body or None, headers)
         return self.upstream.getresponse()
 
@@ -188,7 +190,9 @@ def relay_frames(client):
                         reset(client)
                     if fault == "goaway":
                         going = True
-                        client.sendall(struct.pack(">IBI", 8 << 8 | goaway_frame, 0, 0) + struct.pack(">II", last_stream, 0))
+                        client.sendall(
+                            struct.pack(">IBI", 8 << 8 | goaway_frame, 0, 0) + struct.pack(">II", last_stream, 0)
+                        )
 
 
 def serve(plain):
