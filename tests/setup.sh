@@ -2,6 +2,7 @@
 # What tests/run, examples/demo and .ci/run share: installing what is missing, and building.
 # Source it from the top of the checkout.
 
+# shellcheck disable=SC2034  # Used by the scripts that source this.
 build_packages=(
   ca-certificates ccache cmake doctest-dev g++ libcli11-dev libcurl4-openssl-dev libfmt-dev libssl-dev libyaml-cpp-dev
   ninja-build nlohmann-json3-dev openssl python3 zlib1g-dev

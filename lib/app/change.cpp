@@ -31,7 +31,7 @@ class Run {
 
   Result run() && {
     for (int attempt = 0; attempt < most_attempts; ++attempt) {
-      make_plan();
+      if (!make_plan()) continue;
       if (options_.preview) return std::move(result_);
       if (!approve()) continue;
       if (needs_record() && !take_lock()) continue;
@@ -42,7 +42,8 @@ class Run {
   }
 
  private:
-  void make_plan() {
+  // False if the plan was made while another run was writing, so that its problems may not be real.
+  bool make_plan() {
     situation_ = survey(client_, options_.app);
     while (!options_.preview && situation_.record && !situation_.record->lock.token.empty() &&
            situation_.record->lock != dead_lock_) {
@@ -52,6 +53,7 @@ class Run {
       situation_ = survey(client_, options_.app);
     }
     plan::Plan plan = plan_for(client_, situation_, options_, documents_);
+    if (!plan.problems.empty() && !options_.preview && record_has_moved()) return false;
     const bool news = !shown_ || !plan::same_changes(result_.plan, plan);
     if (news && asked_ && plan.problems.empty()) {
       throw Error("the cluster changed while you were deciding, and so did the plan",
@@ -64,6 +66,14 @@ class Run {
     }
     if (news) dialogue_.show(result_.plan);
     shown_ = true;
+    return true;
+  }
+
+  bool record_has_moved() {
+    if (options_.app.name.empty()) return false;
+    const kube::Reply head = client_.call(head_request(options_.app));
+    return !head.refusal && text_at(head.body, "metadata.resourceVersion") !=
+                                (situation_.record ? situation_.record->resource_version : "");
   }
 
   // False if the plan has to be made again, to see whether it still holds.

@@ -7,6 +7,7 @@
 #include "kinds/crd.hpp"
 #include "kinds/names.hpp"
 #include "kube/discovery.hpp"
+#include "kube/refusals.hpp"
 #include "kube/requests.hpp"
 #include "plan/draft.hpp"
 
@@ -97,16 +98,27 @@ kube::Request dry_run_of_claim(const plan::Step& step, const Object& live) {
   return kube::json_patch(step.resource, step.id(), operations, Detail::whole);
 }
 
+// A replacement must not delete the old object unless the new one can be made. The server validates a create before
+// it finds that the name, address or port is in use.
+void dry_run_replacement(kube::Batch& batch, const plan::Step& step, plan::DryRun& result) {
+  const std::string path = kube::path_of(step.resource, step.id());
+  const kube::Request create = kube::post(path.substr(0, path.rfind('/')) + "?fieldManager=davit", step.body(nullptr));
+  batch.send(kube::as_dry_run(create), [&result](const kube::Reply& reply) {
+    if (reply.refusal.is(Cause::invalid) && !kube::is_taken(reply.refusal)) result.refusal = reply.refusal;
+  });
+}
+
 void dry_run(kube::Batch& batch, const plan::Step& step, plan::Snapshot& snapshot) {
   const Object* live = step.live ? &*step.live : nullptr;
   const Detail detail = live != nullptr ? Detail::whole : Detail::metadata;
   kube::Request request = live != nullptr && step.claim != Claim::nothing
                               ? dry_run_of_claim(step, *live)
                               : kube::apply(step.resource, step.body(live), live != nullptr ? live->uid() : "", detail);
-  batch.send(kube::as_dry_run(std::move(request)), [&snapshot, &step, detail](kube::Reply reply) {
+  batch.send(kube::as_dry_run(std::move(request)), [&batch, &snapshot, &step, detail](kube::Reply reply) {
     throw_if_fatal(reply.refusal);
     plan::DryRun& result = snapshot.dry_runs[step.id()];
     result.refusal = reply.refusal;
+    if (reply.refusal.is(Cause::immutable) && step.may_replace) dry_run_replacement(batch, step, result);
     if (!reply.refusal && detail == Detail::whole) {
       result.applied = kube::object_from(std::move(reply.body), step.resource, detail);
     }

@@ -63,7 +63,10 @@ StoredRecord encode(const Record& record, std::size_t page_bytes) {
   const std::string inventory = encode_inventory(record.inventory);
   const ObjectId id = plan::record_id(record.app);
   StoredRecord stored;
-  Json app = {{"id", record.id}, {"objects", record.inventory.size()}, {"settings", encode_settings(record.settings)}};
+  Json app = {{"id", record.id},
+              {"name", record.app.str()},
+              {"objects", record.inventory.size()},
+              {"settings", encode_settings(record.settings)}};
   for (std::size_t start = page_bytes; start < inventory.size(); start += page_bytes) {
     const std::string part = inventory.substr(start, page_bytes);
     const std::string name = fmt::format("davit-inventory.{}.{}", record.id, sha256_hex(part).substr(0, 16));
@@ -112,6 +115,10 @@ Record decode_head(const Object& head) {
                 .resource_version = head.resource_version(),
                 .object_count = static_cast<std::size_t>(int_at(app, "objects")),
                 .pages = texts_at(app, "pages")};
+  if (text_at(app, "name") != record.app.str()) {
+    throw Error(fmt::format("{} is a copy of the record of the app {}", head.id().str(), text_at(app, "name")),
+                "Delete the copy; it lists that app's objects.");
+  }
   for (const Json& each : list_at(app, "revisions")) {
     record.revisions.push_back({int_at(each, "number"), text_at(each, "by"), text_at(each, "started"),
                                 text_at(each, "finished"), text_at(each, "outcome"), text_at(each, "summary")});

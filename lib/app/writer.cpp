@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "compat/owners.hpp"
+#include "kinds/builtin.hpp"
 #include "kinds/guard_policy.hpp"
 #include "kinds/quirks.hpp"
 #include "kube/requests.hpp"
@@ -114,7 +115,9 @@ void Writer::resolve_conflict(const Step& step, const Done& done) {
     if (!own && !owner.empty()) {
       done({.refusal = {Cause::conflict, owner + " made it after the plan was made"}});
     } else {
-      apply_over(step, &existing, own && !marks.adopted ? step.action : Action::adopt, done);
+      // What a Namespace is given came with the app's own Namespace, not before the app.
+      const bool adopts = own ? marks.adopted : !kinds::is_cluster_default(existing);
+      apply_over(step, &existing, adopts ? Action::adopt : step.action, done);
     }
   });
 }

@@ -13,18 +13,45 @@ namespace {
 
 struct ActingKind {
   KindName kind;
-  bool installs;
+  bool installs = false;
 };
 
-// ManifestWork and its relatives are absent: their executor is an account of another cluster.
 constexpr ActingKind acting_kinds[] = {
+    // The controller acts on the cluster as the account.
     {{"kappctrl.k14s.io", "App"}, true},
     {{"packaging.carvel.dev", "PackageInstall"}, true},
     {{"kustomize.toolkit.fluxcd.io", "Kustomization"}, true},
     {{"helm.toolkit.fluxcd.io", "HelmRelease"}, true},
     {{"fluxcd.controlplane.io", "ResourceSet"}, true},
     {cluster_extension, true},
-    {{"argoproj.io", "AppProject"}, false},
+    {{"argoproj.io", "AppProject"}},
+    {{"work.open-cluster-management.io", "ManifestWork"}},
+    {{"work.open-cluster-management.io", "ManifestWorkReplicaSet"}},
+    {{"addon.open-cluster-management.io", "AddOnTemplate"}},
+    // The account's identity opens another system.
+    {{"cert-manager.io", "Issuer"}},
+    {{"cert-manager.io", "ClusterIssuer"}},
+    {{"external-secrets.io", "SecretStore"}},
+    {{"external-secrets.io", "ClusterSecretStore"}},
+    {{"source.toolkit.fluxcd.io", "Bucket"}},
+    {{"source.toolkit.fluxcd.io", "GitRepository"}},
+    {{"source.toolkit.fluxcd.io", "OCIRepository"}},
+    {{"fluxcd.controlplane.io", "ResourceSetInputProvider"}},
+    // Pods or tasks run as the account.
+    {{"infra.contrib.fluxcd.io", "Terraform"}},
+    {{"pulumi.com", "Stack"}},
+    {{"argoproj.io", "Workflow"}},
+    {{"argoproj.io", "CronWorkflow"}},
+    {{"tekton.dev", "TaskRun"}},
+    {{"tekton.dev", "PipelineRun"}},
+    {{"triggers.tekton.dev", "EventListener"}},
+    {{"triggers.tekton.dev", "Trigger"}},
+    {{"monitoring.coreos.com", "Alertmanager"}},
+    {{"monitoring.coreos.com", "Prometheus"}},
+    {{"monitoring.coreos.com", "PrometheusAgent"}},
+    {{"monitoring.coreos.com", "ThanosRuler"}},
+    {{"postgresql.cnpg.io", "Cluster"}},
+    {{"pkg.crossplane.io", "DeploymentRuntimeConfig"}},
 };
 
 struct DefaultAccount {
@@ -108,6 +135,10 @@ std::vector<KindName> kinds_that_act_as_accounts() {
 
 bool acts_as_account(const ObjectId& id) {
   return std::ranges::any_of(acting_kinds, [&](const ActingKind& each) { return id.is(each.kind); });
+}
+
+bool has_ended(const Object& run) {
+  return has(run.body(), "status.completionTime") || has(run.body(), "status.finishedAt");
 }
 
 bool installs_operators(const ObjectId& id) {

@@ -20,9 +20,12 @@ struct AccountUse {
 // fields with the usual names, at any depth.
 std::vector<AccountUse> accounts_named_by(const Object& object);
 
-// The kinds whose controllers are known to act on the cluster as the account that a resource names.
+// The kinds that are known to make use of the account that a resource names.
 std::vector<KindName> kinds_that_act_as_accounts();
 bool acts_as_account(const ObjectId& id);
+
+// A Workflow or TaskRun that has ended needs its account no more.
+bool has_ended(const Object& run);
 
 // Resources that may be what installed the operator of another custom resource.
 bool installs_operators(const ObjectId& id);

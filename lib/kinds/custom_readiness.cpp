@@ -54,6 +54,9 @@ constexpr KnownKind known_kinds[] = {
     {{"kustomize.toolkit.fluxcd.io", "Kustomization"}, flux},
     {{"helm.toolkit.fluxcd.io", "HelmRelease"}, flux},
     {{"fluxcd.controlplane.io", "ResourceSet"}, flux},
+    {{"source.toolkit.fluxcd.io", "Bucket"}, flux},
+    {{"source.toolkit.fluxcd.io", "GitRepository"}, flux},
+    {{"source.toolkit.fluxcd.io", "OCIRepository"}, flux},
     {cluster_extension, olm},
 };
 

@@ -124,6 +124,11 @@ bool leaves_claim(const Object& workload, const Object& candidate) {
   });
 }
 
+bool deletes_claims(const Object& workload) {
+  return workload.is(stateful_set) &&
+         text_at(workload.body(), "spec.persistentVolumeClaimRetentionPolicy.whenDeleted") == "Delete";
+}
+
 bool deletes_itself(const Object& object) {
   return object.is(job) && has(object.body(), "spec.ttlSecondsAfterFinished");
 }

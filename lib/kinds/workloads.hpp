@@ -37,6 +37,9 @@ bool constrains_pods(const ObjectId& id);
 // Whether it is a claim that the StatefulSet made, and that will outlive it.
 bool leaves_claim(const Object& workload, const Object& candidate);
 
+// A StatefulSet that asks for its claims to be deleted with it.
+bool deletes_claims(const Object& workload);
+
 // A Job that the cluster deletes some time after it has finished.
 bool deletes_itself(const Object& object);
 

@@ -97,6 +97,10 @@ void read_cluster(const Entry& cluster, Config& config) {
   config.proxy_url = cluster.text("proxy-url");
   if (config.server.empty()) throw cluster.error("the cluster has no server");
   if (!contains(config.server, "://")) config.server.insert(0, "https://");
+  // The server is printed, so a password in it is dropped. It would not be sent either.
+  const std::size_t host = config.server.find("://") + 3;
+  const std::size_t at_sign = config.server.rfind('@', config.server.find('/', host));
+  if (at_sign != std::string::npos && at_sign >= host) config.server.erase(host, at_sign + 1 - host);
   if (config.insecure && !config.ca_pem.empty()) {
     throw cluster.error("the cluster has both a certificate authority and insecure-skip-tls-verify",
                         "Remove one of them.");

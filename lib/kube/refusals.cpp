@@ -46,7 +46,13 @@ Refusal invalid(const Json& status, const std::string& message) {
   if (immutable) {
     return {Cause::immutable, text, "This cannot change in place. Give the object a new name, or delete it first."};
   }
-  return {Cause::invalid, text};
+  Refusal refusal{Cause::invalid, text};
+  if (is_taken(refusal)) {
+    refusal.hint =
+        "If a Service that this deploy prunes holds it, put that delete first with a change rule: upsert after "
+        "deleting GROUP.";
+  }
+  return refusal;
 }
 
 Refusal forbidden(const std::string& message) {
@@ -120,6 +126,8 @@ Refusal classify_failure(const http::Response& response, const std::string& serv
               "Check that the cluster is running, that this is the right context, and your network, VPN or proxy."};
   }
 }
+
+bool is_taken(const Refusal& refusal) { return contains(refusal.message, "is already allocated"); }
 
 Duration back_off(int attempt, std::string_view retry_after, double jitter) {
   using std::chrono::seconds;

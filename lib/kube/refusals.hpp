@@ -16,6 +16,9 @@ Refusal classify(int code, const Json& status, std::string_view text);
 // `answered_before`: a server that stops answering is probably restarting; one that never did is probably not there.
 Refusal classify_failure(const http::Response& response, const std::string& server, bool answered_before);
 
+// Whether the refusal is of an address or port that another Service holds.
+bool is_taken(const Refusal& refusal);
+
 // The pause after failed attempt number `attempt`, from 1. `jitter` lies in [0, 1).
 Duration back_off(int attempt, std::string_view retry_after, double jitter);
 

@@ -113,7 +113,7 @@ void check_accounts_in_use(Plan& plan, const Snapshot& snapshot) {
   }
   for (const Object& each : snapshot.bystanders) {
     const bool outside = !plan.inventory.contains(each.id()) && !foreigners.goes_with_plan(each);
-    if (outside && kinds::acts_as_account(each.id())) check_actor(plan, losses, each, false);
+    if (outside && kinds::acts_as_account(each.id()) && !kinds::has_ended(each)) check_actor(plan, losses, each, false);
   }
   check_pods(plan, snapshot, foreigners);
   std::vector<std::string> unseen;

@@ -33,9 +33,10 @@ class Drafter {
     }
     for (const Object& manifest : intent_.manifests) add_wanted(manifest);
     for (const auto& [id, entry] : snapshot_.inventory) {
-      if (intent_.skipped.contains(id)) {
+      if (plan_.inventory.contains(id)) continue;
+      if (may_be_skipped(id)) {
         plan_.inventory[id] = entry;
-      } else if (!plan_.inventory.contains(id)) {
+      } else {
         add_leaving(Object(id));
       }
     }
@@ -44,6 +45,16 @@ class Drafter {
   }
 
  private:
+  // A manifest that is not served may name its object by a group of the past, or with a slip of the pen.
+  [[nodiscard]] bool may_be_skipped(const ObjectId& id) const {
+    return std::ranges::any_of(intent_.skipped, [&](const ObjectId& skipped) {
+      if (skipped.name != id.name || (skipped.ns != id.ns && !skipped.ns.empty() && !id.ns.empty())) return false;
+      return lower(skipped.kind) == lower(id.kind) ||
+             (skipped.group == id.group && intent_.catalog.preferred(skipped.group_kind()) == nullptr &&
+              skipped.ns == id.ns);
+    });
+  }
+
   void add_wanted(const Object& manifest) {
     const ObjectId& id = manifest.id();
     Step step{.action = Action::create,
@@ -118,8 +129,9 @@ class Drafter {
     }
     if (owner.empty()) return;
     step.check = Check::not_needed;
-    plan_.problems.push_back(
-        step.object.problem("it belongs to " + owner, "Remove it from there first, or from these manifests."));
+    plan_.problems.push_back(step.object.problem("it belongs to " + owner,
+                                                 "Leave it out of these manifests. Removing it from its owner's would "
+                                                 "delete it; see \"Moving an object\" in the manual."));
   }
 
   void judge_unreadable(Step& step, const Refusal& refusal) {
@@ -164,7 +176,7 @@ class Drafter {
         .action = Action::remove, .object = *live, .resource = *resource, .marks = of_app ? marks_of(*live) : Marks{}};
     if (step.marks.adopted) {
       step.action = Action::release;
-      step.note = "it existed before the app";
+      step.note = "it was adopted";
       if (const auto keys = intent_.unset.find(id); keys != intent_.unset.end()) {
         step.unset = keys->second;
         step.note = "without " + join(step.unset, ", ");

@@ -25,9 +25,9 @@ bool is_needed_settled(const Plan& plan, Node node) {
   return std::ranges::any_of(plan.order.out_of(node), [&](std::size_t index) {
     const graph::Edge& edge = plan.order.edges()[index];
     if (edge.need != graph::Need::settled) return false;
-    if (!plan.order.is_junction(edge.to)) return on_same_side(edge.to);
-    return std::ranges::any_of(plan.order.out_of(edge.to),
-                               [&](std::size_t next) { return on_same_side(plan.order.edges()[next].to); });
+    // All that waits behind one junction is on one side.
+    return on_same_side(plan.order.is_junction(edge.to) ? plan.order.edges()[plan.order.out_of(edge.to).front()].to
+                                                        : edge.to);
   });
 }
 

@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/names.hpp"
+#include "object/selector.hpp"
 #include "plan/needs.hpp"
 #include "plan/object_set.hpp"
 
@@ -34,16 +36,18 @@ void order_removals(const Plan& plan, const Catalog& catalog, Rules& rules) {
 class Narrowing {
  public:
   Narrowing(const Plan& plan, const Catalog& catalog)
-      : plan_(plan), before_(live_objects(plan)), set_(before_, catalog) {}
+      : plan_(plan), before_(live_objects(plan)), set_(before_, catalog) {
+    for (Node node = 0; node < plan.steps.size(); ++node) {
+      if (plan.steps[node].live && plan.steps[node].writes() && narrows(node)) narrowing_.push_back(node);
+    }
+  }
 
   // The updates that take something from an account which `resource` acts as, or which may finalize it.
   [[nodiscard]] Nodes against(const Step& resource) const {
     const std::vector<kinds::AccountUse> uses = set_.accounts(resource.object);
     const bool has_default_account = uses.empty() && has(resource.object.body(), "metadata.finalizers");
     Nodes found;
-    for (Node node = 0; node < plan_.steps.size(); ++node) {
-      const Step& step = plan_.steps[node];
-      if (!step.live || !step.writes() || !narrows(node)) continue;
+    for (const Node node : narrowing_) {
       const auto affects = [&](const kinds::AccountUse& use) {
         return takes_from(node, rbac::principal_of(use.account));
       };
@@ -63,14 +67,28 @@ class Narrowing {
     return objects;
   }
 
+  [[nodiscard]] bool changes_role(Node node) const {
+    return rbac::role_of(before_[node]) != rbac::role_of(plan_.steps[node].object);
+  }
+
   [[nodiscard]] bool narrows(Node node) const {
     const Object& after = plan_.steps[node].object;
     if (kinds::is_binding(after.id())) {
       const auto kept = rbac::subjects_of(after);
-      return !std::ranges::all_of(rbac::subjects_of(before_[node]),
-                                  [&](const auto& each) { return is_among(each, kept); });
+      return changes_role(node) || !std::ranges::all_of(rbac::subjects_of(before_[node]),
+                                                        [&](const auto& each) { return is_among(each, kept); });
     }
-    if (!kinds::is_role(after.id()) || has(after.body(), "aggregationRule")) return false;
+    if (!kinds::is_role(after.id())) return false;
+    // A label or a selector decides what is aggregated into what.
+    if (after.is(kinds::cluster_role)) {
+      Json before = before_[node].body();
+      remove_marks(before);
+      if (!has_labels(after.labels(), at(before, "metadata.labels")) ||
+          at(before, "aggregationRule") != at(after.body(), "aggregationRule")) {
+        return true;
+      }
+      if (has(before, "aggregationRule")) return false;
+    }
     const rbac::Rights kept = rbac::rights_of(after);
     return !std::ranges::all_of(rbac::rights_of(before_[node]),
                                 [&](const auto& each) { return rbac::allows(kept, each); });
@@ -79,7 +97,7 @@ class Narrowing {
   [[nodiscard]] bool takes_from(Node node, const rbac::Principal& principal) const {
     const Object& after = plan_.steps[node].object;
     if (kinds::is_binding(after.id())) {
-      return rbac::reaches(before_[node], principal) && !rbac::reaches(after, principal);
+      return rbac::reaches(before_[node], principal) && (changes_role(node) || !rbac::reaches(after, principal));
     }
     return is_among(node, set_.rbac().identity_of(principal));
   }
@@ -94,6 +112,7 @@ class Narrowing {
   const Plan& plan_;
   Objects before_;
   ObjectSet set_;
+  Nodes narrowing_;
 };
 
 void order_pruning(const Plan& plan, const Catalog& catalog, const Nodes& wanted, const Nodes& leaving, Rules& rules) {

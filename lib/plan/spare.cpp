@@ -6,6 +6,7 @@
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
 #include "kinds/names.hpp"
+#include "kinds/references.hpp"
 #include "kinds/workloads.hpp"
 #include "plan/account_guards.hpp"
 #include "plan/foreign.hpp"
@@ -22,6 +23,27 @@ void spare_system_namespaces(Plan& plan) {
   for (Step& step : plan.steps) {
     if (step.action == Action::remove && kinds::is_system_namespace(step.id())) {
       release(step, "it is a system Namespace");
+    }
+  }
+}
+
+// A claim holds data, so it stays while something that stays names it. For anything else a warning will do.
+void spare_named(Plan& plan) {
+  std::map<ObjectId, ObjectId> named_by;
+  for (const Step& step : plan.steps) {
+    if (step.leaves()) continue;
+    for (const kinds::Reference& reference : kinds::references(step.object)) {
+      named_by.emplace(reference.target, step.id());
+    }
+  }
+  for (Step& step : plan.steps) {
+    const auto user = named_by.find(step.id());
+    if (step.action != Action::remove || user == named_by.end()) continue;
+    const std::string reason = user->second.str(step.id().ns) + " still names it";
+    if (step.object.is(kinds::claim)) {
+      release(step, reason);
+    } else {
+      plan.warnings.push_back(step.object.problem("it is pruned, but " + reason));
     }
   }
 }
@@ -69,9 +91,13 @@ void spare_foreign_contents(Plan& plan, const Snapshot& snapshot) {
   }
 }
 
-void list_claims_that_stay(Plan& plan, const Snapshot& snapshot) {
+void note_claims(Plan& plan, const Snapshot& snapshot) {
   for (const Step& step : plan.steps) {
     if (step.action != Action::remove || !step.object.is(kinds::stateful_set)) continue;
+    if (kinds::deletes_claims(step.object)) {
+      plan.warnings.push_back(
+          step.object.problem("its claims, with their data, are deleted with it, as its retention policy says"));
+    }
     std::vector<std::string> names;
     for (const Object& each : snapshot.bystanders) {
       if (kinds::leaves_claim(step.object, each) && !plan.inventory.contains(each.id())) {
@@ -94,9 +120,10 @@ void spare_what_must_stay(Plan& plan, const Intent& intent, const Snapshot& snap
   for (const auto& [node, user] : identity_of_released(plan)) {
     release(plan.steps[node], user.str() + ", which stays, acts through it");
   }
+  spare_named(plan);
   spare_holders(plan, intent);
   spare_foreign_contents(plan, snapshot);
-  list_claims_that_stay(plan, snapshot);
+  note_claims(plan, snapshot);
   check_accounts_in_use(plan, snapshot);
 }
 

@@ -8,6 +8,7 @@
 #include "kinds/names.hpp"
 #include "kinds/quirks.hpp"
 #include "kinds/webhooks.hpp"
+#include "kinds/workloads.hpp"
 
 namespace davit::plan {
 namespace {
@@ -99,9 +100,9 @@ class Judge {
   }
 
   void replace_or_report(Step& step, Refusal refusal) {
-    // Replacing these would delete others' objects, or one that the app did not make.
+    // Replacing these would delete others' objects, data, or an object that the app did not make.
     const bool replaceable = step.action == Action::update && !step.marks.adopted && !step.object.is(kinds::crd) &&
-                             !step.object.is(kinds::name_space);
+                             !step.object.is(kinds::name_space) && step.live && !kinds::deletes_claims(*step.live);
     if (replaceable && step.may_replace) {
       defer(step, "");
       step.action = Action::replace;
@@ -119,7 +120,10 @@ class Judge {
 
   void report(Step& step, const Refusal& refusal) {
     step.check = Check::not_needed;
-    if (!refusal.is(Cause::namespace_missing)) {
+    if (refusal.is(Cause::conflict)) {
+      plan_.problems.push_back(
+          step.object.problem("someone created or deleted it while the plan was being made", "Run this again."));
+    } else if (!refusal.is(Cause::namespace_missing)) {
       const bool of_rights = refusal.is(Cause::denied) || refusal.is(Cause::escalation);
       (of_rights ? plan_.denials : plan_.problems)
           .push_back(step.object.problem(diff::without_secrets(refusal.message, step.object), refusal.hint));

@@ -89,7 +89,7 @@ Objects roles_granting(const Grants& grants, const std::string& user, const std:
   for (const auto& [ns, rights] : by_namespace(grants)) {
     const std::string kind((ns.empty() ? kinds::cluster_role : kinds::role).kind);
     Json role = {
-        {"apiVersion", std::string(kinds::rbac_group) + "/v1"}, {"kind", kind}, {"metadata", {{"name", name}}}};
+        {"apiVersion", kinds::resource_of(kinds::role).api_version()}, {"kind", kind}, {"metadata", {{"name", name}}}};
     if (!ns.empty()) role["metadata"]["namespace"] = ns;
     Json binding = role;
     binding["kind"] = kind + "Binding";

@@ -20,7 +20,10 @@ plan::Inventory inventory_after(const plan::Plan& plan, const Outcome& outcome) 
     const plan::Step& step = plan.steps[i];
     if (outcome.steps[i].state != State::settled) continue;
     if (step.leaves() && !outcome.steps[i].lingers) inventory.erase(step.id());
-    if (!step.leaves() && kinds::deletes_itself(step.object)) inventory[step.id()].finished = step.marks.digest;
+    // Without waiting, nobody has seen whether it succeeded.
+    if (plan.options.wait && !step.leaves() && kinds::deletes_itself(step.object)) {
+      inventory[step.id()].finished = step.marks.digest;
+    }
   }
   return inventory;
 }

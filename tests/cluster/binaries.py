@@ -52,7 +52,7 @@ def missing(folder: Path) -> list[str]:
 
 
 def install_from_conda(version: str, prefix: Path) -> bool:
-    tool = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+    tool = shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda")
     if tool is None:
         return False
     packages = [f"kubernetes-server={version}", f"kubernetes-client={version}", "etcd"]

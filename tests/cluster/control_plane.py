@@ -33,7 +33,8 @@ AUDIT_POLICY = {
 def free_ports(count: int) -> list[int]:
     with ExitStack() as stack:
         sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [each.getsockname()[1] for each in sockets]
+        ports = [each.getsockname()[1] for each in sockets]
+    return ports
 
 
 def make_certificates(pki: Path) -> None:

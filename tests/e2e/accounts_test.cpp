@@ -44,6 +44,15 @@ TEST_CASE_FIXTURE(Accounts, "an account or its RBAC is not deleted while a resou
   CHECK_FALSE(exists("serviceaccount/installer"));
 }
 
+TEST_CASE_FIXTURE(Accounts, "a run that has ended no longer holds its account") {
+  cluster.apply(replace_all(definition("TaskRun"), "example.com", "tekton.dev"));
+  REQUIRE(exited(deploy(account("runner"))));
+  apply(object("tekton.dev/v1", "TaskRun", "build", "spec: {serviceAccountName: runner}"));
+  CHECK(refused(remove(), {"TaskRun/build"}));
+  patch("taskrun/build --subresource status", "status: {completionTime: '2024-01-01T00:00:00Z'}");
+  CHECK(exited(remove()));
+}
+
 TEST_CASE_FIXTURE(Accounts, "the account of a released resource is released with it") {
   install_apps();
   apply(app("older"));

@@ -36,7 +36,8 @@ TEST_CASE("more than 256 MiB is refused, also when it never ends") {
 
 TEST_CASE("input that is small as text but vast as values is refused") {
   const Folder folder;
-  CHECK(refused(graph_of(folder.write("deep.yaml", "a: " + std::string(1'000'000, '['))), {"nested more than 200"}));
+  CHECK(refused(graph_of(folder.write("deep.yaml", "a: " + std::string(100'000, '[') + std::string(100'000, ']'))),
+                {"nested more than 200"}));
   CHECK(refused(
       graph_of(folder.write("wide.json", "{\"a\": [" + repeated("{},{},{},{},{},{},{},{},{},{},", 3'000'000) + "{}]}")),
       {"values"}));

@@ -134,6 +134,24 @@ TEST_CASE_FIXTURE(WithBundles, "an update that takes rights from a pruned resour
   CHECK(audit.in_order(finalized(), "davit patch rolebindings " + in("installer")));
 }
 
+TEST_CASE_FIXTURE(WithBundles, "so does one that takes a role out of an aggregate, or binds another role") {
+  const auto rbac = [&](const std::string& label, const std::string& bound) {
+    return account("installer") +
+           binding("RoleBinding", "installer", "ClusterRole/" + bound, subject(ns, "installer")) +
+           role("ClusterRole", ns, "") + "aggregationRule: {clusterRoleSelectors: [{matchLabels: {of: " + ns +
+           "}}]}\n" +
+           role("ClusterRole", ns + "-part, labels: {of: " + label + "}",
+                "{apiGroups: [''], resources: [configmaps], verbs: [create, delete]}");
+  };
+  REQUIRE(exited(deploy(rbac(ns, ns) + bundle())));
+  await_ready("bundle/site");
+  cluster.audit();
+  REQUIRE(exited(deploy(rbac("other", "view"), "--apply-default-update-strategy fallback-on-replace")));
+  const Audit audit = cluster.audit();
+  CHECK(audit.in_order(finalized(), "davit patch clusterroles /" + ns + "-part"));
+  CHECK(audit.in_order(finalized(), "davit delete rolebindings " + in("installer")));
+}
+
 TEST_CASE_FIXTURE(WithBundles, "an operator, its RBAC and the Secrets outlive the resources that it finalizes") {
   REQUIRE(exited(deploy(identity(ns, "installer") + bundle() + secret("credentials") + account("operator") +
                         role("Role", "operator", "{apiGroups: [example.com], resources: [bundles], verbs: [patch]}") +

@@ -134,6 +134,41 @@ TEST_CASE_FIXTURE(Others, "a StatefulSet's claims are kept and listed, and keep 
   CHECK_FALSE(has(cluster.get("pvc/disk-db-0 -n " + data), "metadata.deletionTimestamp"));
 }
 
+TEST_CASE_FIXTURE(Others, "nothing is replaced if that would delete claims, or if the new object could not be made") {
+  const auto database = [](const std::string& name) {
+    return workload("db",
+                    {.kind = "StatefulSet",
+                     .spec = "persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}, serviceName: " + name});
+  };
+  REQUIRE(exited(deploy(database("one") + service("web"))));
+  cluster.audit();
+  CHECK(refused(deploy(database("two") + service("web", "clusterIP: 127.99.0.1"),
+                       "--apply-default-update-strategy fallback-on-replace"),
+                {"StatefulSet/db", "Service/web: spec.clusterIPs"}));
+  CHECK(cluster.audit().writes().empty());
+  CHECK(says(remove("--diff-run").err, "its claims, with their data, are deleted with it"));
+}
+
+TEST_CASE_FIXTURE(Others, "a claim that a remaining workload mounts is released, not pruned") {
+  const std::string web = workload(
+      "web",
+      {.pod = "volumes: [{name: a, persistentVolumeClaim: {claimName: data}}, {name: b, configMap: {name: conf}}]"});
+  REQUIRE(exited(deploy(web + config_map("conf") +
+                        object("v1", "PersistentVolumeClaim", "data",
+                               "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}"))));
+  const Ran ran = deploy(web);
+  CHECK(says(ran.out, "= release  PersistentVolumeClaim/data"));
+  CHECK(says(ran.err, "it is pruned, but Deployment/web still names it"));
+}
+
+TEST_CASE_FIXTURE(Others, "a copy of a record gives no hold on the original's objects") {
+  REQUIRE(exited(deploy(config_map("one"))));
+  REQUIRE(exited(
+      cluster.davit("deploy -y -a copy -f - --into-ns kube-public", kubectl("get configmap/davit.app -o yaml"))));
+  CHECK(refused(cluster.davit("delete -y -a app -n kube-public"), {"is a copy of the record of the app " + in("app")}));
+  CHECK(exists("configmap/one"));
+}
+
 TEST_CASE_FIXTURE(Others, "an object that asks to be left behind is released") {
   REQUIRE(exited(deploy(config_map("one, annotations: {helm.sh/resource-policy: keep}") +
                         config_map("two, annotations: {kapp.k14s.io/delete-strategy: orphan}"))));

@@ -154,6 +154,14 @@ TEST_CASE_FIXTURE(Scenario, "objects are found in a namespace crowded with other
       says(deploy(manifests + config_map("z-theirs") + config_map("z-new")).out, "1 created, 1 adopted, 3 unchanged"));
 }
 
+TEST_CASE_FIXTURE(Scenario, "the look for foreign objects reads every page of a list") {
+  std::string manifests = name_space(ns + "-full");
+  for (int i = 0; i < 510; ++i) manifests += config_map(ns + "-full/a-" + std::to_string(i));
+  REQUIRE(exited(deploy(manifests)));
+  cluster.apply(config_map(ns + "-full/z-theirs"));
+  CHECK(says(remove("--diff-run").err, "it holds ConfigMap/z-theirs, which"));
+}
+
 TEST_CASE_FIXTURE(Scenario, "a record of format 1 opens whole, and a newer one is refused") {
   cluster.apply(name_space("fixture"));
   cluster.kubectl("apply --server-side --field-manager davit -f tests/fixtures/format-1/stored.yaml");

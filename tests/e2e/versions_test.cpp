@@ -44,6 +44,17 @@ TEST_CASE_FIXTURE(Scenario, "an object is never pruned because its manifest was 
   CHECK(says(remove().out, "2 deleted"));
 }
 
+TEST_CASE_FIXTURE(Scenario, "nor because its skipped manifest has an old group or a mistyped kind") {
+  const std::string spec = "spec: {defaultBackend: {service: {name: web, port: {number: 80}}}}";
+  REQUIRE(exited(deploy(object("networking.k8s.io/v1", "Ingress", "web", spec) + config_map("conf") + account("web"))));
+  CHECK(says(deploy(object("extensions/v1beta1", "Ingress", "web", spec) + object("v1", "ConfigMapp", "conf"),
+                    "--skip-unserved")
+                 .out,
+             "1 deleted"));
+  CHECK(exists("ingress/web"));
+  CHECK(exists("configmap/conf"));
+}
+
 TEST_CASE_FIXTURE(Scenario, "an app still updates and deletes after one of its APIs is gone") {
   for (const bool update_first : {true, false}) {
     cluster.apply(definition("Fossil"));

@@ -93,6 +93,9 @@ TEST_CASE_FIXTURE(
   };
   CHECK(refused(deploy_and_let_go("failing"), {"BackoffLimitExceeded"}));
   CHECK(refused(deploy_and_let_go("failing"), {"BackoffLimitExceeded"}));
+  CHECK(exited(deploy(job("failing"), "--wait=false")));
+  REQUIRE(eventually([&] { return !exists("job/once"); }));
+  CHECK(exited(diff(job("failing")), 3));
   CHECK(says(deploy_and_let_go("app:1").out, "1 created"));
   CHECK(says(deploy_and_let_go("app:1").out, "No changes"));
   CHECK(says(deploy_and_let_go("app:2").out, "1 created"));

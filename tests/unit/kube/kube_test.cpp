@@ -32,12 +32,14 @@ TEST_CASE("in merged kubeconfigs the first to name an entry wins it whole, and p
                                          "users: [{name: u, user: {tokenFile: token}}]\ncontexts: [{name: other, "
                                          "context: {cluster: c, namespace: there}}]");
   const std::string second = folder.write(
-      "b/config", kubeconfig("server: 'https://second', certificate-authority: ca.crt", "token: loses, as: loses"));
+      "b/config",
+      kubeconfig("server: 'https://me:password@second', certificate-authority: ca.crt", "token: loses, as: loses"));
   folder.write("b/ca.crt", "the CA");
   setenv("KUBECONFIG",
          join({first, "", folder.path("absent"), second, folder.write("c", "current-context: other")}, ":").c_str(), 1);
   const kube::Config config = kube::load_config({});
   CHECK(config.context == "x");
+  CHECK(config.server == "https://second");
   CHECK(config.ns == "default");
   CHECK(config.ca_pem == "the CA");
   CHECK(config.token_file == folder.path("a/token"));
