@@ -39,7 +39,7 @@ def flags_of(command: str) -> list[str]:
 
 def check(file: str, flags: list[str], version: str) -> bool:
     included = shlex.split(output_of(["c++", "-M", *flags, file]).replace("\\\n", " "))[1:]
-    parts = [version, digest_of(".clang-tidy"), file, *flags, *map(digest_of, included)]
+    parts = [version, digest_of(".clang-tidy"), digest_of("tests/.clang-tidy"), file, *flags, *map(digest_of, included)]
     passed = CACHE / hashlib.sha256("\n".join(parts).replace(str(ROOT), "").encode()).hexdigest()
     if not passed.exists():
         result = subprocess.run([TIDY, "--quiet", file, "--", *flags], check=False, capture_output=True, text=True)

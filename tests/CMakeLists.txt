@@ -48,6 +48,9 @@ foreach(source IN LISTS e2e_sources)
   davit_test(e2e-${suite} COMMAND e2e_tests --test-suite=${suite})
 endforeach()
 
+# The longest start first.
+set_tests_properties(e2e-real e2e-real_rbac PROPERTIES COST 1000)
+
 # These suites take other paths on the oldest supported Kubernetes.
 foreach(suite versions connecting real_versions)
   davit_test(e2e-${suite}-1.23 COMMAND e2e_tests --test-suite=${suite} ENVIRONMENT DAVIT_KUBE_VERSION=1.23.6 DAVIT_KUBE_BIN=)

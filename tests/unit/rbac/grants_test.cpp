@@ -1,5 +1,6 @@
 #include "rbac/grants.hpp"
 
+#include <algorithm>
 #include <random>
 
 #include <doctest/doctest.h>
