@@ -23,3 +23,7 @@ davit list -A
 kubectl --cache-dir "$TMPDIR/cache" get namespace default
 eval "$(tail -n 1 "$TMPDIR/output")"
 [[ ! -e $KUBECONFIG ]]
+if grep -qsE -- "(-dir|-file|--kubeconfig)[=]$TMPDIR/davit-demo" /proc/[0-9]*/cmdline; then
+  echo "a process of the cluster outlived it" >&2
+  exit 1
+fi

@@ -20,7 +20,7 @@ from pathlib import Path
 
 import binaries
 from bundle_controller import BundleController
-from control_plane import ControlPlane
+from control_plane import STOP_SIGNALS, ControlPlane
 from kubelet import Kubelet
 
 PID_FILE = "cluster.pid"
@@ -31,6 +31,8 @@ def start_control_plane(programs: Path, folder: Path) -> ControlPlane:
     """Another process can take a port between its choice and its use, so a failed start is tried again."""
     attempt = 1
     while True:
+        for each in STOP_SIGNALS:
+            signal.signal(each, lambda *_: sys.exit(0))
         plane = ControlPlane(programs, folder)
         try:
             plane.start()
@@ -49,8 +51,6 @@ def run(version: str, folder: Path, detached: bool) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if any(folder.iterdir()):
         raise binaries.SetupError(f"{folder} is not empty; a cluster needs a folder of its own")
-    for each in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        signal.signal(each, lambda *_: sys.exit(0))
 
     # The lock is held for as long as this process lives, which tells `stop` that the pid is still this one's.
     with (folder / PID_FILE).open("w") as pid_file:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import json
+import signal
 import socket
 import subprocess
 import time
@@ -13,6 +14,8 @@ from pathlib import Path
 
 from api import Api
 from binaries import SetupError
+
+STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 # Each user has a name of its own, so that the audit log tells them apart.
 USERS = ("admin", "controller-manager", "kubelet-stand-in", "bundle-controller")
@@ -77,8 +80,12 @@ class ControlPlane:
         self.write_kubeconfig("admin", self.folder / "kubeconfig")
 
     def stop(self) -> None:
-        for process in reversed(self.processes.values()):
+        # A signal that arrived halfway would leave the rest running.
+        for each in STOP_SIGNALS:
+            signal.signal(each, signal.SIG_IGN)
+        for process in self.processes.values():
             process.kill()
+        for process in self.processes.values():
             process.wait()
 
     def restart_api_server(self) -> None:

@@ -3,6 +3,7 @@
 #include <fstream>
 #include <iostream>
 #include <stdexcept>
+#include <thread>
 
 #include <fmt/core.h>
 
@@ -64,6 +65,12 @@ Cluster::Cluster() : supervisor_({"python3", "tests/cluster/cluster.py", "run", 
   while (supervisor_.running() && !supervisor_.prints("ready\n")) {
   }
   started(supervisor_, "ready\n");
+}
+
+// It stops by itself when its input ends, and a signal on top of that could cut its clean-up short.
+Cluster::~Cluster() {
+  supervisor_.close_input();
+  while (supervisor_.running()) std::this_thread::sleep_for(std::chrono::milliseconds(10));
 }
 
 Cluster& Cluster::shared() {

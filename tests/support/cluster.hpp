@@ -28,6 +28,10 @@ struct Audit {
 class Cluster {
  public:
   Cluster();
+  ~Cluster();
+  Cluster(const Cluster&) = delete;
+  Cluster& operator=(const Cluster&) = delete;
+
   // The one that the tests of a suite share.
   static Cluster& shared();
 
