@@ -1,12 +1,16 @@
-// The flags that several commands share, and what they mean to the library.
+// The flags that several commands share.
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "command.hpp"
-#include "plan/intent.hpp"
 
 namespace davit::cli {
 
 Flags operator+(Flags a, const Flags& b);
+// The same flags, listed only by --help-all.
+Flags rare(Flags flags);
 
 Flags global_flags(Arguments& arguments);
 Flags app_flags(Arguments& arguments, bool required);
@@ -15,13 +19,13 @@ Flags input_flags(Arguments& arguments, bool required);
 Flags planning_flags(Arguments& arguments);
 Flags settings_flags(Arguments& arguments);
 Flags writing_flags(Arguments& arguments);
+// `prefix` goes before each name.
+Flags pace_flags(Pace& pace, const std::string& prefix = "");
+Flags history_flags(Arguments& arguments);
+// All that deploy and app-group deploy have in common.
+Flags deploying_flags(Arguments& arguments);
+Flag output_flag(Arguments& arguments, std::vector<std::string> formats = {"text", "json"});
 Flag delete_foreign_flag(Arguments& arguments);
 Flag all_namespaces_flag(Arguments& arguments);
-
-// `context_ns` is the namespace to use without -n.
-std::string namespace_of(const Arguments& arguments, const std::string& context_ns);
-// NAME or NAMESPACE/NAME.
-ObjectId account_named(const std::string& text, const std::string& usual_ns);
-plan::Options options_of(const Arguments& arguments, plan::Goal goal, const std::string& context_ns);
 
 }  // namespace davit::cli

@@ -1,15 +1,16 @@
 #include "app/generate.hpp"
 #include "flags.hpp"
+#include "options.hpp"
 #include "session.hpp"
 
 namespace davit::cli {
 namespace {
 
-int run(const Arguments& arguments, const Console& console) {
+int print_guards(const Arguments& arguments, Console& console) {
   const Objects guards = app::guards_for(options_of(arguments, plan::Goal::deploy, context_namespace(arguments)),
                                          load_documents(arguments, console));
   if (guards.empty()) console.notice("There is nothing to guard: no custom resource names an account.");
-  print_manifests(guards);
+  print_manifests(guards, console);
   return exit_success;
 }
 
@@ -21,7 +22,7 @@ Command guard_command(Arguments& arguments) {
       .summary = "Print admission policies that protect the accounts of custom resources",
       .examples = {"davit guard -f manifests/ | kubectl apply -f -"},
       .flags = input_flags(arguments, true),
-      .run = run,
+      .run = print_guards,
   };
 }
 

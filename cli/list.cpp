@@ -1,26 +1,60 @@
-#include <iostream>
+#include <nlohmann/json.hpp>
 
-#include "app/store.hpp"
+#include "app/apps.hpp"
+#include "base/text.hpp"
+#include "compat/filters.hpp"
 #include "flags.hpp"
+#include "kapp_flags.hpp"
+#include "options.hpp"
 #include "session.hpp"
 
 namespace davit::cli {
 namespace {
 
-int run(const Arguments& arguments, const Console& console) {
+KappTable apps_table(const std::vector<app::AppSummary>& apps, bool all_namespaces) {
+  KappTable table{"apps",
+                  {{"namespace", "Namespace", !all_namespaces},
+                   {"name", "Name"},
+                   {"label", "Label", true},
+                   {"namespaces", "Namespaces"},
+                   {"last_change_successful", "Lcs"},
+                   {"last_change_age", "Lca"}}};
+  for (const app::AppSummary& each : apps) {
+    table.rows.push_back({each.name.ns, each.name.name, each.label, join(each.namespaces, ","),
+                          kapp_boolean(app::succeeded(each.last)), kapp_age(each.last.started)});
+  }
+  return table;
+}
+
+int run_list(const Arguments& arguments, Console& console) {
+  Json& listed = console.document()["apps"] = Json::array();
+  const compat::Filter filter(filter_of(arguments), time_now());
   const auto client = connect(arguments, console);
   const std::string ns = arguments.all_namespaces ? "" : namespace_of(arguments, client->connection().config().ns);
   Diagnostics warnings;
+  std::vector<app::AppSummary> apps = app::list_apps(*client, ns, warnings);
+  std::erase_if(apps, [&](const app::AppSummary& each) { return !filter.passes(each.record, &each.record); });
+  console.warn(warnings);
   std::vector<std::vector<std::string>> rows{
       {"NAMESPACE", "NAME", "OBJECTS", "REVISION", "STATUS", "AGE", "LAST CHANGE"}};
-  for (const app::Record& record : app::list_records(*client, ns, warnings)) {
-    const app::Revision last = record.revisions.empty() ? app::Revision{} : record.revisions.back();
-    rows.push_back({record.app.ns, record.app.name, std::to_string(record.object_count), std::to_string(last.number),
-                    last.outcome, render::age_of(last.started), last.summary});
+  for (const auto& [name, label, record, objects, namespaces, last] : apps) {
+    rows.push_back({name.ns, name.name, objects ? std::to_string(*objects) : "",
+                    objects ? std::to_string(last.number) : "", last.outcome, render::age_of(last.started),
+                    last.summary});
+    listed.push_back({{"namespace", name.ns},
+                      {"name", name.name},
+                      {"tool", objects ? "davit" : "kapp"},
+                      {"objects", objects ? Json(*objects) : Json()},
+                      {"revision", last.number},
+                      {"outcome", last.outcome},
+                      {"changed", last.started},
+                      {"summary", last.summary},
+                      {"label", label}});
   }
-  console.warn(warnings);
-  if (rows.size() > 1) {
-    render::print_table(std::cout, rows);
+  if (console.wants_kapp_tables()) {
+    console.table(apps_table(apps, arguments.all_namespaces));
+  } else if (!apps.empty()) {
+    render::print_table(console.out(), rows);
   } else {
     console.notice(ns.empty() ? "There are no apps."
                               : "There are no apps in the namespace " + ns + "; -A looks in all.");
@@ -33,11 +67,11 @@ int run(const Arguments& arguments, const Console& console) {
 Command list_command(Arguments& arguments) {
   return {
       .name = "list",
-      .aliases = {"ls"},
+      .aliases = {"ls", "l"},
       .summary = "List the apps of a namespace",
       .examples = {"davit list -n shop", "davit list -A"},
-      .flags = {all_namespaces_flag(arguments)},
-      .run = run,
+      .flags = Flags{all_namespaces_flag(arguments), output_flag(arguments)} + kapp_list_flags(arguments),
+      .run = run_list,
   };
 }
 

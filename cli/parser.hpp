@@ -9,6 +9,8 @@
 namespace davit::cli {
 
 // Sets the flags' targets and returns the chosen command; null if it printed help instead. Throws on a usage error.
-const Command* parse(const Command& root, std::vector<std::string> words);
+// `given` gets the flags' long names, and `remarks` a warning for each one that has no effect.
+const Command* parse(const Command& root, std::vector<std::string> words, std::set<std::string>& given,
+                     Diagnostics& remarks);
 
 }  // namespace davit::cli

@@ -1,17 +1,18 @@
 #include "app/generate.hpp"
 #include "flags.hpp"
+#include "options.hpp"
 #include "session.hpp"
 
 namespace davit::cli {
 namespace {
 
-int run(const Arguments& arguments, const Console& console) {
+int print_installer(const Arguments& arguments, Console& console) {
   Objects documents = load_documents(arguments, console);
   const auto client = arguments.offline ? nullptr : connect(arguments, console);
   const plan::Options options = options_of(arguments, plan::Goal::deploy, context_namespace(arguments));
   const plan::Installer installer{account_named(arguments.account, options.usual_ns()), arguments.escalate,
                                   arguments.for_controller};
-  print_manifests(app::installer_for(client.get(), options, std::move(documents), installer));
+  print_manifests(app::installer_for(client.get(), options, std::move(documents), installer), console);
   return exit_success;
 }
 
@@ -33,7 +34,7 @@ Command rbac_command(Arguments& arguments) {
           {"davit rbac -a shop -n shop -f manifests/ --service-account ci/installer | kubectl apply -f -",
            "davit rbac -a argocd -n argocd -f bundle/manifests/ --service-account argocd/installer --for-controller"},
       .flags = app_flags(arguments, true) + input_flags(arguments, true) + own + settings_flags(arguments),
-      .run = run,
+      .run = print_installer,
   };
 }
 

@@ -1,132 +1,158 @@
 #include "run_change.hpp"
 
-#include <iostream>
+#include <memory>
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
-#include "app/change.hpp"
-#include "base/text.hpp"
-#include "flags.hpp"
-#include "render/order_text.hpp"
-#include "render/plan_text.hpp"
-#include "render/progress.hpp"
+#include "app/apps.hpp"
+#include "app/history.hpp"
+#include "app/saved_plan.hpp"
+#include "conversation.hpp"
+#include "options.hpp"
 #include "session.hpp"
 #include "signals.hpp"
 
 namespace davit::cli {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-class Conversation {
+class ChangeRun {
  public:
-  Conversation(const Arguments& arguments, const Console& console) : arguments_(arguments), console_(console) {}
+  ChangeRun(const Arguments& arguments, Console& console)
+      : arguments_(arguments), console_(console), conversation_(arguments, console) {}
 
-  int run(plan::Goal goal) {
-    const Objects documents = load_documents(arguments_, console_);
-    const auto client = connect(arguments_, console_);
-    const kube::Config& config = client->connection().config();
-    const plan::Options options = options_of(arguments_, goal, config.ns);
-    cluster_ = fmt::format("{} ({})", config.context, config.server);
-    const app::Dialogue dialogue{
-        .show = [&](const plan::Plan& plan) { show(plan); },
-        .approve = [&](const plan::Plan& plan) { return approve(plan); },
-        .writing = [&](bool writing) { note_writing(writing); },
-        .interrupted = [] { return stop_signal() != 0; },
-        .notice = [&](const std::string& text) { console_.notice(text); },
-        .warn = [&](const Diagnostic& warning) { console_.warn(warning); },
-        .on_event =
-            [&](const rollout::Event& event) {
-              render::print_event(std::cerr, event, usual_ns_, console_.err_style());
-            },
-    };
-    const app::Result result = app::change(*client, options, documents, arguments_.limits, dialogue);
-    return options.preview ? conclude_preview(result.plan) : conclude(result);
+  int run(plan::Goal goal, Source source) {
+    Objects documents = load_documents_during(arguments_, console_, [&] { begin(goal, source); });
+    if (source == Source::files) task_.documents = std::move(documents);
+    const app::Result result = conversation_.run(*client_, situation_, task_);
+    if (task_.options.preview && !arguments_.plan_file.empty() && source != Source::saved_plan) save(result);
+    const int code = conversation_.conclude(result, console_.document());
+    if (goal == plan::Goal::delete_app && task_.options.app.has_record() && !situation_.record && !situation_.kapp) {
+      if (const std::string hint = app::suggest_app(*client_, task_.options.app); !hint.empty()) console_.notice(hint);
+    }
+    if (result.record && !task_.options.preview) {
+      if (!arguments_.metadata_file.empty()) {
+        write_private_file(arguments_.metadata_file, to_json(app::kapp_metadata(*result.record)));
+      }
+      if (code == exit_error && arguments_.rollback_on_failure) roll_back(*result.record);
+    }
+    return stop_signal() != 0 && code == exit_error ? exit_signalled + stop_signal() : code;
   }
 
-  [[nodiscard]] bool has_written() const { return has_written_; }
+  [[nodiscard]] bool has_written() const { return conversation_.has_written(); }
 
  private:
-  void show(const plan::Plan& plan) {
-    const AppName& app = plan.options.app;
-    const std::string subject = app.name.empty() ? "Objects" : fmt::format("{} in namespace {}", app.name, app.ns);
-    usual_ns_ = render::usual_namespace(plan);
-    std::cout << console_.out_style()(subject + " on " + cluster_, render::Colour::bold) << "\n\n";
-    render::print_plan(std::cout, plan, arguments_.diff_changes, console_.out_style());
-    console_.warn(plan.warnings);
-    console_.warn(render::dropped_edges(plan));
-  }
-
-  bool approve(const plan::Plan& plan) {
-    const std::string summary = plan.writes() ? plan::summary(plan) : "Only the app's record is left to delete";
-    if (arguments_.yes) {
-      std::cout << summary << ".\n" << std::flush;
-      return false;
+  void begin(plan::Goal goal, Source source) {
+    client_ = connect(arguments_, console_);
+    task_ = task_of(arguments_, goal, client_->connection().config().ns);
+    if (source == Source::saved_plan) take_saved_plan();
+    situation_ = app::survey(*client_, task_.options.app, task_.kapp.previous_app);
+    if (goal == plan::Goal::delete_app && situation_.record) task_.options.app = situation_.record->app;
+    if (source == Source::last_revision || source == Source::earlier_revision) {
+      const app::Record& record = app::existing_record(*client_, situation_, task_.options.app);
+      if (source == Source::last_revision) {
+        repeat(app::last_deployed(record), "Comparing with");
+      } else {
+        return_to(arguments_.revision ? app::revision_numbered(record, *arguments_.revision)
+                                      : app::last_good_before_current(record));
+      }
     }
-    if (!console_.confirm(summary + ". Continue?", is_among("-", arguments_.files))) throw Error("not approved");
-    began_ = Clock::now();
-    return true;
   }
 
-  void note_writing(bool writing) {
-    has_written_ = has_written_ || writing;
-    set_writing(writing);
-  }
-
-  [[nodiscard]] int conclude_preview(const plan::Plan& plan) const {
-    std::cout << (plan.writes() ? "" : "No changes: ") << plan::summary(plan) << ".\n";
-    if (plan.writes()) return arguments_.exit_code || arguments_.diff_exit_status ? exit_changes : exit_success;
-    return arguments_.diff_exit_status ? exit_no_changes : exit_success;
-  }
-
-  [[nodiscard]] int conclude(const app::Result& result) const {
-    const plan::Plan& plan = result.plan;
-    const std::string summary = rollout::summary(plan, result.outcome);
-    if (!result.outcome.complete()) {
-      console_.error(result.outcome.failures);
-      console_.notice(fmt::format("{}: {}. Run it again to go on from here.",
-                                  stop_signal() != 0 ? "Interrupted" : "Failed", summary));
-      return stop_signal() != 0 ? exit_signalled + stop_signal() : exit_error;
+  void take_saved_plan() {
+    app::Task saved = app::load_plan(*client_, arguments_.plan_file);
+    const AppName& app = saved.options.app;
+    const bool other_ns = (arguments_.given.contains("--namespace") && arguments_.ns != saved.options.usual_ns()) ||
+                          (!arguments_.app_ns.empty() && arguments_.app_ns != app.ns);
+    if (other_ns || (!arguments_.app.empty() && arguments_.app != app.name)) {
+      throw Error(fmt::format("the plan is for the app {} in the namespace {}", app.name, app.ns),
+                  "Leave out -a and -n.");
     }
-    const bool deploying = plan.options.goal == plan::Goal::deploy;
-    const bool changed = plan.writes() || (!deploying && result.app_existed);
-    if (changed) {
-      std::cout << fmt::format("Done in {}: {}.\n", format_duration(Clock::now() - began_), summary);
-    } else if (deploying) {
-      std::cout << "No changes: " << summary << ".\n";
-    } else {
-      std::cout << "Nothing to delete: "
-                << (plan.options.app.name.empty() ? "none of these objects exists" : "there is no such app") << ".\n";
+    saved.options.wait = task_.options.wait;
+    saved.options.preview = task_.options.preview;
+    saved.message = task_.message;
+    saved.history_max = task_.history_max;
+    task_ = std::move(saved);
+    conversation_.assume_yes();
+  }
+
+  void repeat(const app::Revision& revision, std::string_view doing) {
+    task_ = app::repeating(std::move(task_), app::load_revision(*client_, task_.options.app, revision));
+    console_.notice(fmt::format("{} revision {}, of {}.", doing, revision.number, revision.started));
+    if (task_.kapp.patch || !task_.kapp.filter.empty() || !task_.kapp.diff_filter.empty()) {
+      console_.warn(
+          Diagnostic{"that deploy had --patch or a filter, so only the objects that it covered are looked at"});
     }
-    if (!arguments_.apply_exit_status) return exit_success;
-    return changed ? exit_changes : exit_no_changes;
+  }
+
+  void return_to(const app::Revision& revision) {
+    repeat(revision, "Rolling back to");
+    if (task_.message.empty()) task_.message = fmt::format("rollback to revision {}", revision.number);
+  }
+
+  void save(const app::Result& result) {
+    write_private_file(arguments_.plan_file,
+                       app::save_plan(*client_, task_, app::expectation_of(result.plan, result.record)));
+    console_.notice(fmt::format("Saved. To apply exactly this: davit deploy --plan {}", arguments_.plan_file));
+  }
+
+  void roll_back(const app::Record& record) {
+    // If nothing was changed, there is nothing to undo.
+    if (record.revisions.back().outcome != app::outcome_failed) return;
+    try {
+      const app::Revision& good = app::last_good_before_current(record);
+      task_.message.clear();
+      return_to(good);
+      task_.expected = {.app_id = record.id, .revision = record.revisions.back().number, .checks_writes = false};
+      conversation_.assume_yes();
+      const app::Result result = conversation_.run(*client_, app::survey(*client_, task_.options.app), task_);
+      Json& document = console_.document()["rollback"] = {{"to", good.number}};
+      conversation_.conclude(result, document);
+    } catch (const Error& error) {
+      console_.error(error.problems());
+      console_.notice("It was not rolled back.");
+    }
   }
 
   const Arguments& arguments_;
-  const Console& console_;
-  std::string cluster_;
-  std::string usual_ns_;
-  Clock::time_point began_ = Clock::now();
-  bool has_written_ = false;
+  Console& console_;
+  Conversation conversation_;
+  std::unique_ptr<kube::Client> client_;
+  app::Task task_;
+  app::Situation situation_;
 };
+
+void warn_of_idle_flags(const Arguments& arguments, Console& console) {
+  const auto idle = [&](bool is_idle, const char* flag, const char* when) {
+    if (is_idle && arguments.given.contains(flag)) {
+      console.warn(Diagnostic{fmt::format("{} has no effect {}", flag, when)});
+    }
+  };
+  idle(!arguments.diff_run && arguments.diff_exit_status, "--diff-exit-status", "without --diff-run");
+  for (const char* flag : {"--apply-exit-status", "--rollback-on-failure", "--app-metadata-file-output"}) {
+    idle(arguments.diff_run, flag, "with --diff-run");
+  }
+  for (const char* flag : {"--allow-ns", "--allow-all-ns", "--allow-cluster"}) {
+    idle(!arguments.kapp.allow_check, flag, "without --allow-check");
+  }
+  idle(arguments.history_max > static_cast<std::int64_t>(app::longest_history), "--history-max", "beyond 200");
+}
 
 }  // namespace
 
-int run_change(const Arguments& arguments, plan::Goal goal, const Console& console) {
-  if (arguments.diff_exit_status && !arguments.diff_run) {
-    console.warn(Diagnostic{"--diff-exit-status has no effect without --diff-run"});
+int run_change(const Arguments& arguments, plan::Goal goal, Source source, Console& console) {
+  warn_of_idle_flags(arguments, console);
+  if (!console.document().contains("changes")) {
+    console.document().update({{"changes", Json::array()}, {"summary", Json::object()}});
   }
-  if (arguments.apply_exit_status && arguments.diff_run) {
-    console.warn(Diagnostic{"--apply-exit-status has no effect with --diff-run"});
-  }
-  Conversation conversation(arguments, console);
+  ChangeRun change(arguments, console);
   try {
-    return conversation.run(goal);
+    return change.run(goal, source);
   } catch (const Error& error) {
     console.error(error.problems());
     // After an attachment this must read as a YAML comment, so that the rest of the output can be applied.
     const char* lead = error.problems().back().attachment.empty() ? "" : "# ";
-    if (!conversation.has_written() && !arguments.diff_run) console.notice(std::string(lead) + "nothing was changed");
+    if (!change.has_written() && !arguments.diff_run) console.notice(fmt::format("{}nothing was changed", lead));
     return exit_error;
   }
 }

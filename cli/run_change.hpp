@@ -1,11 +1,21 @@
-// The conversation that deploy, diff and delete share: the plan, the question, progress and the last word.
+// Runs deploy, diff, delete and rollback: finds out what is to be done, and holds the conversation.
 #pragma once
+
+#include <cstdint>
 
 #include "command.hpp"
 #include "plan/intent.hpp"
 
 namespace davit::cli {
 
-int run_change(const Arguments& arguments, plan::Goal goal, const Console& console);
+// Where the documents come from.
+enum class Source : std::uint8_t {
+  files,  // Those of -f, if any.
+  saved_plan,
+  last_revision,
+  earlier_revision,
+};
+
+int run_change(const Arguments& arguments, plan::Goal goal, Source source, Console& console);
 
 }  // namespace davit::cli

@@ -1,9 +1,10 @@
-#include <iostream>
+
 
 #include "app/accounts.hpp"
 #include "base/text.hpp"
 #include "flags.hpp"
 #include "manifest/yaml_writer.hpp"
+#include "options.hpp"
 #include "session.hpp"
 
 namespace davit::cli {
@@ -13,7 +14,7 @@ ObjectId account_of(const Arguments& arguments, const kube::Client& client) {
   return account_named(arguments.account, namespace_of(arguments, client.connection().config().ns));
 }
 
-int list(const Arguments& arguments, const Console& console) {
+int list_accounts(const Arguments& arguments, Console& console) {
   const auto client = connect(arguments, console);
   const std::string ns = arguments.all_namespaces ? "" : namespace_of(arguments, client->connection().config().ns);
   Diagnostics warnings;
@@ -24,24 +25,24 @@ int list(const Arguments& arguments, const Console& console) {
     rows.push_back({report.id.ns, report.id.name, join(links, ", "), join(report.token_secrets, ", "),
                     join(report.roles, ", "), join(report.users, ", ")});
   }
-  render::print_table(std::cout, rows);
+  render::print_table(console.out(), rows);
   console.warn(warnings);
   return exit_success;
 }
 
-int export_one(const Arguments& arguments, const Console& console) {
+int export_one(const Arguments& arguments, Console& console) {
   const auto client = connect(arguments, console);
-  std::cout << manifest::to_yaml(app::export_account(*client, account_of(arguments, *client)));
+  console.out() << manifest::to_yaml(app::export_account(*client, account_of(arguments, *client)));
   return exit_success;
 }
 
-int token(const Arguments& arguments, const Console& console) {
+int token(const Arguments& arguments, Console& console) {
   const auto client = connect(arguments, console);
   const ObjectId account = account_of(arguments, *client);
   const std::string issued = app::request_token(*client, account, arguments.token_lifetime);
-  std::cout << (arguments.as_kubeconfig
-                    ? manifest::to_yaml(app::kubeconfig_with_token(client->connection().config(), account, issued))
-                    : issued + "\n");
+  console.out() << (arguments.as_kubeconfig
+                        ? manifest::to_yaml(app::kubeconfig_with_token(client->connection().config(), account, issued))
+                        : issued + "\n");
   return exit_success;
 }
 
@@ -51,16 +52,17 @@ Command service_account_command(Arguments& arguments) {
   const Flag name{"NAME", &arguments.account, "NAME", "The account", true};
   return {
       .name = "service-account",
-      .aliases = {"sa"},
+      .aliases = {"sa", "service-accounts", "serviceaccount"},
       .summary = "List and export ServiceAccounts, and get tokens for them",
+      .examples = {"davit service-account list -n shop"},
       .subcommands =
           {
               {.name = "list",
-               .aliases = {"ls"},
+               .aliases = {"ls", "l"},
                .summary = "List accounts with their IAM link, token Secret, roles and users",
                .examples = {"davit service-account list -n shop"},
                .flags = {all_namespaces_flag(arguments)},
-               .run = list},
+               .run = list_accounts},
               {.name = "export",
                .summary = "Print an existing account as a clean manifest",
                .examples = {"davit service-account export uploads -n shop > manifests/uploads.yaml"},

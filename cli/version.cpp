@@ -1,8 +1,7 @@
 #include "base/version.hpp"
 
-#include <iostream>
-
 #include "command.hpp"
+#include "console.hpp"
 
 namespace davit::cli {
 
@@ -10,9 +9,10 @@ Command version_command() {
   return {
       .name = "version",
       .summary = "Print the version",
+      .examples = {"davit version"},
       .run =
-          [](const Arguments&, Console&) {
-            std::cout << "davit version " << version() << '\n';
+          [](const Arguments&, Console& console) {
+            console.out() << "davit version " << version() << '\n';
             return exit_success;
           },
   };

@@ -2,6 +2,7 @@ find_package(doctest 2.4 REQUIRED)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
 add_library(davit_test_support STATIC support/main.cpp support/process.cpp support/manifests.cpp)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(davit_test_support PUBLIC .)
 target_link_libraries(davit_test_support PUBLIC davit_lib doctest::doctest)
 target_compile_definitions(davit_test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
@@ -11,7 +12,7 @@ target_compile_options(davit_test_support PUBLIC -O0)
 function(davit_tests name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE davit_test_support)
-  target_precompile_headers(${name} PRIVATE <doctest/doctest.h> <fmt/format.h> <nlohmann/json.hpp> <filesystem> <set>)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD_BATCH_SIZE 12)
 endfunction()
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
@@ -34,11 +35,12 @@ function(davit_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;ENVIRONMENT")
   add_test(NAME ${name} COMMAND ${arg_COMMAND} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "PYTHONDONTWRITEBYTECODE=1;${arg_ENVIRONMENT}"
-                                          SKIP_REGULAR_EXPRESSION "skipped: DAVIT_TEST_DATA is not set")
+                                          SKIP_REGULAR_EXPRESSION "skipped: (DAVIT_TEST_DATA is not set|helm is not installed)")
 endfunction()
 
 davit_test(unit COMMAND unit_tests)
 davit_test(demo COMMAND tests/demo_test.sh ${PROJECT_BINARY_DIR})
+davit_test(package COMMAND tests/package_test.sh ${PROJECT_BINARY_DIR})
 davit_test(cluster-downloads COMMAND Python3::Interpreter tests/cluster/binaries_test.py)
 
 # Each file of e2e/ is a suite of the same name, with a control plane of its own.

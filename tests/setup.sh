@@ -4,13 +4,15 @@
 
 # shellcheck disable=SC2034  # Used by the scripts that source this.
 build_packages=(
-  ca-certificates ccache cmake doctest-dev g++ libcli11-dev libcurl4-openssl-dev libfmt-dev libssl-dev libyaml-cpp-dev
-  ninja-build nlohmann-json3-dev openssl python3 zlib1g-dev
+  ca-certificates ccache cmake doctest-dev g++ libcli11-dev libcurl4-openssl-dev libfmt-dev libre2-dev libssl-dev
+  libyaml-cpp-dev ninja-build nlohmann-json3-dev openssl pkg-config python3 zlib1g-dev
 )
+# shellcheck disable=SC2034
+test_packages=(dpkg-dev file fish graphviz groff-base zsh)
 
 export PYTHONDONTWRITEBYTECODE=1
-# These let ccache serve files that use a precompiled header, also to a checkout in another folder.
-export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+# These let ccache serve a checkout in another folder too.
+export CCACHE_SLOPPINESS=include_file_mtime,include_file_ctime
 export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
 
 install_packages() {
@@ -27,6 +29,19 @@ install_packages() {
   echo "Installing ${missing[*]}" >&2
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# install_tool PROGRAM PACKAGE: puts a program that Debian 12 lacks on PATH, from conda-forge. Fails if it cannot.
+install_tool() {
+  local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/davit/$1 conda
+  PATH=$prefix/bin:$PATH
+  [[ ! -x $prefix/bin/$1 ]] || return 0
+  if conda=$(command -v micromamba || command -v mamba || command -v conda); then
+    "$conda" create -q -y -p "$prefix" --override-channels -c conda-forge "$2" >&2
+  elif ! command -v "$1" >/dev/null; then
+    echo "Install $1, or micromamba so that it can be installed." >&2
+    return 1
+  fi
 }
 
 # build PRESET [TARGET...]

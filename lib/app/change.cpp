@@ -2,9 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "app/history.hpp"
 #include "app/lock.hpp"
 #include "app/planning.hpp"
+#include "app/rename.hpp"
+#include "app/saved_plan.hpp"
 #include "app/store.hpp"
+#include "compat/kapp_terms.hpp"
 #include "kube/requests.hpp"
 
 namespace davit::app {
@@ -13,28 +17,28 @@ namespace {
 using plan::Action;
 using plan::Goal;
 
-constexpr std::size_t revisions_kept = 10;
-
 // Each attempt that fails does so because another run got ahead.
 constexpr int most_attempts = 100;
 
 class Run {
  public:
-  Run(kube::Client& client, const plan::Options& options, const Objects& documents, const Limits& limits,
-      const Dialogue& dialogue)
+  Run(kube::Client& client, Situation situation, const Task& task, const Limits& limits, const Dialogue& dialogue)
       : client_(client),
-        options_(options),
-        documents_(documents),
+        task_(task),
+        options_(task.options),
         limits_(limits),
         dialogue_(dialogue),
-        lock_(client) {}
+        situation_(std::move(situation)),
+        lock_(client),
+        history_(client) {}
 
   Result run() && {
     for (int attempt = 0; attempt < most_attempts; ++attempt) {
+      if (attempt > 0) look_again();
       if (!make_plan()) continue;
       if (options_.preview) return std::move(result_);
       if (!approve()) continue;
-      if (needs_record() && !take_lock()) continue;
+      if (!take_previous_name() || (needs_record() && !take_lock())) continue;
       carry_out();
       return std::move(result_);
     }
@@ -42,24 +46,34 @@ class Run {
   }
 
  private:
+  void look_again() { situation_ = survey(client_, options_.app, task_.kapp.previous_app); }
+
   // False if the plan was made while another run was writing, so that its problems may not be real.
   bool make_plan() {
-    situation_ = survey(client_, options_.app);
     while (!options_.preview && situation_.record && !situation_.record->lock.token.empty() &&
            situation_.record->lock != dead_lock_) {
       const LockState held = situation_.record->lock;
       dialogue_.notice(fmt::format("waiting for the lock, held by {} since {}", held.holder, held.since));
       dead_lock_ = await_lock(client_, *situation_.record, lock_deadline_ - std::chrono::steady_clock::now());
-      situation_ = survey(client_, options_.app);
+      look_again();
     }
-    plan::Plan plan = plan_for(client_, situation_, options_, documents_);
+    if (const auto& record = situation_.record;
+        record && !record->renamed_to.empty() && record->renamed_to != options_.app.str()) {
+      throw Error(fmt::format("the app {} was being renamed to {}", record->app.name, record->renamed_to),
+                  "Run davit rename again to finish that.");
+    }
+    if (task_.expected) require_same_revision(*task_.expected, situation_.record);
+    plan::Plan plan = plan_for(client_, situation_, task_);
+    if (task_.expected && task_.expected->checks_writes && plan.problems.empty()) {
+      require_same_writes(*task_.expected, plan);
+    }
     if (!plan.problems.empty() && !options_.preview && record_has_moved()) return false;
     const bool news = !shown_ || !plan::same_changes(result_.plan, plan);
     if (news && asked_ && plan.problems.empty()) {
       throw Error("the cluster changed while you were deciding, and so did the plan",
                   "Run this again to see the new one.");
     }
-    result_ = {.plan = std::move(plan), .app_existed = situation_.record.has_value()};
+    result_ = {.plan = std::move(plan), .app_existed = situation_.record.has_value(), .record = situation_.record};
     if (!result_.plan.problems.empty()) {
       for (const Diagnostic& warning : result_.plan.warnings) dialogue_.warn(warning);
       throw Error(result_.plan.problems);
@@ -70,8 +84,8 @@ class Run {
   }
 
   bool record_has_moved() {
-    if (options_.app.name.empty()) return false;
-    const kube::Reply head = client_.call(head_request(options_.app));
+    if (!options_.app.has_record()) return false;
+    const kube::Reply head = client_.call(head_request(situation_.record ? situation_.record->app : options_.app));
     return !head.refusal && text_at(head.body, "metadata.resourceVersion") !=
                                 (situation_.record ? situation_.record->resource_version : "");
   }
@@ -84,10 +98,19 @@ class Run {
     return !asked_;
   }
 
+  // False if the app was renamed just now.
+  bool take_previous_name() {
+    if (!situation_.record || situation_.record->app.name == options_.app.name) return true;
+    dialogue_.writing(true);
+    rename_app(client_, situation_, situation_.record->app, options_.app, limits_.lock_timeout);
+    dialogue_.writing(false);
+    return false;
+  }
+
   // A deploy that finds everything as it should be does not even take the lock.
   [[nodiscard]] bool needs_record() const {
     const std::optional<Record>& record = situation_.record;
-    if (options_.goal != Goal::deploy) return record.has_value();
+    if (options_.goal != Goal::deploy || !options_.app.has_record()) return record.has_value();
     const plan::Plan& plan = result_.plan;
     return plan.writes() || !record || record->inventory != plan.inventory || record->settings != plan.settings ||
            record->revisions.empty() || record->revisions.back().outcome != outcome_succeeded;
@@ -107,12 +130,25 @@ class Run {
                          .by = this_process(),
                          .started = format_timestamp(time_now()),
                          .outcome = std::string(outcome_running),
-                         .summary = plan::summary(plan)});
-    if (revisions.size() > revisions_kept) revisions.erase(revisions.begin());
+                         .summary = plan::summary(plan),
+                         .message = task_.message,
+                         .description = compat::description_of(plan)});
+    // The record names the Secrets before they exist, so that none is ever lost track of.
+    const bool stores = options_.goal == Goal::deploy && task_.history_max > 0;
+    const std::vector<std::string> parts = stores ? pack(task_, revisions.back()) : std::vector<std::string>{};
+    const std::vector<Revision> expired = trim_history(record_, history_max());
     dialogue_.writing(true);
     locked_ = lock_.acquire(record_);
     dialogue_.writing(locked_);
-    return locked_;
+    if (!locked_) return false;
+    store_parts(history_, record_, revisions.back(), parts, history_trouble_);
+    for (const Revision& each : expired) delete_manifests(history_, record_.app, each);
+    return true;
+  }
+
+  // A delete that is cut short leaves the history as it was.
+  [[nodiscard]] std::size_t history_max() const {
+    return options_.goal == Goal::deploy ? task_.history_max : longest_history;
   }
 
   // The record cannot be written before its Namespace exists. If another run makes it first, its marks give this
@@ -145,9 +181,17 @@ class Run {
     };
     if (result_.plan.writes()) dialogue_.writing(true);
     try {
-      result_.outcome =
-          execute(client_, result_.plan, situation_.catalog, limits_, {dialogue_.on_event, permit}, made_);
+      std::optional<LogReader> logs;
+      if (dialogue_.on_log && result_.plan.writes()) {
+        logs.emplace(client_, pods_to_show(result_.plan, dialogue_.all_logs), dialogue_.on_log, dialogue_.warn);
+      }
+      dialogue_.begin(result_.plan);
+      result_.outcome = execute(client_, result_.plan, situation_.catalog, limits_,
+                                {dialogue_.on_event, dialogue_.on_tick, permit}, made_);
+      dialogue_.end();
+      if (logs && !dialogue_.interrupted()) logs->drain();
     } catch (const Error&) {
+      dialogue_.end();
       if (locked_) close_revision(outcome_failed, "stopped by an error");
       throw;
     }
@@ -161,12 +205,15 @@ class Run {
     rollout::Outcome& outcome = result_.outcome;
     if (lock_.vanished() && options_.goal == Goal::delete_app) return;
     if (lock_.lost()) {
+      result_.record.reset();
       outcome.failures.push_back(
           {.message = "another run took the app's lock, so this one stopped writing", .hint = "Run this again."});
       return;
     }
     record_.inventory = rollout::inventory_after(plan, outcome);
-    const bool deleted = options_.goal == Goal::delete_app && outcome.complete();
+    const bool done = options_.goal == Goal::delete_app && outcome.complete();
+    const bool deleted = done && (plan.inventory.size() == plan.steps.size() || record_.inventory.empty());
+    if (done && !deleted) dialogue_.notice("the app's record stays, for the objects that were left out");
     if (deleted && record_.inventory.empty()) {
       lock_.abandon();
       delete_record(client_, record_);
@@ -184,16 +231,29 @@ class Run {
   }
 
   Refusal close_revision(std::string_view how, std::string summary) {
+    history_.wait();
     Revision& revision = record_.revisions.back();
+    if (history_trouble_) {
+      dialogue_.warn({.message = "this revision's manifests are not stored, so there is no rolling back to it",
+                      .hint = history_trouble_.message + "\n--history-max 0 deploys without trying."});
+      if (history_trouble_.is(Cause::denied)) revision.parts = 0;
+      delete_manifests(history_, record_.app, revision);
+      revision.manifests.clear();
+      revision.parts = 0;
+    }
     revision.finished = format_timestamp(time_now());
     revision.outcome = how;
     revision.summary = std::move(summary);
-    return lock_.release(record_);
+    for (const Revision& each : trim_history(record_, history_max())) delete_manifests(history_, record_.app, each);
+    Refusal refusal = lock_.release(record_);
+    history_.wait();
+    result_.record = record_;
+    return refusal;
   }
 
   kube::Client& client_;
+  const Task& task_;
   const plan::Options& options_;
-  const Objects& documents_;
   const Limits& limits_;
   const Dialogue& dialogue_;
   std::chrono::steady_clock::time_point lock_deadline_ = std::chrono::steady_clock::now() + limits_.lock_timeout;
@@ -208,13 +268,15 @@ class Run {
   LockState dead_lock_;
   Record record_;
   bool locked_ = false;
+  kube::Batch history_;
+  Refusal history_trouble_;
 };
 
 }  // namespace
 
-Result change(kube::Client& client, const plan::Options& options, const Objects& documents, const Limits& limits,
+Result change(kube::Client& client, Situation situation, const Task& task, const Limits& limits,
               const Dialogue& dialogue) {
-  return Run(client, options, documents, limits, dialogue).run();
+  return Run(client, std::move(situation), task, limits, dialogue).run();
 }
 
 }  // namespace davit::app

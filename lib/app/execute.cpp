@@ -5,10 +5,12 @@
 #include <fmt/core.h>
 
 #include "app/diagnose.hpp"
+#include "app/lookout.hpp"
 #include "app/observe.hpp"
 #include "app/waiter.hpp"
 #include "app/writer.hpp"
 #include "kinds/names.hpp"
+#include "kinds/readiness.hpp"
 #include "kinds/workloads.hpp"
 #include "plan/foreign.hpp"
 
@@ -19,6 +21,14 @@ using graph::Node;
 using plan::Action;
 using plan::Step;
 using Kind = rollout::Event::Kind;
+
+constexpr std::ptrdiff_t few_workloads = 8;
+// A failure beyond these is likely more of the same.
+constexpr std::size_t most_diagnoses = 20;
+
+bool has_pods_to_watch(const Step& step) {
+  return step.wait && step.writes() && !step.leaves() && step.handling.examines_pods && kinds::is_workload(step.id());
+}
 
 class Execution {
  public:
@@ -31,20 +41,26 @@ class Execution {
         supervision_(supervision),
         scheduler_(plan.order, limits.concurrency),
         foreigners_(plan, catalog),
-        writer_(client, supervision.permit, limits.wait_timeout),
-        waiter_(client, plan, limits.wait_timeout, [this](const Step& step, const std::string& detail) {
-          report(static_cast<Node>(&step - plan_.steps.data()), Kind::waiting, detail);
-        }) {
+        writer_(client, supervision.permit, std::min(limits.wait_timeout, limits.apply_timeout)),
+        waiter_(
+            client, plan, limits.wait_timeout,
+            [this](const Step& step, const std::string& detail) { report(node_of(step), Kind::waiting, detail); },
+            [this](const Step& step) { scheduler_.release(node_of(step)); }),
+        lookout_(client, std::ranges::count_if(plan.steps, has_pods_to_watch) <= few_workloads) {
     for (const Step& step : plan.steps) outcome_.steps.push_back({.action = step.action});
   }
 
   rollout::Outcome run(std::optional<Node> made) && {
     client_.loop().run_until([&] {
-      if (supervision_.permit() == kube::Permit::never) {
+      supervision_.on_tick();
+      if (halted_ || supervision_.permit() == kube::Permit::never) {
         scheduler_.halt();
         waiter_.stop_all();
       }
-      while (const auto node = scheduler_.start_next()) node == made ? applied(*node, {Action::create}) : start(*node);
+      while (const auto node = halted_ ? std::nullopt : scheduler_.start_next()) {
+        node == made ? applied(*node, {Action::create}) : start(*node);
+      }
+      give_up_on_hopeless();
       return scheduler_.finished();
     });
 
@@ -53,15 +69,46 @@ class Execution {
       diagnose(batch, plan_.steps[node], last_seen, outcome_.failures[index]);
     }
     batch.wait();
+    clean_up();
     return std::move(outcome_);
   }
 
  private:
+  [[nodiscard]] Node node_of(const Step& step) const { return static_cast<Node>(&step - plan_.steps.data()); }
+
+  // While anything else is under way, it may be what their pods lack.
+  void give_up_on_hopeless() {
+    const std::vector<Node> hopeless = lookout_.hopeless();
+    if (scheduler_.writing() > 0 || hopeless.size() < scheduler_.waiting()) return;
+    for (const Node node : hopeless) waiter_.give_up(plan_.steps[node], "its pods cannot start");
+  }
+
+  // Hooks that ask to be deleted. It comes last, since a failed one's pods are what tells why.
+  void clean_up() {
+    kube::Batch batch(client_);
+    for (const auto& [node, live] : disposable_) {
+      const Step& step = plan_.steps[node];
+      const rollout::State state = outcome_.steps[node].state;
+      if (!(state == rollout::State::settled && step.handling.deleted_on_success) &&
+          !(state == rollout::State::failed && step.handling.deleted_on_failure)) {
+        continue;
+      }
+      writer_.remove(step, live, false, batch.expect([this, which = node](const Written& written) {
+        if (written.refusal && !written.refusal.is(Cause::withheld)) {
+          report(which, Kind::warning, "cannot delete this hook: " + written.refusal.message);
+        }
+      }));
+    }
+    batch.wait();
+  }
   void start(Node node) {
     const Step& step = plan_.steps[node];
     outcome_.steps[node].state = rollout::State::writing;
-    if (step.action == Action::keep) {
+    report(node, Kind::started);
+    if (!step.writes()) {
       await_ready(node, step.live.value_or(step.object));
+    } else if (step.action == Action::await) {
+      await_maker(node);
     } else if (step.action == Action::release) {
       release(node, step.note);
     } else if (step.action == Action::remove) {
@@ -77,6 +124,12 @@ class Execution {
     }
   }
 
+  void await_maker(Node node) {
+    const auto found = [this, node](const Waited& waited) { applied(node, {Action::await, waited.last_seen}); };
+    scheduler_.pause(node);
+    waiter_.until_exists(plan_.steps[node], limits_.apply_timeout, then(node, "not there", found));
+  }
+
   void apply_after(Node node, const Object& old) {
     waiter_.until_gone(plan_.steps[node], old,
                        then(node, "the old one is not gone", [this, node](const Waited&) { apply(node); }));
@@ -87,11 +140,18 @@ class Execution {
     const auto write = [this, node](bool /*watched*/) {
       writer_.apply(plan_.steps[node], [this, node](const Written& written) { applied(node, written); });
     };
-    step.wait&& kinds::deletes_itself(step.object) ? waiter_.watch_object(step, write) : write(false);
+    if (step.wait && kinds::deletes_itself(step.object)) {
+      waiter_.watch_object(step, write);
+    } else {
+      write(false);
+    }
   }
 
   void applied(Node node, const Written& written) {
     if (!accept(node, written)) return;
+    const Step& step = plan_.steps[node];
+    if (step.handling.deleted_on_success || step.handling.deleted_on_failure) disposable_.emplace(node, written.object);
+    if (limits_.fail_early && has_pods_to_watch(step)) lookout_.watch(node, written.object);
     if (written.object.terminating()) {
       fail(node, "someone is deleting it", "Run this again once it is gone.");
     } else {
@@ -129,7 +189,7 @@ class Execution {
       writer_.remove(plan_.steps[node], plan_.steps[node].object, foreground,
                      [this, node, await_pods](const Written& written) { removed(node, written, await_pods); });
     };
-    if (step.wait && kinds::is_workload(step.id()) && !step.object.is(kinds::pod)) {
+    if (step.wait && step.handling.examines_pods && kinds::is_workload(step.id()) && !step.object.is(kinds::pod)) {
       // Where pods cannot be listed, the server is asked to keep the workload until they are gone.
       waiter_.watch_pods(step, [write](bool watched) { write(!watched, watched); });
     } else {
@@ -170,6 +230,7 @@ class Execution {
       outcome_.steps[node].state = rollout::State::blocked;
       scheduler_.failed(node);
     } else if (written.refusal) {
+      halted_ = halted_ || limits_.halt_on_failed_write;
       fail(node, diff::without_secrets(written.refusal.message, plan_.steps[node].object), written.refusal.hint);
     } else {
       outcome_.steps[node] = {rollout::State::waiting, written.action,
@@ -187,29 +248,35 @@ class Execution {
         case Waited::Kind::stopped: scheduler_.failed(node); return;
         case Waited::Kind::failed: fail(node, waited.detail); break;
         case Waited::Kind::timed_out:
-          fail(node, fmt::format("{} after {}: {}", still, format_duration(limits_.wait_timeout), waited.detail));
+          fail(node, fmt::format("{} after {}: {}", still, format_duration(waited.timeout), waited.detail));
           break;
       }
-      to_diagnose_.emplace_back(outcome_.failures.size() - 1, node, waited.last_seen);
+      halted_ = halted_ || limits_.halt_on_failed_wait;
+      if (to_diagnose_.size() < most_diagnoses) {
+        to_diagnose_.emplace_back(outcome_.failures.size() - 1, node, waited.last_seen);
+      }
     };
   }
 
   void settle(Node node) {
     outcome_.steps[node].state = rollout::State::settled;
     scheduler_.settled(node);
+    lookout_.forget(node);
+    report(node, Kind::settled);
   }
 
   void fail(Node node, const std::string& message, const std::string& hint = {}) {
     outcome_.steps[node].state = rollout::State::failed;
     outcome_.failures.push_back(plan_.steps[node].object.problem(message, hint));
     scheduler_.failed(node);
+    lookout_.forget(node);
     report(node, Kind::failed, message);
   }
 
   void report(Node node, Kind kind, std::string detail = {}) {
     if (kind == Kind::waiting) waited_aloud_.insert(node);
-    supervision_.on_event(
-        {kind, outcome_.steps[node].action, plan_.steps[node].id(), std::move(detail), outcome_.steps[node].lingers});
+    supervision_.on_event({kind, outcome_.steps[node].action, plan_.steps[node].id(), std::move(detail),
+                           outcome_.steps[node].lingers, node});
   }
 
   kube::Client& client_;
@@ -221,7 +288,10 @@ class Execution {
   plan::Foreigners foreigners_;
   Writer writer_;
   Waiter waiter_;
+  Lookout lookout_;
   rollout::Outcome outcome_;
+  bool halted_ = false;
+  std::map<Node, Object> disposable_;
   std::set<Node> waited_aloud_;
   std::vector<std::tuple<std::size_t, Node, Object>> to_diagnose_;
   http::Lifetime lifetime_;

@@ -11,7 +11,8 @@ namespace davit::app {
 
 struct Supervision {
   rollout::EventSink on_event;
-  // Asked before every write. Once it says never, no step starts and no wait goes on.
+  std::function<void()> on_tick;  // At least ten times a second.
+                                  // Asked before every write. Once it says never, no step starts and no wait goes on.
   std::function<kube::Permit()> permit;
 };
 

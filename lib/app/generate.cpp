@@ -11,6 +11,7 @@ namespace davit::app {
 
 Objects installer_for(kube::Client* client, const plan::Options& options, Objects documents,
                       const plan::Installer& installer) {
+  documents = without_config(std::move(documents));
   const bool olm = installer.for_controller && plan::unpack_bundle(documents, options.usual_ns());
   const Situation situation = client != nullptr ? survey(*client, options.app) : Situation{};
   if (situation.record_denied) throw kube::error_from(situation.record_denied, "read the app's record");
@@ -29,7 +30,7 @@ Objects installer_for(kube::Client* client, const plan::Options& options, Object
   plan::apply_settings(intent, situation.record ? situation.record->settings : plan::Settings{});
   throw_if_any(intent.problems);
 
-  plan::Snapshot snapshot = snapshot_of(situation);
+  plan::Snapshot snapshot = snapshot_of(situation, options.app);
   if (client != nullptr) {
     std::vector<plan::Lookup> lookups = plan::outside_roles(intent.manifests);
     for (const Object& manifest : intent.manifests) {
@@ -41,7 +42,7 @@ Objects installer_for(kube::Client* client, const plan::Options& options, Object
 }
 
 Objects guards_for(const plan::Options& options, const Objects& documents) {
-  const plan::Intent intent = plan::make_intent(options, documents, kinds::assumed_catalog(documents));
+  const plan::Intent intent = plan::make_intent(options, without_config(documents), kinds::assumed_catalog(documents));
   throw_if_any(intent.problems);
   return plan::guards_for(intent.manifests, intent.catalog);
 }

@@ -7,8 +7,12 @@ namespace davit::app {
 
 struct Limits {
   std::size_t concurrency = 64;
-  Duration wait_timeout = std::chrono::minutes(15);  // For each object.
+  Duration wait_timeout = std::chrono::minutes(15);   // For each object.
+  Duration apply_timeout = std::chrono::minutes(15);  // For an object that someone else is to make.
   Duration lock_timeout{};
+  bool fail_early = true;  // Give up on a workload whose pods will not come up.
+  bool halt_on_failed_write = false;
+  bool halt_on_failed_wait = false;
 };
 
 }  // namespace davit::app

@@ -104,6 +104,19 @@ void Lock::renew() {
   }));
 }
 
+Record lock_record(kube::Client& client, Lock& lock, const AppName& app, Duration patience) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  for (LockState dead;;) {
+    std::optional<Record> record = record_from(client, app, client.call(head_request(app)));
+    if (!record) throw Error(fmt::format("the app {} has been deleted", app.name));
+    if (!record->lock.token.empty() && record->lock != dead) {
+      dead = await_lock(client, *record, deadline - std::chrono::steady_clock::now());
+    } else if (lock.acquire(*record)) {
+      return std::move(*record);
+    }
+  }
+}
+
 std::string this_process() {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);

@@ -49,6 +49,9 @@ class Lock {
   http::Lifetime lifetime_;
 };
 
+// Reads the app's record and locks it, for work that needs no plan. Throws if there is none.
+Record lock_record(kube::Client& client, Lock& lock, const AppName& app, Duration patience);
+
 // "user@host (pid 123)".
 std::string this_process();
 

@@ -101,24 +101,26 @@ kube::Request dry_run_of_claim(const plan::Step& step, const Object& live) {
 // A replacement must not delete the old object unless the new one can be made. The server validates a create before
 // it finds that the name, address or port is in use.
 void dry_run_replacement(kube::Batch& batch, const plan::Step& step, plan::DryRun& result) {
-  const std::string path = kube::path_of(step.resource, step.id());
-  const kube::Request create = kube::post(path.substr(0, path.rfind('/')) + "?fieldManager=davit", step.body(nullptr));
-  batch.send(kube::as_dry_run(create), [&result](const kube::Reply& reply) {
-    if (reply.refusal.is(Cause::invalid) && !kube::is_taken(reply.refusal)) result.refusal = reply.refusal;
-  });
+  batch.send(kube::as_dry_run(kube::create(step.resource, step.id().ns, step.body(nullptr))),
+             [&result](const kube::Reply& reply) {
+               if (reply.refusal.is(Cause::invalid) && !kube::is_taken(reply.refusal)) result.refusal = reply.refusal;
+             });
 }
 
 void dry_run(kube::Batch& batch, const plan::Step& step, plan::Snapshot& snapshot) {
   const Object* live = step.live ? &*step.live : nullptr;
   const Detail detail = live != nullptr ? Detail::whole : Detail::metadata;
-  kube::Request request = live != nullptr && step.claim != Claim::nothing
+  kube::Request request = live != nullptr && step.claims()
                               ? dry_run_of_claim(step, *live)
                               : kube::apply(step.resource, step.body(live), live != nullptr ? live->uid() : "", detail);
   batch.send(kube::as_dry_run(std::move(request)), [&batch, &snapshot, &step, detail](kube::Reply reply) {
     throw_if_fatal(reply.refusal);
     plan::DryRun& result = snapshot.dry_runs[step.id()];
     result.refusal = reply.refusal;
-    if (reply.refusal.is(Cause::immutable) && step.may_replace) dry_run_replacement(batch, step, result);
+    const plan::OnChange strategy = step.live ? step.handling.on_change : plan::OnChange::update;
+    const bool may_replace = reply.refusal.is(Cause::immutable) ? strategy != plan::OnChange::update
+                                                                : !reply.refusal && strategy == plan::OnChange::replace;
+    if (may_replace) dry_run_replacement(batch, step, result);
     if (!reply.refusal && detail == Detail::whole) {
       result.applied = kube::object_from(std::move(reply.body), step.resource, detail);
     }

@@ -1,100 +1,306 @@
 #include "app/planning.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
+#include "app/from_helm.hpp"
+#include "app/from_kapp.hpp"
 #include "app/observe.hpp"
 #include "app/permissions.hpp"
 #include "app/store.hpp"
 #include "base/bytes.hpp"
-#include "compat/change_rules.hpp"
-#include "compat/strategies.hpp"
+#include "base/text.hpp"
+#include "compat/heritage.hpp"
+#include "compat/kapp_terms.hpp"
+#include "compat/translation.hpp"
 #include "kinds/builtin.hpp"
+#include "kinds/names.hpp"
 #include "kube/discovery.hpp"
+#include "kube/requests.hpp"
+#include "manifest/reader.hpp"
 #include "plan/draft.hpp"
+#include "plan/foreign.hpp"
 #include "plan/make_plan.hpp"
-#include "plan/rights.hpp"
 
 namespace davit::app {
 namespace {
 
-plan::Plan complete(plan::Plan draft, const plan::Intent& intent, const plan::Snapshot& snapshot) {
-  std::vector<graph::Rule> declared = compat::change_rules(draft);
-  plan::Plan plan = plan::make_plan(std::move(draft), intent, snapshot, std::move(declared));
-  std::ranges::stable_sort(plan.problems, {},
-                           [](const Diagnostic& each) { return std::tie(each.where.file, each.where.line); });
-  return plan;
+Json read_yaml_text(const std::string& text) {
+  manifest::Reading reading = manifest::read_documents(text, "");
+  return reading.problems.empty() && reading.documents.size() == 1 ? std::move(reading.documents.front().value)
+                                                                   : Json();
 }
 
-}  // namespace
+plan::Settings settings_of(const Situation& situation) {
+  if (situation.record) return situation.record->settings;
+  if (situation.kapp) return {.record_labels = situation.kapp->record_labels, .kapp_label = situation.kapp->label};
+  return {};
+}
 
-Situation survey(kube::Client& client, const AppName& app) {
-  Situation situation;
-  kube::Reply head{.refusal = {Cause::not_found}};
-  kube::Batch batch(client);
-  kube::discover(batch, situation.catalog);
-  if (!app.name.empty()) batch.send(head_request(app), [&](kube::Reply reply) { head = std::move(reply); });
-  batch.wait();
+// Those of the manifests and the inventory that have not been looked for yet.
+void look_up_rest(kube::Client& client, const plan::Intent& intent, plan::Snapshot& snapshot) {
+  const auto is_sought = [&](const ObjectId& id) { return snapshot.sought.contains(id); };
+  if (std::ranges::all_of(intent.manifests, is_sought, &Object::id) &&
+      std::ranges::all_of(snapshot.inventory, is_sought, &plan::Inventory::value_type::first)) {
+    return;
+  }
+  std::vector<plan::Lookup> lookups = plan::first_lookups(intent, snapshot);
+  std::erase_if(lookups, [&](const plan::Lookup& each) { return is_sought(each.id); });
+  look_up(client, lookups, snapshot);
+}
+
+class Planning {
+ public:
+  Planning(kube::Client& client, const Situation& situation, const Task& task)
+      : client_(client),
+        situation_(situation),
+        task_(task),
+        translation_(task.kapp, task.options.goal, task.documents, settings_of(situation), read_yaml_text) {}
+
+  plan::Plan run() && {
+    plan::Intent intent = translation_.make_intent(task_.options, situation_.catalog);
+    plan::Snapshot snapshot = observe(intent);
+    compat::HookPhase phase = compat::HookPhase::none;
+    if (translation_.has_hooks() && task_.kapp.runs_hooks) {
+      // Whether upgrade hooks run depends on what else changes, which only a plan without them can tell.
+      if (is_first_deploy(snapshot)) {
+        phase = compat::HookPhase::install;
+      } else if (compat::calls_for_upgrade_hooks(attempt(intent, snapshot, phase), snapshot, last_succeeded())) {
+        phase = compat::HookPhase::upgrade;
+      }
+    }
+    return attempt(std::move(intent), std::move(snapshot), phase);
+  }
+
+ private:
+  plan::Snapshot observe(plan::Intent& intent) {
+    const plan::Options& options = task_.options;
+    plan::Snapshot snapshot = snapshot_of(situation_, options.app);
+    look_up(client_, plan::first_lookups(intent, snapshot), snapshot);
+    if (!snapshot.has_record && options.app.has_record()) plan::recover_app(options.app, snapshot);
+    if (situation_.kapp) inherit_from_kapp(client_, *situation_.kapp, task_.kapp.search_all_kinds, intent, snapshot);
+    look_up_rest(client_, intent, snapshot);
+    if (options.goal == plan::Goal::delete_app) {
+      inherit_owned_for_deletion(client_, intent, snapshot);
+      look_up_rest(client_, intent, snapshot);
+    }
+    compat::note_heritage(intent, task_.kapp, snapshot);
+    look_up(client_, translation_.lookups(intent, snapshot), snapshot);
+    return snapshot;
+  }
+
+  [[nodiscard]] bool is_first_deploy(const plan::Snapshot& snapshot) const {
+    if (!snapshot.inherited.empty()) return false;
+    if (!situation_.record) return task_.options.app.has_record() || snapshot.inventory.empty();
+    return situation_.record->settings.kapp_label.empty() && !is_among(outcome_succeeded, outcomes());
+  }
+
+  [[nodiscard]] bool last_succeeded() const { return !outcomes().empty() && outcomes().back() == outcome_succeeded; }
+
+  [[nodiscard]] std::vector<std::string> outcomes() const {
+    std::vector<std::string> all;
+    if (situation_.record) {
+      std::ranges::transform(situation_.record->revisions, std::back_inserter(all), &Revision::outcome);
+    }
+    return all;
+  }
+
+  plan::Plan attempt(plan::Intent intent, plan::Snapshot snapshot, compat::HookPhase phase) {
+    translation_.shape_intent(intent, snapshot, phase);
+    if (task_.options.goal == plan::Goal::deploy) retire_helm_releases(client_, intent, snapshot);
+    look_up_rest(client_, intent, snapshot);
+    plan::Plan draft = plan::draft(intent, snapshot);
+    translation_.shape_draft(draft, snapshot, phase);
+    answer(client_, draft, snapshot);
+    plan::Plan plan = translation_.make_plan(std::move(draft), intent, snapshot, phase);
+    if (const auto definitions = plan::definitions_to_read(plan, snapshot); !definitions.empty()) {
+      look_up(client_, definitions, snapshot);
+      plan::decide_waits(plan, snapshot);
+    }
+    add_remarks(plan);
+    check_permissions(client_, plan, snapshot);
+    return plan;
+  }
+
+  void add_remarks(plan::Plan& plan) const {
+    for (const std::string& group : situation_.catalog.unavailable()) {
+      plan.warnings.push_back(
+          {.message = fmt::format("the API server for {} does not answer, so its objects cannot be seen", group)});
+    }
+    if (situation_.record_denied) {
+      plan.denials.push_back({.message = "cannot read the app's record: " + situation_.record_denied.message});
+    }
+    if (plan.options.goal != plan::Goal::deploy) return;
+    if (situation_.kapp && situation_.kapp->name.has_record()) {
+      plan.notes.push_back(
+          fmt::format("This takes over kapp's app {}. kapp's labels stay where they are, and its records go last.",
+                      situation_.kapp->name.name));
+    }
+    if (situation_.record && situation_.record->app.name != plan.options.app.name) {
+      plan.notes.push_back(
+          fmt::format("This renames the app {} to {}.", situation_.record->app.name, plan.options.app.name));
+    }
+  }
+
+  kube::Client& client_;
+  const Situation& situation_;
+  const Task& task_;
+  compat::Translation translation_;
+};
+
+void read_record(kube::Client& client, const AppName& app, kube::Reply head, Situation& situation) {
   if (head.refusal.is(Cause::denied)) {
     situation.record_denied = head.refusal;
   } else {
     situation.record = record_from(client, app, std::move(head));
   }
+}
+
+}  // namespace
+
+Situation survey(kube::Client& client, const AppName& app, const std::string& previous) {
+  Situation situation;
+  kube::Reply head{.refusal = {Cause::not_found}};
+  kube::Batch batch(client);
+  kube::discover(batch, situation.catalog);
+  if (app.has_record()) batch.send(head_request(app), [&](kube::Reply reply) { head = std::move(reply); });
+  batch.wait();
+  read_record(client, app, std::move(head), situation);
+  for (const AppName& each : {app, AppName{app.ns, previous}}) {
+    if (each.name.empty() || situation.kapp || situation.record_denied) continue;
+    if (!situation.record && each.name != app.name) {
+      read_record(client, each, client.call(head_request(each)), situation);
+    }
+    if (situation.record && situation.record->settings.kapp_label.empty()) continue;
+    situation.kapp = find_kapp_app(client, each);
+    // kapp may since have made another app of this name.
+    if (situation.kapp && situation.record && situation.kapp->label != situation.record->settings.kapp_label) {
+      situation.kapp.reset();
+    }
+  }
   return situation;
 }
 
-const Record& existing_record(const Situation& situation, const AppName& app) {
+std::string suggest_app(kube::Client& client, const AppName& app) {
+  const Resource config_maps = kinds::resource_of(kinds::config_map);
+  kube::Listing records =
+      kube::list_now(client, {.resource = config_maps, .label_selector = std::string(plan::record_label)});
+  if (records.refusal) {
+    records = kube::list_now(
+        client, {.resource = config_maps, .ns = app.ns, .label_selector = std::string(plan::record_label)});
+  }
+  std::vector<std::string> neighbours;
+  std::string elsewhere;
+  for (const Object& record : records.objects) {
+    const std::string name = record.id().name.substr(record.id().name.find('.') + 1);
+    if (record.id().ns == app.ns) neighbours.push_back(name);
+    if (name == app.name) elsewhere = record.id().ns;
+  }
+  if (const std::string meant = nearest(app.name, neighbours); !meant.empty()) {
+    return fmt::format("Did you mean {}?", meant);
+  }
+  return elsewhere.empty() ? "" : fmt::format("Did you mean -n {}?", elsewhere);
+}
+
+void require_app(kube::Client& client, const Situation& situation, const AppName& app) {
   if (situation.record_denied) throw kube::error_from(situation.record_denied, "read the app's record");
-  if (!situation.record) {
-    throw Error(fmt::format("there is no app {} in the namespace {}", app.name, app.ns), "See: davit list -A");
-  }
-  return *situation.record;
+  if (situation.record || situation.kapp) return;
+  const std::string hint = suggest_app(client, app);
+  throw Error(fmt::format("there is no app {} in the namespace {}", app.name, app.ns),
+              hint.empty() ? "See: davit list -A" : hint);
 }
 
-plan::Snapshot snapshot_of(const Situation& situation) {
-  if (!situation.record) return {.catalog = situation.catalog, .app_id = random_hex(16)};
+const Record& existing_record(kube::Client& client, const Situation& situation, const AppName& app) {
+  require_app(client, situation, app);
+  if (situation.record) return *situation.record;
+  if (!app.has_record()) throw Error("an app that is only a label has no record, and so no history or name");
+  throw Error(fmt::format("the app {} is still kapp's", app.name),
+              "davit deploy takes it over; with --prev-app, under another name.");
+}
+
+plan::Snapshot snapshot_of(const Situation& situation, const AppName& app) {
+  if (situation.record) {
+    return {.catalog = situation.catalog,
+            .app_id = situation.record->id,
+            .has_record = true,
+            .inventory = situation.record->inventory};
+  }
+  constexpr std::size_t id_digits = 16;
   return {.catalog = situation.catalog,
-          .app_id = situation.record->id,
-          .has_record = true,
-          .inventory = situation.record->inventory};
+          .app_id = app.selector().empty() ? random_hex(id_digits) : sha256_hex(app.selector()).substr(0, id_digits)};
 }
 
-plan::Plan plan_for(kube::Client& client, const Situation& situation, const plan::Options& options,
-                    const Objects& documents) {
-  plan::Intent intent = plan::make_intent(options, documents, situation.catalog);
-  plan::apply_settings(intent, situation.record ? situation.record->settings : plan::Settings{});
-  plan::Snapshot snapshot = snapshot_of(situation);
-  look_up(client, plan::first_lookups(intent, snapshot), snapshot);
-  if (!snapshot.has_record && !options.app.name.empty()) plan::recover_app(options.app, snapshot);
-
-  plan::Plan draft = plan::draft(intent, snapshot);
-  compat::follow_strategies(draft);
-  answer(client, draft, snapshot);
-  plan::Plan plan = complete(std::move(draft), intent, snapshot);
-  if (const auto definitions = plan::definitions_to_read(plan, snapshot); !definitions.empty()) {
-    look_up(client, definitions, snapshot);
-    plan::decide_waits(plan, snapshot);
-  }
-
-  for (const std::string& group : situation.catalog.unavailable()) {
-    plan.warnings.push_back(
-        {.message = fmt::format("the API server for {} does not answer, so its objects cannot be seen", group)});
-  }
-  if (situation.record_denied) {
-    plan.denials.push_back({.message = "cannot read the app's record: " + situation.record_denied.message});
-  }
-  check_permissions(client, plan, snapshot);
-  return plan;
+plan::Snapshot observe_app(kube::Client& client, const Situation& situation, const AppName& app, bool whole,
+                           Diagnostics& warnings) {
+  require_app(client, situation, app);
+  plan::Snapshot snapshot = snapshot_of(situation, app);
+  plan::Intent intent{.options = {.app = app}, .settings = settings_of(situation)};
+  if (situation.kapp) inherit_from_kapp(client, *situation.kapp, false, intent, snapshot);
+  std::erase_if(snapshot.inventory, [&](const auto& entry) {
+    return snapshot.inherited.contains(entry.first) && snapshot.inherited.at(entry.first).is_record;
+  });
+  std::vector<plan::Lookup> lookups = plan::first_lookups({}, snapshot);
+  for (plan::Lookup& lookup : lookups) lookup.whole = lookup.whole || whole;
+  look_up(client, lookups, snapshot);
+  compat::note_heritage(intent, {}, snapshot);
+  std::ranges::move(intent.warnings, std::back_inserter(warnings));
+  return snapshot;
 }
 
-plan::Plan plan_offline(const plan::Options& options, const Objects& documents) {
-  plan::Snapshot snapshot{.catalog = kinds::assumed_catalog(documents)};
-  const plan::Intent intent = plan::make_intent(options, documents, snapshot.catalog);
+plan::Plan plan_for(kube::Client& client, const Situation& situation, const Task& task) {
+  return Planning(client, situation, task).run();
+}
+
+plan::Plan plan_offline(const plan::Options& options, const Objects& documents, Catalog served) {
+  plan::Snapshot snapshot{.catalog = std::move(served)};
+  const Catalog assumed = kinds::assumed_catalog(documents);
+  for (const Object& document : documents) {
+    snapshot.catalog.add(*assumed.find(document.id().group_kind(), version_of(document.api_version())));
+  }
+  compat::Translation translation({}, options.goal, documents, {}, read_yaml_text);
+  plan::Intent intent = translation.make_intent(options, snapshot.catalog);
   if (options.goal == plan::Goal::delete_objects) {
     for (const Object& manifest : intent.manifests) snapshot.live.emplace(manifest.id(), manifest);
   }
-  return complete(plan::draft(intent, snapshot), intent, snapshot);
+  translation.shape_intent(intent, snapshot, compat::HookPhase::install);
+  plan::Plan draft = plan::draft(intent, snapshot);
+  translation.shape_draft(draft, snapshot, compat::HookPhase::install);
+  return translation.make_plan(std::move(draft), intent, snapshot, compat::HookPhase::install);
+}
+
+plan::Plan plan_of_live(kube::Client& client, const plan::Options& options) {
+  const Situation situation = survey(client, options.app);
+  Diagnostics warnings;
+  const plan::Snapshot snapshot = observe_app(client, situation, options.app, false, warnings);
+  Json config = parse_json(settings_of(situation).order_rules).value_or(Json::object());
+  if (config.is_object()) config.update({{"apiVersion", "kapp.k14s.io/v1alpha1"}, {"kind", "Config"}});
+  Objects documents{Object(config)};
+  for (const auto& [id, live] : snapshot.live) {
+    // These have had their effect already.
+    compat::edit_manifest(documents.emplace_back(live), [](Json& body) {
+      for (const char* key : {"kapp.k14s.io/versioned", "kapp.k14s.io/nonce"}) {
+        erase_field(body, field_path("metadata.annotations") / key);
+      }
+      erase_field(body, field_path("metadata.labels") / "kapp.k14s.io/config");
+    });
+  }
+  for (const auto& [id, refusal] : snapshot.unreadable) {
+    warnings.push_back(Object(id).problem("cannot read it: " + refusal.message));
+  }
+  plan::Plan plan = plan_offline(options, documents, situation.catalog);
+  std::ranges::move(std::exchange(plan.problems, {}), std::back_inserter(warnings));
+  plan.warnings = std::move(warnings);
+  return plan;
+}
+
+Objects without_config(Objects documents) {
+  Diagnostics skipped;
+  std::erase_if(documents, compat::is_config);
+  compat::drop_other_hooks(documents, skipped);
+  return documents;
 }
 
 }  // namespace davit::app

@@ -4,30 +4,46 @@
 #include <optional>
 
 #include "app/record.hpp"
+#include "app/task.hpp"
+#include "compat/kapp_record.hpp"
 #include "kube/client.hpp"
 #include "plan/plan.hpp"
 
 namespace davit::app {
 
-// What any work on an app starts from. It takes one round trip.
+// What any work on an app starts from.
 struct Situation {
   Catalog catalog;
   std::optional<Record> record;
-  Refusal record_denied;  // The caller may not read the record, so there may be one.
+  Refusal record_denied;                // The caller may not read the record, so there may be one.
+  std::optional<compat::KappApp> kapp;  // An app that is still kapp's, or is only a label.
 };
 
-// An app without a name has no record.
-Situation survey(kube::Client& client, const AppName& app);
+// It takes one round trip for an app that has only ever been davit's. If there is no such app but there is one called
+// `previous`, the record is that one's.
+Situation survey(kube::Client& client, const AppName& app, const std::string& previous = "");
 
-// For commands that can do nothing without the record.
-const Record& existing_record(const Situation& situation, const AppName& app);
+// These throw, suggesting a name that is near, if there is no such app. The second also does for one of kapp's.
+void require_app(kube::Client& client, const Situation& situation, const AppName& app);
+const Record& existing_record(kube::Client& client, const Situation& situation, const AppName& app);
+// "Did you mean shop?", or nothing.
+std::string suggest_app(kube::Client& client, const AppName& app);
 
-plan::Snapshot snapshot_of(const Situation& situation);
+plan::Snapshot snapshot_of(const Situation& situation, const AppName& app);
 
-plan::Plan plan_for(kube::Client& client, const Situation& situation, const plan::Options& options,
-                    const Objects& documents);
+// The app's objects as they are now. Those that have a status are read whole; with `whole`, all are.
+plan::Snapshot observe_app(kube::Client& client, const Situation& situation, const AppName& app, bool whole,
+                           Diagnostics& warnings);
 
-// As if the cluster were empty or, for a delete, held just these objects.
-plan::Plan plan_offline(const plan::Options& options, const Objects& documents);
+plan::Plan plan_for(kube::Client& client, const Situation& situation, const Task& task);
+
+// As if the cluster were empty or, for a delete, held just these objects. `served` may be empty.
+plan::Plan plan_offline(const plan::Options& options, const Objects& documents, Catalog served = {});
+
+// The same for the live objects of an app.
+plan::Plan plan_of_live(kube::Client& client, const plan::Options& options);
+
+// The documents that are to be applied, without a Config.
+Objects without_config(Objects documents);
 
 }  // namespace davit::app

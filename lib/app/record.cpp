@@ -12,6 +12,7 @@
 namespace davit::app {
 namespace {
 
+constexpr std::int64_t most_parts = 10'000;
 constexpr std::size_t largest_inventory = std::size_t{128} << 20U;
 
 Error damaged(const Object& head, std::string_view what) {
@@ -37,7 +38,9 @@ std::string encode_inventory(const plan::Inventory& inventory) {
 }
 
 Json encode_settings(const plan::Settings& settings) {
-  Json encoded = {{"guard", settings.guard}, {"accounts", Json::array()}};
+  Json encoded = {{"guard", settings.guard},          {"accounts", Json::array()},
+                  {"labels", settings.record_labels}, {"kapp-label", settings.kapp_label},
+                  {"order", settings.order_rules},    {"helm-releases", settings.helm_releases}};
   for (const auto& [id, account] : settings.accounts) {
     encoded["accounts"].push_back(
         {{"namespace", id.ns}, {"name", id.name}, {"annotations", account.annotations}, {"outside", account.outside}});
@@ -46,13 +49,16 @@ Json encode_settings(const plan::Settings& settings) {
 }
 
 plan::Settings decode_settings(const Json& encoded) {
-  plan::Settings settings{.guard = true_at(encoded, "guard")};
+  plan::Settings settings{.guard = true_at(encoded, "guard"),
+                          .record_labels = text_map_at(encoded, "labels"),
+                          .kapp_label = text_at(encoded, "kapp-label"),
+                          .order_rules = text_at(encoded, "order")};
+  for (const std::string& release : texts_at(encoded, "helm-releases")) settings.helm_releases.insert(release);
   for (const Json& each : list_at(encoded, "accounts")) {
     plan::AccountSettings& account =
         settings.accounts[make_id(kinds::service_account, text_at(each, "namespace"), text_at(each, "name"))];
     account.outside = true_at(each, "outside");
-    for_each_member(each, "annotations",
-                    [&](const std::string& key, const Json& value) { account.annotations[key] = text_of(value); });
+    account.annotations = text_map_at(each, "annotations");
   }
   return settings;
 }
@@ -80,9 +86,15 @@ StoredRecord encode(const Record& record, std::size_t page_bytes) {
                                 {"started", each.started},
                                 {"finished", each.finished},
                                 {"outcome", each.outcome},
-                                {"summary", each.summary}});
+                                {"summary", each.summary},
+                                {"message", each.message},
+                                {"description", each.description},
+                                {"manifests", each.manifests},
+                                {"parts", each.parts}});
   }
+  if (!record.renamed_to.empty()) app["renamed-to"] = record.renamed_to;
   Json head = config_map(id, plan::record_label, record.id, std::string_view(inventory).substr(0, page_bytes));
+  for (const auto& [key, value] : record.settings.record_labels) head["metadata"]["labels"][key] = value;
   head["data"] = {{"format", std::to_string(record_format)}, {"app", to_json(app)}};
   if (!record.lock.token.empty()) {
     head["data"].update({{"lock", record.lock.token},
@@ -111,8 +123,10 @@ Record decode_head(const Object& head) {
                 .id = text_at(app, "id"),
                 .settings = decode_settings(at(app, "settings")),
                 .lock = lock_in(head),
+                .renamed_to = text_at(app, "renamed-to"),
                 .uid = head.uid(),
                 .resource_version = head.resource_version(),
+                .created = text_at(head.body(), "metadata.creationTimestamp"),
                 .object_count = static_cast<std::size_t>(int_at(app, "objects")),
                 .pages = texts_at(app, "pages")};
   if (text_at(app, "name") != record.app.str()) {
@@ -121,7 +135,12 @@ Record decode_head(const Object& head) {
   }
   for (const Json& each : list_at(app, "revisions")) {
     record.revisions.push_back({int_at(each, "number"), text_at(each, "by"), text_at(each, "started"),
-                                text_at(each, "finished"), text_at(each, "outcome"), text_at(each, "summary")});
+                                text_at(each, "finished"), text_at(each, "outcome"), text_at(each, "summary"),
+                                text_at(each, "message"), text_at(each, "description"), text_at(each, "manifests"),
+                                int_at(each, "parts")});
+    if (const std::int64_t parts = record.revisions.back().parts; parts < 0 || parts > most_parts) {
+      throw damaged(head, "a revision has an impossible size");
+    }
   }
   return record;
 }
@@ -149,6 +168,14 @@ LockState lock_in(const Object& head) {
   const Json& data = at(head.body(), "data");
   return {text_at(data, "lock"), text_at(data, "lock-holder"), text_at(data, "lock-since"),
           text_at(data, "lock-renewals")};
+}
+
+std::vector<ObjectId> parts_of(const AppName& app, const Revision& revision) {
+  std::vector<ObjectId> parts;
+  for (std::int64_t part = 1; part <= revision.parts; ++part) {
+    parts.push_back(make_id(kinds::secret, app.ns, fmt::format("davit.{}.{}.{}", app.name, revision.manifests, part)));
+  }
+  return parts;
 }
 
 }  // namespace davit::app

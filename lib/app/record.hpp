@@ -11,7 +11,7 @@
 
 namespace davit::app {
 
-constexpr int record_format = 1;
+constexpr int record_format = 2;
 
 struct Revision {
   std::int64_t number = 0;
@@ -20,7 +20,10 @@ struct Revision {
   std::string finished;
   std::string outcome;  // One of those below.
   std::string summary;
-
+  std::string message;
+  std::string description;  // The same as `summary`, in kapp's terms.
+  std::string manifests;    // The key of the Secrets that hold them; empty if none do.
+  std::int64_t parts = 0;
   bool operator==(const Revision&) const = default;
 };
 
@@ -46,10 +49,12 @@ struct Record {
   plan::Settings settings;
   std::vector<Revision> revisions;  // The recent ones, oldest first.
   LockState lock;
+  std::string renamed_to;  // "namespace/name", while a rename is under way.
 
   // Of the stored record; unset in one that is yet to be written.
   std::string uid;
   std::string resource_version;
+  std::string created;
   std::size_t object_count = 0;
   std::vector<std::string> pages;  // The ConfigMaps that hold the rest of the inventory.
 };
@@ -69,5 +74,8 @@ Record decode_head(const Object& head);
 plan::Inventory decode_inventory(const StoredRecord& stored);
 
 LockState lock_in(const Object& head);
+
+// The Secrets that hold a revision's manifests, in order.
+std::vector<ObjectId> parts_of(const AppName& app, const Revision& revision);
 
 }  // namespace davit::app

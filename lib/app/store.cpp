@@ -34,6 +34,10 @@ kube::Request replacement(const Object& head, const Precondition& precondition) 
   for (const std::string part : {"data", "binaryData"}) {
     operations.push_back({{"op", "add"}, {"path", "/" + part}, {"value", at(head.body(), part)}});
   }
+  for_each_member(head.labels(), "", [&](const std::string& key, const Json& value) {
+    operations.push_back(
+        {{"op", "add"}, {"path", (Json::json_pointer("/metadata/labels") / key).to_string()}, {"value", value}});
+  });
   return kube::json_patch(config_maps(), head.id(), operations);
 }
 
@@ -83,7 +87,9 @@ std::vector<Record> list_records(kube::Client& client, const std::string& ns, Di
   std::vector<Record> records;
   for (const Object& head : listing.objects) {
     try {
-      records.push_back(decode_head(head));
+      if (auto record = record_from(client, decode_head(head).app, {.body = head.body()})) {
+        records.push_back(std::move(*record));
+      }
     } catch (const Error& error) {
       warnings.push_back(error.problems().front());
     }
@@ -123,7 +129,16 @@ Refusal write_record(kube::Client& client, Record& record, const Precondition& p
   return {};
 }
 
+void delete_manifests(kube::Batch& batch, const AppName& app, const Revision& revision) {
+  for (const ObjectId& part : parts_of(app, revision)) {
+    batch.send(kube::remove(kinds::resource_of(kinds::secret), part, ""), [](const kube::Reply&) {});
+  }
+}
+
 void delete_record(kube::Client& client, const Record& record) {
+  kube::Batch batch(client);
+  for (const Revision& revision : record.revisions) delete_manifests(batch, record.app, revision);
+  batch.wait();
   const Refusal refusal = client.call(kube::remove(config_maps(), plan::record_id(record.app), record.uid)).refusal;
   if (refusal && !refusal.absent() && !refusal.is(Cause::conflict)) {
     throw kube::error_from(refusal, "delete the app's record");

@@ -14,44 +14,45 @@ namespace davit::app {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using Kind = Waited::Kind;
+using Ending = Waited::Kind;
 using plan::Patience;
 using Presence = kube::Mirror::Presence;
 
 // For a first status or a generated token, which may never come.
-constexpr auto patience = std::chrono::seconds(30);
+constexpr auto silence_patience = std::chrono::seconds(30);
 // A controller tries again after a failed clean-up, and the cause may just have been put right.
 constexpr auto failed_delete_patience = std::chrono::seconds(15);
 
 // Without a `kind`, the wait goes on.
 struct Finding {
-  std::optional<Kind> kind;
+  std::optional<Ending> kind;
   std::string detail;
   Duration look_again{};  // If set, time alone can change the finding.
+  bool unblocks = false;
 };
 
 ObjectId kind_in_namespace(const ObjectId& id) { return {id.group, id.kind, id.ns, ""}; }
 
 Finding judge_present(const plan::Step& step, const Object& live, Duration waited) {
-  const kinds::Readiness readiness = kinds::readiness(live);
-  if (readiness.state == kinds::Readiness::State::failed) return {Kind::failed, readiness.detail};
-  if (!readiness.ready()) return {std::nullopt, readiness.detail};
+  const kinds::Readiness readiness = step.readiness_of(live);
+  if (readiness.state == kinds::Readiness::State::failed) return {Ending::failed, readiness.detail};
+  if (!readiness.ready()) return {std::nullopt, readiness.detail, {}, readiness.unblocks};
   std::string awaited;
   if (step.patience == Patience::first_status && kinds::is_silent(live)) awaited = "no status from its controller yet";
   if (step.patience == Patience::generated_token) awaited = kinds::generated_token_readiness(live).detail;
-  if (awaited.empty()) return {Kind::done, readiness.detail};
-  if (waited < patience) return {std::nullopt, awaited, patience - waited};
-  return {Kind::doubtful, fmt::format("{} after {}; going on without", awaited, format_duration(patience))};
+  if (awaited.empty()) return {Ending::done, readiness.detail};
+  if (waited < silence_patience) return {std::nullopt, awaited, silence_patience - waited};
+  return {Ending::doubtful, fmt::format("{} after {}; going on without", awaited, format_duration(silence_patience))};
 }
 
 Finding judge_vanished(const plan::Step& step, const Object* last) {
-  if (!kinds::deletes_itself(step.object)) return {Kind::failed, "it was deleted before it was ready"};
-  if (last == nullptr) return {Kind::doubtful, "it deleted itself before davit could see how it ended"};
+  if (!kinds::deletes_itself(step.object)) return {Ending::failed, "it was deleted before it was ready"};
+  if (last == nullptr) return {Ending::doubtful, "it deleted itself before davit could see how it ended"};
   const kinds::Readiness readiness = kinds::readiness(*last);
   if (readiness.state == kinds::Readiness::State::pending) {
-    return {Kind::failed, "it was deleted before it had finished"};
+    return {Ending::failed, "it was deleted before it had finished"};
   }
-  return {readiness.ready() ? Kind::done : Kind::failed, readiness.detail};
+  return {readiness.ready() ? Ending::done : Ending::failed, readiness.detail};
 }
 
 }  // namespace
@@ -67,6 +68,7 @@ struct Waiter::Wait {
   Clock::time_point began = Clock::now();
   http::Transport::Id deadline = 0;
   http::Transport::Id reminder = 0;
+  Duration timeout{};
   bool announcing = false;
   bool over = false;
 
@@ -85,8 +87,13 @@ struct Waiter::Wait {
   }
 };
 
-Waiter::Waiter(kube::Client& client, const plan::Plan& plan, Duration timeout, OnProgress on_progress)
-    : client_(client), plan_(plan), timeout_(timeout), on_progress_(std::move(on_progress)) {
+Waiter::Waiter(kube::Client& client, const plan::Plan& plan, Duration timeout, OnProgress on_progress,
+               OnUnblock on_unblock)
+    : client_(client),
+      plan_(plan),
+      timeout_(timeout),
+      on_progress_(std::move(on_progress)),
+      on_unblock_(std::move(on_unblock)) {
   for (const plan::Step& step : plan.steps) siblings_[kind_in_namespace(step.id())] += step.wait ? 1 : 0;
 }
 
@@ -110,9 +117,10 @@ Waiter::Feed& Waiter::feed_of(const plan::Step& step) {
     collection.detail = kube::Detail::metadata;
   }
   // A watch of one name can be granted by resourceNames, which matters most for a Job that deletes itself.
-  if (siblings_[kind_in_namespace(step.id())] <= 1 || kinds::deletes_itself(step.object)) {
+  if (step.action == plan::Action::await || siblings_[kind_in_namespace(step.id())] <= 1 ||
+      kinds::deletes_itself(step.object)) {
     collection.only_name = step.id().name;
-  } else if (!step.leaves() && !(step.live && step.live->terminating())) {
+  } else if (!step.leaves() && !(step.live && (step.live->terminating() || step.action == plan::Action::replace))) {
     collection.label_selector = fmt::format("{}={}", app_label, plan_.app_id);
   }
   return feed(collection);
@@ -151,12 +159,12 @@ void Waiter::until_ready(const plan::Step& step, const Object& known, Done done)
 
 void Waiter::until_gone(const plan::Step& step, const Object& known, Done done) {
   const auto judge = [](Wait& wait) -> Finding {
-    if (wait.look().presence == Presence::gone) return {Kind::done};
+    if (wait.look().presence == Presence::gone) return {Ending::done};
     const std::string blocker = kinds::deletion_blocker(wait.known);
     const Duration left = failed_delete_patience - (Clock::now() - wait.began);
     if (!kinds::delete_has_failed(wait.known)) return {std::nullopt, blocker};
     return left > Duration{} ? Finding{std::nullopt, blocker, left}
-                             : Finding{Kind::failed, "its controller cannot clean up: " + blocker};
+                             : Finding{Ending::failed, "its controller cannot clean up: " + blocker};
   };
   begin(std::make_shared<Wait>(Wait{step, feed_of(step), known, std::move(done), judge, step.id().name}));
 }
@@ -169,16 +177,36 @@ void Waiter::until_pods_gone(const plan::Step& step, Done done) {
       return {std::nullopt, fmt::format("{} is {}", pod.id().str(pod.id().ns),
                                         pod.terminating() ? kinds::deletion_blocker(pod) : "still there")};
     }
-    return {Kind::done};
+    return {Ending::done};
   };
   begin(std::make_shared<Wait>(Wait{step, pods_of(step), step.object, std::move(done), judge}));
 }
 
-void Waiter::begin(const std::shared_ptr<Wait>& wait) {
+void Waiter::until_exists(const plan::Step& step, Duration timeout, Done done) {
+  const auto judge = [](Wait& wait) -> Finding {
+    const auto found = wait.feed.mirror->objects().find(wait.name);
+    if (found == wait.feed.mirror->objects().end()) return {std::nullopt, "nobody has made it yet"};
+    wait.known = found->second;
+    return {Ending::done};
+  };
+  begin(std::make_shared<Wait>(Wait{step, feed_of(step), step.object, std::move(done), judge, step.id().name}),
+        timeout);
+}
+
+void Waiter::give_up(const plan::Step& step, const std::string& why) {
+  for (auto [each, end] = feed_of(step).waits.equal_range(step.id().name); each != end; ++each) {
+    if (&each->second->step != &step) continue;
+    finish(std::shared_ptr(each->second), Ending::failed, why);
+    return;
+  }
+}
+
+void Waiter::begin(const std::shared_ptr<Wait>& wait, std::optional<Duration> timeout) {
   if (!wait->name.empty()) wait->feed.mirror->follow(wait->name);
-  wait->deadline = client_.loop().after(timeout_, lifetime_.wrap([this, wait] {
+  wait->timeout = timeout.value_or(timeout_);
+  wait->deadline = client_.loop().after(wait->timeout, lifetime_.wrap([this, wait] {
     const Refusal& trouble = wait->feed.mirror->trouble();
-    finish(wait, Kind::timed_out, trouble ? "cannot read it: " + trouble.message : wait->detail);
+    finish(wait, Ending::timed_out, trouble ? "cannot read it: " + trouble.message : wait->detail);
   }));
   check(wait);
 }
@@ -201,6 +229,7 @@ void Waiter::check(const std::shared_ptr<Wait>& wait) {
     return;
   }
   wait->feed.waits.emplace(wait->name, wait);
+  if (finding.unblocks) on_unblock_(wait->step);
   client_.loop().cancel(wait->reminder);
   if (finding.look_again > Duration{}) {
     wait->reminder = client_.loop().after(finding.look_again, lifetime_.wrap([this, wait] { check(wait); }));
@@ -217,18 +246,18 @@ void Waiter::announce_later(const std::shared_ptr<Wait>& wait) {
   }));
 }
 
-void Waiter::finish(const std::shared_ptr<Wait>& wait, Kind kind, std::string detail) {
+void Waiter::finish(const std::shared_ptr<Wait>& wait, Ending kind, std::string detail) {
   if (std::exchange(wait->over, true)) return;
   wait->unlist();
   wait->feed.mirror->unfollow(wait->name);
   client_.loop().cancel(wait->deadline);
   client_.loop().cancel(wait->reminder);
-  wait->done({kind, std::move(detail), wait->known});
+  wait->done({kind, std::move(detail), wait->known, false, wait->timeout});
 }
 
 void Waiter::stop_all() {
   for (auto& [key, each] : feeds_) {
-    while (!each.waits.empty()) finish(std::shared_ptr(each.waits.begin()->second), Kind::stopped, "");
+    while (!each.waits.empty()) finish(std::shared_ptr(each.waits.begin()->second), Ending::stopped, "");
   }
 }
 

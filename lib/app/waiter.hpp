@@ -23,6 +23,7 @@ struct Waited {
   std::string detail;
   Object last_seen;
   bool at_once = false;
+  Duration timeout{};
 };
 
 // The plan must outlive the waiter.
@@ -30,8 +31,9 @@ class Waiter {
  public:
   using Done = std::function<void(const Waited&)>;
   using OnProgress = std::function<void(const plan::Step&, const std::string&)>;
+  using OnUnblock = std::function<void(const plan::Step&)>;
 
-  Waiter(kube::Client& client, const plan::Plan& plan, Duration timeout, OnProgress on_progress);
+  Waiter(kube::Client& client, const plan::Plan& plan, Duration timeout, OnProgress on_progress, OnUnblock on_unblock);
 
   // Calls back once all that happens to the step's object, or to its pods, will be seen; with whether they can be.
   void watch_object(const plan::Step& step, std::function<void(bool)> then);
@@ -42,6 +44,11 @@ class Waiter {
   void until_gone(const plan::Step& step, const Object& known, Done done);
   void until_pods_gone(const plan::Step& step, Done done);
 
+  // For an object that someone else is to make. Its kind need not be served yet.
+  void until_exists(const plan::Step& step, Duration timeout, Done done);
+
+  // Ends the step's wait as failed.
+  void give_up(const plan::Step& step, const std::string& why);
   // Ends every wait as stopped.
   void stop_all();
 
@@ -57,7 +64,7 @@ class Waiter {
   Feed& pods_of(const plan::Step& step);
   Feed& feed(const kube::Collection& collection);
   void when_started(Feed& feed, std::function<void(bool)> then);
-  void begin(const std::shared_ptr<Wait>& wait);
+  void begin(const std::shared_ptr<Wait>& wait, std::optional<Duration> timeout = std::nullopt);
   void on_change(Feed& feed, const std::string& name);
   void check(const std::shared_ptr<Wait>& wait);
   void announce_later(const std::shared_ptr<Wait>& wait);
@@ -67,6 +74,7 @@ class Waiter {
   const plan::Plan& plan_;
   Duration timeout_;
   OnProgress on_progress_;
+  OnUnblock on_unblock_;
   std::map<ObjectId, std::size_t> siblings_;  // How many steps wait, by kind and namespace.
   std::map<std::string, Feed> feeds_;
   http::Lifetime lifetime_;

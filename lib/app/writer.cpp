@@ -67,13 +67,13 @@ void Writer::apply(const Step& step, const Done& done) {
   const bool creates = step.action == Action::create || step.action == Action::replace;
   const Object* existing = step.live && !creates ? &*step.live : nullptr;
   const Json quirk = existing != nullptr ? kinds::patch_before_apply(step.object, *existing) : Json();
-  if (existing == nullptr || (quirk.is_null() && step.claim == Claim::nothing)) {
+  if (existing == nullptr || (quirk.is_null() && !step.claims())) {
     apply_over(step, existing, step.action, done);
     return;
   }
   const auto first_write = [&step, existing, quirk](const Object& live) {
     if (live.uid() != existing->uid()) return Json();
-    Json patch = step.claim == Claim::nothing ? Json::object() : claim_patch(step.claimed(live));
+    Json patch = step.claims() ? claim_patch(step.claimed(live)) : Json::object();
     if (!quirk.is_null()) patch.update(quirk);
     return patch;
   };
@@ -139,9 +139,12 @@ void Writer::remove(const Step& step, const Object& live, bool foreground, const
 void Writer::release(const Step& step, const Done& done) {
   const auto take_marks_off = [&step](const Object& live) {
     // Without an app, as for delete -f, the marks are not this run's to remove.
-    const bool marked =
-        live.uid() == step.object.uid() && !step.marks.app_id.empty() && live.label(app_label) == step.marks.app_id;
-    return marked ? release_patch(live, step.unset) : Json();
+    const bool marked = step.heritage || (!step.marks.app_id.empty() && live.label(app_label) == step.marks.app_id);
+    if (live.uid() != step.object.uid() || !marked) return Json();
+    Json patch = release_patch(live, step.unset);
+    for (const std::string& key : step.unset_quietly) patch["metadata"]["annotations"][key] = nullptr;
+    for (const auto& [key, value] : step.relabel) patch["metadata"]["labels"][key] = value ? Json(*value) : Json();
+    return patch;
   };
   amend(step, take_marks_off, [&step, done](const Refusal& refusal) {
     done({Action::release, step.object, false, refusal.absent() ? Refusal{} : refusal});

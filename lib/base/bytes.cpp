@@ -37,6 +37,15 @@ std::string sha256_hex(std::string_view bytes) {
   return hex(digest);
 }
 
+std::string md5_hex(std::string_view bytes) {
+  std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
+  std::size_t size = 0;
+  if (EVP_Q_digest(nullptr, "MD5", "-fips", bytes.data(), bytes.size(), digest.data(), &size) != 1) {
+    throw Error("this system's OpenSSL has no MD5");
+  }
+  return hex(std::span(digest).first(size));
+}
+
 std::string random_hex(std::size_t digits) {
   std::vector<unsigned char> bytes((digits + 1) / 2);
   if (RAND_bytes(bytes.data(), static_cast<int>(bytes.size())) != 1) throw Error("the system gave no random numbers");

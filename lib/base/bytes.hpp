@@ -8,6 +8,8 @@
 namespace davit {
 
 std::string sha256_hex(std::string_view bytes);
+// Only for names that other tools derive with it.
+std::string md5_hex(std::string_view bytes);
 std::string random_hex(std::size_t digits);
 
 std::string base64_encode(std::string_view bytes);

@@ -96,6 +96,12 @@ std::vector<std::string> texts_at(const Json& root, std::string_view path) {
   return texts;
 }
 
+std::map<std::string, std::string> text_map_at(const Json& root, std::string_view path) {
+  std::map<std::string, std::string> texts;
+  for_each_member(root, path, [&](const std::string& key, const Json& value) { texts[key] = text_of(value); });
+  return texts;
+}
+
 void for_each_member(const Json& root, std::string_view path, const MemberVisitor& visit) {
   const Json& object = at(root, path);
   if (!object.is_object()) return;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,6 +28,8 @@ bool true_at(const Json& root, std::string_view path);
 bool has(const Json& root, std::string_view path);
 const std::vector<Json>& list_at(const Json& root, std::string_view path);
 std::vector<std::string> texts_at(const Json& root, std::string_view path);
+
+std::map<std::string, std::string> text_map_at(const Json& root, std::string_view path);
 
 // Calls `visit` for each member of the object at `path`.
 using MemberVisitor = std::function<void(const std::string& key, const Json& value)>;

@@ -2,10 +2,27 @@
 
 #include <cctype>
 #include <charconv>
+#include <numeric>
+#include <utility>
 
 #include <fmt/core.h>
 
 namespace davit {
+namespace {
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char c : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 0; j < b.size(); ++j) {
+      diagonal = std::exchange(row[j + 1], std::min({row[j] + 1, row[j + 1] + 1, diagonal + (c == b[j] ? 0 : 1)}));
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
 
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> parts;
@@ -99,6 +116,38 @@ std::string printable(std::string_view text) {
     text.remove_prefix(std::max<std::size_t>(length, 1));
   }
   return result;
+}
+
+std::string nearest(std::string_view word, const std::vector<std::string>& options) {
+  std::size_t best = std::min<std::size_t>(2, (word.size() + 2) / 3) + 1;
+  std::string found;
+  for (const std::string& option : options) {
+    const std::size_t distance = edit_distance(lower(word), lower(option));
+    if (distance >= std::min(best, word.size())) continue;
+    best = distance;
+    found = option;
+  }
+  return found;
+}
+
+std::string cut_to(std::string_view text, std::size_t width) {
+  const std::string_view dots = std::string_view("...").substr(0, width);
+  std::size_t kept = 0;
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < text.size(); at += std::max<std::size_t>(1, utf8_length(text.substr(at)))) {
+    if (count + dots.size() == width) kept = at;
+    if (++count > width) return std::string(text.substr(0, kept)).append(dots);
+  }
+  return std::string(text);
+}
+
+bool matches_pattern(std::string_view text, std::string_view pattern) {
+  const bool open_start = pattern.starts_with('*') || pattern.starts_with('%');
+  if (open_start) pattern.remove_prefix(1);
+  const bool open_end = pattern.ends_with('*') || pattern.ends_with('%');
+  if (open_end) pattern.remove_suffix(1);
+  if (open_start) return open_end ? contains(text, pattern) : text.ends_with(pattern);
+  return open_end ? text.starts_with(pattern) : text == pattern;
 }
 
 }  // namespace davit

@@ -41,4 +41,13 @@ std::size_t utf8_length(std::string_view text);
 // Makes text safe for a terminal: control characters other than newline become visible escapes.
 std::string printable(std::string_view text);
 
+// The option that `word` is likely a slip for, whatever the case of its letters; empty if none is near.
+std::string nearest(std::string_view word, const std::vector<std::string>& options);
+
+// At most `width` characters of UTF-8 text; "..." ends it if some had to go.
+std::string cut_to(std::string_view text, std::size_t width);
+
+// A * or % at either end of the pattern stands for any text.
+bool matches_pattern(std::string_view text, std::string_view pattern);
+
 }  // namespace davit

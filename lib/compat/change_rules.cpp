@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "compat/kapp_terms.hpp"
 #include "kinds/crd.hpp"
 #include "kinds/names.hpp"
 #include "kinds/workloads.hpp"
@@ -36,7 +37,7 @@ std::vector<std::string> builtin_groups(const Object& object) {
 }
 
 // A placeholder that is unknown, or empty for this object, is left in.
-std::string expand(std::string text, const Object& object) {
+std::string with_placeholders(std::string text, const Object& object) {
   const ObjectId& id = object.id();
   const GroupKind defined = object.is(kinds::crd) ? kinds::defined_kind(object) : GroupKind{};
   const std::map<std::string_view, std::string_view> values = {
@@ -50,13 +51,16 @@ std::string expand(std::string text, const Object& object) {
 
 class Translator {
  public:
-  explicit Translator(plan::Plan& draft) : draft_(draft) {}
+  Translator(plan::Plan& draft, const Config& config) : draft_(draft), config_(config) {}
 
   std::vector<graph::Rule> run() && {
     for (Node node = 0; node < draft_.steps.size(); ++node) read(node);
     std::vector<graph::Rule> rules;
     std::vector<graph::Rule> mirrored;
-    for (const auto& [text, bearers] : bearers_) {
+    for (const auto& entry : bearers_) {
+      const std::string& text = entry.first.first;
+      const bool optional = entry.first.second;
+      const Nodes& bearers = entry.second;
       const std::vector<std::string> words = split(text, ' ');
       const bool deletes = words[0] == "delete";
       const bool deleting = words[2] == "deleting";
@@ -64,7 +68,7 @@ class Translator {
         Nodes own = those(bearers, own_leave);
         Nodes others = those(groups_[words[3]], others_leave);
         if (!after) std::swap(own, others);
-        return graph::Rule{others, own, graph::Need::settled, strength, text};
+        return graph::Rule{others, own, graph::Need::settled, optional ? graph::Strength::fallback : strength, text};
       };
       // A loop among live objects must not make an app impossible to delete.
       rules.push_back(rule(deletes, deleting, words[1] == "after",
@@ -77,24 +81,40 @@ class Translator {
 
  private:
   void read(Node node) {
+    if (draft_.steps[node].is_bookkeeping()) return;
     const Object& object = draft_.steps[node].object;
     for (const std::string& group : builtin_groups(object)) {
       groups_["change-groups.kapp.k14s.io/" + group].push_back(node);
     }
-    for_each_member(object.annotations(), "", [&](const std::string& key, const Json& value) {
-      const auto is = [&](const std::string& name) { return key == name || key.starts_with(name + "."); };
-      const bool is_group = is("kapp.k14s.io/change-group");
-      if (!is_group && !is("kapp.k14s.io/change-rule")) return;
-      const std::string text = expand(text_of(value), object);
-      if (contains(text, "{")) {
-        complain(node, fmt::format("{} has a placeholder that is unknown, or empty here: {}", key, text), "");
-      } else if (!is_group && !is_rule(text)) {
-        complain(node, fmt::format("{} is not a rule: {}", key, text),
-                 "Write: upsert|delete before|after upserting|deleting GROUP");
-      } else {
-        (is_group ? groups_ : bearers_)[text].push_back(node);
-      }
-    });
+    for (const auto& [key, text] : kapp_annotations(object, "change-group")) join_group(node, key, text);
+    for (const auto& [key, text] : kapp_annotations(object, "change-rule")) bear(node, key, {text});
+    for (const auto& [matches, name] : config_.groups) {
+      if (matches(object)) join_group(node, "a changeGroupBinding", name);
+    }
+    for (const auto& [matches, rule] : config_.order) {
+      if (matches(object)) bear(node, "a changeRuleBinding", rule);
+    }
+  }
+
+  std::optional<std::string> filled_in(Node node, const std::string& source, const std::string& written) {
+    std::string text = with_placeholders(written, draft_.steps[node].object);
+    if (!contains(text, "{")) return text;
+    complain(node, fmt::format("{} has a placeholder that is unknown, or empty here: {}", source, text), "");
+    return std::nullopt;
+  }
+
+  void join_group(Node node, const std::string& source, const std::string& written) {
+    if (const auto name = filled_in(node, source, written)) groups_[*name].push_back(node);
+  }
+
+  void bear(Node node, const std::string& source, const BoundRule& rule) {
+    const auto text = filled_in(node, source, rule.text);
+    if (text && is_rule(*text)) {
+      bearers_[{*text, rule.optional}].push_back(node);
+    } else if (text) {
+      complain(node, fmt::format("{} is not a rule: {}", source, *text),
+               "Write: upsert|delete before|after upserting|deleting GROUP");
+    }
   }
 
   static bool is_rule(const std::string& text) {
@@ -114,12 +134,15 @@ class Translator {
   }
 
   plan::Plan& draft_;
+  const Config& config_;
   std::map<std::string, Nodes> groups_;
-  std::map<std::string, Nodes> bearers_;  // By the text of the rule.
+  std::map<std::pair<std::string, bool>, Nodes> bearers_;  // By the text of the rule, and whether it is optional.
 };
 
 }  // namespace
 
-std::vector<graph::Rule> change_rules(plan::Plan& draft) { return Translator(draft).run(); }
+std::vector<graph::Rule> change_rules(plan::Plan& draft, const Config& config) {
+  return Translator(draft, config).run();
+}
 
 }  // namespace davit::compat

@@ -1,10 +1,16 @@
-// The annotations by which a manifest asks kapp or Helm to replace an object, or to leave it behind.
+// The annotations by which a manifest tells kapp or Helm how to write an object, or to leave it alone.
 #pragma once
 
+#include "compat/config.hpp"
+#include "compat/options.hpp"
 #include "plan/plan.hpp"
 
 namespace davit::compat {
 
-void follow_strategies(plan::Plan& draft);
+// Before the draft: exists, noop, nonce and renew-duration.
+void follow_annotations(plan::Intent& intent, const plan::Snapshot& snapshot, const Options& options);
+
+// The strategies, the Config's rules for fields, and what taking an object from another tool involves.
+void follow_strategies(plan::Plan& draft, const Config& config);
 
 }  // namespace davit::compat

@@ -17,14 +17,16 @@
 namespace davit::diff {
 namespace {
 
-// Other tools keep a copy of the whole manifest in these.
-bool copies_manifest(std::string_view annotation) {
-  return is_among(annotation,
-                  {"kapp.k14s.io/original", "objectset.rio.cattle.io/applied", "openshift.io/token-secret.value"});
-}
+// Other tools keep a copy of the whole manifest, or of a token, in these.
+constexpr std::string_view copying_annotations[] = {
+    "kapp.k14s.io/original", "kubectl.kubernetes.io/last-applied-configuration", "objectset.rio.cattle.io/applied",
+    "openshift.io/token-secret.value"};
 
-Json comparable(const Object& object) {
+Json comparable(const Object& object, const FieldRules& rules) {
   Json body = object.body();
+  for (const FieldPath& path : rules.ignored) {
+    for_each_field(body, path, [&](const FieldPath& field) { erase_field(body, field); });
+  }
   kinds::remove_server_fields(body);
   kinds::remove_generated_entries(body);
   remove_marks(body);
@@ -32,17 +34,23 @@ Json comparable(const Object& object) {
 }
 
 // Replaces each secret value of `body`; one that differs from its value in `earlier` reads differently.
-void mask(Json& body, const Json& earlier) {
-  const auto hide = [&](std::string_view path, const std::string& key) {
-    const Json& old = member(at(earlier, path), key);
-    return old.is_null() || old == member(at(body, path), key) ? "(hidden)" : "(hidden, changed)";
+void mask(Json& body, const Json& earlier, const ObjectId& id, const FieldRules& rules) {
+  std::vector<FieldPath> maps = rules.masked;
+  if (kinds::holds_secrets(id)) maps.insert(maps.end(), {field_path("data"), field_path("stringData")});
+  if (maps.empty()) return;
+  const Json plain = body;
+  const auto hide = [&](const FieldPath& field) {
+    const Json& old = value_at(earlier, field);
+    const Json& value = value_at(plain, field);
+    if (!value.is_null()) set_field(body, field, old.is_null() || old == value ? "(hidden)" : "(hidden, changed)");
   };
-  for (const char* map : {"data", "stringData"}) {
-    for_each_member(body, map, [&](const std::string& key, const Json&) { body[map][key] = hide(map, key); });
+  for (const FieldPath& path : maps) {
+    for (const FieldPath& map : expand(plain, path)) {
+      if (!value_at(plain, map).is_object()) hide(map);
+      for_each_member(value_at(plain, map), "", [&](const std::string& key, const Json&) { hide(map / key); });
+    }
   }
-  for_each_member(body, "metadata.annotations", [&](const std::string& key, const Json&) {
-    if (copies_manifest(key)) body["metadata"]["annotations"][key] = hide("metadata.annotations", key);
-  });
+  for (const std::string_view key : copying_annotations) hide(field_path("metadata.annotations") / std::string(key));
 }
 
 std::string member_path(const std::string& parent, const std::string& key) {
@@ -190,25 +198,34 @@ bool operator==(const Change& a, const Change& b) {
   return a.path == b.path && same(a.before, b.before) && same(a.after, b.after);
 }
 
-std::vector<Change> changes(const Object& live, const Object& applied, const Object& manifest) {
-  Json before = comparable(live);
-  Json after = comparable(applied);
+std::vector<Change> changes(const Object& live, const Object& applied, const Object& manifest,
+                            const FieldRules& rules) {
+  Json before = comparable(live, rules);
+  Json after = comparable(applied, rules);
   Json written = manifest.body();
   before["apiVersion"] = applied.api_version();
-  if (kinds::holds_secrets(manifest.id())) {
-    mask(after, before);
-    mask(before, Json());
-    mask(written, Json());
-  }
+  mask(after, before, manifest.id(), rules);
+  mask(before, Json(), manifest.id(), rules);
+  mask(written, Json(), manifest.id(), rules);
   Comparison comparison(kinds::is_custom(manifest.id()));
   comparison.compare({"", before, after, written, Owners(live.body())});
   return comparison.take();
 }
 
-Json shown(const Object& object) {
-  Json body = comparable(object);
-  if (kinds::holds_secrets(object.id())) mask(body, Json());
+Json shown(const Object& object, const FieldRules& rules) {
+  Json body = comparable(object, {});
+  mask(body, Json(), object.id(), rules);
   return body;
+}
+
+Json shown_whole(const Object& object) {
+  Json body = object.body();
+  mask(body, Json(), object.id(), {});
+  return body;
+}
+
+std::string fingerprint(const Object& live, const FieldRules& rules) {
+  return live.uid() + "/" + (live.is_partial() ? live.resource_version() : digest_of(comparable(live, rules)));
 }
 
 std::string without_secrets(std::string message, const Object& object) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "object/field_rules.hpp"
 #include "object/object.hpp"
 
 namespace davit::diff {
@@ -21,10 +22,17 @@ bool operator==(const Change& a, const Change& b);
 // The changes from `live` to `applied`, which is what the server makes of `manifest`. Left out are the server's
 // bookkeeping and defaults, davit's marks, and amounts that a controller only spelled differently. Secret values
 // never leave this function.
-std::vector<Change> changes(const Object& live, const Object& applied, const Object& manifest);
+std::vector<Change> changes(const Object& live, const Object& applied, const Object& manifest,
+                            const FieldRules& rules = {});
 
 // The body of an object, fit to be shown.
-Json shown(const Object& object);
+Json shown(const Object& object, const FieldRules& rules = {});
+
+// The same, with its status and the server's bookkeeping.
+Json shown_whole(const Object& object);
+
+// Tells two states of an object apart, where they differ in more than status and bookkeeping.
+std::string fingerprint(const Object& live, const FieldRules& rules);
 
 // `message` without any of the Secret's values, encoded or not.
 std::string without_secrets(std::string message, const Object& object);

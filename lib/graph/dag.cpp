@@ -1,6 +1,8 @@
 #include "graph/dag.hpp"
 
+#include <algorithm>
 #include <queue>
+#include <utility>
 
 namespace davit::graph {
 
@@ -65,6 +67,45 @@ std::vector<Edge> Dag::prerequisites(Node node) const {
     }
   }
   return found;
+}
+
+std::vector<Edge> Dag::dependents(Node node) const {
+  std::vector<Edge> found;
+  for (const std::size_t index : out_of_[node]) {
+    const Edge& edge = edges_[index];
+    if (!is_junction(edge.to)) {
+      found.push_back(edge);
+      continue;
+    }
+    for (const std::size_t inner : out_of_[edge.to]) found.push_back({node, edges_[inner].to, edge.need, edge.reason});
+  }
+  return found;
+}
+
+Dag Dag::reduced() const {
+  Dag result(members_);
+  while (result.size() < size()) result.add_junction();
+  std::vector<std::size_t> ranks(size());
+  std::size_t rank = 0;
+  for (const Node node : sorted()) ranks[node] = rank++;
+  std::vector<Node> reached_from(size(), size());
+  for (Node node = 0; node < size(); ++node) {
+    // The latest prerequisite first: it may imply the earlier ones, and they cannot imply it.
+    std::vector<std::size_t> incoming = into_[node];
+    std::ranges::sort(incoming, {},
+                      [&](std::size_t index) { return std::pair(size() - ranks[edges_[index].from], index); });
+    for (const std::size_t index : incoming) {
+      if (reached_from[edges_[index].from] == node) continue;
+      result.add(edges_[index]);
+      for (std::vector<Node> open{edges_[index].from}; !open.empty() && incoming.size() > 1;) {
+        const Node next = open.back();
+        open.pop_back();
+        if (std::exchange(reached_from[next], node) == node) continue;
+        for (const std::size_t earlier : into_[next]) open.push_back(edges_[earlier].from);
+      }
+    }
+  }
+  return result;
 }
 
 }  // namespace davit::graph

@@ -48,6 +48,10 @@ class Dag {
   [[nodiscard]] std::vector<bool> reachable_from(Node start) const;
   // The members that `node` waits for, directly or through a junction.
   [[nodiscard]] std::vector<Edge> prerequisites(Node node) const;
+  [[nodiscard]] std::vector<Edge> dependents(Node node) const;
+
+  // Without the edges that a longer path implies.
+  [[nodiscard]] Dag reduced() const;
 
  private:
   std::size_t members_ = 0;

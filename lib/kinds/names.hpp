@@ -21,6 +21,7 @@ constexpr KindName cron_job{"batch", "CronJob"};
 constexpr KindName daemon_set{"apps", "DaemonSet"};
 constexpr KindName deployment{"apps", "Deployment"};
 constexpr KindName endpoints{"", "Endpoints"};
+constexpr KindName event{"", "Event"};
 constexpr KindName ingress{"networking.k8s.io", "Ingress"};
 constexpr KindName job{"batch", "Job"};
 constexpr KindName limit_range{"", "LimitRange"};

@@ -13,7 +13,8 @@ struct Readiness {
   enum class State : std::uint8_t { ready, pending, failed };
 
   State state = State::ready;
-  std::string detail;  // Such as "2 of 3 ready".
+  std::string detail;     // Such as "2 of 3 ready".
+  bool unblocks = false;  // It is pending, but what needs it may start.
 
   [[nodiscard]] bool ready() const { return state == State::ready; }
 };

@@ -39,6 +39,8 @@ bool is_workload(const ObjectId& id) {
 
 std::string pod_spec_path(const ObjectId& workload) { return template_path(workload) + "spec"; }
 
+std::string pod_metadata_path(const ObjectId& workload) { return template_path(workload) + "metadata"; }
+
 const Json& pod_labels(const Object& workload) {
   return at(workload.body(), template_path(workload.id()) + "metadata.labels");
 }

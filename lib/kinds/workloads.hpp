@@ -11,6 +11,8 @@ bool is_workload(const ObjectId& id);
 
 // The path of a workload's pod spec, such as "spec.template.spec".
 std::string pod_spec_path(const ObjectId& workload);
+// Such as "spec.template.metadata".
+std::string pod_metadata_path(const ObjectId& workload);
 const Json& pod_labels(const Object& workload);
 
 // Whether the workload made this pod. Needs only the metadata of both, so it works after the workload is gone.

@@ -26,8 +26,11 @@ struct Client::Call {
   bool repeated = false;
 };
 
-Client::Client(Config config, std::function<void(const std::string&)> on_warning)
-    : connection_(std::move(config)), on_warning_(std::move(on_warning)), window_(widest_window) {}
+Client::Client(Config config, Listener on_warning, Listener trace)
+    : connection_(std::move(config)),
+      on_warning_(std::move(on_warning)),
+      trace_(std::move(trace)),
+      window_(widest_window) {}
 
 void Client::send(Request request, OnReply done) {
   auto body = request.body.empty() ? nullptr : std::make_shared<const std::string>(std::move(request.body));
@@ -76,7 +79,7 @@ void Client::attempt(const std::shared_ptr<Call>& call) {
   call->credentials = connection_.generation();
   ++call->attempts;
   ++in_flight_;
-  transport_.send(std::move(request), [this, call](const http::Response& response) {
+  transmit(std::move(request), [this, call](const http::Response& response) {
     --in_flight_;
     conclude(call, response);
     pump();
@@ -110,6 +113,18 @@ http::Request Client::address(const Request& request) {
   return addressed;
 }
 
+http::Transport::Id Client::transmit(http::Request request, std::function<void(const http::Response&)> done) {
+  if (!trace_) return transport_.send(std::move(request), std::move(done));
+  const std::string what = request.method + " " + request.url.substr(request.url.find('/', request.url.find("//") + 2));
+  if (request.on_data) trace_(what + " opened");
+  return transport_.send(std::move(request), [this, what, done = std::move(done),
+                                              sent = std::chrono::steady_clock::now()](const http::Response& response) {
+    trace_(fmt::format("{} {} in {}", what, response.error.empty() ? std::to_string(response.status) : response.error,
+                       format_duration(std::chrono::steady_clock::now() - sent)));
+    done(response);
+  });
+}
+
 Reply Client::read(const http::Response& response) {
   if (response.failure != http::Failure::none) {
     return {.refusal = classify_failure(response, connection_.config().server, answered_)};
@@ -132,13 +147,14 @@ void Client::pass_on_warnings(const http::Response& response) {
   }
 }
 
-std::optional<http::Transport::Id> Client::open_stream(const Request& request,
-                                                       std::function<void(std::string_view)> on_data, OnReply done) {
-  if (streams_.size() >= most_streams) return std::nullopt;
+bool Client::has_room_for_stream() const { return streams_.size() < most_streams; }
+
+http::Transport::Id Client::open_stream(const Request& request, std::function<void(std::string_view)> on_data,
+                                        OnReply done) {
   http::Request addressed = address(request);
   addressed.on_data = std::move(on_data);
   const auto id = std::make_shared<http::Transport::Id>();
-  *id = transport_.send(std::move(addressed), [this, id, done = std::move(done)](const http::Response& response) {
+  *id = transmit(std::move(addressed), [this, id, done = std::move(done)](const http::Response& response) {
     streams_.erase(*id);
     done(read(response));
   });

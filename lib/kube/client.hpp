@@ -41,8 +41,10 @@ using OnReply = std::function<void(Reply)>;
 
 class Client {
  public:
-  // `on_warning` gets each warning of the server once.
-  Client(Config config, std::function<void(const std::string&)> on_warning);
+  using Listener = std::function<void(const std::string&)>;
+
+  // `on_warning` gets each warning of the server once. `trace` gets a line for each request, without header or body.
+  Client(Config config, Listener on_warning, Listener trace = {});
 
   [[nodiscard]] const Connection& connection() const { return connection_; }
   http::Transport& loop() { return transport_; }
@@ -51,9 +53,10 @@ class Client {
   // Runs the loop until the reply is there. Not for use inside a callback.
   Reply call(Request request);
 
-  // A response that is read as it comes. It is neither queued nor retried. Nothing if too many are open.
-  std::optional<http::Transport::Id> open_stream(const Request& request, std::function<void(std::string_view)> on_data,
-                                                 OnReply done);
+  // A response that is read as it comes. It is neither queued nor retried.
+  http::Transport::Id open_stream(const Request& request, std::function<void(std::string_view)> on_data, OnReply done);
+  // Whether one more would still share the connection with a full window of requests.
+  [[nodiscard]] bool has_room_for_stream() const;
   void close_stream(http::Transport::Id id);
 
  private:
@@ -64,11 +67,13 @@ class Client {
   void attempt(const std::shared_ptr<Call>& call);
   void conclude(const std::shared_ptr<Call>& call, const http::Response& response);
   http::Request address(const Request& request);
+  http::Transport::Id transmit(http::Request request, std::function<void(const http::Response&)> done);
   Reply read(const http::Response& response);
   void pass_on_warnings(const http::Response& response);
 
   Connection connection_;
-  std::function<void(const std::string&)> on_warning_;
+  Listener on_warning_;
+  Listener trace_;
   std::set<std::string> warnings_;
   std::deque<std::shared_ptr<Call>> queue_;
   std::size_t in_flight_ = 0;

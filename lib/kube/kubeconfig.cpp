@@ -40,8 +40,10 @@ struct Entry {
 // The first file to name an entry gives all of it.
 class Merged {
  public:
-  void add(const fs::path& file) {
-    manifest::Reading reading = manifest::read_documents(manifest::read_file(file), file.string());
+  void add(const fs::path& file) { add(file, manifest::read_file(file)); }
+
+  void add(const fs::path& file, std::string bytes) {
+    manifest::Reading reading = manifest::read_documents(std::move(bytes), file.string());
     throw_if_any(std::move(reading.problems));
     if (reading.documents.empty()) return;
     const Json& root = reading.documents.front().value;
@@ -75,8 +77,21 @@ class Merged {
   std::map<std::string, std::map<std::string, Entry>> entries_;
 };
 
+// Empty outside a pod.
+std::string address_in_cluster() {
+  const std::string host = environment("KUBERNETES_SERVICE_HOST");
+  const std::string port = environment("KUBERNETES_SERVICE_PORT");
+  if (host.empty() || port.empty()) return "";
+  return fmt::format("{}:{}", contains(host, ":") ? "[" + host + "]" : host, port);
+}
+
 Merged read_files(const ConfigOptions& options) {
   Merged merged;
+  if (!options.kubeconfig_text.empty()) {
+    merged.add("(the kubeconfig given as text)",
+               replace_all(options.kubeconfig_text, "${KAPP_KUBERNETES_SERVICE_HOST_PORT}", address_in_cluster()));
+    return merged;
+  }
   if (!options.kubeconfig.empty()) {
     merged.add(options.kubeconfig);
     return merged;
@@ -174,12 +189,10 @@ Config from_context(Merged& merged, const std::string& name) {
 }
 
 std::optional<Config> in_cluster(const fs::path& folder) {
-  const std::string host = environment("KUBERNETES_SERVICE_HOST");
-  const std::string port = environment("KUBERNETES_SERVICE_PORT");
   std::error_code ignored;
-  if (host.empty() || port.empty() || !fs::exists(folder / "token", ignored)) return std::nullopt;
+  if (address_in_cluster().empty() || !fs::exists(folder / "token", ignored)) return std::nullopt;
   Config config{.context = "this cluster",
-                .server = fmt::format("https://{}:{}", contains(host, ":") ? "[" + host + "]" : host, port),
+                .server = "https://" + address_in_cluster(),
                 .ns = environment("POD_NAMESPACE"),
                 .ca_pem = manifest::read_file(folder / "ca.crt"),
                 .token_file = (folder / "token").string()};
@@ -211,5 +224,7 @@ Config load_config(const ConfigOptions& options) {
   config->request_timeout = options.request_timeout;
   return *config;
 }
+
+std::vector<std::string> context_names(const ConfigOptions& options) { return read_files(options).names("context"); }
 
 }  // namespace davit::kube

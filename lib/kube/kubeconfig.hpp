@@ -13,6 +13,7 @@ namespace davit::kube {
 
 struct ConfigOptions {
   std::string kubeconfig;
+  std::string kubeconfig_text;  // If set, no file is read.
   std::string context;
   std::string as_user;
   std::vector<std::string> as_groups;
@@ -58,5 +59,6 @@ struct Config {
 };
 
 Config load_config(const ConfigOptions& options);
+std::vector<std::string> context_names(const ConfigOptions& options);
 
 }  // namespace davit::kube

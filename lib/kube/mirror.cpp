@@ -83,7 +83,7 @@ void Mirror::take_list(const Listing& listing) {
 }
 
 void Mirror::start_watch() {
-  if (may_watch_) {
+  if (may_watch_ && client_.has_room_for_stream()) {
     const auto stream = std::make_shared<WatchStream>();
     const auto on_data = [this, stream](std::string_view bytes) {
       for (Json& event : stream->feed(bytes)) take_event(std::move(event));

@@ -29,6 +29,7 @@ std::string path_of(const Resource& resource, const std::string& ns) {
 std::string query_of(const Collection& collection, const std::string& first) {
   std::string path = path_of(collection.resource, collection.ns) + "?" + first;
   if (!collection.label_selector.empty()) path += "&labelSelector=" + percent_encode(collection.label_selector);
+  if (!collection.field_selector.empty()) path += "&fieldSelector=" + percent_encode(collection.field_selector);
   if (collection.only_name.empty()) return path;
   std::string name = collection.only_name;
   for (const std::string special : {"\\", ",", "="}) {
@@ -104,6 +105,12 @@ Request post(std::string path, const Json& body) {
   return {.method = "POST", .path = std::move(path), .content_type = "application/json", .body = to_json(body)};
 }
 
+Request create(const Resource& resource, const std::string& ns, const Json& body) {
+  Request request = post(fmt::format("{}?fieldManager={}", path_of(resource, ns), field_manager), body);
+  request.accept = accept(Detail::metadata);
+  return request;
+}
+
 Request apply(const Resource& resource, Json body, const std::string& uid, Detail detail) {
   const ObjectId id{resource.group, resource.kind, text_at(body, "metadata.namespace"), text_at(body, "metadata.name")};
   // A resource version is ignored when there is no object, and no object has the version 1.
@@ -144,6 +151,17 @@ Request watch(const Collection& collection, const std::string& since) {
   return {.path = query_of(collection, query),
           .accept = accept(collection.detail),
           .timeout = watch_length + std::chrono::seconds(10)};
+}
+
+Request log_of(const ObjectId& pod, const LogQuery& query) {
+  std::string path = fmt::format("{}/log?timestamps=true&container={}&follow={}&previous={}",
+                                 path_of({"", "v1", pod.kind, "pods"}, pod), percent_encode(query.container),
+                                 query.follow, query.previous);
+  if (query.lines >= 0) path += fmt::format("&tailLines={}", query.lines);
+  if (!query.since.empty()) path += "&sinceTime=" + percent_encode(query.since);
+  return {.path = path,
+          .accept = "application/json, */*",
+          .timeout = query.follow ? std::optional(Duration{}) : std::nullopt};
 }
 
 Object object_from(Json body, const Resource& resource, Detail detail) {

@@ -20,12 +20,15 @@ struct Collection {
   Detail detail = Detail::metadata;
   std::string label_selector;
   std::string only_name;
+  std::string field_selector;  // Not together with `only_name`.
 };
 
 std::string path_of(const Resource& resource, const ObjectId& id);
 
 Request get(const Resource& resource, const ObjectId& id, Detail detail);
 Request post(std::string path, const Json& body);
+
+Request create(const Resource& resource, const std::string& ns, const Json& body);
 
 // With `uid` the object must be that one; without, it must not exist yet.
 Request apply(const Resource& resource, Json body, const std::string& uid, Detail detail);
@@ -41,6 +44,17 @@ Request as_dry_run(Request request);
 Request remove(const Resource& resource, const ObjectId& id, const std::string& uid, bool foreground = false);
 
 Request watch(const Collection& collection, const std::string& since);
+
+struct LogQuery {
+  std::string container;
+  std::int64_t lines = -1;  // From the end; negative for all.
+  std::string since;        // A timestamp.
+  bool follow = false;
+  bool previous = false;  // Of the run before the last restart.
+};
+
+// Each line opens with its timestamp and a space. It is for Client::open_stream.
+Request log_of(const ObjectId& pod, const LogQuery& query);
 
 // The server leaves out, or replaces, the kind of list items and of metadata-only objects.
 Object object_from(Json body, const Resource& resource, Detail detail);

@@ -58,7 +58,8 @@ std::optional<Diagnostic> bad_identity(const Json& body, const Location& where) 
 
 void add_object(Json body, const Location& where, Loaded& loaded) {
   auto problem = not_a_manifest(body, where);
-  if (!problem) problem = bad_identity(body, where);
+  // kapp's Config is never sent anywhere, and needs no name.
+  if (!problem && !text_at(body, "apiVersion").starts_with("kapp.k14s.io/")) problem = bad_identity(body, where);
   if (problem) {
     loaded.problems.push_back(std::move(*problem));
   } else if (loaded.objects.size() == max_objects) {
@@ -104,14 +105,12 @@ Loaded objects_in(std::vector<File> files) {
   return loaded;
 }
 
-Loaded load(const std::vector<std::string>& inputs) {
-  Diagnostics problems;
-  std::vector<File> files = read_inputs(inputs, problems);
+Loaded load_files(std::vector<File> files, Diagnostics problems, bool allow_empty) {
   const std::string first_file = files.size() == 1 ? files.front().name : "";
   Loaded loaded = objects_in(std::move(files));
   std::ranges::move(loaded.problems, std::back_inserter(problems));
   throw_if_any(std::move(problems));
-  if (loaded.objects.empty()) {
+  if (loaded.objects.empty() && !allow_empty) {
     throw Error("the input holds no objects",
                 "If a command before the pipe made it, check that command. To remove an app, use davit delete.",
                 {first_file});

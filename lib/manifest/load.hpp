@@ -18,7 +18,8 @@ struct Loaded {
 // Lists are flattened.
 Loaded objects_in(std::vector<File> files);
 
-// Throws all the problems together. No objects at all is one of them: the renderer before a pipe may have failed.
-Loaded load(const std::vector<std::string>& inputs);
+// Throws all the problems together, with those of reading the files. Unless `allow_empty`, no objects at all is one of
+// them: the renderer before a pipe may have failed.
+Loaded load_files(std::vector<File> files, Diagnostics problems, bool allow_empty);
 
 }  // namespace davit::manifest

@@ -252,6 +252,13 @@ Diagnostic explain(Diagnostic problem, const Section& section) {
   for (int i = index; i >= std::max(0, index - 1) && problem.hint.empty(); --i) {
     const std::string& line = lines[static_cast<std::size_t>(i)];
     if (contains(line, "{{")) return {problem.message, location(section, i), std::string(template_hint)};
+    if (line.starts_with("```")) {
+      return {"invalid YAML: a Markdown code fence", location(section, i), "Remove the lines with ```."};
+    }
+    if (contains(line.substr(0, line.find_first_not_of(" \xC2\xA0")), "\xC2\xA0") || contains(line, ":\xC2\xA0")) {
+      return {"invalid YAML: a no-break space stands for a space", location(section, i),
+              "Text copied from a web page has them; replace them."};
+    }
     if (contains(line.substr(0, line.find_first_not_of(" \t")), "\t")) {
       return {"invalid YAML: a tab in the indentation", location(section, i), "Indent with spaces."};
     }

@@ -69,7 +69,8 @@ std::vector<std::string> hand_edits(const Object& live) {
   return paths;
 }
 
-Object with_claimed_fields(const Object& live, Claim claim, const std::vector<std::string>& spared_annotations) {
+Object with_claimed_fields(const Object& live, Claim claim, const std::vector<std::string>& managers,
+                           const std::vector<std::string>& spared_annotations) {
   std::vector<std::string> spared;
   if (claim == Claim::hand_edits) spared.emplace_back("f:metadata");
   for (const std::string& key : spared_annotations) spared.push_back("f:" + key);
@@ -82,7 +83,8 @@ Object with_claimed_fields(const Object& live, Claim claim, const std::vector<st
                {"fieldsV1", Json::object()}};
   Json entries = Json::array();
   for (Json entry : list_at(live.body(), "metadata.managedFields")) {
-    if (!is_davits(entry) && !is_claimed(entry, claim)) {
+    const bool named = is_among(text_at(entry, "manager"), managers) && !has(entry, "subresource");
+    if (!is_davits(entry) && !named && !is_claimed(entry, claim)) {
       entries.push_back(std::move(entry));
       continue;
     }

@@ -19,6 +19,8 @@ enum class Claim : std::uint8_t {
 std::vector<std::string> hand_edits(const Object& live);
 
 // `live` with its managedFields rewritten.
-Object with_claimed_fields(const Object& live, Claim claim, const std::vector<std::string>& spared_annotations);
+// The fields of `managers` are claimed too.
+Object with_claimed_fields(const Object& live, Claim claim, const std::vector<std::string>& managers,
+                           const std::vector<std::string>& spared_annotations);
 
 }  // namespace davit

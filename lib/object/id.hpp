@@ -50,6 +50,11 @@ struct AppName {
   std::string name;
 
   [[nodiscard]] std::string str() const { return ns + "/" + name; }
+  // An app may be just a label selector, written "label:SELECTOR". Empty for any other.
+  [[nodiscard]] std::string selector() const {
+    return name.starts_with("label:") ? name.substr(name.find(':') + 1) : "";
+  }
+  [[nodiscard]] bool has_record() const { return !name.empty() && !name.starts_with("label:"); }
 };
 
 }  // namespace davit

@@ -69,4 +69,11 @@ Json release_patch(const Object& live, const std::vector<std::string>& unset_ann
   return patch;
 }
 
+Json rename_patch(const Object& live, const AppName& owner) {
+  Json patch;
+  patch["metadata"]["uid"] = live.uid();
+  patch["metadata"]["annotations"][owner_annotation] = owner.str();
+  return patch;
+}
+
 }  // namespace davit

@@ -33,4 +33,7 @@ Json claim_patch(const Object& claimed);
 // A merge patch that takes the marks off `live` and gives up davit's fields, leaving their values.
 Json release_patch(const Object& live, const std::vector<std::string>& unset_annotations = {});
 
+// A merge patch that gives `live` another owner's name, and changes nothing else.
+Json rename_patch(const Object& live, const AppName& owner);
+
 }  // namespace davit

@@ -28,19 +28,21 @@ class Drafter {
 
   Plan run() && {
     if (options_.goal == Goal::delete_objects) {
-      for (const Object& manifest : intent_.manifests) add_leaving(manifest);
+      for (const Object& manifest : intent_.manifests) {
+        if (!intent_.untouched.contains(manifest.id())) add_leaving(manifest);
+      }
       return std::move(plan_);
     }
     for (const Object& manifest : intent_.manifests) add_wanted(manifest);
     for (const auto& [id, entry] : snapshot_.inventory) {
       if (plan_.inventory.contains(id)) continue;
-      if (may_be_skipped(id)) {
+      if (intent_.retained.contains(id) || may_be_skipped(id)) {
         plan_.inventory[id] = entry;
       } else {
         add_leaving(Object(id));
       }
     }
-    if (options_.goal == Goal::deploy && !options_.app.name.empty()) check_home();
+    if (options_.goal == Goal::deploy && options_.app.has_record()) check_home();
     return std::move(plan_);
   }
 
@@ -60,12 +62,19 @@ class Drafter {
     Step step{.action = Action::create,
               .object = manifest,
               .resource = *intent_.catalog.find(id.group_kind(), version_of(manifest.api_version())),
-              .marks = {snapshot_.app_id, options_.app.str(), digest_of(manifest.body())}};
-    InventoryEntry& entry = plan_.inventory[id];
-    if (const auto listed = snapshot_.inventory.find(id); listed != snapshot_.inventory.end()) entry = listed->second;
-
+              .marks = {snapshot_.app_id, options_.app.str(), digest_of(manifest.body())},
+              .handling = {.awaited = options_.wait}};
     const Object* live = snapshot_.find(id);
     if (live != nullptr) step.live = *live;
+    if (intent_.untouched.contains(id)) {
+      step.action = live == nullptr && intent_.expected.contains(id) ? Action::await : Action::skip;
+      if (snapshot_.inventory.contains(id)) plan_.inventory[id] = snapshot_.inventory.at(id);
+      if (live != nullptr) wanted_uids_.insert(live->uid());
+      plan_.steps.push_back(std::move(step));
+      return;
+    }
+    InventoryEntry& entry = plan_.inventory[id];
+    if (const auto listed = snapshot_.inventory.find(id); listed != snapshot_.inventory.end()) entry = listed->second;
     if (const auto unreadable = snapshot_.unreadable.find(id); unreadable != snapshot_.unreadable.end()) {
       judge_unreadable(step, unreadable->second);
     } else if (live != nullptr && !is_going(*live)) {
@@ -98,8 +107,7 @@ class Drafter {
     const Marks marks = marks_of(live);
     step.action = Action::update;
     step.marks.adopted = marks.adopted;
-    // Under the flag alone, nothing that holds data is replaced.
-    step.may_replace = options_.may_replace && !live.is(kinds::claim) && !live.is(kinds::volume);
+
     if (!marks.adopted) step.hand_edits = hand_edits(live);
     if (options_.revert_edits && !step.hand_edits.empty()) {
       step.claim = Claim::hand_edits;
@@ -115,13 +123,18 @@ class Drafter {
     const Marks marks = marks_of(live);
     const bool takes_over = options_.take_over && !intent_.partial.contains(live.id());
     step.check = Check::due;
+    // Under the flag alone, nothing that holds data is replaced.
+    const bool holds_data = live.is(kinds::claim) || live.is(kinds::volume);
+    if (!holds_data || options_.on_change == OnChange::skip) step.handling.on_change = options_.on_change;
     if (is_own(live, options_.app, snapshot_) && (!marks.adopted || !takes_over)) {
       judge_own(step, live);
       return;
     }
-    step.action = takes_over ? Action::take_over : Action::adopt;
+    step.heritage = heritage_of(live.id());
     step.claim = takes_over ? Claim::earlier_tool : Claim::nothing;
-    step.marks.adopted = !takes_over;
+    step.marks.adopted = !takes_over && !step.heritage;
+    step.action = step.marks.adopted ? Action::adopt : Action::take_over;
+    if (step.heritage) return;
     std::string owner;
     if (marks.present() && marks.app_id != snapshot_.app_id) owner = "the app " + marks.owner;
     if (const auto tool = snapshot_.other_tools.find(live.id()); tool != snapshot_.other_tools.end()) {
@@ -129,9 +142,15 @@ class Drafter {
     }
     if (owner.empty()) return;
     step.check = Check::not_needed;
-    plan_.problems.push_back(step.object.problem("it belongs to " + owner,
-                                                 "Leave it out of these manifests. Removing it from its owner's would "
-                                                 "delete it; see \"Moving an object\" in the manual."));
+    plan_.problems.push_back(step.object.problem(
+        "it belongs to " + owner,
+        "Leave it out of these manifests, or see \"Moving an object\" in the manual.\n"
+        "--take-over takes a Helm release's objects; a kapp app is taken over by deploying under its name."));
+  }
+
+  [[nodiscard]] std::optional<Heritage> heritage_of(const ObjectId& id) const {
+    const auto found = snapshot_.inherited.find(id);
+    return found == snapshot_.inherited.end() ? std::nullopt : std::optional(found->second);
   }
 
   void judge_unreadable(Step& step, const Refusal& refusal) {
@@ -168,12 +187,16 @@ class Drafter {
     // Two API groups can serve one object, and it may just have moved from one to the other.
     if (live == nullptr || (!live->uid().empty() && wanted_uids_.contains(live->uid()))) return;
     const bool of_app = options_.goal != Goal::delete_objects;
-    if (of_app && live->label(app_label) != snapshot_.app_id) {
+    if (of_app && live->label(app_label) != snapshot_.app_id && !heritage_of(id)) {
       plan_.warnings.push_back(named.problem("it no longer carries this app's label, so it is left alone"));
       return;
     }
-    Step step{
-        .action = Action::remove, .object = *live, .resource = *resource, .marks = of_app ? marks_of(*live) : Marks{}};
+    Step step{.action = Action::remove,
+              .object = *live,
+              .resource = *resource,
+              .marks = of_app ? marks_of(*live) : Marks{},
+              .heritage = heritage_of(id),
+              .handling = {.awaited = options_.wait}};
     if (step.marks.adopted) {
       step.action = Action::release;
       step.note = "it was adopted";

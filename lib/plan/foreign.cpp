@@ -30,7 +30,8 @@ bool Foreigners::goes_with_plan(const Object& object) const {
 bool Foreigners::is_harmless_in_namespace(const Object& object) const {
   const ObjectId& id = object.id();
   const bool stores_app =
-      !plan_.app_id.empty() && is_among(plan_.app_id, {object.label(record_label), object.label(inventory_label)});
+      !plan_.app_id.empty() &&
+      is_among(plan_.app_id, {object.label(record_label), object.label(inventory_label), object.label(revision_label)});
   if (stores_app || object.terminating() || kinds::is_cluster_default(object)) return true;
   // Endpoints follow their Service without naming it as their owner.
   if (id.is(kinds::endpoints) && deleted_.contains(make_id(kinds::service, id.ns, id.name))) return true;

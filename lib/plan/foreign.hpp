@@ -9,9 +9,10 @@
 
 namespace davit::plan {
 
-// The ConfigMaps that store an app carry one of these labels, with the app's id as its value.
+// The objects that store an app carry one of these labels, with the app's id as its value.
 constexpr std::string_view record_label = "davit/record";
 constexpr std::string_view inventory_label = "davit/inventory";
+constexpr std::string_view revision_label = "davit/revision";
 
 class Foreigners {
  public:

@@ -31,8 +31,11 @@ void add_davit_rights(Grants& grants, const Intent& intent, const Snapshot& snap
   };
   for (const Object& manifest : intent.manifests) {
     const Resource& resource = *intent.catalog.preferred(manifest.id().group_kind());
-    may_delete(manifest.id(), resource);
-    add_verbs(grants, resource, manifest.id(), {"create"});
+    // The names of versions to come are not known.
+    const ObjectId id =
+        manifest.annotations().contains("kapp.k14s.io/versioned") ? any_in(manifest.id().ns) : manifest.id();
+    may_delete(id, resource);
+    add_verbs(grants, resource, id, {"create"});
     // Only a watch can see how such a Job ended.
     if (kinds::deletes_itself(manifest)) add_verbs(grants, resource, manifest.id(), {"list", "watch"});
     // The server lets a policy take a kind as its parameter only from someone who may read all of that kind.

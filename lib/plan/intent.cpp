@@ -1,5 +1,7 @@
 #include "plan/intent.hpp"
 
+#include <array>
+
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
@@ -66,8 +68,12 @@ Diagnostic unserved(const Object& object, const Catalog& catalog) {
   if (const Resource* other = catalog.preferred(id.group_kind())) {
     return object.problem(message, fmt::format("It serves {} as {}.", id.kind, other->api_version()));
   }
+  std::vector<std::string> known;
+  std::ranges::transform(catalog.all_preferred(), std::back_inserter(known), &Resource::kind);
+  const std::string meant = nearest(id.kind, known);
   for (const Resource& resource : catalog.all_preferred()) {
-    if (lower(resource.kind) != lower(id.kind)) continue;
+    // A kind of a group that the cluster lacks is more likely not installed than mistyped.
+    if (resource.kind != meant || (lower(meant) != lower(id.kind) && resource.group != id.group)) continue;
     return object.problem(message, fmt::format("Did you mean {} of {}?", resource.kind, resource.api_version()));
   }
   return object.problem(
@@ -109,6 +115,18 @@ void warn_of_stranded_subjects(Intent& intent, const std::map<ObjectId, std::siz
 }
 
 }  // namespace
+
+std::string_view name_of(OnChange strategy) {
+  constexpr std::array names{"", "fallback-on-replace", "always-replace", "skip"};
+  return names.at(static_cast<std::size_t>(strategy));
+}
+
+std::optional<OnChange> on_change_named(std::string_view name) {
+  for (const OnChange each : {OnChange::update, OnChange::replace_if_immutable, OnChange::replace, OnChange::skip}) {
+    if (name_of(each) == name) return each;
+  }
+  return std::nullopt;
+}
 
 Intent make_intent(Options options, Objects documents, const Catalog& served) {
   Intent intent{.options = std::move(options), .catalog = served};

@@ -18,6 +18,13 @@ enum class Goal : std::uint8_t {
   delete_objects,  // Those in the manifests, whoever made them.
 };
 
+// What is done when the manifest differs from the object.
+enum class OnChange : std::uint8_t { update, replace_if_immutable, replace, skip };
+
+// By kapp's names for them.
+std::optional<OnChange> on_change_named(std::string_view name);
+std::string_view name_of(OnChange strategy);
+
 struct Options {
   Goal goal = Goal::deploy;
   AppName app;  // Its namespace is also that of manifests that name none, unless `default_ns` is set.
@@ -31,9 +38,10 @@ struct Options {
   bool delete_foreign = false;
   bool take_over = false;
   bool revert_edits = false;
-  bool may_replace = false;
+  OnChange on_change = OnChange::update;
   std::optional<bool> guard;  // None to go on as before.
   std::vector<AnnotationEdit> annotation_edits;
+  std::map<std::string, std::string> record_labels;
 
   [[nodiscard]] const std::string& usual_ns() const { return default_ns.empty() ? app.ns : default_ns; }
 };
@@ -42,9 +50,12 @@ struct Intent {
   Options options;
   Catalog catalog;  // The cluster's kinds, and those that the manifests define.
   Objects manifests;
-  std::set<ObjectId> skipped;  // In the manifests but not served: neither applied nor pruned.
-  std::set<ObjectId> faulty;   // Among `manifests`, with a problem that makes a dry run pointless.
-  std::set<ObjectId> partial;  // Among `manifests`, but only a few fields of an object that must exist.
+  std::set<ObjectId> skipped;    // In the manifests but not served: neither applied nor pruned.
+  std::set<ObjectId> faulty;     // Among `manifests`, with a problem that makes a dry run pointless.
+  std::set<ObjectId> partial;    // Among `manifests`, but only a few fields of an object that must exist.
+  std::set<ObjectId> untouched;  // Among `manifests`, but not to be written.
+  std::set<ObjectId> expected;   // Among `untouched`, and to be awaited if it does not exist.
+  std::set<ObjectId> retained;   // In the inventory only, and not to be pruned.
   Settings settings;
   std::map<ObjectId, std::vector<std::string>> unset;  // Annotations that --sa-annotation removes.
   Diagnostics problems;

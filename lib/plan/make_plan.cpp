@@ -2,8 +2,12 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
+#include "base/text.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
+#include "kinds/crd_changes.hpp"
 #include "kinds/names.hpp"
 #include "kinds/readiness.hpp"
 #include "plan/account_guards.hpp"
@@ -33,8 +37,29 @@ bool is_needed_settled(const Plan& plan, Node node) {
 
 bool may_stay_silent(const Plan& plan, Node node) {
   const Step& step = plan.steps[node];
-  return plan.options.wait && !step.leaves() && kinds::is_silent(step.live ? *step.live : step.object) &&
-         is_needed_settled(plan, node);
+  return step.handling.awaited && !step.handling.readiness && !step.leaves() && step.action != Action::skip &&
+         kinds::is_silent(step.live ? *step.live : step.object) && is_needed_settled(plan, node);
+}
+
+void check_definitions(Plan& plan) {
+  for (Step& step : plan.steps) {
+    if (!step.object.is(kinds::crd) || step.check != Check::due || !step.live || step.live->is_partial()) continue;
+    if (step.handling.on_change == OnChange::skip) continue;
+    kinds::DefinitionRisks risks = kinds::risks_of_update(*step.live, step.object);
+    for (const std::string& risk : risks.fatal) {
+      step.check = Check::not_needed;
+      plan.problems.push_back(step.object.problem(risk,
+                                                  "A scope cannot change. A version can go once its resources are "
+                                                  "migrated, and it has left status.storedVersions."));
+    }
+    constexpr std::size_t most_listed = 10;
+    const std::size_t count = risks.breaking.size();
+    if (count == 0) continue;
+    risks.breaking.resize(std::min(count, most_listed));
+    if (count > most_listed) risks.breaking.push_back(fmt::format("and {} more", count - most_listed));
+    plan.warnings.push_back(
+        step.object.problem("its resources may lose fields, or stop being valid", join(risks.breaking, "\n")));
+  }
 }
 
 class Waits {
@@ -52,7 +77,7 @@ class Waits {
     const Step& step = plan_.steps[node];
     const bool new_account =
         step.action == Action::create && kinds::gets_generated_token(step.object, snapshot_.catalog);
-    if (plan_.options.wait && new_account) return Patience::generated_token;
+    if (step.handling.awaited && new_account) return Patience::generated_token;
     if (!may_stay_silent(plan_, node)) return Patience::none;
     const Resource& resource = plan_.steps[node].resource;
     const auto own = definitions_.find(kinds::definition_id(resource));
@@ -64,19 +89,22 @@ class Waits {
 
   [[nodiscard]] bool waits(Node node) const {
     const Step& step = plan_.steps[node];
-    if (step.leaves()) return step.action == Action::remove && (plan_.options.wait || is_needed_settled(plan_, node));
+    if (step.leaves()) {
+      return step.action == Action::remove && (step.handling.awaited || is_needed_settled(plan_, node));
+    }
+    if (step.action == Action::skip) return false;
     if (step.object.is(kinds::crd)) {
       const bool served = snapshot_.catalog.preferred(kinds::defined_kind(step.object)) != nullptr;
-      return (step.writes() || !served) && (plan_.options.wait || is_needed_settled(plan_, node));
+      return (step.writes() || !served) && (step.handling.awaited || is_needed_settled(plan_, node));
     }
     if (step.patience != Patience::none) return true;
-    if (!plan_.options.wait || !kinds::has_readiness(step.object)) return false;
+    if (!step.handling.awaited || !step.has_readiness()) return false;
     // Without sight of the classes there is no telling whether a claim will ever bind on its own.
-    if (step.object.is(kinds::claim) &&
+    if (step.object.is(kinds::claim) && !step.handling.readiness &&
         (!snapshot_.storage_classes || kinds::binds_on_first_use(step.object, classes_))) {
       return false;
     }
-    return step.writes() || (step.live && !kinds::readiness(*step.live).ready());
+    return step.writes() || (step.live && !step.readiness_of(*step.live).ready());
   }
 
  private:
@@ -92,6 +120,7 @@ Plan make_plan(Plan draft, const Intent& intent, const Snapshot& snapshot, std::
   Plan plan = std::move(draft);
   spare_what_must_stay(plan, intent, snapshot);
   put_in_order(plan, intent, std::move(declared));
+  check_definitions(plan);
   apply_verdicts(plan, snapshot);
   check_accounts_exist(plan, snapshot);
   note_iam_links(plan, snapshot);

@@ -17,6 +17,15 @@ namespace davit::plan {
 Json Step::body(const Object* existing) const {
   if (existing == nullptr) return with_marks(object.body(), marks);
   Json sent = kinds::body_over(object, *existing);
+  if (!handling.fields.rebases.empty()) {
+    // A rule may copy a whole map, with what the server and davit keep in it.
+    sent = rebased(std::move(sent), existing->body(), handling.fields.rebases);
+    kinds::remove_server_fields(sent);
+    remove_marks(sent);
+    for (const char* key : {"apiVersion", "kind", "metadata.name", "metadata.namespace"}) {
+      if (has(object.body(), key)) set_field(sent, field_path(key), at(object.body(), key));
+    }
+  }
   if (autoscaled && at(sent, "spec").is_object()) {
     // While davit is their only owner, leaving the replicas out would reset them to 1.
     const Owners owners = Owners(existing->body()).of_member("spec").of_member("replicas");
@@ -27,7 +36,11 @@ Json Step::body(const Object* existing) const {
 }
 
 Object Step::claimed(const Object& existing) const {
-  return claim == Claim::nothing ? existing : with_claimed_fields(existing, claim, kinds::iam_annotations());
+  return claims() ? with_claimed_fields(existing, claim, claimed_managers, kinds::iam_annotations()) : existing;
+}
+
+kinds::Readiness Step::readiness_of(const Object& existing) const {
+  return handling.readiness && !existing.terminating() ? handling.readiness(existing) : kinds::readiness(existing);
 }
 
 Object Step::predicted(const Object& existing) const {
@@ -38,8 +51,10 @@ std::size_t Plan::count(Action action) const {
   return static_cast<std::size_t>(std::ranges::count(steps, action, &Step::action));
 }
 
+bool Plan::writes() const { return std::ranges::any_of(steps, &Step::writes); }
+
 std::optional<graph::Node> Plan::home_step() const {
-  if (options.app.name.empty()) return std::nullopt;
+  if (!options.app.has_record()) return std::nullopt;
   const ObjectId home = kinds::namespace_id(options.app.ns);
   for (graph::Node node = 0; node < steps.size(); ++node) {
     const Step& step = steps[node];
@@ -73,17 +88,18 @@ std::string_view name_of(Action action, bool done) {
     case Action::remove: return done ? "deleted" : "delete";
     case Action::release: return done ? "released" : "release";
     case Action::unknown: return "unknown";
+    case Action::await: return done ? "found" : "await";
+    case Action::skip: return done ? "skipped" : "skip";
   }
   return {};
 }
 
 std::string summary(const Plan& plan) {
   std::vector<std::string> parts;
-  for (const Action action : {Action::create, Action::update, Action::replace, Action::adopt, Action::take_over,
-                              Action::remove, Action::release, Action::unknown, Action::keep}) {
-    const bool to_do = action != Action::keep && action != Action::unknown;
+  for (const Action action : all_actions) {
+    const bool to_do = action != Action::keep && action != Action::skip && action != Action::unknown;
     if (plan.count(action) > 0) {
-      parts.push_back(fmt::format("{} {}{}", plan.count(action), to_do ? "to " : "", name_of(action)));
+      parts.push_back(fmt::format("{} {}{}", plan.count(action), to_do ? "to " : "", name_of(action, !to_do)));
     }
   }
   return parts.empty() ? "no objects" : join(parts, ", ");

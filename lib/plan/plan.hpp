@@ -1,13 +1,16 @@
 // The plan: a value that says what will be done to each object, and in which order.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "diff/fields.hpp"
 #include "graph/dag.hpp"
+#include "kinds/readiness.hpp"
 #include "object/claims.hpp"
 #include "object/marks.hpp"
 #include "plan/intent.hpp"
@@ -17,7 +20,6 @@ namespace davit::plan {
 
 // How a manifest, or a flag for all of them, allows a replacement. The spelling is kapp's.
 constexpr std::string_view update_strategy_annotation = "kapp.k14s.io/update-strategy";
-constexpr std::string_view replace_strategy = "fallback-on-replace";
 
 enum class Action : std::uint8_t {
   create,
@@ -28,8 +30,14 @@ enum class Action : std::uint8_t {
   remove,
   release,
   unknown,  // In a preview, an object that the user may not read.
+  await,    // Someone else is to make it.
+  skip,     // It is left as it is, whatever the manifest says.
   keep,
 };
+
+inline constexpr std::array all_actions{Action::create,    Action::update, Action::replace, Action::adopt,
+                                        Action::take_over, Action::remove, Action::release, Action::await,
+                                        Action::unknown,   Action::skip,   Action::keep};
 
 // What the server has said about a write.
 enum class Check : std::uint8_t {
@@ -43,6 +51,18 @@ enum class Check : std::uint8_t {
 // What a step is given a bounded time to show, although it would count as ready without.
 enum class Patience : std::uint8_t { none, first_status, generated_token };
 
+// How one object is treated, as the options and its annotations ask.
+struct Handling {
+  OnChange on_change = OnChange::update;
+  FieldRules fields;
+  bool awaited = true;  // Otherwise only where order needs it.
+  bool examines_pods = true;
+  std::function<kinds::Readiness(const Object&)> readiness;  // If not by the rule of its kind.
+  bool is_run = false;  // The record remembers that it has run, since the object may not stay.
+  bool deleted_on_success = false;
+  bool deleted_on_failure = false;
+};
+
 struct Step {
   Action action = Action::keep;
   Object object;  // The manifest; for remove and release, the live object.
@@ -55,17 +75,25 @@ struct Step {
 
   std::vector<std::string> unset;  // For a release: annotations that come off with the marks.
 
-  std::vector<std::string> hand_edits;  // Paths of fields that someone added with kubectl.
+  std::vector<std::string> unset_quietly;                     // More of those, which are no news.
+  std::map<std::string, std::optional<std::string>> relabel;  // For a release: labels to set, or to take off.
+  std::vector<std::string> hand_edits;                        // Paths of fields that someone added with kubectl.
   Claim claim = Claim::nothing;
+  std::vector<std::string> claimed_managers;  // Whose fields become davit's, besides those of `claim`.
+  std::optional<Heritage> heritage;
   bool autoscaled = false;
-  bool may_replace = false;
+  Handling handling;
 
   bool wait = false;  // Until it is ready, or gone.
   Patience patience = Patience::none;
 
   [[nodiscard]] const ObjectId& id() const { return object.id(); }
   [[nodiscard]] bool leaves() const { return action == Action::remove || action == Action::release; }
-  [[nodiscard]] bool writes() const { return action != Action::keep; }
+  [[nodiscard]] bool writes() const { return action != Action::keep && action != Action::skip; }
+  [[nodiscard]] bool claims() const { return claim != Claim::nothing || !claimed_managers.empty(); }
+  [[nodiscard]] bool is_bookkeeping() const { return heritage && heritage->is_record; }
+  [[nodiscard]] bool has_readiness() const { return handling.readiness || kinds::has_readiness(object); }
+  [[nodiscard]] kinds::Readiness readiness_of(const Object& existing) const;
   // What is applied, over `existing` if there is such an object.
   [[nodiscard]] Json body(const Object* existing) const;
   [[nodiscard]] Object claimed(const Object& existing) const;
@@ -81,12 +109,13 @@ struct Plan {
   std::vector<graph::Edge> dropped;  // Inferred edges that would have closed a cycle.
   Inventory inventory;               // What the record lists while the plan runs.
   Settings settings;
+  std::vector<std::string> notes;  // Sentences about the plan as a whole.
   Diagnostics warnings;
   Diagnostics problems;  // A plan with problems is not run.
   Diagnostics denials;   // Problems too, unless a list of the missing rights takes their place.
 
   [[nodiscard]] std::size_t count(Action action) const;
-  [[nodiscard]] bool writes() const { return count(Action::keep) != steps.size(); }
+  [[nodiscard]] bool writes() const;
 
   // The step that creates or deletes the Namespace of the app's record.
   [[nodiscard]] std::optional<graph::Node> home_step() const;

@@ -20,7 +20,7 @@ void ask_about_accounts(Questions& asked, const Step& step, const Snapshot& snap
 }
 
 void ask_about_wanted(Questions& asked, const Step& step, const Snapshot& snapshot) {
-  const bool settled = !step.writes() && (!step.live || kinds::readiness(*step.live).ready());
+  const bool settled = !step.writes() && (!step.live || step.readiness_of(*step.live).ready());
   if (step.object.is(kinds::claim) && !settled) asked.storage_classes = true;
   if (!step.writes()) return;
   std::ranges::move(autoscaler_censuses(step, snapshot.catalog), std::back_inserter(asked.bystanders));
@@ -78,7 +78,7 @@ std::vector<Lookup> first_lookups(const Intent& intent, const Snapshot& snapshot
     }
   }
   for (const auto& [id, entry] : snapshot.inventory) leaving(id);
-  if (!snapshot.has_record && !intent.options.app.name.empty()) leaving(kinds::namespace_id(intent.options.app.ns));
+  if (!snapshot.has_record && intent.options.app.has_record()) leaving(kinds::namespace_id(intent.options.app.ns));
 
   std::vector<Lookup> all;
   all.reserve(lookups.size());
@@ -103,7 +103,10 @@ Questions questions(const Plan& draft, const Snapshot& snapshot) {
       asked.bystanders.push_back({kinds::resource_of(kinds::pod), {step.id().ns}, /*everywhere=*/false});
     }
     const bool served = snapshot.catalog.find(step.id().group_kind(), step.resource.version) != nullptr;
-    if (step.check == Check::due && served && !new_namespaces.contains(step.id().ns)) asked.dry_runs.push_back(node);
+    const bool is_sent = step.handling.on_change != OnChange::skip || !step.live;
+    if (step.check == Check::due && served && is_sent && !new_namespaces.contains(step.id().ns)) {
+      asked.dry_runs.push_back(node);
+    }
     if (step.check == Check::due && step.live && step.live->is_partial()) {
       asked.lookups.push_back(
           {step.id(), served ? step.resource : *snapshot.catalog.preferred(step.id().group_kind()), true});

@@ -44,7 +44,11 @@ RequiredRights required_rights(const Plan& plan, const Snapshot& snapshot) {
   for (const Step& step : plan.steps) {
     planned.insert(step.id());
     if (!step.leaves()) manifests.push_back(step.object);
-    if (!step.writes()) continue;
+    if (step.action == Action::await) rbac::add_verbs(rights.direct, step.resource, step.id(), {"get"});
+    if (!step.writes() || step.action == Action::await) continue;
+    if (step.handling.deleted_on_success || step.handling.deleted_on_failure) {
+      rbac::add_verbs(rights.direct, step.resource, step.id(), {"delete"});
+    }
     rbac::add_verbs(rights.direct, step.resource, step.id(),
                     {"get", step.action == Action::remove ? "delete" : "patch"});
     if (step.action == Action::replace) rbac::add_verbs(rights.direct, step.resource, step.id(), {"create", "delete"});
@@ -59,13 +63,14 @@ RequiredRights required_rights(const Plan& plan, const Snapshot& snapshot) {
   }
   rights.escalations = escalations(written, manifests, snapshot);
 
+  if (!plan.options.app.has_record()) return rights;
   const Resource config_maps = kinds::resource_of(kinds::config_map);
   const ObjectId record = record_id(plan.options.app);
   if (plan.options.goal == Goal::deploy) rbac::add_verbs(rights.direct, config_maps, record, {"get", "patch"});
   if (plan.options.goal == Goal::deploy && !snapshot.has_record) {
     rbac::add_verbs(rights.direct, config_maps, record, {"create"});
   }
-  if (plan.options.goal == Goal::delete_app) {
+  if (plan.options.goal == Goal::delete_app && (snapshot.has_record || snapshot.inherited.empty())) {
     rbac::add_verbs(rights.direct, config_maps, record, {"get", "patch", "delete"});
   }
   return rights;

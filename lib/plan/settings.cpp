@@ -114,6 +114,12 @@ void apply_settings(Intent& intent, const Settings& remembered) {
   intent.settings = remembered;
   if (intent.options.goal != Goal::deploy) return;
   for (const AnnotationEdit& edit : intent.options.annotation_edits) apply_edit(intent, edit);
+  for (const auto& [key, value] : intent.options.record_labels) {
+    if (const std::string& kept = intent.settings.record_labels.try_emplace(key, value).first->second; kept != value) {
+      intent.problems.push_back(
+          {.message = fmt::format("the app has the label {}={}, which cannot change", key, kept)});
+    }
+  }
   intent.settings.guard = intent.options.guard.value_or(remembered.guard);
   annotate_accounts(intent);
   if (intent.settings.guard) add_guards(intent);

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,10 @@ struct AccountSettings {
 struct Settings {
   std::map<ObjectId, AccountSettings> accounts;
   bool guard = false;
+  std::map<std::string, std::string> record_labels;
+  std::string kapp_label;               // "key=value", for an app that was kapp's.
+  std::string order_rules;              // The bindings of the last deploy's Config, as JSON.
+  std::set<std::string> helm_releases;  // "namespace/name" of each that is only partly taken over.
 
   bool operator==(const Settings&) const = default;
 };

@@ -14,7 +14,7 @@
 namespace davit::plan {
 
 struct InventoryEntry {
-  std::string finished;  // For a Job that deletes itself: the digest of the manifest that ran to its end.
+  std::string finished;  // For a hook, or a Job that deletes itself: the digest of the manifest that ran.
 
   bool operator==(const InventoryEntry&) const = default;
 };
@@ -33,6 +33,12 @@ struct Contents {
   std::vector<std::string> unseen;  // Resources that could not be listed.
 };
 
+// Why an object without davit's marks is the app's all the same.
+struct Heritage {
+  std::string from;        // Such as "kapp".
+  bool is_record = false;  // That tool's own record of the app.
+};
+
 struct Snapshot {
   Catalog catalog;
   std::string app_id;
@@ -44,6 +50,8 @@ struct Snapshot {
   std::map<ObjectId, Object> live;  // Often only the metadata.
   std::map<ObjectId, Refusal> unreadable;
   std::map<ObjectId, std::string> other_tools;  // Such as "the Helm release shop/web".
+
+  std::map<ObjectId, Heritage> inherited;
 
   // Filled only where the draft of the plan asks for them; see questions.hpp.
   std::map<ObjectId, DryRun> dry_runs;

@@ -43,11 +43,17 @@ class Judge {
   void judge(graph::Node node) {
     Step& step = plan_.steps[node];
     const auto dry_run = snapshot_.dry_runs.find(step.id());
-    if (dry_run == snapshot_.dry_runs.end()) {
+    if (step.handling.on_change == OnChange::skip && step.live) {
+      skip(step, *step.live);
+    } else if (dry_run == snapshot_.dry_runs.end()) {
       defer(step, "");
     } else if (const Refusal& refusal = dry_run->second.refusal; !refusal) {
       step.check = Check::passed;
       compare(step, dry_run->second.applied);
+      if (step.handling.on_change == OnChange::replace && !step.changes.empty() && is_replaceable(step)) {
+        step.action = Action::replace;
+        step.note = "it asks to be replaced on any change";
+      }
     } else if (refusal.is(Cause::denied) && plan_.options.preview) {
       step.check = Check::not_permitted;
       if (step.live) compare(step, step.predicted(*step.live));
@@ -61,9 +67,24 @@ class Judge {
   }
 
  private:
+  // The app keeps an object that it had, and does not gain one that it has not marked.
+  void skip(Step& step, const Object& live) {
+    step.changes = diff::changes(live, step.predicted(live), step.object, step.handling.fields);
+    step.action = step.changes.empty() && step.action == Action::update ? Action::keep : Action::skip;
+    step.check = Check::not_needed;
+    if (!step.changes.empty()) step.note = "it asks not to be updated";
+    if (!snapshot_.inventory.contains(step.id())) plan_.inventory.erase(step.id());
+  }
+
+  // Replacing any other would delete others' objects, data, or an object that the app did not make.
+  static bool is_replaceable(const Step& step) {
+    return (step.action == Action::update || step.heritage) && !step.marks.adopted && !step.object.is(kinds::crd) &&
+           !step.object.is(kinds::name_space) && step.live && !kinds::deletes_claims(*step.live);
+  }
+
   static void compare(Step& step, const Object& applied) {
     if (!step.live) return;
-    step.changes = diff::changes(*step.live, applied, step.object);
+    step.changes = diff::changes(*step.live, applied, step.object, step.handling.fields);
     if (step.action != Action::update || !step.changes.empty()) return;
     const Marks marks = marks_of(*step.live);
     if (step.claim != Claim::nothing) {
@@ -78,7 +99,9 @@ class Judge {
   static void defer(Step& step, std::string why) {
     step.check = Check::deferred;
     step.note = std::move(why);
-    if (step.live) step.changes = diff::changes(*step.live, step.predicted(*step.live), step.object);
+    if (step.live) {
+      step.changes = diff::changes(*step.live, step.predicted(*step.live), step.object, step.handling.fields);
+    }
   }
 
   // Why a refusal now need not mean one at the step's turn; empty if it does.
@@ -100,10 +123,8 @@ class Judge {
   }
 
   void replace_or_report(Step& step, Refusal refusal) {
-    // Replacing these would delete others' objects, data, or an object that the app did not make.
-    const bool replaceable = step.action == Action::update && !step.marks.adopted && !step.object.is(kinds::crd) &&
-                             !step.object.is(kinds::name_space) && step.live && !kinds::deletes_claims(*step.live);
-    if (replaceable && step.may_replace) {
+    const bool replaceable = is_replaceable(step);
+    if (replaceable && step.handling.on_change != OnChange::update) {
       defer(step, "");
       step.action = Action::replace;
       step.check = Check::not_needed;
@@ -113,7 +134,7 @@ class Judge {
     if (replaceable) {
       refusal.hint =
           fmt::format("This cannot change in place. To delete the object and create it anew, annotate it with\n{}: {}",
-                      update_strategy_annotation, replace_strategy);
+                      update_strategy_annotation, name_of(OnChange::replace_if_immutable));
     }
     report(step, refusal);
   }

@@ -13,12 +13,6 @@
 namespace davit::render {
 namespace {
 
-std::string condition(const plan::Step& earlier, graph::Need need) {
-  if (earlier.leaves()) return " is gone";
-  if (need != graph::Need::settled || !kinds::has_readiness(earlier.object)) return "";
-  return earlier.object.is(kinds::crd) ? " is established" : " is ready";
-}
-
 // One line for each reason. An object that an earlier line names is not repeated, unless more is asked of it.
 class Reasons {
  public:
@@ -81,6 +75,66 @@ class Reasons {
 };
 
 }  // namespace
+
+std::string condition(const plan::Step& earlier, graph::Need need) {
+  if (earlier.leaves()) return " is gone";
+  if (need != graph::Need::settled || !kinds::has_readiness(earlier.object)) return "";
+  return earlier.object.is(kinds::crd) ? " is established" : " is ready";
+}
+
+void print_tree(std::ostream& out, const plan::Plan& plan, Style style) {
+  const graph::Dag& order = plan.order;
+  // Each node hangs under the prerequisite that has the longest chain before it.
+  std::vector<std::size_t> depths(order.size());
+  std::vector<graph::Node> parents(order.size(), order.size());
+  std::vector<std::string> notes(order.size());
+  std::map<graph::Node, std::vector<graph::Node>> children;
+  for (const graph::Node node : order.sorted()) {
+    for (const std::size_t index : order.into(node)) {
+      const graph::Edge& edge = order.edges()[index];
+      const graph::Node from = order.is_junction(edge.from) ? parents[edge.from] : edge.from;
+      if (depths[from] < depths[node]) continue;
+      depths[node] = depths[from] + 1;
+      parents[node] = from;
+      notes[node] = edge.reason;
+    }
+    if (!order.is_junction(node)) children[parents[node]].push_back(node);
+  }
+  std::vector<std::pair<std::size_t, std::string>> rows;
+  for (std::vector<graph::Node> open(children[order.size()].rbegin(), children[order.size()].rend()); !open.empty();) {
+    const graph::Node node = open.back();
+    open.pop_back();
+    open.insert(open.end(), children[node].rbegin(), children[node].rend());
+    rows.emplace_back(depths[node], style(one_line(plan.steps[node].id().str(usual_namespace(plan)))) +
+                                        style(notes[node].empty() ? "" : one_line("  " + notes[node]), Colour::dim));
+  }
+  std::vector<std::size_t> levels;
+  std::ranges::transform(rows, std::back_inserter(levels), [](const auto& row) { return row.first; });
+  const std::vector<std::string> branches = tree_branches(levels);
+  for (std::size_t i = 0; i < rows.size(); ++i) out << branches[i] << rows[i].second << '\n';
+}
+
+void print_why(std::ostream& out, const plan::Plan& plan, graph::Node node, Style style) {
+  const std::string ns = usual_namespace(plan);
+  const auto section = [&](const char* title, const std::vector<graph::Edge>& edges) {
+    std::set<std::string> seen;
+    for (const graph::Edge& edge : edges) {
+      const plan::Step& other = plan.steps[edge.from == node ? edge.to : edge.from];
+      const std::string name = other.id().str(ns) + (edge.from == node ? "" : condition(other, edge.need));
+      if (seen.empty()) out << "  " << title << '\n';
+      if (seen.insert(name).second) {
+        out << "    " << style(one_line(name)) << style(one_line("  " + edge.reason), Colour::dim) << '\n';
+      }
+    }
+  };
+  std::vector<graph::Edge> dropped = plan.dropped;
+  std::erase_if(dropped, [&](const graph::Edge& edge) { return edge.to != node; });
+  out << style(one_line(plan.steps[node].id().str(ns)), Colour::bold) << '\n';
+  if (plan.order.into(node).empty()) out << "  waits for nothing\n";
+  section("comes after", plan.order.prerequisites(node));
+  section("does not wait for these, since that would close a cycle", dropped);
+  section("comes before", plan.order.dependents(node));
+}
 
 void print_order(std::ostream& out, const plan::Plan& plan, Style style) {
   const std::string ns = usual_namespace(plan);

@@ -10,6 +10,15 @@ namespace davit::render {
 
 void print_order(std::ostream& out, const plan::Plan& plan, Style style);
 
+// Each object once, under the last of the objects that it waits for.
+void print_tree(std::ostream& out, const plan::Plan& plan, Style style);
+
+// All that one step waits for, and all that waits for it.
+void print_why(std::ostream& out, const plan::Plan& plan, graph::Node node, Style style);
+
+// How far a prerequisite must have come, as words to follow its name: " is ready".
+std::string condition(const plan::Step& earlier, graph::Need need);
+
 // The inferred edges that were left out because they would have closed a cycle. Only those that affect a write.
 Diagnostics dropped_edges(const plan::Plan& plan);
 

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "render/plan_text.hpp"
 
 namespace davit::render {
@@ -25,12 +26,16 @@ std::pair<std::string_view, Colour> label_of(const rollout::Event& event) {
 
 void print_event(std::ostream& out, const rollout::Event& event, std::string_view usual_ns, Style style) {
   const std::string text = one_line(event.id.str(usual_ns) + (event.detail.empty() ? "" : ": " + event.detail));
-  if (event.kind == Kind::warning) {
-    print_warning(out, {text}, style);
-    return;
-  }
   const auto [label, colour] = label_of(event);
   out << fmt::format("{} {}\n", style(fmt::format("{:<8}", label), colour), style(text));
+}
+
+std::string log_text(const ObjectId& pod, const std::string& container, const std::string& text, Style style) {
+  // Tabs are common in logs, and harmless.
+  std::vector<std::string> cells = split(text, '\t');
+  for (std::string& cell : cells) cell = style(cell);
+  return style(container.empty() ? "" : fmt::format("{} > {} | ", pod.name, container), Colour::dim) +
+         join(cells, "\t") + "\n";
 }
 
 }  // namespace davit::render

@@ -40,6 +40,21 @@ void print_table(std::ostream& out, const std::vector<std::vector<std::string>>&
   }
 }
 
+std::vector<std::string> tree_branches(const std::vector<std::size_t>& depths) {
+  // A long chain would otherwise run off the page.
+  constexpr std::size_t deepest = 40;
+  std::vector<std::string> branches(depths.size());
+  std::vector<bool> continues;  // For each depth, whether a sibling follows.
+  for (std::size_t row = depths.size(); row-- > 0;) {
+    const std::size_t depth = std::min(depths[row], deepest);
+    continues.resize(depth + 1);
+    for (std::size_t level = 1; level < depth; ++level) branches[row] += continues[level] ? "|  " : "   ";
+    if (depth > 0) branches[row] += continues[depth] ? "|- " : "`- ";
+    continues[depth] = true;
+  }
+  return branches;
+}
+
 void print_error(std::ostream& out, const Diagnostic& diagnostic, Style style) {
   print_diagnostic(out, style("error:", Colour::red), diagnostic, style);
 }

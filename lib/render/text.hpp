@@ -25,6 +25,9 @@ std::string one_line(std::string_view text);
 // The first row is the header. Columns are separated by at least two spaces, and an empty cell shows as "-".
 void print_table(std::ostream& out, const std::vector<std::vector<std::string>>& rows);
 
+// What to put before each row of a tree, given the rows' depths in the order in which they are printed.
+std::vector<std::string> tree_branches(const std::vector<std::size_t>& depths);
+
 void print_error(std::ostream& out, const Diagnostic& diagnostic, Style style);
 void print_warning(std::ostream& out, const Diagnostic& diagnostic, Style style);
 

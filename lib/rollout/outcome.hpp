@@ -13,12 +13,14 @@ namespace davit::rollout {
 
 struct Event {
   enum class Kind : std::uint8_t {
+    started,
     written,
     waiting,  // `detail` says for what. Sent again whenever that changes.
     ready,
     gone,
     failed,
     warning,
+    settled,  // The step is over, and has succeeded.
   };
 
   Kind kind = Kind::written;
@@ -26,6 +28,7 @@ struct Event {
   ObjectId id;
   std::string detail;
   bool lingers = false;  // A delete was accepted, but the object is not gone yet.
+  graph::Node step = 0;
 };
 
 using EventSink = std::function<void(const Event&)>;

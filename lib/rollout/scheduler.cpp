@@ -11,6 +11,8 @@ Scheduler::Scheduler(const graph::Dag& order, std::size_t concurrency)
     : order_(order),
       concurrency_(concurrency),
       states_(order.members()),
+      written_(order.members()),
+      released_(order.members()),
       unmet_(order.size()),
       chain_lengths_(order.size()) {
   std::vector<Node> nodes = order.sorted();
@@ -36,7 +38,8 @@ std::optional<Node> Scheduler::start_next() {
 }
 
 void Scheduler::written(Node step) {
-  if (states_[step] != State::writing) return;
+  if (written_[step] || (states_[step] != State::writing && states_[step] != State::waiting)) return;
+  written_[step] = true;
   set_state(step, State::waiting);
   satisfy(step, Need::written);
 }
@@ -45,6 +48,12 @@ void Scheduler::settled(Node step) {
   written(step);
   if (states_[step] != State::waiting) return;
   set_state(step, State::settled);
+  release(step);
+}
+
+void Scheduler::release(Node step) {
+  if (released_[step]) return;
+  released_[step] = true;
   satisfy(step, Need::settled);
 }
 

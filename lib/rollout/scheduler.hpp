@@ -26,7 +26,11 @@ class Scheduler {
   // A step whose prerequisites are met, which is now writing. The one with the longest chain behind it comes first.
   std::optional<graph::Node> start_next();
 
+  // The step gives up its turn at writing, although it has not written yet.
+  void pause(graph::Node step) { set_state(step, State::waiting); }
   void written(graph::Node step);
+  // What needs the step settled may start, although it is still being waited for.
+  void release(graph::Node step);
   // Implies written().
   void settled(graph::Node step);
   void failed(graph::Node step);
@@ -35,6 +39,7 @@ class Scheduler {
 
   [[nodiscard]] State state(graph::Node step) const { return states_[step]; }
   [[nodiscard]] std::size_t writing() const { return writing_; }
+  [[nodiscard]] std::size_t waiting() const { return waiting_; }
   // Whether nothing is under way, and nothing can start.
   [[nodiscard]] bool finished() const { return writing_ == 0 && waiting_ == 0 && (halted_ || startable_.empty()); }
 
@@ -46,6 +51,8 @@ class Scheduler {
   const graph::Dag& order_;
   std::size_t concurrency_;
   std::vector<State> states_;
+  std::vector<bool> written_;
+  std::vector<bool> released_;
   std::vector<std::size_t> unmet_;
   std::vector<std::size_t> chain_lengths_;
   std::priority_queue<std::pair<std::size_t, std::size_t>>

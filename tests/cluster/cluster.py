@@ -22,6 +22,7 @@ import binaries
 from bundle_controller import BundleController
 from control_plane import STOP_SIGNALS, ControlPlane
 from kubelet import Kubelet
+from pod_logs import PodLogs
 
 PID_FILE = "cluster.pid"
 START_ATTEMPTS = 3
@@ -59,7 +60,7 @@ def run(version: str, folder: Path, detached: bool) -> None:
         (folder / "kubectl").symlink_to(programs / "kubectl")
         plane = start_control_plane(programs, folder)
         try:
-            Kubelet(plane.api("kubelet-stand-in")).start()
+            Kubelet(plane.api("kubelet-stand-in"), PodLogs(plane.pki)).start()
             BundleController(plane.api("bundle-controller")).start()
             print("ready", flush=True)
             if detached:

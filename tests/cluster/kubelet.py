@@ -1,8 +1,8 @@
 """Stands in for a node, a load balancer and a storage provisioner, by writing the status that they would.
 
 A pod's image decides its fate: one that contains "missing" is never pulled, one that contains "failing" exits
-with an error, and any other runs, or succeeds if the pod is not meant to restart. A Service or claim with the
-annotation stand-in/ignore is left pending.
+with an error, one that contains "crashing" has done so many times, and any other runs, or succeeds if the pod is not
+meant to restart. A Service or claim with the annotation stand-in/ignore is left pending.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ import threading
 import time
 
 from api import Api, Object
+from pod_logs import PodLogs
 
 IGNORE = "stand-in/ignore"
 
@@ -25,32 +26,39 @@ def pod_status(spec: Object) -> Object:
         phase, state = "Pending", {"waiting": {"reason": "ImagePullBackOff", "message": message}}
     elif "failing" in images and finishes:
         phase, state = "Failed", {"terminated": {"reason": "Error", "exitCode": 1, "finishedAt": now}}
-    elif "failing" in images:
+    elif "failing" in images or "crashing" in images:
         phase, state = "Running", {"waiting": {"reason": "CrashLoopBackOff"}}
     elif finishes:
         phase, state = "Succeeded", {"terminated": {"reason": "Completed", "exitCode": 0, "finishedAt": now}}
     else:
         phase, state = "Running", {"running": {"startedAt": now}}
     ready = "running" in state
+    past = {"restartCount": 5, "lastState": {"terminated": {"exitCode": 1}}} if "crashing" in images else {}
     return {
         "phase": phase,
         "startTime": now,
         "conditions": [{"type": "Ready", "status": str(ready), "lastTransitionTime": now}],
         "containerStatuses": [
-            {"name": each["name"], "image": each["image"], "ready": ready, "state": state}
+            {"name": each["name"], "image": each["image"], "ready": ready, "state": state, **past}
             for each in spec["containers"]
         ],
     }
 
 
 class Kubelet:
-    def __init__(self, api: Api) -> None:
+    def __init__(self, api: Api, logs: PodLogs) -> None:
         self.api = api
+        self.logs = logs
 
     def start(self) -> None:
         node = {"name": "stand-in", "labels": {"kubernetes.io/os": "linux"}}
         self.api.call("POST", "/api/v1/nodes", {"metadata": node})
         self.api.call("PATCH", "/api/v1/nodes/stand-in", {"spec": {"taints": None}})
+        status = {
+            "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
+            "daemonEndpoints": {"kubeletEndpoint": {"Port": self.logs.start()}},
+        }
+        self.api.call("PATCH", "/api/v1/nodes/stand-in/status", {"status": status})
         handlers = {"pods": self.run_pod, "services": self.give_address, "persistentvolumeclaims": self.provision}
         for plural, handle in handlers.items():
             threading.Thread(target=self.api.follow, args=(f"/api/v1/{plural}", handle), daemon=True).start()
@@ -60,6 +68,7 @@ class Kubelet:
         self.api.call("PATCH", path, {"metadata": {"uid": metadata["uid"]}, "status": status})
 
     def run_pod(self, pod: Object) -> None:
+        self.logs.note(pod)
         if "containerStatuses" not in pod["status"]:
             self.set_status("pods", pod["metadata"], pod_status(pod["spec"]))
 

@@ -169,8 +169,8 @@ TEST_CASE_FIXTURE(Scenario, "a record of format 1 opens whole, and a newer one i
   CHECK(says(cluster.davit("list -n fixture").out, "succeeded"));
   CHECK(exited(cluster.davit("diff --exit-code -f tests/fixtures/format-1/manifests.yaml" + app), 0));
   CHECK(says(cluster.davit("delete --diff-run" + app).out, "2 to delete, 1 to release"));
-  cluster.kubectl(R"(patch configmap/davit.fixture -n fixture -p {"data":{"format":"2"}})");
-  CHECK(refused(cluster.davit("delete -y" + app), {"has format 2", "Upgrade davit"}));
+  cluster.kubectl(R"(patch configmap/davit.fixture -n fixture -p {"data":{"format":"3"}})");
+  CHECK(refused(cluster.davit("delete -y" + app), {"has format 3", "Upgrade davit"}));
 }
 
 TEST_CASE_FIXTURE(Scenario, "an inventory too large for one ConfigMap is spread over several") {
@@ -179,7 +179,7 @@ TEST_CASE_FIXTURE(Scenario, "an inventory too large for one ConfigMap is spread 
   for (int i = 0; i < 200; ++i) record.inventory[{"", "ConfigMap", ns, "name-" + std::to_string(i * 7919)}];
   REQUIRE_FALSE(app::write_record(client, record, {}, 300));
   CHECK(record.pages.size() > 1);
-  CHECK(app::existing_record(app::survey(client, record.app), record.app).inventory == record.inventory);
+  CHECK(app::existing_record(client, app::survey(client, record.app), record.app).inventory == record.inventory);
 
   record.lock = {};
   REQUIRE_FALSE(app::write_record(client, record, {.lock_token = "held"}, 300));

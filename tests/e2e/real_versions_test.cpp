@@ -1,6 +1,7 @@
 // Public manifests whose fate depends on the version of Kubernetes, or of kubectl.
 #include "manifest/load.hpp"
 #include "support/scenario.hpp"
+#include "support/manifests.hpp"
 
 namespace davit::test {
 namespace {
@@ -30,7 +31,7 @@ TEST_CASE("pulsar-psp deploys whole before 1.25, and with --skip-unserved after"
 TEST_CASE("every public manifest reads as it does to kubectl") {
   const std::string all = public_manifests("");
   if (all.empty()) return;
-  const Objects ours = manifest::load({all}).objects;
+  const Objects ours = objects_at(all);
   const std::string printed = Cluster::shared().kubectl("patch --local --type merge -p {} -o json -R -f " + all);
   const Objects theirs = objects(printed);
   REQUIRE(ours.size() == theirs.size());

@@ -107,6 +107,12 @@ Objects objects(const std::string& yaml) {
   return loaded.objects;
 }
 
+Objects objects_at(const std::string& path) {
+  Diagnostics problems;
+  std::vector<manifest::File> files = manifest::read_inputs({path}, problems);
+  return manifest::load_files(std::move(files), std::move(problems), false).objects;
+}
+
 Json yaml(const std::string& text) {
   manifest::Reading reading = manifest::read_documents(text, "test.yaml");
   throw_if_any(reading.problems);

@@ -48,6 +48,8 @@ std::string custom(const std::string& kind, const std::string& name, const std::
 
 // Throws unless the text is sound.
 Objects objects(const std::string& yaml);
+// Those of a file or folder.
+Objects objects_at(const std::string& path);
 Json yaml(const std::string& text);
 
 }  // namespace davit::test

@@ -13,6 +13,8 @@
 
 #include "base/text.hpp"
 #include "manifest/files.hpp"
+#include <sys/ioctl.h>
+#include <poll.h>
 
 namespace davit::test {
 namespace {
@@ -27,10 +29,11 @@ std::vector<char*> pointers_to(Words& texts) {
 
 Words environment_with(Variables variables) {
   variables.try_emplace("KUBECONFIG", "/dev/null");
+ variables.try_emplace("TERM", "xterm");
   for (char** each = environ; *each != nullptr; ++each) {
     const std::string line = *each;
     const std::string name = line.substr(0, line.find('='));
-    if (!name.starts_with("KUBE") && !lower(name).ends_with("_proxy")) {
+    if (!name.starts_with("KUBE") && !name.starts_with("KAPP_") && !name.starts_with("HELM_") && !name.ends_with("_COLOR") && !lower(name).ends_with("_proxy")) {
       variables.try_emplace(name, line.substr(name.size() + 1));
     }
   }
@@ -96,9 +99,9 @@ bool eventually(const std::function<bool()>& condition) {
   return true;
 }
 
-Process::Process(const Words& command, const Variables& variables, Input input) {
+Process::Process(const Words& command, const Variables& variables, Input input) : has_screen_(input == Input::screen) {
   std::array<int, 2> ends{};
-  if (input == Input::terminal) {
+  if (input != Input::pipe) {
     ends[1] = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
     unlockpt(ends[1]);
     ends[0] = open(ptsname(ends[1]), O_RDWR | O_NOCTTY | O_CLOEXEC);
@@ -110,6 +113,13 @@ Process::Process(const Words& command, const Variables& variables, Input input) 
   posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, folder_.write("out", "").c_str(), O_WRONLY, 0);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, folder_.write("err", "").c_str(), O_WRONLY, 0);
+  input_ = ends[1];
+  if (has_screen_) {
+    resize(80, 24);
+    // Opened anew in the child's session, it becomes the terminal whose Ctrl-C reaches the child.
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, ptsname(ends[1]), O_RDWR, 0);
+    for (const int output : {STDOUT_FILENO, STDERR_FILENO}) posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, output);
+  }
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
@@ -120,7 +130,6 @@ Process::Process(const Words& command, const Variables& variables, Input input) 
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
   close(ends[0]);
-  input_ = ends[1];
   if (failure != 0) throw std::runtime_error("cannot run " + command[0]);
 }
 
@@ -142,6 +151,11 @@ void Process::close_input() {
   if (input_ >= 0) close(std::exchange(input_, -1));
 }
 
+void Process::resize(unsigned short columns, unsigned short rows) const {
+  const winsize size{.ws_row = rows, .ws_col = columns};
+  ioctl(input_, TIOCSWINSZ, &size);
+}
+
 void Process::signal(int number) const {
   if (pid_ != 0) kill(pid_, number);
 }
@@ -156,6 +170,13 @@ bool Process::running() {
 }
 
 Ran Process::so_far() const {
+  std::array<char, 4096> block{};
+  for (pollfd waiting{input_, POLLIN}; has_screen_ && poll(&waiting, 1, 0) > 0;) {
+    const ssize_t count = read(input_, block.data(), block.size());
+    if (count <= 0) break;
+    shown_.append(block.data(), static_cast<std::size_t>(count));
+  }
+  if (has_screen_) return {code_, shown_};
   return {code_, manifest::read_file(folder_.path("out")), manifest::read_file(folder_.path("err"))};
 }
 
@@ -165,6 +186,8 @@ bool Process::prints(std::string_view part) {
 }
 
 Ran Process::wait() {
+ // A terminal that nobody reads would hold it up.
+ if (has_screen_) eventually([&] { return so_far().code != 0 || !running(); });
   int status = 0;
   if (pid_ != 0 && waitpid(std::exchange(pid_, 0), &status, 0) > 0) code_ = code_of(status);
   return so_far();

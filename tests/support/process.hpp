@@ -65,7 +65,11 @@ bool eventually(const std::function<bool()>& condition);
 // It has a session of its own, and none of the variables through which the user's cluster or proxy could be reached.
 class Process {
  public:
-  enum class Input : std::uint8_t { pipe, terminal };
+  enum class Input : std::uint8_t {
+    pipe,
+    terminal,
+    screen,  // A terminal of 80 by 24 for the output too, all of which is then in `out`.
+  };
 
   Process(const Words& command, const Variables& variables, Input input = Input::pipe);
   ~Process();
@@ -74,7 +78,8 @@ class Process {
 
   void type(std::string_view text) const;
   void close_input();
-  void signal(int number) const;
+  void resize(unsigned short columns, unsigned short rows) const;
+ void signal(int number) const;
   [[nodiscard]] bool running();
   [[nodiscard]] Ran so_far() const;
   // Waits until it has printed `part`; false if it ends first.
@@ -86,6 +91,8 @@ class Process {
   pid_t pid_ = 0;
   int input_ = -1;
   int code_ = 0;
+ bool has_screen_ = false;
+ mutable std::string shown_;
 };
 
 Ran run(const Words& command, std::string_view input = "", const Variables& variables = {});

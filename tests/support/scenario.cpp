@@ -60,4 +60,27 @@ std::string Scenario::user_with(const std::string& rules) const {
   return " --as " + user;
 }
 
+std::string Scenario::names(const std::string& kind, const std::string& flags) const {
+  return kubectl("get " + kind + " -o jsonpath={.items[*].metadata.name} " + flags);
+}
+
+std::string Scenario::value(const std::string& what, std::string_view path) const {
+  const Json found = at(get(what), path);
+  return found.is_string() ? text_of(found) : to_json(found);
+}
+
+Json json_of(const Ran& ran) {
+  const auto document = parse_json(ran.out);
+  if (!document) throw std::runtime_error("not one JSON document:\n" + ran.all());
+  return *document;
+}
+
+std::string kapp(const std::map<std::string, std::string>& annotations) {
+  Json map;
+  for (const auto& [key, text] : annotations) map["kapp.k14s.io/" + key] = text;
+  return ", annotations: " + to_json(map);
+}
+
+std::string kapp_config(const std::string& rules) { return "---\napiVersion: kapp.k14s.io/v1alpha1\nkind: Config\n" + rules + "\n"; }
+
 }  // namespace davit::test

@@ -7,6 +7,13 @@
 
 namespace davit::test {
 
+// What it printed, which must be one JSON document.
+Json json_of(const Ran& ran);
+
+// ", annotations: {kapp.k14s.io/KEY: VALUE, ...}", to follow a name.
+std::string kapp(const std::map<std::string, std::string>& annotations);
+std::string kapp_config(const std::string& rules);
+
 struct Scenario {
   Scenario();
 
@@ -27,7 +34,10 @@ struct Scenario {
   void patch(const std::string& what, const std::string& change) const;
   void await_ready(const std::string& what) const;
 
-  // "namespace/name".
+  // The names of the objects of a kind that match `flags`, joined by spaces.
+ [[nodiscard]] std::string names(const std::string& kind, const std::string& flags = "") const;
+ [[nodiscard]] std::string value(const std::string& what, std::string_view path) const;
+ // "namespace/name".
   [[nodiscard]] std::string in(const std::string& name) const { return ns + "/" + name; }
   // A user who may do this in the namespace, and nothing else. Returns the flag that acts as them.
   [[nodiscard]] std::string user_with(const std::string& rules) const;

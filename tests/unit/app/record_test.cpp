@@ -4,18 +4,19 @@
 #include <nlohmann/json.hpp>
 
 #include "manifest/load.hpp"
+#include "support/manifests.hpp"
 
 namespace davit::app {
 namespace {
 
 Object stored_in_format_1() {
-  for (const Object& object : manifest::load({"tests/fixtures/format-1/stored.yaml"}).objects) {
+  for (const Object& object : test::objects_at("tests/fixtures/format-1/stored.yaml")) {
     if (object.id().name == "davit.fixture") return object;
   }
   return {};
 }
 
-TEST_CASE("a record of format 1 opens whole, and is written as it was read") {
+TEST_CASE("a record of format 1 opens whole, and loses nothing when it is written again") {
   const Object head = stored_in_format_1();
   Record record = decode_head(head);
   record.inventory = decode_inventory({head});
@@ -24,7 +25,8 @@ TEST_CASE("a record of format 1 opens whole, and is written as it was read") {
   CHECK(record.inventory.at({"batch", "Job", "fixture", "once"}).finished.size() == 32);
   CHECK(record.settings.accounts.at({"", "ServiceAccount", "fixture", "robot"}).annotations.at("team") == "blue");
   CHECK(record.revisions.at(0).outcome == outcome_succeeded);
-  CHECK(at(encode(record).head.body(), "data") == at(head.body(), "data"));
+  CHECK(decode_head(encode(record).head).settings == record.settings);
+ CHECK(decode_head(encode(record).head).revisions == record.revisions);
   CHECK(decode_inventory(encode(record, 20)) == record.inventory);
 }
 

@@ -101,10 +101,10 @@ TEST_CASE("a folder is read at any depth, in order, through links, without hidde
   std::filesystem::create_directory_symlink("../shared", folder.path("app/link"));
   std::filesystem::create_directory_symlink("..", folder.path("app/a/loop"));
   Words names;
-  for (const Object& each : manifest::load({folder.path("app")}).objects) names.push_back(each.id().name);
+  for (const Object& each : objects_at(folder.path("app"))) names.push_back(each.id().name);
   CHECK(names == Words{"deep", "b", "c"});
-  CHECK_THROWS_WITH(manifest::load({folder.write("empty.yaml", "# nothing\n---\n")}), "the input holds no objects");
-  CHECK_THROWS_WITH(manifest::load({folder.path("absent")}), "cannot read it: No such file or directory");
+  CHECK_THROWS_WITH(objects_at(folder.write("empty.yaml", "# nothing\n---\n")), "the input holds no objects");
+  CHECK_THROWS_WITH(objects_at(folder.path("absent")), "cannot read it: No such file or directory");
 }
 
 Json random_value(std::mt19937& random, int depth) {

@@ -1,0 +1,47 @@
+#include "app/rename.hpp"
+
+#include <fmt/core.h>
+
+#include "flags.hpp"
+#include "options.hpp"
+#include "session.hpp"
+
+namespace davit::cli {
+namespace {
+
+int run_rename(const Arguments& arguments, Console& console) {
+  const auto client = connect(arguments, console);
+  const AppName from = app_named(arguments, *client);
+  const AppName to{arguments.new_ns.empty() ? from.ns : checked_namespace(arguments.new_ns, "--new-namespace"),
+                   arguments.new_name.empty() ? from.name : arguments.new_name};
+  if (to.str() == from.str()) throw Error("pass --new-name or --new-namespace, with a value that differs");
+  check_app_name(to.name);
+  const app::Situation situation = app::survey(*client, from);
+  app::existing_record(*client, situation, from);
+  if (!arguments.yes && !console.confirm(fmt::format("Rename the app {} to {}?", from.str(), to.str()), false)) {
+    throw Error("not approved");
+  }
+  app::rename_app(*client, situation, from, to, arguments.pace.limits.lock_timeout);
+  console.say(fmt::format("The app {} is now {}. Its objects stay where they are.", from.str(), to.str()));
+  return exit_success;
+}
+
+}  // namespace
+
+Command rename_command(Arguments& arguments) {
+  const Flags own = {
+      {"--new-name", &arguments.new_name, "NAME", "The app's new name"},
+      {"--new-namespace", &arguments.new_ns, "NS", "Where its record and history go"},
+      {"--lock-timeout", &arguments.pace.limits.lock_timeout, "DURATION",
+       "How long to queue behind another run of this app"},
+  };
+  return {
+      .name = "rename",
+      .summary = "Give an app another name, or move its record",
+      .examples = {"davit rename -a shop -n shop --new-name store"},
+      .flags = app_flags(arguments, true) + own,
+      .run = run_rename,
+  };
+}
+
+}  // namespace davit::cli

@@ -1,0 +1,49 @@
+// Turns all that other tools' annotations, Config and flags say into davit's own terms. The planner sees only the
+// result: manifests, how each step is handled, and rules of order.
+#pragma once
+
+#include <vector>
+
+#include "compat/config.hpp"
+#include "compat/hooks.hpp"
+#include "compat/options.hpp"
+#include "compat/versions.hpp"
+#include "plan/questions.hpp"
+
+namespace davit::compat {
+
+// Its members are called in the order in which they stand.
+class Translation {
+ public:
+  // Reads the Config from the documents or, for deleting an app, from what it remembers.
+  Translation(Options options, plan::Goal goal, Objects documents, const plan::Settings& remembered,
+              YamlReader read_yaml);
+
+  plan::Intent make_intent(const plan::Options& options, const Catalog& served);
+  [[nodiscard]] bool has_hooks() const { return has_hooks_; }
+
+  // What has to be read whole, beyond the planner's own first lookups.
+  [[nodiscard]] std::vector<plan::Lookup> lookups(const plan::Intent& intent, const plan::Snapshot& snapshot) const;
+
+  // May add and rename manifests, which then have to be looked up.
+  void shape_intent(plan::Intent& intent, const plan::Snapshot& snapshot, HookPhase phase) const;
+  void shape_draft(plan::Plan& draft, const plan::Snapshot& snapshot, HookPhase phase) const;
+
+  // Completes the draft, with the declared order.
+  [[nodiscard]] plan::Plan make_plan(plan::Plan draft, const plan::Intent& intent, const plan::Snapshot& snapshot,
+                                     HookPhase phase) const;
+
+ private:
+  void read_config(const Object& document);
+
+  Options options_;
+  Objects documents_;
+  plan::Settings remembered_;
+  YamlReader read_yaml_;
+  Config config_;
+  bool has_hooks_ = false;
+  Diagnostics problems_;
+  Diagnostics warnings_;
+};
+
+}  // namespace davit::compat

@@ -1,0 +1,106 @@
+#include "kinds/crd_changes.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+
+namespace davit::kinds {
+namespace {
+
+class SchemaComparison {
+ public:
+  SchemaComparison(std::string version, std::vector<std::string>& found)
+      : version_(std::move(version)), found_(found) {}
+
+  void compare(const Json& before, const Json& after, const std::string& path) {
+    if (before == after) return;
+    compare_constraints(before, after, path);
+    const bool keeps_unknown =
+        true_at(after, "x-kubernetes-preserve-unknown-fields") || has(after, "additionalProperties");
+    const std::string stem = path.empty() ? "" : path + ".";
+    for_each_member(before, "properties", [&](const std::string& name, const Json& schema) {
+      const Json& next = member(at(after, "properties"), name);
+      if (!next.is_null()) compare(schema, next, stem + name);
+      if (next.is_null() && !keeps_unknown) note(stem + name, "is removed");
+    });
+    for (const std::string& name : texts_at(after, "required")) {
+      const bool defaulted = has(member(at(after, "properties"), name), "default");
+      if (!defaulted && !is_among(name, texts_at(before, "required"))) note(stem + name, "becomes required");
+    }
+    for (const char* inner : {"items", "additionalProperties"}) {
+      if (at(before, inner).is_object() && at(after, inner).is_object()) {
+        compare(at(before, inner), at(after, inner), path + "[*]");
+      }
+    }
+    if (true_at(before, "x-kubernetes-preserve-unknown-fields") && !keeps_unknown) {
+      note(path, "no longer keeps unknown fields");
+    }
+  }
+
+ private:
+  void compare_constraints(const Json& before, const Json& after, const std::string& path) {
+    const auto gets = [&](const char* key) { note(path, fmt::format("gets the {} {}", key, to_json(at(after, key)))); };
+    for (const char* key : {"type", "pattern", "format"}) {
+      if (has(after, key) && at(before, key) != at(after, key)) gets(key);
+    }
+    for (const char* key : {"maximum", "maxLength", "maxItems", "maxProperties"}) {
+      if (has(after, key) && (!has(before, key) || at(after, key) < at(before, key))) gets(key);
+    }
+    for (const char* key : {"minimum", "minLength", "minItems", "minProperties"}) {
+      if (has(after, key) && (!has(before, key) || at(after, key) > at(before, key))) gets(key);
+    }
+    const auto still_allowed = [&](const Json& value) { return is_among(value, list_at(after, "enum")); };
+    if (has(after, "enum") && (!has(before, "enum") || !std::ranges::all_of(list_at(before, "enum"), still_allowed))) {
+      gets("enum");
+    }
+    if (true_at(before, "nullable") && !true_at(after, "nullable")) note(path, "may no longer be null");
+    for (const Json& rule : list_at(after, "x-kubernetes-validations")) {
+      const auto same = [&](const Json& old) { return at(old, "rule") == at(rule, "rule"); };
+      if (std::ranges::none_of(list_at(before, "x-kubernetes-validations"), same)) {
+        note(path, "gets the rule " + text_at(rule, "rule"));
+      }
+    }
+  }
+
+  void note(const std::string& path, const std::string& what) {
+    found_.push_back(fmt::format("{}: {} {}", version_, path.empty() ? "the resource" : path, what));
+  }
+
+  std::string version_;
+  std::vector<std::string>& found_;
+};
+
+const Json* version_named(const Object& definition, const std::string& name) {
+  for (const Json& version : list_at(definition.body(), "spec.versions")) {
+    if (text_at(version, "name") == name) return &version;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+DefinitionRisks risks_of_update(const Object& live, const Object& manifest) {
+  DefinitionRisks risks;
+  const std::string& scope = text_at(live.body(), "spec.scope");
+  if (const std::string& next = text_at(manifest.body(), "spec.scope"); next != scope) {
+    risks.fatal.push_back(fmt::format("its scope changes from {} to {}", scope, next));
+  }
+  for (const Json& version : list_at(live.body(), "spec.versions")) {
+    const std::string& name = text_at(version, "name");
+    const Json* next = version_named(manifest, name);
+    if (next == nullptr && is_among(name, texts_at(live.body(), "status.storedVersions"))) {
+      risks.fatal.push_back(fmt::format("it drops {}, in which resources may be stored", name));
+    } else if (next != nullptr && true_at(*next, "served")) {
+      SchemaComparison(name, risks.breaking)
+          .compare(at(version, "schema.openAPIV3Schema"), at(*next, "schema.openAPIV3Schema"), "");
+    } else if (true_at(version, "served")) {
+      risks.breaking.push_back(name + " is no longer served");
+    }
+  }
+  return risks;
+}
+
+}  // namespace davit::kinds

@@ -1,0 +1,39 @@
+// Paths to the fields of an object, which may stand for several fields at once.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/json.hpp"
+
+namespace davit {
+
+struct PathPart {
+  enum class Kind : std::uint8_t { key, index, every_item, matching_keys };
+  Kind kind = Kind::key;
+  std::string key;
+  std::size_t index = 0;
+  std::function<bool(const std::string&)> matches;
+};
+
+using FieldPath = std::vector<PathPart>;
+
+// From keys joined by dots, where "key[]" stands for every item of that list.
+FieldPath field_path(std::string_view dotted);
+FieldPath operator/(FieldPath path, std::string key);
+
+// Throws unless `pattern` is a regular expression.
+PathPart keys_matching(const std::string& pattern);
+
+// The single fields that `path` stands for in `root`. Maps on the way to them need not exist; items must.
+std::vector<FieldPath> expand(const Json& root, const FieldPath& path);
+
+// These take the path of a single field.
+const Json& value_at(const Json& root, const FieldPath& path);
+// Makes the maps on the way. Does nothing if an item is missing, or something else is in the place of a map.
+void set_field(Json& root, const FieldPath& path, Json value);
+void erase_field(Json& root, const FieldPath& path);
+
+}  // namespace davit

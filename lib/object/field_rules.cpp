@@ -1,0 +1,52 @@
+#include "object/field_rules.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include <nlohmann/json.hpp>
+
+#include "object/ownership.hpp"
+
+namespace davit {
+namespace {
+
+// Leaving such a field out keeps its value, even if that changes again before the write.
+bool is_set_by_another(const Json& live, const FieldPath& field) {
+  Owners owners(live);
+  FieldPath walked;
+  for (const PathPart& part : field) {
+    if (owners.whole()) return false;
+    walked.push_back(part);
+    owners = part.kind == PathPart::Kind::key ? owners.of_member(part.key) : owners.of_item(value_at(live, walked));
+  }
+  return !owners.other().empty() && !value_at(live, field).is_structured();
+}
+
+}  // namespace
+
+void for_each_field(const Json& root, const FieldPath& path, const std::function<void(const FieldPath&)>& visit) {
+  // The last first, so that erasing an item does not move those still to come.
+  std::vector<FieldPath> fields = expand(root, path);
+  std::ranges::reverse(fields);
+  for (const FieldPath& field : fields) visit(field);
+}
+
+Json rebased(Json body, const Json& live, const std::vector<Rebase>& rebases) {
+  std::vector<FieldPath> left_to_others;
+  for (const auto& [path, source] : rebases) {
+    if (source == Rebase::Source::none) {
+      for_each_field(body, path, [&](const FieldPath& field) { erase_field(body, field); });
+      continue;
+    }
+    for (const FieldPath& field : expand(live, path)) {
+      const Json& value = value_at(live, field);
+      if (value.is_null() || (source == Rebase::Source::live_if_left_out && !value_at(body, field).is_null())) continue;
+      set_field(body, field, value);
+      if (is_set_by_another(live, field) && field.back().kind == PathPart::Kind::key) left_to_others.push_back(field);
+    }
+  }
+  for (const FieldPath& field : left_to_others) erase_field(body, field);
+  return body;
+}
+
+}  // namespace davit

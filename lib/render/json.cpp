@@ -1,0 +1,95 @@
+#include "render/json.hpp"
+
+#include <set>
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "render/step_details.hpp"
+
+namespace davit::render {
+namespace {
+
+std::string action_key(plan::Action action) { return replace_all(std::string(plan::name_of(action)), " ", "-"); }
+
+Json fields_json(const plan::Step& step) {
+  Json fields = Json::array();
+  if (step.action == plan::Action::create) {
+    for_each_member(content_of(step), "", [&](const std::string& key, const Json& value) {
+      fields.push_back({{"path", key}, {"before", nullptr}, {"after", value}});
+    });
+  }
+  for (const diff::Change& change : step.changes) {
+    fields.push_back({{"path", change.path},
+                      {"before", change.before ? *change.before : Json()},
+                      {"after", change.after ? *change.after : Json()}});
+  }
+  return fields;
+}
+
+std::string_view result_key(rollout::State state) {
+  switch (state) {
+    case rollout::State::settled: return "done";
+    case rollout::State::failed: return "failed";
+    case rollout::State::blocked: return "not-started";
+    default: return "under-way";
+  }
+}
+
+std::string node_id(const ObjectId& id) { return join({id.group, id.kind, id.ns, id.name}, "/"); }
+
+}  // namespace
+
+Json identity_json(const ObjectId& id) {
+  return {{"group", id.group}, {"kind", id.kind}, {"namespace", id.ns}, {"name", id.name}};
+}
+
+Json diagnostic_json(const Diagnostic& diagnostic) {
+  return {{"message", diagnostic.message},
+          {"hint", diagnostic.hint + (diagnostic.attachment.empty() ? "" : "\n") + diagnostic.attachment},
+          {"file", diagnostic.where.file},
+          {"line", diagnostic.where.line}};
+}
+
+Json plan_json(const plan::Plan& plan, const rollout::Outcome* outcome) {
+  Json document = {{"app", {{"name", plan.options.app.name}, {"namespace", plan.options.app.ns}}},
+                   {"changes", Json::array()}};
+  for (const plan::Action action : plan::all_actions) document["summary"][action_key(action)] = plan.count(action);
+  for (const graph::Node node : steps_to_show(plan)) {
+    const plan::Step& step = plan.steps[node];
+    if (!step.writes()) continue;
+    Json change = identity_json(step.id());
+    change.update({{"action", action_key(step.action)},
+                   {"apiVersion", step.resource.api_version()},
+                   {"fields", fields_json(step)},
+                   {"note", note_of(plan, node, "")}});
+    if (outcome != nullptr) change["result"] = result_key(outcome->steps[node].state);
+    document["changes"].push_back(std::move(change));
+  }
+  return document;
+}
+
+Json graph_json(const plan::Plan& plan, std::optional<graph::Node> focus) {
+  Json document = {{"nodes", Json::array()}, {"edges", Json::array()}};
+  std::set<graph::Node> ends;
+  const std::vector<graph::Node> order = plan.order.sorted();
+  for (const graph::Node node : order) {
+    if (plan.order.is_junction(node)) continue;
+    std::set<graph::Node> seen;
+    for (const graph::Edge& edge : plan.order.prerequisites(node)) {
+      if ((focus && node != focus && edge.from != focus) || !seen.insert(edge.from).second) continue;
+      ends.insert({edge.from, node});
+      document["edges"].push_back({{"from", node_id(plan.steps[edge.from].id())},
+                                   {"to", node_id(plan.steps[node].id())},
+                                   {"reason", edge.reason}});
+    }
+  }
+  for (const graph::Node node : order) {
+    if (plan.order.is_junction(node) || (focus && node != focus && !ends.contains(node))) continue;
+    document["nodes"].push_back(identity_json(plan.steps[node].id()));
+    document["nodes"].back()["id"] = node_id(plan.steps[node].id());
+  }
+  return document;
+}
+
+}  // namespace davit::render

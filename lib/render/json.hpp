@@ -1,0 +1,19 @@
+// Plans, outcomes, graphs and diagnostics as JSON. Scripts rely on these keys; docs/ci.md lists them.
+#pragma once
+
+#include <optional>
+
+#include "rollout/outcome.hpp"
+
+namespace davit::render {
+
+// `changes` and `summary`. With an outcome, each change also has its `result`.
+Json plan_json(const plan::Plan& plan, const rollout::Outcome* outcome);
+
+// `nodes` and `edges`. With `focus`, only the edges of that step, and their ends.
+Json graph_json(const plan::Plan& plan, std::optional<graph::Node> focus);
+
+Json identity_json(const ObjectId& id);
+Json diagnostic_json(const Diagnostic& diagnostic);
+
+}  // namespace davit::render

@@ -1,0 +1,123 @@
+#include "render/step_details.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "diff/lines.hpp"
+#include "kinds/builtin.hpp"
+#include "kinds/names.hpp"
+#include "manifest/yaml_writer.hpp"
+
+namespace davit::render {
+namespace {
+
+using plan::Action;
+using plan::Check;
+using plan::Step;
+using Details = std::vector<Detail>;
+
+constexpr std::size_t longest_inline_value = 80;
+
+Detail marked(char mark, std::string text) {
+  const Colour colour = mark == '+' ? Colour::green : Colour::red;
+  return {mark, std::move(text), mark == ' ' || mark == '@' ? Colour::dim : colour};
+}
+
+void add_block(Details& lines, char mark, std::string_view text) {
+  if (text.ends_with('\n')) text.remove_suffix(1);
+  for (std::string& line : split(text, '\n')) lines.push_back(marked(mark, std::move(line)));
+}
+
+void add_line_diff(Details& lines, const std::string& before, const std::string& after, std::size_t context) {
+  for (diff::Line& line : diff::line_diff(before, after, context)) {
+    lines.push_back(marked(line.mark, std::move(line.text)));
+  }
+}
+
+void add_change(Details& lines, const diff::Change& change, std::size_t context) {
+  const auto is_text = [](const auto& value) { return value && contains(text_of(*value), "\n"); };
+  const auto is_long = [&](const auto& value) {
+    return is_text(value) ||
+           (value && value->is_structured() && manifest::to_flow_yaml(*value).size() > longest_inline_value);
+  };
+  const auto block = [](const Json& value) { return value.is_string() ? text_of(value) : manifest::to_yaml(value); };
+  const std::string owner = change.taken_from.empty() ? "" : "  (last set by " + change.taken_from + ")";
+
+  if (!is_long(change.before) && !is_long(change.after)) {
+    const auto flow = [](const auto& value) { return value ? manifest::to_flow_yaml(*value) : "(none)"; };
+    // A masked value is a note, not a string to be quoted.
+    const auto shown = [&](const auto& value) {
+      return value && text_of(*value).starts_with("(hidden") ? text_of(*value) : flow(value);
+    };
+    lines.push_back(
+        {.text = fmt::format("{}: {} -> {}{}", change.path, shown(change.before), shown(change.after), owner)});
+    return;
+  }
+  lines.push_back({.text = change.path + ":" + owner});
+  if (change.before && change.after) {
+    add_line_diff(lines, block(*change.before), block(*change.after), context);
+  } else {
+    add_block(lines, change.after ? '+' : '-', block(change.after ? *change.after : *change.before));
+  }
+}
+
+// The whole order is for `davit graph`. Here, only that between a custom resource and the account that it names.
+std::string order_note(const plan::Plan& plan, graph::Node node, const std::string& ns) {
+  const Step& step = plan.steps[node];
+  for (const std::size_t index : plan.order.into(node)) {
+    const graph::Edge& edge = plan.order.edges()[index];
+    if (plan.order.is_junction(edge.from) || !plan.steps[edge.from].writes()) continue;
+    const ObjectId& earlier = plan.steps[edge.from].id();
+    if (step.action == Action::create && kinds::is_custom(step.id()) && earlier.is(kinds::service_account)) {
+      return fmt::format("after {} ({})", earlier.str(ns), edge.reason);
+    }
+    if (step.action == Action::remove && kinds::is_custom(earlier) && step.object.is(kinds::service_account) &&
+        edge.reason.starts_with("spec.")) {
+      return fmt::format("after {} is gone", earlier.str(ns));
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Json content_of(const Step& step) {
+  Json body = diff::shown(step.object, step.handling.fields);
+  for (const char* path : {"apiVersion", "kind", "metadata.name", "metadata.namespace"}) {
+    erase_field(body, field_path(path));
+  }
+  if (at(body, "metadata").empty()) body.erase("metadata");
+  return body;
+}
+
+std::vector<Detail> details_of(const Step& step, bool in_full, std::size_t context) {
+  Details lines;
+  if (const Json body = step.action == Action::create && in_full ? content_of(step) : Json(); !body.empty()) {
+    for (const std::string& line : split(trim(manifest::to_yaml(body)), '\n')) {
+      lines.push_back({0, line, Colour::green});
+    }
+  }
+  for (const diff::Change& change : step.changes) add_change(lines, change, context);
+  return lines;
+}
+
+std::string note_of(const plan::Plan& plan, graph::Node node, const std::string& ns) {
+  const Step& step = plan.steps[node];
+  std::vector<std::string> notes{order_note(plan, node, ns)};
+  if (step.check == Check::not_permitted) notes.emplace_back("not checked");
+  if (step.check == Check::deferred) notes.push_back("not checked yet" + (step.note.empty() ? "" : ": " + step.note));
+  if (step.check != Check::deferred) notes.push_back(step.note);
+  std::erase(notes, "");
+  return join(notes, "; ");
+}
+
+std::vector<graph::Node> steps_to_show(const plan::Plan& plan) {
+  std::vector<graph::Node> nodes = plan.order.sorted();
+  std::erase_if(nodes, [&](graph::Node node) {
+    return plan.order.is_junction(node) || (!plan.steps[node].writes() && plan.steps[node].changes.empty());
+  });
+  return nodes;
+}
+
+}  // namespace davit::render

@@ -1,0 +1,30 @@
+// What a step changes, as lines for people to read.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "plan/plan.hpp"
+#include "render/text.hpp"
+
+namespace davit::render {
+
+struct Detail {
+  char mark = 0;  // '+', '-', ' ' or '@' inside a value of several lines; 0 for a line of its own.
+  std::string text;
+  Colour colour = Colour::none;
+};
+
+// With `in_full`, also all of a new object. `context` is the number of unchanged lines around a changed one.
+std::vector<Detail> details_of(const plan::Step& step, bool in_full, std::size_t context);
+
+// A new object without its identity, and with its secret values masked.
+Json content_of(const plan::Step& step);
+
+// What there is to say of the step besides its changes. `ns` is the namespace that goes without saying.
+std::string note_of(const plan::Plan& plan, graph::Node node, const std::string& ns);
+
+// The steps that write, or would if they were not skipped, in the order in which they can run.
+std::vector<graph::Node> steps_to_show(const plan::Plan& plan);
+
+}  // namespace davit::render

@@ -1,0 +1,124 @@
+"""The benchmark's medians as Markdown tables, held against davit's targets, and as a chart."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from statistics import median
+from typing import NamedTuple
+
+from rig import Sample
+from tools import DELETE, EDIT, FIRST, OPERATIONS, PREVIEW, UNCHANGED
+
+
+class Cell(NamedTuple):
+    workload: str
+    round_trip: int
+    tool: str
+    operation: str
+
+
+Results = dict[Cell, list[Sample]]
+PEERS = ("kubectl", "helm", "kapp")
+COLOURS = {"floor": "#999999", "davit": "#1a7f37", "kubectl": "#326ce5", "helm": "#8250df", "kapp": "#bf8700"}
+
+
+def middle(results: Results, cell: Cell, measure: str = "seconds") -> float:
+    """NaN if it was not measured."""
+    return float(median(getattr(each, measure) for each in results[cell])) if cell in results else math.nan
+
+
+def row(*cells: str) -> str:
+    return "| " + " | ".join(cells) + " |\n"
+
+
+def number(value: float) -> str:
+    return f"{value:.0f}" if value >= 10**2 or value == int(value) else f"{value:.3g}"
+
+
+def table(results: Results, workload: str, measures: tuple[str, ...], round_trips: tuple[int, ...]) -> str:
+    cells = [cell for cell in results if cell.workload == workload]
+    operations = list(dict.fromkeys(cell.operation for cell in cells))
+    operations.sort(key=lambda each: OPERATIONS.index(each) if each in OPERATIONS else 0)
+    text = row("", *operations) + row(*["---"] * (len(operations) + 1))
+    for tool in dict.fromkeys(cell.tool for cell in cells):
+        values = [
+            [middle(results, Cell(workload, trip, tool, each), measure) for measure in measures for trip in round_trips]
+            for each in operations
+        ]
+        text += row(tool, *(" / ".join(number(value) for value in each if not math.isnan(value)) for each in values))
+    return text if cells else ""
+
+
+def ratios(results: Results) -> Iterator[tuple[str, float, str, float]]:
+    """What is compared, the ratio, and the bound that it is to keep."""
+
+    def of(tool: str, operation: str, trip: int = 0, workload: str = "1000", measure: str = "seconds") -> float:
+        return middle(results, Cell(workload, trip, tool, operation), measure)
+
+    def best_peer(operation: str, trip: int, measure: str = "seconds") -> float:
+        values = (of(peer, operation, trip, measure=measure) for peer in PEERS)
+        return min((value for value in values if not math.isnan(value)), default=math.nan)
+
+    for trip, where in ((0, "directly"), (40, "at 40 ms")):
+        first, floor = of("davit", FIRST, trip), of("floor", FIRST, trip)
+        yield f"First deploy {where}: the best peer / davit", best_peer(FIRST, trip) / first, "at least", 1
+        yield f"First deploy {where}: davit / floor", first / floor, "at most", 1.8
+        yield "The same with `--check=false`", of("davit --check=false", FIRST, trip) / floor, "at most", 1.25
+        for operation, bounds in ((UNCHANGED, (12, 110)), (PREVIEW, (25, 180)), (EDIT, (8, 55))):
+            gain = of("kubectl", operation, trip) / of("davit", operation, trip)
+            yield f"{operation.capitalize()} {where}: kubectl / davit", gain, "at least", bounds[trip > 0]
+        yield f"Delete {where}: davit / floor", of("davit", DELETE, trip) / of("floor", DELETE, trip), "at most", 1.3
+    gain = of("kubectl", UNCHANGED, 0, "kube-prometheus") / of("davit", UNCHANGED, 0, "kube-prometheus")
+    yield "kube-prometheus, unchanged: kubectl / davit", gain, "at least", 5
+    shares = [of("davit", each, measure="peak_mib") / best_peer(each, 0, "peak_mib") for each in OPERATIONS]
+    yield "Peak memory, worst operation: davit / the best peer", max(shares), "at most", 1
+    for measure, name in (("seconds", "Time"), ("peak_mib", "Memory")):
+        growth = [of("davit", each, 0, "10000", measure) / of("davit", each, measure=measure) for each in OPERATIONS]
+        yield f"{name}, worst operation: 10,000 / 1,000 objects", max(growth), "at most", 12
+    link = (of("davit", "50 links", 40, "chain") - of("davit", "one link", 40, "chain")) / 49
+    yield "A link of a chain / a round trip", link / 0.04, "at most", 1.25
+
+
+def as_markdown(results: Results) -> str:
+    targets = row("", "Measured", "Target", "") + row(*["---"] * 4)
+    for name, value, relation, bound in ratios(results):
+        if not math.isnan(value):
+            is_met = value >= bound if relation == "at least" else value <= bound
+            targets += row(name, number(value), f"{relation} {bound}", "met" if is_met else "**missed**")
+    sections = {
+        "Targets": targets,
+        "1,000 objects: seconds, directly / at 40 ms": table(results, "1000", ("seconds",), (0, 40)),
+        "1,000 objects: CPU seconds / peak MiB": table(results, "1000", ("cpu_seconds", "peak_mib"), (0,)),
+        "1,000 objects: requests / writes among them": table(results, "1000", ("requests", "writes"), (0,)),
+        "100 objects: seconds": table(results, "100", ("seconds",), (0,)),
+        "10,000 objects: seconds / peak MiB / requests": table(
+            results, "10000", ("seconds", "peak_mib", "requests"), (0,)
+        ),
+        "kube-prometheus: seconds / requests": table(results, "kube-prometheus", ("seconds", "requests"), (0,)),
+        "A chain of ConfigMaps: seconds at 40 ms": table(results, "chain", ("seconds",), (40,)),
+    }
+    return "\n".join(f"### {title}\n\n{text}" for title, text in sections.items() if text)
+
+
+def as_chart(results: Results) -> str:
+    """Bars on a linear scale, which each operation has of its own."""
+    parts = []
+    bottom = 0
+    for left, trip, title in ((10, 0, "1,000 objects, directly"), (420, 40, "1,000 objects, at a 40 ms round trip")):
+        parts.append(f'<text x="{left}" y="20" font-size="14" font-weight="bold">{title}</text>')
+        y = 28
+        for operation in OPERATIONS:
+            cells = [Cell("1000", trip, tool, operation) for tool in COLOURS]
+            times = {cell.tool: middle(results, cell) for cell in cells if cell in results}
+            parts.append(f'<text x="{left}" y="{y + 16}" font-weight="bold">{operation}</text>')
+            y += 22
+            for tool, seconds in times.items():
+                width = max(1, round(270 * seconds / max(times.values())))
+                parts.append(f'<text x="{left}" y="{y + 11}">{tool}</text>')
+                parts.append(f'<rect x="{left + 55}" y="{y}" width="{width}" height="13" fill="{COLOURS[tool]}"/>')
+                parts.append(f'<text x="{left + 60 + width}" y="{y + 11}">{number(seconds)} s</text>')
+                y += 16
+        bottom = max(bottom, y + 10)
+    opening = f'<svg xmlns="http://www.w3.org/2000/svg" width="820" height="{bottom}" font-family="sans-serif" font-size="12">'
+    return "\n".join([opening, '<rect width="100%" height="100%" fill="white"/>', *parts, "</svg>", ""])

@@ -1,0 +1,115 @@
+"""The commands by which each tool deploys, previews and deletes a set of objects."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import workloads
+from rig import ROOT, Rig
+from workloads import Object
+
+FIRST, UNCHANGED, PREVIEW, EDIT, DELETE = (
+    "first deploy",
+    "unchanged",
+    "preview of one edit",
+    "deploy of one edit",
+    "delete",
+)
+OPERATIONS = (FIRST, UNCHANGED, PREVIEW, EDIT, DELETE)
+DAVIT = os.environ.get("DAVIT", str(ROOT / "build/default/bin/davit"))
+
+
+@dataclass
+class Job:
+    rig: Rig
+    namespace: str
+    objects: list[Object]
+    file: str
+    edited_file: str
+
+
+# By operation, in the order in which they run: the command, and its exit code.
+Commands = dict[str, tuple[list[str], int]]
+
+
+def in_kapps_spelling(program: str, job: Job, *flags: str) -> Commands:
+    app = ["-a", "bench", "-n", job.namespace, "-y"]
+    deploy = [program, "deploy", *app, *flags, "-f"]
+    return {
+        FIRST: ([*deploy, job.file], 0),
+        UNCHANGED: ([*deploy, job.file, "--apply-exit-status"], 2),
+        PREVIEW: ([*deploy, job.edited_file, "--diff-run", "-c", "--diff-exit-status"], 3),
+        EDIT: ([*deploy, job.edited_file, "--apply-exit-status"], 3),
+        DELETE: ([program, "delete", *app], 0),
+    }
+
+
+def davit_unchecked(job: Job) -> Commands:
+    commands = in_kapps_spelling(DAVIT, job, "--check=false")
+    return {operation: commands[operation] for operation in (FIRST, DELETE)}
+
+
+def kubectl(job: Job) -> Commands:
+    apply = ["kubectl", "-n", job.namespace, "apply", "--server-side", "-f"]
+    return {
+        FIRST: ([*apply, job.file], 0),
+        UNCHANGED: ([*apply, job.file], 0),
+        PREVIEW: (["kubectl", "-n", job.namespace, "diff", "--server-side", "-f", job.edited_file], 1),
+        EDIT: ([*apply, job.edited_file], 0),
+        DELETE: (["kubectl", "-n", job.namespace, "delete", "--wait=false", "-f", job.edited_file], 0),
+    }
+
+
+def helm(job: Job) -> Commands:
+    def upgrade(name: str, file: str) -> tuple[list[str], int]:
+        job.rig.write(f"{name}/Chart.yaml", "apiVersion: v2\nname: bench\nversion: 1.0.0\n")
+        job.rig.write(f"{name}/templates/all.yaml", (job.rig.folder / file).read_text())
+        return ["helm", "-n", job.namespace, "upgrade", "--install", "bench", str(job.rig.folder / name)], 0
+
+    return {
+        FIRST: upgrade("chart", job.file),
+        UNCHANGED: upgrade("chart", job.file),
+        EDIT: upgrade("edited-chart", job.edited_file),
+        DELETE: (["helm", "-n", job.namespace, "uninstall", "bench"], 0),
+    }
+
+
+def floor(job: Job) -> Commands:
+    """The same writes, sent by curl 64 at a time on one connection, with no parsing, order, check or wait."""
+    pki = job.rig.cluster / "pki"
+
+    def send(method: str, query: str, content_type: str, body_of: Callable[[Object], Object]) -> tuple[list[str], int]:
+        requests = []
+        for each in job.objects:
+            options = [
+                ("url", job.rig.server + workloads.path_of(each, job.namespace) + query),
+                ("request", method),
+                ("header", f"Content-Type: application/{content_type}"),
+                ("header", "Accept: application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"),
+                ("data-binary", json.dumps(body_of(each))),
+                ("cacert", str(pki / "ca.crt")),
+                ("cert", str(pki / "admin.crt")),
+                ("key", str(pki / "admin.key")),
+            ]
+            requests.append("fail\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in options))
+        config = job.rig.write(method, "next\n".join(requests))
+        return ["curl", "-sS", "--no-progress-meter", "--fail-early", "-Z", "--parallel-max", "64", "-K", config], 0
+
+    background = {"apiVersion": "v1", "kind": "DeleteOptions", "propagationPolicy": "Background"}
+    return {
+        FIRST: send("PATCH", "?fieldManager=floor&force=true", "apply-patch+yaml", lambda each: each),
+        DELETE: send("DELETE", "", "json", lambda _: background),
+    }
+
+
+TOOLS: dict[str, Callable[[Job], Commands]] = {
+    "floor": floor,
+    "davit": lambda job: in_kapps_spelling(DAVIT, job),
+    "davit --check=false": davit_unchecked,
+    "kubectl": kubectl,
+    "helm": helm,
+    "kapp": lambda job: in_kapps_spelling("kapp", job),
+}

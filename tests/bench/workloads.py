@@ -1,0 +1,88 @@
+"""The sets of objects that the benchmark deploys."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+Object = dict[str, Any]
+
+RBAC = "rbac.authorization.k8s.io"
+
+
+def make(api_version: str, kind: str, name: str, **fields: Any) -> Object:
+    labels = {"app.kubernetes.io/name": name, "app.kubernetes.io/part-of": "bench"}
+    return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name, "labels": labels}, **fields}
+
+
+def service(index: int, edited: bool) -> list[Object]:
+    """Ten objects. An edit changes one value of the first service's first ConfigMap."""
+    name = f"svc-{index:04}"
+    selector = {"app": name}
+    maps = [f"{name}-{part}" for part in ("env", "flags", "routes")]
+    data = {each: {f"KEY_{key}": f"value {key} of {each}" for key in range(5)} for each in maps}
+    if edited and index == 0:
+        data[maps[0]]["KEY_0"] = "edited"
+    container = {
+        "name": "main",
+        "image": f"example.com/{name}:1.0",
+        "ports": [{"name": "http", "containerPort": 8080}],
+        "envFrom": [*({"configMapRef": {"name": each}} for each in maps), {"secretRef": {"name": name}}],
+        "resources": {"requests": {"cpu": "100m", "memory": "64Mi"}},
+    }
+    pod = {"metadata": {"labels": selector}, "spec": {"serviceAccountName": name, "containers": [container]}}
+    rules = [{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "list"]}]
+    role = {"apiGroup": RBAC, "kind": "Role", "name": name}
+    policy = {"podSelector": {"matchLabels": selector}, "ingress": [{"ports": [{"port": 8080}]}]}
+    return [
+        make("v1", "ServiceAccount", name),
+        make(f"{RBAC}/v1", "Role", name, rules=rules),
+        make(f"{RBAC}/v1", "RoleBinding", name, roleRef=role, subjects=[{"kind": "ServiceAccount", "name": name}]),
+        *(make("v1", "ConfigMap", each, data=data[each]) for each in maps),
+        make("v1", "Secret", name, data={"password": "bm90LWEtc2VjcmV0"}),
+        make("v1", "Service", name, spec={"selector": selector, "ports": [{"port": 80, "targetPort": "http"}]}),
+        make("networking.k8s.io/v1", "NetworkPolicy", name, spec=policy),
+        make(
+            "apps/v1", "Deployment", name, spec={"replicas": 0, "selector": {"matchLabels": selector}, "template": pod}
+        ),
+    ]
+
+
+def services(objects: int, edited: bool = False) -> list[Object]:
+    return [each for index in range(objects // 10) for each in service(index, edited)]
+
+
+def config_maps(count: int, namespace: str, chained: bool) -> list[Object]:
+    made = [make("v1", "ConfigMap", f"link-{index}", data={"a": "b"}) for index in range(count)]
+    for index in range(1, count if chained else 0):
+        target = f"/namespaces/{namespace}/ConfigMap/link-{index - 1}"
+        made[index]["metadata"]["annotations"] = {"config.kubernetes.io/depends-on": target}
+    return made
+
+
+def block_lines(value: Any) -> list[str]:
+    lines = []
+    if isinstance(value, dict):
+        for key, below in value.items():
+            inner = block_lines(below)
+            if isinstance(below, (dict, list)):
+                lines += [f"{key}:", *(("  " if isinstance(below, dict) else "") + line for line in inner)]
+            else:
+                lines.append(f"{key}: {inner[0]}")
+    elif isinstance(value, list):
+        for item in value:
+            first, *rest = block_lines(item)
+            lines += [f"- {first}", *(f"  {line}" for line in rest)]
+    else:
+        lines.append(value if isinstance(value, str) and value else json.dumps(value))
+    return lines
+
+
+def as_yaml(objects: list[Object]) -> str:
+    return "".join("---\n" + "\n".join(block_lines(each)) + "\n" for each in objects)
+
+
+def path_of(body: Object, namespace: str) -> str:
+    root = "/apis/" if "/" in body["apiVersion"] else "/api/"
+    plural = "networkpolicies" if body["kind"] == "NetworkPolicy" else body["kind"].lower() + "s"
+    return f"{root}{body['apiVersion']}/namespaces/{namespace}/{plural}/{body['metadata']['name']}"
