@@ -1,5 +1,7 @@
 // The table of commands, and the one place where errors become exit codes.
+#include <cstdlib>
 #include <iostream>
+#include <malloc.h>
 
 #include "candidates.hpp"
 #include "console.hpp"
@@ -87,6 +89,11 @@ int run_program(const std::string& program, const std::vector<std::string>& word
 }  // namespace davit::cli
 
 int main(int argc, char** argv) {
+#ifdef M_MXFAST
+  // Sweeping glibc's fast bins, which JSON fills with small blocks, costs more than they save.
+  mallopt(M_MXFAST, 0);
+#endif
   davit::cli::handle_signals();
-  return argc < 1 ? 1 : davit::cli::run_program(argv[0], {argv + 1, argv + argc});
+  // All output has been flushed, and what is left is only memory.
+  std::quick_exit(argc < 1 ? 1 : davit::cli::run_program(argv[0], {argv + 1, argv + argc}));
 }

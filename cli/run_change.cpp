@@ -24,7 +24,7 @@ class ChangeRun {
   int run(plan::Goal goal, Source source) {
     Objects documents = load_documents_during(arguments_, console_, [&] { begin(goal, source); });
     if (source == Source::files) task_.documents = std::move(documents);
-    const app::Result result = conversation_.run(*client_, situation_, task_);
+    const app::Result& result = result_ = conversation_.run(*client_, situation_, task_);
     if (task_.options.preview && !arguments_.plan_file.empty() && source != Source::saved_plan) save(result);
     const int code = conversation_.conclude(result, console_.document());
     if (goal == plan::Goal::delete_app && task_.options.app.has_record() && !situation_.record && !situation_.kapp) {
@@ -34,7 +34,7 @@ class ChangeRun {
       if (!arguments_.metadata_file.empty()) {
         write_private_file(arguments_.metadata_file, to_json(app::kapp_metadata(*result.record)));
       }
-      if (code == exit_error && arguments_.rollback_on_failure) roll_back(*result.record);
+      if (code == exit_error && arguments_.rollback_on_failure) roll_back(*result.record, result.plan);
     }
     return stop_signal() != 0 && code == exit_error ? exit_signalled + stop_signal() : code;
   }
@@ -96,7 +96,7 @@ class ChangeRun {
     console_.notice(fmt::format("Saved. To apply exactly this: davit deploy --plan {}", arguments_.plan_file));
   }
 
-  void roll_back(const app::Record& record) {
+  void roll_back(const app::Record& record, const plan::Plan& failed) {
     // If nothing was changed, there is nothing to undo.
     if (record.revisions.back().outcome != app::outcome_failed) return;
     try {
@@ -104,6 +104,10 @@ class ChangeRun {
       task_.message.clear();
       return_to(good);
       task_.expected = {.app_id = record.id, .revision = record.revisions.back().number, .checks_writes = false};
+      // These were there before the run, so deleting them would undo more than it did.
+      for (const plan::Step& step : failed.steps) {
+        if (step.action == plan::Action::take_over || step.heritage) task_.spared.insert(step.id());
+      }
       conversation_.assume_yes();
       const app::Result result = conversation_.run(*client_, app::survey(*client_, task_.options.app), task_);
       Json& document = console_.document()["rollback"] = {{"to", good.number}};
@@ -120,6 +124,7 @@ class ChangeRun {
   std::unique_ptr<kube::Client> client_;
   app::Task task_;
   app::Situation situation_;
+  app::Result result_;
 };
 
 void warn_of_idle_flags(const Arguments& arguments, Console& console) {
@@ -145,7 +150,9 @@ int run_change(const Arguments& arguments, plan::Goal goal, Source source, Conso
   if (!console.document().contains("changes")) {
     console.document().update({{"changes", Json::array()}, {"summary", Json::object()}});
   }
-  ChangeRun change(arguments, console);
+  // Freeing a large plan takes a tenth of the run, so the last one is left to the end of the process.
+  static std::optional<ChangeRun> last;
+  ChangeRun& change = last.emplace(arguments, console);
   try {
     return change.run(goal, source);
   } catch (const Error& error) {

@@ -31,8 +31,8 @@ Objects load_documents_during(const Arguments& arguments, Console& console, cons
   Diagnostics problems;
   std::vector<manifest::File> files = manifest::read_inputs(arguments.files, problems);
   const bool is_readable = problems.empty();
-  auto parsing = std::async(std::launch::async, manifest::load_files, std::move(files), std::move(problems),
-                            arguments.kapp.allow_empty);
+  auto parsing = std::async(std::launch::async | std::launch::deferred, manifest::load_files, std::move(files),
+                            std::move(problems), arguments.kapp.allow_empty);
   try {
     if (is_readable) meanwhile();
   } catch (const Error&) {

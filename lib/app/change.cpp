@@ -19,6 +19,7 @@ using plan::Goal;
 
 // Each attempt that fails does so because another run got ahead.
 constexpr int most_attempts = 100;
+constexpr int most_races = 3;
 
 class Run {
  public:
@@ -64,12 +65,13 @@ class Run {
     }
     if (task_.expected) require_same_revision(*task_.expected, situation_.record);
     plan::Plan plan = plan_for(client_, situation_, task_);
-    if (task_.expected && task_.expected->checks_writes && plan.problems.empty()) {
+    if (task_.expected && task_.expected->checks_writes && !renamed_ && plan.problems.empty()) {
       require_same_writes(*task_.expected, plan);
     }
     if (!plan.problems.empty() && !options_.preview && record_has_moved()) return false;
+    if (plan.raced && ++races_ < most_races) return false;
     const bool news = !shown_ || !plan::same_changes(result_.plan, plan);
-    if (news && asked_ && plan.problems.empty()) {
+    if (news && (asked_ || renamed_) && plan.problems.empty()) {
       throw Error("the cluster changed while you were deciding, and so did the plan",
                   "Run this again to see the new one.");
     }
@@ -104,6 +106,8 @@ class Run {
     dialogue_.writing(true);
     rename_app(client_, situation_, situation_.record->app, options_.app, limits_.lock_timeout);
     dialogue_.writing(false);
+    // The rename has touched every object, so from here on the plan is held to the one that was shown.
+    renamed_ = true;
     return false;
   }
 
@@ -261,7 +265,9 @@ class Run {
   Situation situation_;
   Result result_;
   bool shown_ = false;
+  int races_ = 0;
   bool asked_ = false;
+  bool renamed_ = false;
   std::optional<graph::Node> made_;
 
   Lock lock_;

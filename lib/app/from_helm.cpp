@@ -80,6 +80,12 @@ void retire_helm_releases(kube::Client& client, plan::Intent& intent, plan::Snap
     const Object* live = snapshot.find(id);
     if (live != nullptr && !intent.untouched.contains(id)) releases.insert(compat::helm_release_of(*live));
   }
+  // A run that meant to delete these did not get to them. Whether they may go is decided afresh.
+  for (const auto& [id, live] : snapshot.live) {
+    if (compat::is_helm_record(live) && !marks_of(live).present() && snapshot.inventory.erase(id) > 0) {
+      releases.insert(id.ns + "/" + live.label("name"));
+    }
+  }
   for (const std::string& release : releases) {
     const std::vector<std::string> parts = split(release, '/');
     if (parts.size() != 2 || !is_dns_label(parts[0]) || !std::ranges::all_of(split(parts[1], '.'), is_dns_label)) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "app/permissions.hpp"
 #include "compat/owners.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
@@ -192,9 +193,11 @@ void answer(kube::Client& client, plan::Plan& draft, plan::Snapshot& snapshot) {
       snapshot.contents[id] = std::move(contents);
     }));
   }
+  if (asked.administrator) ask_if_administrator(batch, snapshot);
+  for (const graph::Node node : asked.dry_runs) dry_run(batch, draft.steps[node], snapshot);
   batch.wait();
   plan::refine(draft, snapshot);
-  for (const graph::Node node : asked.dry_runs) dry_run(batch, draft.steps[node], snapshot);
+  for (const graph::Node node : asked.later_dry_runs) dry_run(batch, draft.steps[node], snapshot);
   batch.wait();
 }
 

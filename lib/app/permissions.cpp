@@ -127,10 +127,15 @@ Diagnostic list_missing(const Grants& missing, const plan::Plan& plan, const std
 
 }  // namespace
 
+void ask_if_administrator(kube::Batch& batch, plan::Snapshot& snapshot) {
+  batch.send(access_review({"", {"*", "*", "", "*"}}),
+             [&snapshot](const kube::Reply& reply) { snapshot.is_administrator = allowed(reply); });
+}
+
 void check_permissions(kube::Client& client, plan::Plan& plan, plan::Snapshot& snapshot) {
   const bool worth_checking = !plan.options.preview && (plan.writes() || !plan.denials.empty());
   Grants missing;
-  if (worth_checking && !allowed(client.call(access_review({"", {"*", "*", "", "*"}})))) {
+  if (worth_checking && !snapshot.is_administrator) {
     missing = missing_rights(client, plan, snapshot);
   }
   if (missing.empty()) {

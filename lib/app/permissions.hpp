@@ -6,8 +6,10 @@
 
 namespace davit::app {
 
+// For an administrator, this one request is the whole check.
+void ask_if_administrator(kube::Batch& batch, plan::Snapshot& snapshot);
+
 // Adds one problem that lists what is missing as RBAC; if nothing is, moves the plan's denials to its problems.
-// An administrator is recognised in one request.
 void check_permissions(kube::Client& client, plan::Plan& plan, plan::Snapshot& snapshot);
 
 }  // namespace davit::app

@@ -15,6 +15,7 @@
 #include "base/text.hpp"
 #include "compat/heritage.hpp"
 #include "compat/kapp_terms.hpp"
+#include "compat/owners.hpp"
 #include "compat/translation.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/names.hpp"
@@ -93,8 +94,16 @@ class Planning {
   }
 
   [[nodiscard]] bool is_first_deploy(const plan::Snapshot& snapshot) const {
-    if (!snapshot.inherited.empty()) return false;
-    if (!situation_.record) return task_.options.app.has_record() || snapshot.inventory.empty();
+    const auto is_of_helm = [](const auto& entry) { return compat::is_helm_record(entry.second); };
+    if (!snapshot.inherited.empty() || !settings_of(situation_).helm_releases.empty() ||
+        std::ranges::any_of(snapshot.live, is_of_helm)) {
+      return false;
+    }
+    // Only its Namespace can be there before an app's first record. Anything more, and the record was lost.
+    if (!situation_.record) {
+      return std::ranges::all_of(snapshot.inventory,
+                                 [](const auto& entry) { return entry.first.is(kinds::name_space); });
+    }
     return situation_.record->settings.kapp_label.empty() && !is_among(outcome_succeeded, outcomes());
   }
 
@@ -109,6 +118,7 @@ class Planning {
   }
 
   plan::Plan attempt(plan::Intent intent, plan::Snapshot snapshot, compat::HookPhase phase) {
+    intent.retained = task_.spared;
     translation_.shape_intent(intent, snapshot, phase);
     if (task_.options.goal == plan::Goal::deploy) retire_helm_releases(client_, intent, snapshot);
     look_up_rest(client_, intent, snapshot);

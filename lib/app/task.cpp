@@ -33,6 +33,7 @@ void for_each_option(AnyTask& task, const Visit& visit) {
   visit("prev-app", task.kapp.previous_app);
   visit("default-scoping", task.kapp.default_scoping);
   visit("search-all-kinds", task.kapp.search_all_kinds);
+  visit("ignore-failing-apis", task.kapp.ignore_failing_apis);
   visit("hooks", task.kapp.runs_hooks);
   visit("time", task.kapp.now);
 }

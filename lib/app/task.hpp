@@ -32,6 +32,7 @@ struct Task {
   std::string message;
   std::size_t history_max = usual_history;
   std::optional<Expectation> expected;
+  std::set<ObjectId> spared;  // Not pruned, although the documents lack them.
 };
 
 // The options and documents, as a JSON object that also has the members of `more`.

@@ -58,8 +58,10 @@ std::string cause_of(const Json::exception& error) {
 
 const Json& member(const Json& object, std::string_view key) {
   static const Json null;
-  const auto found = object.find(key);
-  return found == object.end() ? null : *found;
+  const auto* members = object.get_ptr<const Json::object_t*>();
+  if (members == nullptr) return null;
+  const auto found = members->find(key);
+  return found == members->end() ? null : found->second;
 }
 
 const Json& at(const Json& root, std::string_view path) {

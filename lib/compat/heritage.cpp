@@ -10,7 +10,6 @@ namespace davit::compat {
 namespace {
 
 std::optional<plan::Heritage> of_listed(const Object& live, const plan::Intent& intent) {
-  if (is_helm_record(live)) return {{"Helm", true}};
   if (live.labels().contains(kapp_record_label) || live.labels().contains("kapp.k14s.io/is-app-change")) {
     return {{"kapp", true}};
   }

@@ -57,7 +57,8 @@ void run_hook(plan::Step& step, const std::string& event) {
 
 }  // namespace
 
-bool is_hook(const Object& object) { return !object.annotation(hook_annotation).empty(); }
+// crd-install is of Helm 2, and asks only for the order that a CRD has anyway.
+bool is_hook(const Object& object) { return !is_among(object.annotation(hook_annotation), {"", "crd-install"}); }
 
 void drop_other_hooks(Objects& documents, Diagnostics& warnings) {
   std::vector<std::string> names;
@@ -79,12 +80,15 @@ void rest_hooks(plan::Intent& intent, HookPhase phase) {
   }
 }
 
-void run_hooks(plan::Plan& draft, HookPhase phase, bool notes_resting) {
+void run_hooks(plan::Plan& draft, const plan::Snapshot& snapshot, HookPhase phase, bool notes_resting) {
   for (plan::Step& step : draft.steps) {
     if (step.leaves() || !is_hook(step.object)) continue;
     const std::string event = event_in(step.object, phase);
     if (event.empty()) {
-      if (notes_resting) draft.inventory[step.id()].finished = step.marks.digest;
+      // Listing someone else's object would make it the app's to delete.
+      const bool is_ours =
+          !step.live || snapshot.inventory.contains(step.id()) || snapshot.inherited.contains(step.id());
+      if (notes_resting && is_ours) draft.inventory[step.id()].finished = step.marks.digest;
     } else if (step.action != plan::Action::skip && step.action != plan::Action::unknown) {
       run_hook(step, event);
       draft.inventory[step.id()].finished.clear();

@@ -20,7 +20,7 @@ void drop_other_hooks(Objects& documents, Diagnostics& warnings);
 void rest_hooks(plan::Intent& intent, HookPhase phase);
 
 // Makes the others run anew, and remembers all of them. With `notes_resting`, a resting hook counts as seen.
-void run_hooks(plan::Plan& draft, HookPhase phase, bool notes_resting);
+void run_hooks(plan::Plan& draft, const plan::Snapshot& snapshot, HookPhase phase, bool notes_resting);
 
 // Whether `plan`, made with every hook resting, changes something, or finds an upgrade hook that is new, changed or
 // unfinished. `last_succeeded` is of the app's last run.

@@ -91,12 +91,19 @@ void claim_from_other_tool(plan::Step& step, const Object& live, const plan::Her
 
 }  // namespace
 
-void follow_annotations(plan::Intent& intent, const plan::Snapshot& snapshot, const Options& options) {
+void leave_alone_as_annotated(plan::Intent& intent) {
+  for (const Object& manifest : intent.manifests) {
+    const bool exists = kapp_annotation(manifest, "exists") != nullptr;
+    if (exists) intent.expected.insert(manifest.id());
+    if (exists || kapp_annotation(manifest, "noop") != nullptr) intent.untouched.insert(manifest.id());
+  }
+}
+
+void stamp_as_annotated(plan::Intent& intent, const plan::Snapshot& snapshot, const Options& options) {
   for (Object& manifest : intent.manifests) {
     if (manifest.annotations().empty()) continue;
     const ObjectId id = manifest.id();
-    if (kapp_annotation(manifest, "exists") != nullptr) intent.expected.insert(id);
-    if (intent.expected.contains(id) || kapp_annotation(manifest, "noop") != nullptr) intent.untouched.insert(id);
+
     if (const std::string* nonce = kapp_annotation(manifest, "nonce")) {
       if (!nonce->empty()) intent.problems.push_back(manifest.problem("kapp.k14s.io/nonce must be empty"));
       annotate(manifest, "kapp.k14s.io/nonce", std::to_string(options.now));

@@ -7,8 +7,9 @@
 
 namespace davit::compat {
 
-// Before the draft: exists, noop, nonce and renew-duration.
-void follow_annotations(plan::Intent& intent, const plan::Snapshot& snapshot, const Options& options);
+// Before the draft: exists and noop, then nonce and renew-duration.
+void leave_alone_as_annotated(plan::Intent& intent);
+void stamp_as_annotated(plan::Intent& intent, const plan::Snapshot& snapshot, const Options& options);
 
 // The strategies, the Config's rules for fields, and what taking an object from another tool involves.
 void follow_strategies(plan::Plan& draft, const Config& config);

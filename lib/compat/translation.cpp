@@ -125,9 +125,10 @@ void Translation::shape_intent(plan::Intent& intent, const plan::Snapshot& snaps
   const bool deploying = intent.options.goal == plan::Goal::deploy;
   if (deploying) {
     add_labels(intent, config_, snapshot.app_id, options_.default_scoping);
-    follow_annotations(intent, snapshot, options_);
+    stamp_as_annotated(intent, snapshot, options_);
     rest_hooks(intent, phase);
   }
+  leave_alone_as_annotated(intent);
   narrow(intent, snapshot, options_);
   if (deploying) name_versions(intent, snapshot, config_, read_yaml_);
 }
@@ -136,7 +137,7 @@ void Translation::shape_draft(plan::Plan& draft, const plan::Snapshot& snapshot,
   follow_strategies(draft, config_);
   follow_wait_rules(draft, config_, options_);
   narrow_changes(draft, snapshot, options_);
-  if (has_hooks_) run_hooks(draft, phase, options_.runs_hooks);
+  if (has_hooks_) run_hooks(draft, snapshot, phase, options_.runs_hooks);
 }
 
 plan::Plan Translation::make_plan(plan::Plan draft, const plan::Intent& intent, const plan::Snapshot& snapshot,

@@ -47,6 +47,9 @@ class Transfer {
     set(CURLOPT_USERAGENT, ("davit/" + std::string(version())).c_str());
     set(CURLOPT_ACCEPT_ENCODING, "gzip");
     set(CURLOPT_PIPEWAIT, 1L);
+    // When a reply outgrows this buffer while curl 7.88 is reading for another stream of the connection, it pauses and
+    // may never go on. Memory is used only as far as it is filled.
+    set(CURLOPT_BUFFERSIZE, (request_.body ? 2L : 8L) << 20U);
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_TCP_KEEPALIVE, 1L);
     set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);

@@ -20,6 +20,7 @@ struct Document {
 // A value takes far more memory than its text, so the size of the input alone is no bound on either.
 constexpr std::size_t max_values = 6'000'000;
 constexpr std::size_t max_objects = 50'000;
+constexpr std::size_t max_warnings = 100;
 
 struct Reading {
   std::vector<Document> documents;  // Without empty ones.

@@ -94,13 +94,14 @@ void add_document(Document document, const std::string& file, Loaded& loaded) {
 
 Loaded objects_in(std::vector<File> files) {
   Loaded loaded;
-  std::size_t values = 0;
-  for (File& file : files) {
-    Reading reading = read_documents(std::move(file.bytes), file.name, values);
-    values = reading.values;
+  std::vector<std::string> names;
+  std::ranges::transform(files, std::back_inserter(names), &File::name);
+  auto name = names.begin();
+  for (Reading& reading : read_documents(std::move(files))) {
     std::ranges::move(reading.problems, std::back_inserter(loaded.problems));
     std::ranges::move(reading.warnings, std::back_inserter(loaded.warnings));
-    for (Document& document : reading.documents) add_document(std::move(document), file.name, loaded);
+    for (Document& document : reading.documents) add_document(std::move(document), *name, loaded);
+    ++name;
   }
   return loaded;
 }

@@ -1,7 +1,10 @@
 #include "manifest/reader.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <future>
 #include <iconv.h>
+#include <thread>
 
 #include <fmt/core.h>
 
@@ -80,25 +83,27 @@ void read_section(const Section& section, Reading& reading) {
   }
 }
 
-void read_sections(std::string_view text, const std::string& file, Reading& reading) {
+// A section, and what has come of it.
+struct Piece {
+  std::size_t file = 0;
+  Section section;
+  Reading reading;
+};
+
+void split_into_pieces(const File& file, std::size_t index, std::vector<Piece>& pieces) {
   // Templates leave many documents that hold only a comment.
   constexpr std::size_t most_sections = 4 * max_objects;
-  std::size_t sections = 0;
+  const std::string_view text = file.bytes;
   std::size_t start = 0;
   int start_line = 1;
   int line = 1;
   for (std::size_t at = 0; start < text.size(); ++line) {
     const std::size_t next = at == text.size() ? at : text.find('\n', at) + 1;
     if (at == text.size() || is_separator(text.substr(at, next - at))) {
-      const Section section{text.substr(start, at - start), {file, start_line}};
-      if (++sections > most_sections) {
+      pieces.push_back({index, {text.substr(start, at - start), {file.name, start_line}}});
+      if (pieces.size() > most_sections) {
         throw Error(fmt::format("the input holds more than {} objects or {} documents", max_objects, most_sections), "",
-                    section.start);
-      }
-      read_section(section, reading);
-      if (reading.values > max_values) {
-        throw Error(fmt::format("the input holds more than {} values", max_values), "Split it into several apps.",
-                    section.start);
+                    pieces.back().section.start);
       }
       start = next;
       start_line = line + 1;
@@ -107,18 +112,86 @@ void read_sections(std::string_view text, const std::string& file, Reading& read
   }
 }
 
+class PieceReader {
+ public:
+  explicit PieceReader(std::vector<Piece>& pieces) : pieces_(pieces) {}
+
+  void run() {
+    // A piece learns of the others' values only when it begins, so the large ones are not read side by side.
+    constexpr std::size_t largest_shared = std::size_t{2} << 20U;
+    constexpr std::size_t bytes_for_a_thread = 20'000;
+    constexpr std::size_t most_threads = 8;
+    std::vector<Piece*> shared;
+    std::size_t bytes = 0;
+    for (Piece& piece : pieces_) {
+      if (piece.section.text.size() > largest_shared) {
+        read(piece);
+      } else {
+        shared.push_back(&piece);
+        bytes += piece.section.text.size();
+      }
+    }
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&] {
+      for (std::size_t i = next++; i < shared.size(); i = next++) read(*shared[i]);
+    };
+    const auto threads =
+        std::min<std::size_t>({std::thread::hardware_concurrency(), most_threads, bytes / bytes_for_a_thread});
+    std::vector<std::future<void>> helpers;
+    while (helpers.size() + 1 < threads) {
+      helpers.push_back(std::async(std::launch::async | std::launch::deferred, work));
+    }
+    work();
+    for (std::future<void>& helper : helpers) helper.get();
+  }
+
+ private:
+  void read(Piece& piece) {
+    const std::size_t before = piece.reading.values = values_;
+    if (before <= max_values) read_section(piece.section, piece.reading);
+    if ((values_ += piece.reading.values - before) > max_values) {
+      throw Error(fmt::format("the input holds more than {} values", max_values), "Split it into several apps.",
+                  piece.section.start);
+    }
+    if (warnings_.fetch_add(piece.reading.warnings.size()) > max_warnings) piece.reading.warnings = Diagnostics();
+  }
+
+  std::vector<Piece>& pieces_;
+  std::atomic<std::size_t> values_ = 0;
+  std::atomic<std::size_t> warnings_ = 0;
+};
+
 }  // namespace
 
-Reading read_documents(std::string bytes, const std::string& file, std::size_t values) {
-  Reading reading{.values = values};
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    auto converted = from_utf16(std::move(bytes));
-    if (!converted) return {.problems = {{"the file begins as UTF-16, but is not", {file, 1}, "Save it as UTF-8."}}};
-    bytes = std::move(*converted);
+std::vector<Reading> read_documents(std::vector<File> files) {
+  std::vector<Reading> readings(files.size());
+  std::vector<Piece> pieces;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    File& file = files[i];
+    if (file.bytes.starts_with("\xFF\xFE") || file.bytes.starts_with("\xFE\xFF")) {
+      auto converted = from_utf16(std::move(file.bytes));
+      if (!converted) {
+        readings[i].problems.push_back({"the file begins as UTF-16, but is not", {file.name, 1}, "Save it as UTF-8."});
+      }
+      file.bytes = std::move(converted).value_or("");
+    }
+    file.bytes = normalise(file.bytes, file.name, readings[i].warnings);
+    split_into_pieces(file, i, pieces);
   }
-  bytes = normalise(bytes, file, reading.warnings);
-  read_sections(bytes, file, reading);
-  return reading;
+  PieceReader(pieces).run();
+  for (Piece& piece : pieces) {
+    Reading& reading = readings[piece.file];
+    std::ranges::move(piece.reading.documents, std::back_inserter(reading.documents));
+    std::ranges::move(piece.reading.problems, std::back_inserter(reading.problems));
+    std::ranges::move(piece.reading.warnings, std::back_inserter(reading.warnings));
+  }
+  return readings;
+}
+
+Reading read_documents(std::string bytes, const std::string& file) {
+  std::vector<File> files;
+  files.push_back({file, std::move(bytes)});
+  return std::move(read_documents(std::move(files)).front());
 }
 
 }  // namespace davit::manifest

@@ -4,11 +4,14 @@
 #include <string>
 
 #include "manifest/document.hpp"
+#include "manifest/files.hpp"
 
 namespace davit::manifest {
 
-// A broken document is reported, and those after it are still read. Throws if a limit is passed, counting the
-// `values` of earlier files.
-Reading read_documents(std::string bytes, const std::string& file, std::size_t values = 0);
+// One reading for each file. The documents of all are parsed on every core. A broken one is reported, and those after
+// it are still read. Throws if a limit is passed.
+std::vector<Reading> read_documents(std::vector<File> files);
+
+Reading read_documents(std::string bytes, const std::string& file);
 
 }  // namespace davit::manifest

@@ -17,7 +17,6 @@
 namespace davit::manifest {
 namespace {
 
-constexpr std::size_t most_warnings = 100;
 constexpr std::string_view template_hint =
     "This looks like a template that was not rendered. Pipe in the output of helm template.";
 
@@ -186,7 +185,7 @@ class Builder : public YAML::EventHandler {
   void set_key(Collection& map, const YAML::Mark& mark, const Json& key) {
     if (key.is_null() || key.is_structured()) fail(mark, "a key is missing, null or not a scalar");
     const std::string name = key.is_string() ? text_of(key) : to_json(key);
-    if (map.value.contains(name) && map.merged.erase(name) == 0 && reading_.warnings.size() < most_warnings) {
+    if (map.value.contains(name) && map.merged.erase(name) == 0 && reading_.warnings.size() < max_warnings) {
       reading_.warnings.push_back(
           {fmt::format("the key {} appears twice; the last one counts", name), location(section_, mark.line)});
     }

@@ -10,11 +10,14 @@ Object::Object(Json body, Location source)
     : id_{group_of(text_at(body, "apiVersion")), text_at(body, "kind"), text_at(body, "metadata.namespace"),
           text_at(body, "metadata.name")},
       body_(std::make_shared<Json>(std::move(body))),
+      labels_(&at(*body_, "metadata.labels")),
+      annotations_(&at(*body_, "metadata.annotations")),
       source_(std::move(source)) {}
 
 Object::Object(ObjectId id) : id_(std::move(id)) {
   static const auto nothing = std::make_shared<Json>();
   body_ = nothing;
+  labels_ = annotations_ = nothing.get();
 }
 
 Object Object::partial(Json body) {

@@ -30,8 +30,8 @@ class Object {
   [[nodiscard]] const std::string& api_version() const { return text_at(*body_, "apiVersion"); }
   [[nodiscard]] const std::string& uid() const { return text_at(*body_, "metadata.uid"); }
   [[nodiscard]] const std::string& resource_version() const { return text_at(*body_, "metadata.resourceVersion"); }
-  [[nodiscard]] const Json& labels() const { return at(*body_, "metadata.labels"); }
-  [[nodiscard]] const Json& annotations() const { return at(*body_, "metadata.annotations"); }
+  [[nodiscard]] const Json& labels() const { return *labels_; }
+  [[nodiscard]] const Json& annotations() const { return *annotations_; }
   [[nodiscard]] const std::string& label(std::string_view key) const { return text_of(member(labels(), key)); }
   [[nodiscard]] const std::string& annotation(std::string_view key) const {
     return text_of(member(annotations(), key));
@@ -48,6 +48,8 @@ class Object {
  private:
   ObjectId id_;
   std::shared_ptr<Json> body_;
+  const Json* labels_;  // These point into the body, which spares looking for them again and again.
+  const Json* annotations_;
   Location source_;
   bool partial_ = false;
 };

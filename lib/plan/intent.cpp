@@ -68,17 +68,20 @@ Diagnostic unserved(const Object& object, const Catalog& catalog) {
   if (const Resource* other = catalog.preferred(id.group_kind())) {
     return object.problem(message, fmt::format("It serves {} as {}.", id.kind, other->api_version()));
   }
-  std::vector<std::string> known;
-  std::ranges::transform(catalog.all_preferred(), std::back_inserter(known), &Resource::kind);
-  const std::string meant = nearest(id.kind, known);
+  std::vector<std::string> siblings;
   for (const Resource& resource : catalog.all_preferred()) {
-    // A kind of a group that the cluster lacks is more likely not installed than mistyped.
-    if (resource.kind != meant || (lower(meant) != lower(id.kind) && resource.group != id.group)) continue;
+    if (resource.group == id.group) siblings.push_back(resource.kind);
+    if (lower(resource.kind) != lower(id.kind)) continue;
     return object.problem(message, fmt::format("Did you mean {} of {}?", resource.kind, resource.api_version()));
   }
+  std::vector<std::string> hints;
+  if (const std::string meant = nearest(id.kind, siblings); !meant.empty()) {
+    hints.push_back(fmt::format("Did you mean {}?", meant));
+  }
+  if (kinds::is_custom(id)) hints.emplace_back("Install its CustomResourceDefinition, or add that to the manifests.");
   return object.problem(
       fmt::format("this cluster ({}) has no kind {} in {}", catalog.server_version, id.kind, object.api_version()),
-      kinds::is_custom(id) ? "Install its CustomResourceDefinition, or add that to the manifests." : "");
+      join(hints, "\n"));
 }
 
 void set_aside(Intent& intent, const Object& object) {

@@ -16,10 +16,12 @@ namespace davit::plan {
 
 Json Step::body(const Object* existing) const {
   if (existing == nullptr) return with_marks(object.body(), marks);
-  Json sent = kinds::body_over(object, *existing);
+  // Who owns a field counts as it will be at the write, when the earlier tool's fields have become davit's.
+  const Object live = claimed(*existing);
+  Json sent = kinds::body_over(object, live);
   if (!handling.fields.rebases.empty()) {
     // A rule may copy a whole map, with what the server and davit keep in it.
-    sent = rebased(std::move(sent), existing->body(), handling.fields.rebases);
+    sent = rebased(std::move(sent), live.body(), handling.fields.rebases);
     kinds::remove_server_fields(sent);
     remove_marks(sent);
     for (const char* key : {"apiVersion", "kind", "metadata.name", "metadata.namespace"}) {
@@ -28,9 +30,9 @@ Json Step::body(const Object* existing) const {
   }
   if (autoscaled && at(sent, "spec").is_object()) {
     // While davit is their only owner, leaving the replicas out would reset them to 1.
-    const Owners owners = Owners(existing->body()).of_member("spec").of_member("replicas");
+    const Owners owners = Owners(live.body()).of_member("spec").of_member("replicas");
     sent["spec"].erase("replicas");
-    if (!owners.empty() && owners.other().empty()) sent["spec"]["replicas"] = at(existing->body(), "spec.replicas");
+    if (!owners.empty() && owners.other().empty()) sent["spec"]["replicas"] = at(live.body(), "spec.replicas");
   }
   return with_marks(std::move(sent), marks);
 }

@@ -112,6 +112,7 @@ struct Plan {
   std::vector<std::string> notes;  // Sentences about the plan as a whole.
   Diagnostics warnings;
   Diagnostics problems;  // A plan with problems is not run.
+  bool raced = false;    // One of them comes from a change in the cluster while it was being made.
   Diagnostics denials;   // Problems too, unless a list of the missing rights takes their place.
 
   [[nodiscard]] std::size_t count(Action action) const;

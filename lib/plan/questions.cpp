@@ -31,6 +31,12 @@ void ask_about_wanted(Questions& asked, const Step& step, const Snapshot& snapsh
   ask_about_accounts(asked, step, snapshot);
 }
 
+bool depends_on_answers(const Step& step, const Snapshot& snapshot) {
+  return step.live &&
+         (step.claims() || !step.handling.fields.rebases.empty() || step.object.is(kinds::service_account) ||
+          has(step.object.body(), "spec.replicas") || !autoscaler_censuses(step, snapshot.catalog).empty());
+}
+
 // Whoever else may depend on the accounts and RBAC that are about to go.
 void ask_about_bystanders(Questions& asked, const Plan& draft, const Snapshot& snapshot) {
   std::set<std::string> namespaces;
@@ -105,7 +111,7 @@ Questions questions(const Plan& draft, const Snapshot& snapshot) {
     const bool served = snapshot.catalog.find(step.id().group_kind(), step.resource.version) != nullptr;
     const bool is_sent = step.handling.on_change != OnChange::skip || !step.live;
     if (step.check == Check::due && served && is_sent && !new_namespaces.contains(step.id().ns)) {
-      asked.dry_runs.push_back(node);
+      (depends_on_answers(step, snapshot) ? asked.later_dry_runs : asked.dry_runs).push_back(node);
     }
     if (step.check == Check::due && step.live && step.live->is_partial()) {
       asked.lookups.push_back(
@@ -115,6 +121,7 @@ Questions questions(const Plan& draft, const Snapshot& snapshot) {
     if (step.action == Action::remove && holds_others && !draft.options.delete_foreign) asked.contents.push_back(node);
   }
   ask_about_bystanders(asked, draft, snapshot);
+  asked.administrator = !draft.options.preview && (draft.writes() || !draft.denials.empty());
   return asked;
 }
 

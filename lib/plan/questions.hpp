@@ -26,9 +26,11 @@ struct Census {
 struct Questions {
   std::vector<Lookup> lookups;
   std::vector<graph::Node> dry_runs;
+  std::vector<graph::Node> later_dry_runs;  // What they send depends on the other answers.
   std::vector<graph::Node> contents;
   std::vector<Census> bystanders;
   bool caller = false;
+  bool administrator = false;
   bool storage_classes = false;
 };
 

@@ -57,6 +57,7 @@ struct Snapshot {
   std::map<ObjectId, DryRun> dry_runs;
   std::map<ObjectId, Contents> contents;
   std::optional<rbac::Principal> caller;
+  bool is_administrator = false;
   std::optional<Objects> storage_classes;
   Objects bystanders;              // What the censuses found, whoever's it is.
   std::vector<ObjectId> unlisted;  // The kinds, each in a namespace or in none, that a census could not list.

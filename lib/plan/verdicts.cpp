@@ -142,6 +142,7 @@ class Judge {
   void report(Step& step, const Refusal& refusal) {
     step.check = Check::not_needed;
     if (refusal.is(Cause::conflict)) {
+      plan_.raced = true;
       plan_.problems.push_back(
           step.object.problem("someone created or deleted it while the plan was being made", "Run this again."));
     } else if (!refusal.is(Cause::namespace_missing)) {

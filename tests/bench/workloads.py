@@ -33,7 +33,7 @@ def service(index: int, edited: bool) -> list[Object]:
     pod = {"metadata": {"labels": selector}, "spec": {"serviceAccountName": name, "containers": [container]}}
     rules = [{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "list"]}]
     role = {"apiGroup": RBAC, "kind": "Role", "name": name}
-    policy = {"podSelector": {"matchLabels": selector}, "ingress": [{"ports": [{"port": 8080}]}]}
+    policy = {"podSelector": {"matchLabels": selector}, "ingress": [{"ports": [{"port": 8080, "protocol": "TCP"}]}]}
     return [
         make("v1", "ServiceAccount", name),
         make(f"{RBAC}/v1", "Role", name, rules=rules),

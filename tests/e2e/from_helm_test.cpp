@@ -1,5 +1,6 @@
 // Taking over releases that Helm itself installed.
 #include <iostream>
+
 #include "support/scenario.hpp"
 
 namespace davit::test {
@@ -7,16 +8,20 @@ namespace {
 
 struct HelmScenario : Scenario {
   [[nodiscard]] Ran helm(const std::string& arguments) const {
-    return run(words("helm -n " + ns + " " + arguments), "", {{"KUBECONFIG", cluster.path("kubeconfig")}, {"HOME", folder.path()}, {"XDG_CACHE_HOME", folder.path()}});
+    return run(
+        words("helm -n " + ns + " " + arguments), "",
+        {{"KUBECONFIG", cluster.path("kubeconfig")}, {"HOME", folder.path()}, {"XDG_CACHE_HOME", folder.path()}});
   }
 
   // Returns the chart's folder.
   [[nodiscard]] std::string chart() const {
     folder.write("chart/Chart.yaml", "apiVersion: v2\nname: shop\nversion: 1.0.0\n");
     folder.write("chart/values.yaml", "image: app:1\nextra: true\n");
-    folder.write("chart/templates/all.yaml", workload("web", {.image = "{{ .Values.image }}"}) + service("web") + account("web") +
-        config_map("flags", "keep: a {{ if .Values.extra }}, drop: b {{ end }}") + secret("kept, annotations: {helm.sh/resource-policy: keep}") +
-        workload("migrate, annotations: {helm.sh/hook: 'pre-install,pre-upgrade'}", {.kind = "Job"}));
+    folder.write("chart/templates/all.yaml",
+                 workload("web", {.image = "{{ .Values.image }}"}) + service("web") + account("web") +
+                     config_map("flags", "keep: a {{ if .Values.extra }}, drop: b {{ end }}") +
+                     secret("kept, annotations: {helm.sh/resource-policy: keep}") +
+                     workload("migrate, annotations: {helm.sh/hook: 'pre-install,pre-upgrade'}", {.kind = "Job"}));
     return folder.path("chart");
   }
 };
@@ -65,6 +70,11 @@ TEST_CASE_FIXTURE(HelmScenario, "a release stays, with a warning, until all of i
   if (!has_helm()) return;
   REQUIRE(exited(helm("install shop " + chart())));
   const std::string part = workload("web") + service("web") + account("web") + secret("kept");
+  // This run means to take all of it and to delete the records, but never gets to the last object.
+  const std::string blocked =
+      config_map("flags, annotations: {config.kubernetes.io/depends-on: batch/namespaces/" + ns + "/Job/bad}") +
+      workload("bad", {.kind = "Job", .image = "failing", .spec = "backoffLimit: 0"});
+  REQUIRE(exited(deploy(part + blocked, "--take-over"), 1));
   CHECK(says(deploy(part, "--take-over").err, "stays: it still has ConfigMap/flags"));
   CHECK(says(deploy(part).err, "helm uninstall would delete"));
   CHECK(exited(helm("status shop")));

@@ -144,6 +144,21 @@ TEST_CASE_FIXTURE(Scenario, "what kubectl applied, on the client or on the serve
   }
 }
 
+TEST_CASE_FIXTURE(KappScenario, "a takeover keeps the values that a rebase rule or an autoscaler keeps") {
+  record();
+  written_by_kapp(config_map("a", "password: generated") + workload("web", {.spec = "replicas: 3"}));
+  apply(object(
+      "autoscaling/v1", "HorizontalPodAutoscaler", "web",
+      "spec: {minReplicas: 3, maxReplicas: 5, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}"));
+  const std::string config = kapp_config(
+      "rebaseRules: [{path: [data, password], type: copy, sources: [existing, new], resourceMatchers: [{allMatcher: "
+      "{}}]}]");
+  REQUIRE(exited(deploy(config + config_map("a", "password: placeholder") + workload("web", {.spec = "replicas: 1"}))));
+  CHECK(value("configmap/a", "data.password") == "generated");
+  CHECK(value("deployment/web", "spec.replicas") == "3");
+  CHECK(value("deployment/web", "status.replicas") == "3");
+}
+
 TEST_SUITE_END();
 
 }  // namespace davit::test

@@ -1,5 +1,6 @@
 // Revisions, rollback, drift, saved plans and renaming.
 #include <filesystem>
+
 #include "base/bytes.hpp"
 #include "manifest/files.hpp"
 #include "support/scenario.hpp"
@@ -12,23 +13,30 @@ std::string release(int number) { return config_map("settings", "release: '" + s
 std::string outcomes_of(const Scenario& scenario) {
   Words outcomes;
   const Json history = json_of(scenario.davit("history -a app -o json"));
-  for (const Json& each : list_at(history, "revisions")) outcomes.push_back(to_json(at(each, "number")) + ":" + text_at(each, "outcome"));
+  for (const Json& each : list_at(history, "revisions")) {
+    outcomes.push_back(to_json(at(each, "number")) + ":" + text_at(each, "outcome"));
+  }
   return join(outcomes, " ");
 }
 
-std::size_t stored_parts(const Scenario& scenario) { return words(scenario.names("secrets", "-l davit/revision")).size(); }
+std::size_t stored_parts(const Scenario& scenario) {
+  return words(scenario.names("secrets", "-l davit/revision")).size();
+}
 
 }  // namespace
 
 TEST_SUITE_BEGIN("history");
 
-TEST_CASE_FIXTURE(Scenario, "each deploy that changes something is a revision, and rollback returns to the last good one") {
+TEST_CASE_FIXTURE(Scenario,
+                  "each deploy that changes something is a revision, and rollback returns to the last good one") {
   REQUIRE(exited(deploy(release(1) + secret("first"), "--message=one")));
   CHECK(refused(davit("rollback -a app -y"), {"no earlier revision"}));
   REQUIRE(exited(deploy(release(1) + secret("first"))));
   REQUIRE(exited(deploy(release(2) + account("second"))));
-  REQUIRE(exited(deploy(release(3) + workload("job", {.kind = "Job", .image = "failing", .spec = "backoffLimit: 0"})), 1));
-  REQUIRE(exited(deploy(release(4) + workload("job", {.kind = "Job", .image = "failing", .spec = "backoffLimit: 0"})), 1));
+  REQUIRE(
+      exited(deploy(release(3) + workload("job", {.kind = "Job", .image = "failing", .spec = "backoffLimit: 0"})), 1));
+  REQUIRE(
+      exited(deploy(release(4) + workload("job", {.kind = "Job", .image = "failing", .spec = "backoffLimit: 0"})), 1));
   CHECK(outcomes_of(*this) == "1:succeeded 2:succeeded 3:failed 4:failed");
   CHECK(says(davit("history -a app").out, "2 created"));
   CHECK(says(davit("history -a app").out, "one\n"));
@@ -58,11 +66,13 @@ TEST_CASE_FIXTURE(Scenario, "--rollback-on-failure goes back unasked, and still 
   CHECK(outcomes_of(*this) == "1:failed 2:succeeded 3:failed 4:succeeded");
 }
 
-TEST_CASE_FIXTURE(Scenario, "--history-max bounds the history but keeps the last good revision, and 0 stores no manifests") {
+TEST_CASE_FIXTURE(Scenario,
+                  "--history-max bounds the history but keeps the last good revision, and 0 stores no manifests") {
   for (int number = 1; number <= 3; ++number) REQUIRE(exited(deploy(release(number), "--history-max 2")));
   CHECK(outcomes_of(*this) == "2:succeeded 3:succeeded");
   CHECK(stored_parts(*this) == 2);
-  REQUIRE(exited(deploy(release(4) + workload("web", {.image = "missing"}), "--app-changes-max-to-keep 1 --wait-timeout 1s"), 1));
+  REQUIRE(exited(
+      deploy(release(4) + workload("web", {.image = "missing"}), "--app-changes-max-to-keep 1 --wait-timeout 1s"), 1));
   CHECK(outcomes_of(*this) == "3:succeeded 4:failed");
   REQUIRE(exited(deploy(release(5), "--history-max 0")));
   CHECK(stored_parts(*this) == 0);
@@ -71,7 +81,8 @@ TEST_CASE_FIXTURE(Scenario, "--history-max bounds the history but keeps the last
 
 TEST_CASE_FIXTURE(Scenario, "manifests that are larger than a Secret come back whole") {
   const std::string first = random_hex(900'000);
-  const std::string large = config_map("a", "k: x" + first) + config_map("b", "k: x" + random_hex(900'000)) + config_map("c", "k: x" + random_hex(900'000));
+  const std::string large = config_map("a", "k: x" + first) + config_map("b", "k: x" + random_hex(900'000)) +
+                            config_map("c", "k: x" + random_hex(900'000));
   REQUIRE(exited(deploy(large)));
   CHECK(stored_parts(*this) > 1);
   REQUIRE(exited(deploy(release(2))));
@@ -79,13 +90,19 @@ TEST_CASE_FIXTURE(Scenario, "manifests that are larger than a Secret come back w
   CHECK((value("configmap/a", "data.k") == "x" + first));
 }
 
-TEST_CASE_FIXTURE(Scenario, "a user without rights to Secrets deploys with a warning, and deleting the app still removes its history") {
+TEST_CASE_FIXTURE(
+    Scenario,
+    "a user without rights to Secrets deploys with a warning, and deleting the app still removes its history") {
   const std::string as = user_with("{apiGroups: [''], resources: [configmaps], verbs: ['*']}");
   REQUIRE(exited(deploy(release(1))));
   const Ran ran = deploy(release(2), as);
   CHECK(exited(ran));
   CHECK(says(ran.err, "manifests are not stored"));
-  CHECK(omits(deploy(release(3), "--history-max 5 --history-max 0 -a other --dangerous-override-ownership-of-existing-resources" + as).err, "warning"));
+  CHECK(
+      omits(deploy(release(3),
+                   "--history-max 5 --history-max 0 -a other --dangerous-override-ownership-of-existing-resources" + as)
+                .err,
+            "warning"));
   REQUIRE(exited(remove(as)));
   CHECK(eventually([&] { return stored_parts(*this) == 0; }));
 }
@@ -108,7 +125,8 @@ TEST_CASE_FIXTURE(Scenario, "a saved plan is private, and is applied as it was s
   REQUIRE(exited(deploy(release(1) + account("old") + workload("web"))));
   const std::string file = folder.write("plan", "");
   REQUIRE(exited(diff(release(2) + secret("login") + workload("web", {.image = "app:2"}), "--out " + file), 3));
-  CHECK(std::filesystem::status(file).permissions() == (std::filesystem::perms::owner_read | std::filesystem::perms::owner_write));
+  CHECK(std::filesystem::status(file).permissions() ==
+        (std::filesystem::perms::owner_read | std::filesystem::perms::owner_write));
   CHECK(refused(davit("deploy --plan " + file + " --take-over"), {"--take-over cannot be combined with --plan"}));
   CHECK(refused(davit("deploy -a other --plan " + file), {"the plan is for the app app"}));
   kubectl("patch deployment web --subresource status --type merge -p {\"status\":{\"collisionCount\":1}}");
@@ -119,7 +137,8 @@ TEST_CASE_FIXTURE(Scenario, "a saved plan is private, and is applied as it was s
   CHECK(refused(cluster.davit("deploy --plan " + file), {"the app has moved on", "nothing was changed"}));
 }
 
-TEST_CASE_FIXTURE(Scenario, "a saved plan is refused when an affected object changed, on another cluster, and when it is not one") {
+TEST_CASE_FIXTURE(
+    Scenario, "a saved plan is refused when an affected object changed, on another cluster, and when it is not one") {
   REQUIRE(exited(deploy(release(1) + config_map("going") + config_map("staying"))));
   const std::string file = folder.path("plan");
   const auto save = [&] { REQUIRE(exited(diff(release(2) + config_map("staying"), "--out " + file), 3)); };
@@ -130,8 +149,11 @@ TEST_CASE_FIXTURE(Scenario, "a saved plan is refused when an affected object cha
   }
   save();
   const std::string text = manifest::read_file(file);
-  const auto with = [&](const std::string& content) { return cluster.davit("deploy --plan " + folder.write("edited", content)); };
-  CHECK(refused(with(replace_all(text, value("namespace/kube-system", "metadata.uid"), "another")), {"made for another cluster"}));
+  const auto with = [&](const std::string& content) {
+    return cluster.davit("deploy --plan " + folder.write("edited", content));
+  };
+  CHECK(refused(with(replace_all(text, value("namespace/kube-system", "metadata.uid"), "another")),
+                {"made for another cluster"}));
   CHECK(refused(with(replace_all(text, "\"format\":1", "\"format\":2")), {"Upgrade davit"}));
   CHECK(refused(with(replace_all(text, "\"options\"", "\"lost\"")), {"damaged"}));
   CHECK(refused(with(release(1)), {"not a saved plan"}));
@@ -166,6 +188,22 @@ TEST_CASE_FIXTURE(Scenario, "a rename that was cut short says so, and finishes w
   REQUIRE(exited(davit("rename -a app --new-name store -y")));
   CHECK(names("configmaps", "-l davit/record") == "davit.store");
   CHECK(exited(davit("diff -a store --exit-code"), 0));
+}
+
+TEST_CASE_FIXTURE(Scenario, "an unasked rollback does not delete what the failed run took over") {
+  REQUIRE(exited(deploy(release(1))));
+  apply(config_map("older"));
+  REQUIRE(exited(deploy(release(2) + config_map("older") + workload("web", {.image = "crashing"}),
+                        "--take-over --rollback-on-failure"),
+                 1));
+  CHECK(names("configmaps,deployments", "-l davit/app") == "older settings");
+}
+
+TEST_CASE_FIXTURE(Scenario, "a saved plan can rename the app and prune") {
+  REQUIRE(exited(deploy(release(1) + config_map("going"), "-a old")));
+  REQUIRE(exited(diff(release(1), "--prev-app old --out " + folder.path("plan")), 3));
+  CHECK(exited(cluster.davit("deploy --plan " + folder.path("plan"))));
+  CHECK(names("configmaps") == "davit.app kube-root-ca.crt settings");
 }
 
 TEST_SUITE_END();

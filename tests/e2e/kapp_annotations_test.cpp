@@ -88,6 +88,7 @@ TEST_CASE_FIXTURE(
   CHECK_FALSE(exists("configmap/idle"));
   CHECK(exited(diff(manifests), 0));
   REQUIRE(exited(remove()));
+  REQUIRE(exited(davit("delete -y -f -", manifests)));
   CHECK(exists("secret/theirs"));
 
   REQUIRE(exited(deploy(config_map("idle"))));

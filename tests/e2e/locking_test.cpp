@@ -76,7 +76,8 @@ TEST_CASE_FIXTURE(Scenario, "ten deploys that race leave exactly one of the ten 
   }
   for (const auto& racer : racers) CHECK(exited(racer->wait()));
   const std::string winner = text_at(cluster.get("secret/shared -n " + home), "metadata.labels.by");
-  CHECK(words(replace_all(cluster.kubectl("get secrets,serviceaccounts -o name -n " + home), "\n", " ")) ==
+  CHECK(words(replace_all(cluster.kubectl("get secrets,serviceaccounts -l !davit/revision -o name -n " + home), "\n",
+                          " ")) ==
         Words{"secret/" + winner, "secret/shared", "serviceaccount/default", "serviceaccount/" + winner});
   CHECK(says(cluster.davit("delete -a app --diff-run -n " + home).out, "4 to delete."));
 }

@@ -118,7 +118,7 @@ TEST_CASE_FIXTURE(Others, "an object is replaced only on opt-in, and only for a 
   CHECK(says(ran.out, "image: app:1 -> app:2"));
   CHECK(uid("job/job") != first);
   CHECK(says(deploy(workload("job", {.kind = "Job", .image = "app:3"}), flag).out, "1 replaced"));
-  CHECK(refused(deploy(config_map("c, annotations: {kapp.k14s.io/update-strategy: skip}")), {"no strategy \"skip\""}));
+  CHECK(refused(deploy(config_map("c, annotations: {kapp.k14s.io/update-strategy: nope}")), {"no strategy \"nope\""}));
 }
 
 TEST_CASE_FIXTURE(Others, "a StatefulSet's claims are kept and listed, and keep their Namespace") {

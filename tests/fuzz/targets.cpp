@@ -48,8 +48,13 @@ void fuzz_kubeconfig(const std::string& bytes) {
   static_cast<void>(connection.claimed_identity());
 }
 
-// The input is the key "app" and the inventory, on either side of a newline.
+// The input is a stored revision; or the key "app" and the inventory, on either side of a newline.
 void fuzz_record(const std::string& bytes) {
+  if (const Json stored = parse_json(bytes).value_or(Json()); has(stored, "options")) {
+    const std::string text = app::encode_task(app::decode_task(stored, "input"), Json::object());
+    require(app::encode_task(app::decode_task(parse_json(text).value_or(Json()), "output"), Json::object()) == text);
+    return;
+  }
   const std::size_t newline = bytes.find('\n');
   const std::string inventory = bytes.substr(newline + 1);
   Json body = app::encode({.app = {"ns", "app"}, .id = "id"}).head.body();
