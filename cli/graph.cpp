@@ -32,7 +32,11 @@ graph::Node step_named(const plan::Plan& plan, const std::string& text) {
     in_full.push_back(join({id.kind, id.ns, id.name}, "/"));
   }
   if (found.size() > 1) throw Error("--why: there are several " + text, "Write one of: " + some_of(in_full));
-  const std::string meant = nearest(text, names);
+  // A short name, such as deploy, is too far from its kind to be a slip.
+  const auto namesake = std::ranges::find_if(names, [&](const std::string& each) {
+    return each.ends_with("/" + parts.back()) && lower(each).starts_with(lower(parts[0]));
+  });
+  const std::string meant = namesake != names.end() ? *namesake : nearest(text, names);
   if (found.empty()) throw Error("--why: there is no " + text, meant.empty() ? "" : "Did you mean " + meant + "?");
   return found.front();
 }

@@ -12,6 +12,14 @@ namespace {
 constexpr std::size_t help_column = 30;
 constexpr std::size_t line_width = 80;
 
+// What Helm and kubectl call them.
+constexpr std::pair<std::string_view, std::string_view> words_of_other_tools[] = {
+    {"apply", "deploy"},         {"install", "deploy"},
+    {"upgrade", "deploy"},       {"uninstall", "delete"},
+    {"status", "inspect"},       {"--atomic", "--rollback-on-failure"},
+    {"--dry-run", "--diff-run"}, {"--timeout", "--wait-timeout"},
+    {"--filename", "--file"},    {"--kube-context", "--context"}};
+
 std::string help_entry(const std::string& term, const std::string& description, std::size_t column = help_column) {
   std::vector<std::string> lines{"  " + term};
   if (lines.back().size() >= column - 1) lines.emplace_back();
@@ -92,7 +100,11 @@ Error unexpected(const std::string& word, const Command& command, const Command&
   for (const Command* owner : {&command, &root}) {
     std::ranges::transform(owner->flags, std::back_inserter(known), long_name);
   }
-  const std::string meant = typed.size() > 2 ? nearest(typed, known) : "";
+  std::string meant = typed.size() > 2 ? nearest(typed, known) : "";
+  for (const auto& [theirs, ours] : words_of_other_tools) {
+    if (typed == theirs && is_among(ours, known)) meant = ours;
+  }
+  if (!is_flag && is_among("--app", known) && is_dns_label(word)) meant = "-a " + word;
   std::string hint = meant.empty() ? see_help : "Did you mean " + meant + "?";
   if (is_among(word, {"true", "false"})) hint = "A boolean flag takes its value after =, as in --wait=false.";
   const char* what = command.subcommands.empty() ? "unexpected argument" : "unknown command";

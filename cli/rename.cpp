@@ -23,6 +23,11 @@ int run_rename(const Arguments& arguments, Console& console) {
   }
   app::rename_app(*client, situation, from, to, arguments.pace.limits.lock_timeout);
   console.say(fmt::format("The app {} is now {}. Its objects stay where they are.", from.str(), to.str()));
+  if (to.ns != from.ns) {
+    console.notice(fmt::format(
+        "Pass --app-namespace {} from now on. A changed -n would also move the objects that name no namespace.",
+        to.ns));
+  }
   return exit_success;
 }
 

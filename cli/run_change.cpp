@@ -16,6 +16,10 @@
 namespace davit::cli {
 namespace {
 
+bool is_partial(const compat::Options& options) {
+  return options.patch || !options.filter.empty() || !options.diff_filter.empty();
+}
+
 class ChangeRun {
  public:
   ChangeRun(const Arguments& arguments, Console& console)
@@ -29,6 +33,9 @@ class ChangeRun {
     const int code = conversation_.conclude(result, console_.document());
     if (goal == plan::Goal::delete_app && task_.options.app.has_record() && !situation_.record && !situation_.kapp) {
       if (const std::string hint = app::suggest_app(*client_, task_.options.app); !hint.empty()) console_.notice(hint);
+    }
+    if (source == Source::earlier_revision && !arguments_.revision && !result.plan.writes()) {
+      console_.notice("The app already is as that revision had it. --to chooses another.");
     }
     if (result.record && !task_.options.preview) {
       if (!arguments_.metadata_file.empty()) {
@@ -79,7 +86,7 @@ class ChangeRun {
   void repeat(const app::Revision& revision, std::string_view doing) {
     task_ = app::repeating(std::move(task_), app::load_revision(*client_, task_.options.app, revision));
     console_.notice(fmt::format("{} revision {}, of {}.", doing, revision.number, revision.started));
-    if (task_.kapp.patch || !task_.kapp.filter.empty() || !task_.kapp.diff_filter.empty()) {
+    if (is_partial(task_.kapp)) {
       console_.warn(
           Diagnostic{"that deploy had --patch or a filter, so only the objects that it covered are looked at"});
     }
@@ -101,8 +108,15 @@ class ChangeRun {
     if (record.revisions.back().outcome != app::outcome_failed) return;
     try {
       const app::Revision& good = app::last_good_before_current(record);
+      const compat::Options scope = task_.kapp;
       task_.message.clear();
       return_to(good);
+      if (is_partial(task_.kapp) && std::tie(scope.patch, scope.filter, scope.diff_filter) !=
+                                        std::tie(task_.kapp.patch, task_.kapp.filter, task_.kapp.diff_filter)) {
+        throw Error(
+            fmt::format("revision {} covered only part of the app, so it would not undo this deploy", good.number),
+            "Choose one with davit rollback --to.");
+      }
       task_.expected = {.app_id = record.id, .revision = record.revisions.back().number, .checks_writes = false};
       // These were there before the run, so deleting them would undo more than it did.
       for (const plan::Step& step : failed.steps) {

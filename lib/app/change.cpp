@@ -240,8 +240,7 @@ class Run {
     if (history_trouble_) {
       dialogue_.warn({.message = "this revision's manifests are not stored, so there is no rolling back to it",
                       .hint = history_trouble_.message + "\n--history-max 0 deploys without trying."});
-      if (history_trouble_.is(Cause::denied)) revision.parts = 0;
-      delete_manifests(history_, record_.app, revision);
+      if (!history_trouble_.is(Cause::denied)) delete_manifests(history_, record_.app, revision);
       revision.manifests.clear();
       revision.parts = 0;
     }

@@ -89,10 +89,9 @@ class Execution {
     for (const auto& [node, live] : disposable_) {
       const Step& step = plan_.steps[node];
       const rollout::State state = outcome_.steps[node].state;
-      if (!(state == rollout::State::settled && step.handling.deleted_on_success) &&
-          !(state == rollout::State::failed && step.handling.deleted_on_failure)) {
-        continue;
-      }
+      const bool goes = (state == rollout::State::settled && step.handling.deleted_on_success) ||
+                        (state == rollout::State::failed && step.handling.deleted_on_failure);
+      if (!goes) continue;
       writer_.remove(step, live, false, batch.expect([this, which = node](const Written& written) {
         if (written.refusal && !written.refusal.is(Cause::withheld)) {
           report(which, Kind::warning, "cannot delete this hook: " + written.refusal.message);

@@ -114,13 +114,16 @@ std::vector<Revision> trim_history(Record& record, std::size_t most) {
   std::vector<Revision> kept;
   std::vector<Revision> expired;
   bool has_good = false;
-  for (auto each = record.revisions.rbegin(); each != record.revisions.rend(); ++each) {
-    const bool stays = kept.size() < (most == 0 ? usual_history : most) || (!has_good && is_good(*each));
-    has_good = has_good || is_good(*each);
-    if (!stays || most == 0) expired.push_back(*each);
-    if (most == 0) each->manifests.clear();
-    if (most == 0) each->parts = 0;
-    if (stays) kept.push_back(*each);
+  std::ranges::reverse(record.revisions);
+  for (Revision& each : record.revisions) {
+    const bool stays = kept.size() < (most == 0 ? usual_history : most) || (!has_good && is_good(each));
+    has_good = has_good || is_good(each);
+    if (!stays || most == 0) expired.push_back(each);
+    if (most == 0) {
+      each.manifests.clear();
+      each.parts = 0;
+    }
+    if (stays) kept.push_back(each);
   }
   record.revisions.assign(kept.rbegin(), kept.rend());
   return expired;

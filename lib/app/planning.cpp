@@ -144,6 +144,11 @@ class Planning {
       plan.denials.push_back({.message = "cannot read the app's record: " + situation_.record_denied.message});
     }
     if (plan.options.goal != plan::Goal::deploy) return;
+    if (plan.options.take_over && !situation_.record && plan.count(plan::Action::create) > 0 &&
+        plan.count(plan::Action::take_over) == 0) {
+      plan.warnings.push_back({.message = "--take-over finds nothing to take over",
+                               .hint = "Check the namespace, and the name with which a chart was rendered."});
+    }
     if (situation_.kapp && situation_.kapp->name.has_record()) {
       plan.notes.push_back(
           fmt::format("This takes over kapp's app {}. kapp's labels stay where they are, and its records go last.",

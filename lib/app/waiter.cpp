@@ -120,7 +120,7 @@ Waiter::Feed& Waiter::feed_of(const plan::Step& step) {
   if (step.action == plan::Action::await || siblings_[kind_in_namespace(step.id())] <= 1 ||
       kinds::deletes_itself(step.object)) {
     collection.only_name = step.id().name;
-  } else if (!step.leaves() && !(step.live && (step.live->terminating() || step.action == plan::Action::replace))) {
+  } else if (!step.leaves() && step.action != plan::Action::replace && !(step.live && step.live->terminating())) {
     collection.label_selector = fmt::format("{}={}", app_label, plan_.app_id);
   }
   return feed(collection);

@@ -205,9 +205,9 @@ class Versions {
     // kapp keeps this many besides a new one, and prunes one more at the next deploy. Not doing so keeps that plan
     // empty.
     long long room = untouched ? std::ssize(existing) : versions_to_keep(manifest);
-    for (auto each = existing.rbegin(); each != existing.rend(); ++each) {
-      if (each->first != number && room-- > 0) keep(*each->second);
-    }
+    std::for_each(existing.rbegin(), existing.rend(), [&](const auto& version) {
+      if (version.first != number && room-- > 0) keep(*version.second);
+    });
   }
 
   long long versions_to_keep(const Object& manifest) {

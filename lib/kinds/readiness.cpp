@@ -25,7 +25,9 @@ Readiness surplus(std::int64_t count) {
 Readiness of_replica_set(const Json& body) {
   if (!observed(body)) return unobserved();
   if (const Condition failure(body, "ReplicaFailure"); failure.is_true()) return pending(failure.text());
-  return counted(int_at(body, "status.availableReplicas"), int_at(body, "spec.replicas", 1), "ready");
+  const std::int64_t want = int_at(body, "spec.replicas", 1);
+  if (const std::int64_t extra = int_at(body, "status.replicas") - want; extra > 0) return surplus(extra);
+  return counted(int_at(body, "status.availableReplicas"), want, "ready");
 }
 
 Readiness of_deployment(const Json& body) {

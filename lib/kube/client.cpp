@@ -119,8 +119,9 @@ http::Transport::Id Client::transmit(http::Request request, std::function<void(c
   if (request.on_data) trace_(what + " opened");
   return transport_.send(std::move(request), [this, what, done = std::move(done),
                                               sent = std::chrono::steady_clock::now()](const http::Response& response) {
-    trace_(fmt::format("{} {} in {}", what, response.error.empty() ? std::to_string(response.status) : response.error,
-                       format_duration(std::chrono::steady_clock::now() - sent)));
+    trace_(fmt::format("{} {} in {}, {} bytes", what,
+                       response.error.empty() ? std::to_string(response.status) : response.error,
+                       format_duration(std::chrono::steady_clock::now() - sent), response.body.size()));
     done(response);
   });
 }

@@ -149,7 +149,8 @@ class PieceReader {
   void read(Piece& piece) {
     const std::size_t before = piece.reading.values = values_;
     if (before <= max_values) read_section(piece.section, piece.reading);
-    if ((values_ += piece.reading.values - before) > max_values) {
+    values_ += piece.reading.values - before;
+    if (values_ > max_values) {
       throw Error(fmt::format("the input holds more than {} values", max_values), "Split it into several apps.",
                   piece.section.start);
     }

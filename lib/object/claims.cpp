@@ -45,26 +45,48 @@ std::string step_of(const std::string& key) {
   return "[" + join(terms, ",") + "]";
 }
 
-void collect_paths(const Json& theirs, const Json& ours, const std::string& path, std::vector<std::string>& paths) {
-  const bool added_whole = ours.is_null() && (theirs.empty() || (path.ends_with(']') && theirs.contains(".")));
+// The part of a manifest's value that one key of a field set stands for.
+const Json& written_under(const Json& written, const std::string& key) {
+  static const Json null;
+  if (key.starts_with("f:")) return member(written, key.substr(2));
+  const Json wanted = parse_json(key.substr(std::min<std::size_t>(2, key.size()))).value_or(Json());
+  for (const Json& item : list_at(written, "")) {
+    bool is_it = key.starts_with("k:") || item == wanted;
+    // A key that the item leaves out was filled in by the server.
+    for_each_member(wanted, "", [&](const std::string& name, const Json& value) {
+      is_it = is_it && (member(item, name).is_null() || member(item, name) == value);
+    });
+    if (is_it) return item;
+  }
+  return null;
+}
+
+void collect_paths(const Json& theirs, const Json& ours, const Json& written, const std::string& path,
+                   std::vector<std::string>& paths) {
+  const bool added_whole =
+      ours.is_null() && written.is_null() && (theirs.empty() || (path.ends_with(']') && theirs.contains(".")));
   if (added_whole && !path.empty()) {
     if (!is_among(path.substr(1), paths)) paths.push_back(path.substr(1));
     return;
   }
   for_each_member(theirs, "", [&](const std::string& key, const Json& below) {
-    if (key != "." && key != "f:metadata") collect_paths(below, member(ours, key), path + step_of(key), paths);
+    if (key != "." && key != "f:metadata") {
+      collect_paths(below, member(ours, key), written_under(written, key), path + step_of(key), paths);
+    }
   });
 }
 
 }  // namespace
 
-std::vector<std::string> hand_edits(const Object& live) {
+std::vector<std::string> hand_edits(const Object& live, const Object& manifest) {
   const std::vector<Json>& entries = list_at(live.body(), "metadata.managedFields");
   const auto ours = std::ranges::find_if(entries, is_davits);
   std::vector<std::string> paths;
   if (ours == entries.end()) return paths;
   for (const Json& entry : entries) {
-    if (is_claimed(entry, Claim::hand_edits)) collect_paths(at(entry, "fieldsV1"), at(*ours, "fieldsV1"), "", paths);
+    if (is_claimed(entry, Claim::hand_edits)) {
+      collect_paths(at(entry, "fieldsV1"), at(*ours, "fieldsV1"), manifest.body(), "", paths);
+    }
   }
   return paths;
 }

@@ -15,8 +15,8 @@ enum class Claim : std::uint8_t {
   earlier_tool,  // What kubectl applied or created, except the annotations that are to be spared.
 };
 
-// The paths of the hand edits that are not davit's fields as well.
-std::vector<std::string> hand_edits(const Object& live);
+// The paths of the hand edits that are neither davit's fields as well, nor the manifest's.
+std::vector<std::string> hand_edits(const Object& live, const Object& manifest);
 
 // `live` with its managedFields rewritten.
 // The fields of `managers` are claimed too.

@@ -108,7 +108,7 @@ class Drafter {
     step.action = Action::update;
     step.marks.adopted = marks.adopted;
 
-    if (!marks.adopted) step.hand_edits = hand_edits(live);
+    if (!marks.adopted) step.hand_edits = hand_edits(live, step.object);
     if (options_.revert_edits && !step.hand_edits.empty()) {
       step.claim = Claim::hand_edits;
       step.hand_edits.clear();
@@ -142,6 +142,12 @@ class Drafter {
     }
     if (owner.empty()) return;
     step.check = Check::not_needed;
+    if (marks.present() && marks.owner.ends_with("/" + options_.app.name)) {
+      plan_.problems.push_back(
+          step.object.problem("it belongs to " + owner,
+                              "If that is this app, pass --app-namespace " + split(marks.owner, '/').front() + "."));
+      return;
+    }
     plan_.problems.push_back(step.object.problem(
         "it belongs to " + owner,
         "Leave it out of these manifests, or see \"Moving an object\" in the manual.\n"

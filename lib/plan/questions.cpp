@@ -37,6 +37,19 @@ bool depends_on_answers(const Step& step, const Snapshot& snapshot) {
           has(step.object.body(), "spec.replicas") || !autoscaler_censuses(step, snapshot.catalog).empty());
 }
 
+void ask_to_check(Questions& asked, const Step& step, graph::Node node, const Snapshot& snapshot,
+                  bool in_new_namespace) {
+  const bool served = snapshot.catalog.find(step.id().group_kind(), step.resource.version) != nullptr;
+  const bool is_sent = step.handling.on_change != OnChange::skip || !step.live;
+  if (served && is_sent && !in_new_namespace) {
+    (depends_on_answers(step, snapshot) ? asked.later_dry_runs : asked.dry_runs).push_back(node);
+  }
+  if (step.live && step.live->is_partial()) {
+    asked.lookups.push_back(
+        {step.id(), served ? step.resource : *snapshot.catalog.preferred(step.id().group_kind()), true});
+  }
+}
+
 // Whoever else may depend on the accounts and RBAC that are about to go.
 void ask_about_bystanders(Questions& asked, const Plan& draft, const Snapshot& snapshot) {
   std::set<std::string> namespaces;
@@ -108,15 +121,7 @@ Questions questions(const Plan& draft, const Snapshot& snapshot) {
     if (!step.unset.empty()) {
       asked.bystanders.push_back({kinds::resource_of(kinds::pod), {step.id().ns}, /*everywhere=*/false});
     }
-    const bool served = snapshot.catalog.find(step.id().group_kind(), step.resource.version) != nullptr;
-    const bool is_sent = step.handling.on_change != OnChange::skip || !step.live;
-    if (step.check == Check::due && served && is_sent && !new_namespaces.contains(step.id().ns)) {
-      (depends_on_answers(step, snapshot) ? asked.later_dry_runs : asked.dry_runs).push_back(node);
-    }
-    if (step.check == Check::due && step.live && step.live->is_partial()) {
-      asked.lookups.push_back(
-          {step.id(), served ? step.resource : *snapshot.catalog.preferred(step.id().group_kind()), true});
-    }
+    if (step.check == Check::due) ask_to_check(asked, step, node, snapshot, new_namespaces.contains(step.id().ns));
     const bool holds_others = step.object.is(kinds::name_space) || step.object.is(kinds::crd);
     if (step.action == Action::remove && holds_others && !draft.options.delete_foreign) asked.contents.push_back(node);
   }

@@ -4,6 +4,21 @@
 #include "kinds/names.hpp"
 
 namespace davit::plan {
+namespace {
+
+void add_rights_for(rbac::Grants& grants, const Step& step) {
+  const auto needs = [&](const char* verb, bool when) {
+    if (when) rbac::add_verbs(grants, step.resource, step.id(), {verb});
+  };
+  const bool replaces = step.action == Action::replace;
+  needs("get", true);
+  needs("patch", step.action != Action::remove && step.action != Action::await);
+  needs("create", step.action == Action::create || replaces);
+  needs("delete", step.action == Action::remove || replaces || step.handling.deleted_on_success ||
+                      step.handling.deleted_on_failure);
+}
+
+}  // namespace
 
 ObjectId record_id(const AppName& app) { return make_id(kinds::config_map, app.ns, "davit." + app.name); }
 
@@ -44,17 +59,12 @@ RequiredRights required_rights(const Plan& plan, const Snapshot& snapshot) {
   for (const Step& step : plan.steps) {
     planned.insert(step.id());
     if (!step.leaves()) manifests.push_back(step.object);
-    if (step.action == Action::await) rbac::add_verbs(rights.direct, step.resource, step.id(), {"get"});
-    if (!step.writes() || step.action == Action::await) continue;
-    if (step.handling.deleted_on_success || step.handling.deleted_on_failure) {
-      rbac::add_verbs(rights.direct, step.resource, step.id(), {"delete"});
-    }
-    rbac::add_verbs(rights.direct, step.resource, step.id(),
-                    {"get", step.action == Action::remove ? "delete" : "patch"});
-    if (step.action == Action::replace) rbac::add_verbs(rights.direct, step.resource, step.id(), {"create", "delete"});
-    if (step.action == Action::create) rbac::add_verbs(rights.direct, step.resource, step.id(), {"create"});
+    if (!step.writes()) continue;
+    add_rights_for(rights.direct, step);
     // A dry run that passed has been through the server's own check.
-    if (step.action != Action::remove && step.check != Check::passed) written.push_back(step.object);
+    if (step.action != Action::remove && step.action != Action::await && step.check != Check::passed) {
+      written.push_back(step.object);
+    }
   }
   for (const auto& [id, refusal] : snapshot.unreadable) {
     const Resource* resource = snapshot.catalog.preferred(id.group_kind());

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "render/plan_text.hpp"
 #include "render/step_details.hpp"
 
 namespace davit::render {
@@ -53,7 +54,8 @@ Json diagnostic_json(const Diagnostic& diagnostic) {
 
 Json plan_json(const plan::Plan& plan, const rollout::Outcome* outcome) {
   Json document = {{"app", {{"name", plan.options.app.name}, {"namespace", plan.options.app.ns}}},
-                   {"changes", Json::array()}};
+                   {"changes", Json::array()},
+                   {"notes", remarks_on(plan)}};
   for (const plan::Action action : plan::all_actions) document["summary"][action_key(action)] = plan.count(action);
   for (const graph::Node node : steps_to_show(plan)) {
     const plan::Step& step = plan.steps[node];

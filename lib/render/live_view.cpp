@@ -102,6 +102,7 @@ std::vector<std::string> LiveView::frame(Duration elapsed, std::size_t width, st
 
 std::string LiveView::heartbeat(Duration elapsed) const {
   std::vector<std::string> names;
+  names.reserve(waiting_.size() + writing_.size());
   for (const auto& [node, detail] : waiting_) {
     names.push_back(plan_.steps[node].id().str(ns_) + (detail.empty() ? "" : " (" + detail + ")"));
   }

@@ -120,5 +120,6 @@ def as_chart(results: Results) -> str:
                 parts.append(f'<text x="{left + 60 + width}" y="{y + 11}">{number(seconds)} s</text>')
                 y += 16
         bottom = max(bottom, y + 10)
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" width="820" height="{bottom}" font-family="sans-serif" font-size="12">'
+    look = 'font-family="sans-serif" font-size="12"'
+    opening = f'<svg xmlns="http://www.w3.org/2000/svg" width="820" height="{bottom}" {look}>'
     return "\n".join([opening, '<rect width="100%" height="100%" fill="white"/>', *parts, "</svg>", ""])

@@ -1,6 +1,6 @@
 // The command line itself, and how input is read, with kubectl as the reference.
-#include "support/scenario.hpp"
 #include "manifest/files.hpp"
+#include "support/scenario.hpp"
 
 namespace davit::test {
 namespace {
@@ -35,14 +35,17 @@ TEST_CASE("graph draws its order as a tree, for Graphviz, in Mermaid and as JSON
   CHECK(drawn.err.empty());
   CHECK(says(drawn.out, "storefront"));
   CHECK(says(offline(shop + "mermaid", odd).out, "<br/>a#34;#60;b#62;#93;#35;#59;\"]"));
-  const Json edge = yaml("{from: /ServiceAccount/shop/installer, to: example.com/Bundle/shop/storefront, reason: spec.serviceAccountName}");
+  const Json edge = yaml(
+      "{from: /ServiceAccount/shop/installer, to: example.com/Bundle/shop/storefront, reason: "
+      "spec.serviceAccountName}");
   CHECK(is_among(edge, json_of(offline(shop + "json", odd))["edges"]));
   CHECK(json_of(offline(shop + "json --why Deployment/web", odd))["nodes"].size() == 3);
   CHECK(refused(offline(shop + "yaml", odd), {"There are: text, tree, dot, mermaid, json"}));
 }
 
 TEST_CASE("docs/commands.md is what the table of commands gives, and the man page is sound") {
-  CHECK_MESSAGE((offline("__manual markdown").out == manifest::read_file("docs/commands.md")), "run: davit __manual markdown > docs/commands.md");
+  CHECK_MESSAGE((offline("__manual markdown").out == manifest::read_file("docs/commands.md")),
+                "run: davit __manual markdown > docs/commands.md");
   const Ran page = run({"groff", "-man", "-Tascii", "-ww", "-P-cbou"}, offline("__manual man").out);
   CHECK(page.err.empty());
   CHECK(says(page.out, "--rollback-on-failure"));
@@ -52,6 +55,10 @@ TEST_CASE("docs/commands.md is what the table of commands gives, and the man pag
 
 TEST_CASE("a usage error exits with 1 and says what was meant") {
   CHECK(refused(offline("dploy"), {"Did you mean deploy?"}));
+  CHECK(refused(offline("uninstall"), {"Did you mean delete?"}));
+  CHECK(refused(offline("deploy --atomic"), {"Did you mean --rollback-on-failure?"}));
+  CHECK(refused(offline("history shop"), {"Did you mean -a shop?"}));
+  CHECK(refused(offline("graph -f examples/shop --why deploy/web"), {"Did you mean Deployment/web?"}));
   CHECK(refused(offline("deploy -a x -f - --wiat=false"), {"unknown flag --wiat", "Did you mean --wait?"}));
   CHECK(refused(offline("deploy -a x --wait false -f -"), {"--wait=false"}));
   CHECK(refused(offline("deploy -a x -f - --wait=maybe"), {"expected true or false"}));
@@ -70,7 +77,9 @@ TEST_CASE("a usage error exits with 1 and says what was meant") {
 
 TEST_CASE("every command has help with examples, and colour is only for those who ask") {
   for (const std::string command :
-       {"deploy", "diff", "delete", "rollback", "graph", "list", "inspect", "logs", "history", "rename", "label", "rbac", "guard", "sa list", "sa export", "sa token", "ac list", "ac gc", "ag deploy", "ag delete", "completion", "version"}) {
+       {"deploy",  "diff",   "delete",    "rollback",  "graph",      "list",    "inspect",   "logs",
+        "history", "rename", "label",     "rbac",      "guard",      "sa list", "sa export", "sa token",
+        "ac list", "ac gc",  "ag deploy", "ag delete", "completion", "version"}) {
     CHECK(says(offline(command + " --help").out, "Examples:\n"));
   }
   CHECK(says(offline("help deploy").out, "--wait-timeout"));

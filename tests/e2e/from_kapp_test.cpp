@@ -128,6 +128,7 @@ TEST_CASE_FIXTURE(KappScenario,
 }
 
 TEST_CASE_FIXTURE(Scenario, "what kubectl applied, on the client or on the server, is taken over with the same pods") {
+  CHECK(says(diff(config_map("new"), "--take-over").err, "nothing to take over"));
   for (const std::string side : {"false", "true"}) {
     const std::string name = "server-side-" + side;
     kubectl("apply -f - --server-side=" + side, workload(name) + service(name) + config_map(name, "keep: a, drop: b"));

@@ -64,6 +64,9 @@ TEST_CASE_FIXTURE(Scenario, "--rollback-on-failure goes back unasked, and still 
   CHECK(int_at(json_of(ran), "rollback.to") == 2);
   CHECK(value("configmap/settings", "data.release") == "1");
   CHECK(outcomes_of(*this) == "1:failed 2:succeeded 3:failed 4:succeeded");
+  CHECK(says(davit("rollback -a app -y").err, "--to chooses another"));
+  REQUIRE(exited(deploy(account("extra"), "--patch")));
+  CHECK(refused(deploy(broken, "--rollback-on-failure"), {"covered only part of the app", "It was not rolled back"}));
 }
 
 TEST_CASE_FIXTURE(Scenario,
@@ -115,6 +118,9 @@ TEST_CASE_FIXTURE(Scenario, "diff without -f reports drift from the last revisio
   const Ran ran = davit("diff -a app --exit-code");
   CHECK(exited(ran, 3));
   CHECK(says(ran.out, "data.release: edited -> "));
+  CHECK(omits(ran.out, "added by hand"));
+  patch("configmap/settings", "data: {more: theirs}");
+  CHECK(says(to_json(json_of(davit("diff -a app -o json"))["notes"]), "added by hand: data.more."));
   CHECK(says(ran.out, "+ create   ServiceAccount/robot"));
   CHECK(refused(davit("diff -a apq"), {"there is no app apq", "Did you mean app?"}));
   CHECK(says(davit("delete -a apq -y").err, "Did you mean app?"));
@@ -174,6 +180,7 @@ TEST_CASE_FIXTURE(Scenario, "rename moves the record and its history, and restar
   const std::string moved = "-a store --app-namespace default";
   CHECK(exited(diff(manifests, moved), 0));
   CHECK(refused(deploy(manifests), {"belongs to the app default/store"}));
+  CHECK(refused(deploy(manifests, "-a store"), {"pass --app-namespace default"}));
   REQUIRE(exited(davit("rollback -y " + moved)));
   CHECK(value("configmap/settings", "data.release") == "1");
   CHECK(names("pods") == pods);
@@ -204,6 +211,26 @@ TEST_CASE_FIXTURE(Scenario, "a saved plan can rename the app and prune") {
   REQUIRE(exited(diff(release(1), "--prev-app old --out " + folder.path("plan")), 3));
   CHECK(exited(cluster.davit("deploy --plan " + folder.path("plan"))));
   CHECK(names("configmaps") == "davit.app kube-root-ca.crt settings");
+}
+
+TEST_CASE_FIXTURE(Scenario, "a record of format 2 opens whole, with its revisions and a plan that was saved for it") {
+  const std::string fixture = "tests/fixtures/format-2/";
+  ns = "second";
+  cluster.kubectl("create namespace second");
+  kubectl("apply --server-side --field-manager davit -f " + fixture + "stored.json");
+  CHECK(exited(davit("diff -a fixture --exit-code"), 0));
+  CHECK(says(davit("graph -a fixture --delete").out, "delete before deleting accounts"));
+  CHECK(says(davit("list --filter-labels team=blue").out, "fixture"));
+
+  // Only the UIDs differ on this cluster.
+  Json plan = parse_json(manifest::read_file(fixture + "plan.json")).value_or(Json());
+  plan["cluster"]["uid"] = value("namespace/kube-system", "metadata.uid");
+  plan["writes"][0][4] =
+      "update " + value("configmap/settings", "metadata.uid") + "/" + split(text_of(plan["writes"][0][4]), '/').back();
+  REQUIRE(exited(davit("deploy --plan " + folder.write("plan.json", to_json(plan)))));
+  CHECK(value("configmap/settings", "data.release") == "third");
+  REQUIRE(exited(davit("rollback -a fixture --to 1 -y")));
+  CHECK(value("configmap/settings", "data.release") == "first");
 }
 
 TEST_SUITE_END();

@@ -169,6 +169,10 @@ TEST_CASE_FIXTURE(Scenario, "a record of format 1 opens whole, and a newer one i
   CHECK(says(cluster.davit("list -n fixture").out, "succeeded"));
   CHECK(exited(cluster.davit("diff --exit-code -f tests/fixtures/format-1/manifests.yaml" + app), 0));
   CHECK(says(cluster.davit("delete --diff-run" + app).out, "2 to delete, 1 to release"));
+  CHECK(refused(cluster.davit("diff" + app), {"revision 1 are not stored"}));
+  REQUIRE(exited(cluster.davit("deploy -y -f tests/fixtures/format-1/manifests.yaml -f -" + app, config_map("more"))));
+  CHECK(says(cluster.davit("delete --diff-run" + app).out, "3 to delete, 1 to release"));
+  CHECK(occurrences(cluster.davit("history" + app).out, "succeeded") == 2);
   cluster.kubectl(R"(patch configmap/davit.fixture -n fixture -p {"data":{"format":"3"}})");
   CHECK(refused(cluster.davit("delete -y" + app), {"has format 3", "Upgrade davit"}));
 }

@@ -71,6 +71,8 @@ TEST_CASE("readiness is judged for the current generation, which here is 2") {
             "pending: 1 old pod"},
            {deployment, "replicas: 3", "observedGeneration: 2, replicas: 3, updatedReplicas: 3, availableReplicas: 2",
             "pending: 2 of 3 ready"},
+           {deployment, "replicas: 1", "observedGeneration: 2, replicas: 3, updatedReplicas: 3, availableReplicas: 3",
+            "pending: 2 old pods"},
            {deployment, "replicas: 0", "observedGeneration: 2", "ready"},
            {deployment, "",
             "observedGeneration: 2, conditions: [{type: Progressing, status: 'False', reason: "
