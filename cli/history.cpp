@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "app/planning.hpp"
+#include "app/situation.hpp"
 #include "flags.hpp"
 #include "session.hpp"
 

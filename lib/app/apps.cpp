@@ -10,6 +10,7 @@
 #include "app/from_kapp.hpp"
 #include "app/store.hpp"
 #include "base/text.hpp"
+#include "object/marks.hpp"
 
 namespace davit::app {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "app/planning.hpp"
+#include "app/situation.hpp"
 
 namespace davit::app {
 

@@ -5,12 +5,13 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/planning.hpp"
+#include "app/situation.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/names.hpp"
 #include "kinds/readiness.hpp"
 #include "kinds/workloads.hpp"
 #include "kube/requests.hpp"
+#include "object/marks.hpp"
 
 namespace davit::app {
 namespace {

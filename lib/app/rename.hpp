@@ -1,7 +1,7 @@
 // Gives an app another name or namespace. Its objects stay as they are, but for the mark that names their owner.
 #pragma once
 
-#include "app/planning.hpp"
+#include "app/situation.hpp"
 
 namespace davit::app {
 
