@@ -105,15 +105,15 @@ Command app_group_command(Arguments& arguments) {
                        .aliases = {"d", "dep"},
                        .summary = "Deploy each folder as the app GROUP-FOLDER, and delete the apps that have none",
                        .examples = {"davit app-group deploy -g platform -d apps/"},
-                       .flags =
-                           common +
-                           Flags{{"-d,--directory", &arguments.directory, "DIR", "The folder of folders", true}} +
-                           rare(placing + deploying_flags(arguments) + pace_flags(arguments.delete_pace, "delete-")),
+                       .flags = common +
+                                Flags{{"-d,--directory", &arguments.directory, "DIR", "The folder of folders", true}} +
+                                rare(placing + deploying_flags(arguments) +
+                                     pace_flags(arguments.delete_pace, "delete-") + kapp_delete_flags("delete-")),
                        .run = deploy_group},
                       {.name = "delete",
                        .summary = "Delete every app of a group",
                        .examples = {"davit app-group delete -g platform"},
-                       .flags = common + rare(writing_flags(arguments)),
+                       .flags = common + rare(writing_flags(arguments)) + kapp_delete_flags(),
                        .run = delete_group}},
       .rare = true,
   };

@@ -26,7 +26,7 @@ Command delete_command(Arguments& arguments) {
       .examples = {"davit delete -a shop -n shop", "davit delete -f manifests/"},
       .flags = app_flags(arguments, false) + input_flags(arguments, false) + writing_flags(arguments) +
                Flags{output_flag(arguments), delete_foreign_flag(arguments)} + kapp_selection_flags(arguments) +
-               previous_app_flag(arguments),
+               kapp_delete_flags() + previous_app_flag(arguments),
       .run = run_delete,
   };
 }

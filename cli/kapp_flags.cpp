@@ -1,5 +1,7 @@
 #include "kapp_flags.hpp"
 
+#include <fmt/core.h>
+
 #include "flags.hpp"
 
 namespace davit::cli {
@@ -122,6 +124,11 @@ Flags kapp_log_flags(Arguments& arguments) {
       {"--app-metadata-file-output", &arguments.metadata_file, "FILE",
        "Write the app's label, kinds and last change there, as kapp's record has them"},
   });
+}
+
+Flags kapp_delete_flags(const std::string& prefix) {
+  return rare(
+      {{fmt::format("--{}apply-default-update-strategy", prefix), no_effect, "NAME", "a delete updates nothing"}});
 }
 
 Flags previous_app_flag(Arguments& arguments) {

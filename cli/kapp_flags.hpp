@@ -14,6 +14,8 @@ Flags kapp_selection_flags(Arguments& arguments);
 Flags kapp_input_flags(Arguments& arguments);
 Flags kapp_log_flags(Arguments& arguments);
 Flags kapp_list_flags(Arguments& arguments);
+// `prefix` goes before each name.
+Flags kapp_delete_flags(const std::string& prefix = "");
 Flags previous_app_flag(Arguments& arguments);
 
 }  // namespace davit::cli

@@ -1,5 +1,6 @@
 // kapp's commands, flags, variables and JSON, as its scripts use them.
 #include <filesystem>
+
 #include "manifest/files.hpp"
 #include "support/scenario.hpp"
 
@@ -21,13 +22,17 @@ TEST_SUITE_BEGIN("kapp_flags");
 TEST_CASE_FIXTURE(Scenario, "--json has kapp's tables, notes and lines") {
   const Ran created = davit("d -a app -f - -y --json", config_map("a") + account("b") + role("ClusterRole", ns, ""));
   const Json table = json_of(created)["Tables"][0];
-  CHECK(table["Rows"][0] == yaml("{namespace: (cluster), name: " + ns + ", kind: ClusterRole, age: '', op: create, op_strategy: '', wait_to: reconcile, reconcile_state: '', reconcile_info: ''}"));
-  CHECK(table["Notes"] == yaml("['Op:      3 create, 0 delete, 0 update, 0 noop, 0 exists', 'Wait to: 3 reconcile, 0 delete, 0 noop']"));
+  CHECK(table["Rows"][0] == yaml("{namespace: (cluster), name: " + ns +
+                                 ", kind: ClusterRole, age: '', op: create, op_strategy: '', wait_to: reconcile, "
+                                 "reconcile_state: '', reconcile_info: ''}"));
+  CHECK(table["Notes"] ==
+        yaml("['Op:      3 create, 0 delete, 0 update, 0 noop, 0 exists', 'Wait to: 3 reconcile, 0 delete, 0 noop']"));
   CHECK(text_of(json_of(created)["Lines"].front()).starts_with("Target cluster 'https://127.0.0.1:"));
   CHECK(json_of(created)["Lines"].back() == "Succeeded");
   CHECK(json_of(created)["Blocks"].is_null());
 
-  const Ran changed = deploy(config_map("a" + kapp({{"update-strategy", "fallback-on-replace"}})) + workload("web"), "--json -c");
+  const Ran changed =
+      deploy(config_map("a" + kapp({{"update-strategy", "fallback-on-replace"}})) + workload("web"), "--json -c");
   CHECK(column_of(changed, "op") == "delete update delete create");
   CHECK(says(column_of(changed, "op_strategy"), "fallback on replace"));
   CHECK(says(text_of(json_of(changed)["Blocks"][0]), "Deployment/web"));
@@ -37,7 +42,8 @@ TEST_CASE_FIXTURE(Scenario, "--json has kapp's tables, notes and lines") {
   CHECK(column_of(davit("l --json -A"), "last_change_successful").starts_with("true"));
   CHECK(davit("list --tty=false --column name,lcs").out == "app\ttrue\n");
   CHECK(refused(davit("list --column nope"), {"there is no column nope"}));
-  CHECK(text_of(json_of(davit("inspect -a none --json"))["Lines"].back()).starts_with("kapp: Error: there is no app none"));
+  CHECK(text_of(json_of(davit("inspect -a none --json"))["Lines"].back())
+            .starts_with("kapp: Error: there is no app none"));
   CHECK(json_of(davit("deploy --nope --json"))["Tables"].is_null());
 }
 
@@ -45,7 +51,9 @@ TEST_CASE_FIXTURE(Scenario, "app-change lists the changes newest first, and coll
   for (const char* name : {"a", "b", "c"}) REQUIRE(exited(deploy(config_map(name))));
   const Ran listed = davit("app-change ls -a app --json");
   CHECK(column_of(listed, "name") == "app-change-3 app-change-2 app-change-1");
-  CHECK(column_of(listed, "description").starts_with("update: Op: 1 create, 1 delete, 0 update, 0 noop, 0 exists / Wait to: 1 reconcile, 1 delete, 0 noop"));
+  CHECK(column_of(listed, "description")
+            .starts_with(
+                "update: Op: 1 create, 1 delete, 0 update, 0 noop, 0 exists / Wait to: 1 reconcile, 1 delete, 0 noop"));
   CHECK(column_of(davit("ac list -a app --json --before 2001-01-01"), "name").empty());
   CHECK(column_of(davit("ac list -a app --json --after 2001-01-01T00:00:00Z"), "successful") == "true true true");
   CHECK(says(davit("ac gc -a app --max 1 -y").out, "Deleted 2 revisions"));
@@ -61,16 +69,23 @@ TEST_CASE_FIXTURE(Scenario, "kapp's variables choose the namespace, the kubeconf
   const std::string file = cluster.path("kubeconfig");
   CHECK(names("configmaps", "-l " + label("", {{"KAPP_KUBECONFIG", file}}).out) == "a");
   CHECK(refused(label("-n default", {{"KAPP_KUBECONFIG", file}}), {"no app app in the namespace default"}));
-  CHECK(refused(label("", {{"KAPP_KUBECONFIG", file}, {"KAPP_KUBECONFIG_CONTEXT", "other"}}), {"no context \"other\""}));
+  CHECK(
+      refused(label("", {{"KAPP_KUBECONFIG", file}, {"KAPP_KUBECONFIG_CONTEXT", "other"}}), {"no context \"other\""}));
   const Words address = split(cluster.server().substr(8), ':');
-  const std::string text = replace_all(manifest::read_file(file), cluster.server().substr(8), "${KAPP_KUBERNETES_SERVICE_HOST_PORT}");
-  CHECK(exited(label("--kubeconfig=/dev/null", {{"KAPP_KUBECONFIG_YAML", text}, {"KUBERNETES_SERVICE_HOST", address[0]}, {"KUBERNETES_SERVICE_PORT", address[1]}})));
+  const std::string text =
+      replace_all(manifest::read_file(file), cluster.server().substr(8), "${KAPP_KUBERNETES_SERVICE_HOST_PORT}");
+  CHECK(exited(label("--kubeconfig=/dev/null", {{"KAPP_KUBECONFIG_YAML", text},
+                                                {"KUBERNETES_SERVICE_HOST", address[0]},
+                                                {"KUBERNETES_SERVICE_PORT", address[1]}})));
   CHECK(says(run(words(davit_program() + " graph -f examples/shop --color"), "", {{"FORCE_COLOR", "1"}}).out, "\x1b["));
 }
 
-TEST_CASE_FIXTURE(Scenario, "filters narrow the input and the pruning, and a delete that skipped something keeps the record") {
+TEST_CASE_FIXTURE(Scenario,
+                  "filters narrow the input and the pruning, and a delete that skipped something keeps the record") {
   const std::string all = config_map("web-a, labels: {tier: web}") + config_map("db-a") + account("web-a");
-  const auto steps = [&](const std::string& flags) { return column_of(deploy(all, "--diff-run --json " + flags), "name"); };
+  const auto steps = [&](const std::string& flags) {
+    return column_of(deploy(all, "--diff-run --json " + flags), "name");
+  };
   CHECK(steps("--filter-kind ConfigMap") == "db-a web-a");
   CHECK(steps("--filter-kind Config% --filter-name *b-a --filter-name none") == "db-a web-a");
   CHECK(steps("--filter-name web*,none --filter-ns test-*") == "web-a web-a");
@@ -78,7 +93,10 @@ TEST_CASE_FIXTURE(Scenario, "filters narrow the input and the pruning, and a del
   CHECK(steps("--filter-kind-ns ServiceAccount/" + ns) == "web-a");
   CHECK(steps("--filter-kind-ns-name ConfigMap/" + in("db-a")) == "db-a");
   CHECK(steps("--filter-labels tier!=web") == "db-a web-a");
-  CHECK(steps(R"(--filter-kind Secret --filter {"and":[{"resource":{"kinds":["ConfigMap"]}},{"not":{"resource":{"labels":["tier"]}}}]})") == "db-a");
+  CHECK(
+      steps(
+          R"(--filter-kind Secret --filter {"and":[{"resource":{"kinds":["ConfigMap"]}},{"not":{"resource":{"labels":["tier"]}}}]})") ==
+      "db-a");
   CHECK(refused(deploy(all, R"(--filter {"resource":{"kind":["Secret"]}})"), {"no list kind"}));
   CHECK(refused(deploy(all, "--filter-age 5m"), {"not an age"}));
 
@@ -96,9 +114,12 @@ TEST_CASE_FIXTURE(Scenario, "filters narrow the input and the pruning, and a del
 TEST_CASE_FIXTURE(Scenario, "--diff-filter makes only the changes that match, and --patch prunes nothing") {
   REQUIRE(exited(deploy(config_map("changed") + config_map("going"))));
   const std::string next = config_map("changed", "a: c") + config_map("new");
-  const auto ops = [&](const std::string& filter) { return column_of(deploy(next, "--diff-run --json --diff-filter " + filter), "op"); };
+  const auto ops = [&](const std::string& filter) {
+    return column_of(deploy(next, "--diff-run --json --diff-filter " + filter), "op");
+  };
   CHECK(ops(R"({"not":{"ops":["delete"]}})") == "update create");
-  CHECK(ops(R"({"or":[{"newResource":{"names":["new"]}},{"existingResource":{"names":["going"]}}]})") == "delete create");
+  CHECK(ops(R"({"or":[{"newResource":{"names":["new"]}},{"existingResource":{"names":["going"]}}]})") ==
+        "delete create");
   REQUIRE(exited(deploy(next, R"(--diff-filter {"ops":["add"]})")));
   CHECK(value("configmap/changed", "data.a") == "b");
   REQUIRE(exited(deploy(config_map("more"), "-p")));
@@ -117,10 +138,12 @@ TEST_CASE_FIXTURE(Scenario, "the allow-lists refuse what they do not name") {
   CHECK(says(diff(manifests, "--allow-ns x").err, "no effect without --allow-check"));
 }
 
-TEST_CASE_FIXTURE(Scenario, "an object is taken from another app only with the override, and that app then leaves it alone") {
+TEST_CASE_FIXTURE(Scenario,
+                  "an object is taken from another app only with the override, and that app then leaves it alone") {
   REQUIRE(exited(deploy(config_map("shared") + account("own"), "-a first")));
   CHECK(refused(deploy(config_map("shared")), {"belongs to the app"}));
-  CHECK(says(deploy(config_map("shared"), "--dangerous-override-ownership-of-existing-resources").out, "from the app " + in("first")));
+  CHECK(says(deploy(config_map("shared"), "--dangerous-override-ownership-of-existing-resources").out,
+             "from the app " + in("first")));
   REQUIRE(exited(remove("-a first")));
   CHECK(exists("configmap/shared"));
   REQUIRE(exited(remove()));
@@ -183,7 +206,9 @@ TEST_CASE_FIXTURE(Scenario, "app-group deploys each folder as an app, and delete
 }
 
 TEST_CASE_FIXTURE(Scenario, "the diff flags shape the plan") {
-  const auto text = [](const char* middle) { return config_map("a", std::string(R"(k: "1\n2\n3\n4\n)") + middle + R"(\n5\n")") + secret("s"); };
+  const auto text = [](const char* middle) {
+    return config_map("a", std::string(R"(k: "1\n2\n3\n4\n)") + middle + R"(\n5\n")") + secret("s");
+  };
   REQUIRE(exited(deploy(text("old"))));
   const auto plan = [&](const std::string& flags) { return deploy(text("new"), "--diff-run " + flags).out; };
   CHECK(omits(plan("-c --diff-context 0"), "  4\n"));
@@ -192,7 +217,9 @@ TEST_CASE_FIXTURE(Scenario, "the diff flags shape the plan") {
   CHECK(says(plan("--diff-changes-yaml"), "kind: ConfigMap"));
   CHECK(exited(deploy(text("new"), "--diff-run --diff-exit-status"), 3));
   CHECK(exited(deploy(text("old"), "--diff-run --diff-exit-status"), 2));
-  CHECK(exited(davit("deploy -a app -y --apply-exit-status -f " + folder.write("a.yaml", text("old")) + "," + folder.write("b.yaml", account("b"))), 3));
+  CHECK(exited(davit("deploy -a app -y --apply-exit-status -f " + folder.write("a.yaml", text("old")) + "," +
+                     folder.write("b.yaml", account("b"))),
+               3));
 }
 
 TEST_CASE_FIXTURE(Scenario, "the time-outs bound each wait, and --exit-early stops at the first failure") {
@@ -201,26 +228,33 @@ TEST_CASE_FIXTURE(Scenario, "the time-outs bound each wait, and --exit-early sto
   const std::string failing = workload("job", {.kind = "Job", .image = "failing", .spec = "backoffLimit: 0"});
   CHECK(refused(deploy(slow + failing, "--exit-early-on-wait-error"), {"Job/job", "1 failed"}));
   const std::string invalid = config_map("bad", "'no spaces': x") + config_map("good");
-  CHECK(refused(deploy(invalid, "-a b --check=false --apply-concurrency 1 --exit-early-on-apply-error"), {"1 not started"}));
+  CHECK(refused(deploy(invalid, "-a b --check=false --apply-concurrency 1 --exit-early-on-apply-error"),
+                {"1 not started"}));
   CHECK(refused(deploy(invalid, "-a b --check=false --apply-concurrency 1"), {"1 created"}));
 }
 
-TEST_CASE_FIXTURE(Scenario, "a flag without meaning here says so, and one that would change the result is refused by name") {
-  for (const std::string& flag : words("--kube-api-qps=5 --kube-api-burst=5 --profile=cpu --profile-output=x --diff-line-numbers=false --diff-anchored --diff-mask=false "
-                                       "--diff-against-last-applied=false --apply-check-interval=1s --wait-check-interval=1s --wait-concurrency=1 --wait-ignored --sort=false "
-                                       "--dangerous-scope-to-fallback-allowed-namespaces --existing-non-labeled-resources-check=false "
-                                       "--existing-non-labeled-resources-check-concurrency=1")) {
+TEST_CASE_FIXTURE(Scenario,
+                  "a flag without meaning here says so, and one that would change the result is refused by name") {
+  for (const std::string& flag :
+       words("--kube-api-qps=5 --kube-api-burst=5 --profile=cpu --profile-output=x --diff-line-numbers=false "
+             "--diff-anchored --diff-mask=false "
+             "--diff-against-last-applied=false --apply-check-interval=1s --wait-check-interval=1s "
+             "--wait-concurrency=1 --wait-ignored --sort=false "
+             "--dangerous-scope-to-fallback-allowed-namespaces --existing-non-labeled-resources-check=false "
+             "--existing-non-labeled-resources-check-concurrency=1")) {
     const Ran ran = deploy(secret("a"), "--diff-run -c " + flag);
     CHECK(exited(ran));
     CHECK(says(ran.err, flag.substr(0, flag.find('=')) + " has no effect: "));
     CHECK(omits(ran.out, "aHVudGVy"));
   }
+  CHECK(says(remove("--apply-default-update-strategy skip").err, "has no effect: a delete"));
   CHECK(refused(deploy(secret("a"), "--apply-ignored"), {"--apply-ignored is not supported"}));
   CHECK(refused(deploy(secret("a"), "--diff-ui-alpha"), {"--diff-ui-alpha is not supported"}));
   CHECK(exited(deploy(secret("a"), "--apply-ignored=false --preflight PermissionValidation,CRDUpgradeSafety")));
   CHECK(refused(deploy(secret("a"), "--preflight Nope"), {"no preflight check"}));
   CHECK(refused(davit("tools inspect -f x"), {"davit has no command tools"}));
-  const std::string deprecated = object("v1", "Endpoints", "old") + workload("p", {.kind = "Pod", .pod = "nodeSelector: {beta.kubernetes.io/os: linux}"});
+  const std::string deprecated = object("v1", "Endpoints", "old") +
+                                 workload("p", {.kind = "Pod", .pod = "nodeSelector: {beta.kubernetes.io/os: linux}"});
   CHECK(says(diff(deprecated).err, "the server says"));
   CHECK(omits(diff(deprecated, "--warnings=false").err, "the server says"));
 }
@@ -228,7 +262,9 @@ TEST_CASE_FIXTURE(Scenario, "a flag without meaning here says so, and one that w
 // A dead API holds up the whole cluster, so this comes last.
 TEST_CASE_FIXTURE(Scenario, "--dangerous-ignore-failing-api-services does not wait for one") {
   const std::string dead = object("apiregistration.k8s.io/v1", "APIService", "v1.dead.example.com",
-      "spec: {group: dead.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1, insecureSkipTLSVerify: true, service: {namespace: " + ns + ", name: none}}");
+                                  "spec: {group: dead.example.com, version: v1, groupPriorityMinimum: 1, "
+                                  "versionPriority: 1, insecureSkipTLSVerify: true, service: {namespace: " +
+                                      ns + ", name: none}}");
   CHECK(refused(deploy(dead, "--wait-timeout 1s"), {"not ready after 1s"}));
   CHECK(exited(deploy(dead, "--dangerous-ignore-failing-api-services")));
 }
