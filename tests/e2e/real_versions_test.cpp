@@ -1,7 +1,7 @@
 // Public manifests whose fate depends on the version of Kubernetes, or of kubectl.
 #include "manifest/load.hpp"
-#include "support/scenario.hpp"
 #include "support/manifests.hpp"
+#include "support/scenario.hpp"
 
 namespace davit::test {
 namespace {

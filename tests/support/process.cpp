@@ -4,8 +4,10 @@
 #include <csignal>
 #include <fcntl.h>
 #include <fstream>
+#include <poll.h>
 #include <spawn.h>
 #include <stdexcept>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
@@ -13,8 +15,6 @@
 
 #include "base/text.hpp"
 #include "manifest/files.hpp"
-#include <sys/ioctl.h>
-#include <poll.h>
 
 namespace davit::test {
 namespace {
@@ -29,11 +29,12 @@ std::vector<char*> pointers_to(Words& texts) {
 
 Words environment_with(Variables variables) {
   variables.try_emplace("KUBECONFIG", "/dev/null");
- variables.try_emplace("TERM", "xterm");
+  variables.try_emplace("TERM", "xterm");
   for (char** each = environ; *each != nullptr; ++each) {
     const std::string line = *each;
     const std::string name = line.substr(0, line.find('='));
-    if (!name.starts_with("KUBE") && !name.starts_with("KAPP_") && !name.starts_with("HELM_") && !name.ends_with("_COLOR") && !lower(name).ends_with("_proxy")) {
+    if (!name.starts_with("KUBE") && !name.starts_with("KAPP_") && !name.starts_with("HELM_") &&
+        !name.ends_with("_COLOR") && !lower(name).ends_with("_proxy")) {
       variables.try_emplace(name, line.substr(name.size() + 1));
     }
   }
@@ -118,7 +119,9 @@ Process::Process(const Words& command, const Variables& variables, Input input) 
     resize(80, 24);
     // Opened anew in the child's session, it becomes the terminal whose Ctrl-C reaches the child.
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, ptsname(ends[1]), O_RDWR, 0);
-    for (const int output : {STDOUT_FILENO, STDERR_FILENO}) posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, output);
+    for (const int output : {STDOUT_FILENO, STDERR_FILENO}) {
+      posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, output);
+    }
   }
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
@@ -186,8 +189,8 @@ bool Process::prints(std::string_view part) {
 }
 
 Ran Process::wait() {
- // A terminal that nobody reads would hold it up.
- if (has_screen_) eventually([&] { return so_far().code != 0 || !running(); });
+  // A terminal that nobody reads would hold it up.
+  if (has_screen_) eventually([&] { return so_far().code != 0 || !running(); });
   int status = 0;
   if (pid_ != 0 && waitpid(std::exchange(pid_, 0), &status, 0) > 0) code_ = code_of(status);
   return so_far();

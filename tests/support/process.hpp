@@ -79,7 +79,7 @@ class Process {
   void type(std::string_view text) const;
   void close_input();
   void resize(unsigned short columns, unsigned short rows) const;
- void signal(int number) const;
+  void signal(int number) const;
   [[nodiscard]] bool running();
   [[nodiscard]] Ran so_far() const;
   // Waits until it has printed `part`; false if it ends first.
@@ -91,8 +91,8 @@ class Process {
   pid_t pid_ = 0;
   int input_ = -1;
   int code_ = 0;
- bool has_screen_ = false;
- mutable std::string shown_;
+  bool has_screen_ = false;
+  mutable std::string shown_;
 };
 
 Ran run(const Words& command, std::string_view input = "", const Variables& variables = {});

@@ -81,6 +81,8 @@ std::string kapp(const std::map<std::string, std::string>& annotations) {
   return ", annotations: " + to_json(map);
 }
 
-std::string kapp_config(const std::string& rules) { return "---\napiVersion: kapp.k14s.io/v1alpha1\nkind: Config\n" + rules + "\n"; }
+std::string kapp_config(const std::string& rules) {
+  return "---\napiVersion: kapp.k14s.io/v1alpha1\nkind: Config\n" + rules + "\n";
+}
 
 }  // namespace davit::test

@@ -35,9 +35,9 @@ struct Scenario {
   void await_ready(const std::string& what) const;
 
   // The names of the objects of a kind that match `flags`, joined by spaces.
- [[nodiscard]] std::string names(const std::string& kind, const std::string& flags = "") const;
- [[nodiscard]] std::string value(const std::string& what, std::string_view path) const;
- // "namespace/name".
+  [[nodiscard]] std::string names(const std::string& kind, const std::string& flags = "") const;
+  [[nodiscard]] std::string value(const std::string& what, std::string_view path) const;
+  // "namespace/name".
   [[nodiscard]] std::string in(const std::string& name) const { return ns + "/" + name; }
   // A user who may do this in the namespace, and nothing else. Returns the flag that acts as them.
   [[nodiscard]] std::string user_with(const std::string& rules) const;

@@ -26,7 +26,7 @@ TEST_CASE("a record of format 1 opens whole, and loses nothing when it is writte
   CHECK(record.settings.accounts.at({"", "ServiceAccount", "fixture", "robot"}).annotations.at("team") == "blue");
   CHECK(record.revisions.at(0).outcome == outcome_succeeded);
   CHECK(decode_head(encode(record).head).settings == record.settings);
- CHECK(decode_head(encode(record).head).revisions == record.revisions);
+  CHECK(decode_head(encode(record).head).revisions == record.revisions);
   CHECK(decode_inventory(encode(record, 20)) == record.inventory);
 }
 

@@ -10,7 +10,9 @@
 namespace davit::test {
 
 TEST_CASE("each matcher chooses the objects that it describes") {
-  const Objects all = objects(config_map("one/a, annotations: {x: '', z: ''}") + config_map("two/b, annotations: {x: ''}", "") + custom("Widget", "c", "list: []") + role("ClusterRole", "d", ""));
+  const Objects all =
+      objects(config_map("one/a, annotations: {x: '', z: ''}") + config_map("two/b, annotations: {x: ''}", "") +
+              custom("Widget", "c", "list: []") + role("ClusterRole", "d", ""));
   const auto chosen = [&](const std::string& matchers) {
     const compat::Matcher matches = compat::read_matchers(compat::with_lower_keys(yaml("[" + matchers + "]")));
     std::string names;
@@ -19,7 +21,10 @@ TEST_CASE("each matcher chooses the objects that it describes") {
   };
   CHECK(chosen("").empty());
   CHECK(chosen("{allMatcher: {}}") == "abcd");
-  CHECK(chosen("{apiGroupKindMatcher: {apiGroup: example.com, kind: Widget}}, {apiGroupKindMatcher: {kind: ClusterRole}}") == "c");
+  CHECK(
+      chosen(
+          "{apiGroupKindMatcher: {apiGroup: example.com, kind: Widget}}, {apiGroupKindMatcher: {kind: ClusterRole}}") ==
+      "c");
   CHECK(chosen("{apiVersionKindMatcher: {apiVersion: v1, kind: ConfigMap}}") == "ab");
   CHECK(chosen("{kindNamespaceNameMatcher: {kind: ConfigMap, namespace: two, name: b}}") == "b");
   CHECK(chosen("{hasAnnotationMatcher: {keys: [x, z]}}") == "a");
@@ -27,14 +32,19 @@ TEST_CASE("each matcher chooses the objects that it describes") {
   CHECK(chosen("{hasNamespaceMatcher: {names: [two]}}") == "b");
   CHECK(chosen("{customResourceMatcher: {}}") == "c");
   CHECK(chosen("{emptyFieldMatcher: {path: [data]}}") == "bcd");
-  CHECK(chosen("{notMatcher: {matcher: {anyMatcher: {matchers: [{customResourceMatcher: {}}, {hasNamespaceMatcher: {}}]}}}}") == "d");
+  CHECK(chosen("{notMatcher: {matcher: {anyMatcher: {matchers: [{customResourceMatcher: {}}, {hasNamespaceMatcher: "
+               "{}}]}}}}") == "d");
   CHECK(chosen("{andMatcher: {matchers: [{hasNamespaceMatcher: {}}, {emptyFieldMatcher: {path: [data]}}]}}") == "b");
 }
 
 TEST_CASE("a label selector reads as the server reads it") {
   const Json labels = yaml("{tier: web, env: test}");
-  for (const char* text : {"tier", "tier=web,env==test", "tier in (db, web),!legacy", "env notin (prod)", "zone!=a"}) CHECK_MESSAGE(selects(parse_selector(text), labels), text);
-  for (const char* text : {"!tier", "tier=web,env!=test", "tier in (db)", "zone"}) CHECK_MESSAGE(!selects(parse_selector(text), labels), text);
+  for (const char* text : {"tier", "tier=web,env==test", "tier in (db, web),!legacy", "env notin (prod)", "zone!=a"}) {
+    CHECK_MESSAGE(selects(parse_selector(text), labels), text);
+  }
+  for (const char* text : {"!tier", "tier=web,env!=test", "tier in (db)", "zone"}) {
+    CHECK_MESSAGE(!selects(parse_selector(text), labels), text);
+  }
   for (const char* text : {"", "a,", "=b", "a in b", "!a=b", "a b"}) CHECK_THROWS_AS(parse_selector(text), Error);
 }
 
