@@ -13,7 +13,7 @@ std::string census(const Cluster& cluster) {
   return cluster.kubectl("get -A -o name " + join(kinds, ","));
 }
 
-void round_trip(const std::string& name, const std::string& deploy_flags, const std::string& created) {
+void round_trip(const std::string& name, const std::string& deploy_flags, const std::string& summary) {
   const std::string manifests = public_manifests(name);
   if (manifests.empty()) return;
   Cluster cluster;
@@ -22,7 +22,7 @@ void round_trip(const std::string& name, const std::string& deploy_flags, const 
   const std::string app = " -a " + name + " -f " + manifests;
   const Ran deployed = cluster.davit("deploy -y --wait-timeout 3m" + app + " " + deploy_flags);
   REQUIRE(exited(deployed));
-  CHECK(says(deployed.out, ": " + created + " created."));
+  CHECK(says(deployed.out, ": " + summary + "."));
   CHECK(omits(deployed.err, "cycle"));
 
   cluster.audit();
@@ -42,12 +42,13 @@ void round_trip(const std::string& name, const std::string& deploy_flags, const 
 
 TEST_SUITE_BEGIN("real");
 
-TEST_CASE("online-boutique") { round_trip("online-boutique", "", "35"); }
-TEST_CASE("pulsar") { round_trip("pulsar", "", "43"); }
-TEST_CASE("ingress-nginx") { round_trip("ingress-nginx", "", "19"); }
+TEST_CASE("online-boutique") { round_trip("online-boutique", "", "35 created"); }
+// Its upgrade hooks do not run on the first deploy.
+TEST_CASE("pulsar") { round_trip("pulsar", "", "35 created, 8 skipped"); }
+TEST_CASE("ingress-nginx") { round_trip("ingress-nginx", "", "19 created"); }
 // Nothing here installs an extension or serves metrics, so these two can never be ready.
-TEST_CASE("olm-v1") { round_trip("olm-v1", "--wait=false", "10"); }
-TEST_CASE("kube-prometheus") { round_trip("kube-prometheus", "--wait=false", "131"); }
+TEST_CASE("olm-v1") { round_trip("olm-v1", "--wait=false", "10 created"); }
+TEST_CASE("kube-prometheus") { round_trip("kube-prometheus", "--wait=false", "131 created"); }
 
 }  // namespace
 }  // namespace davit::test
