@@ -4,9 +4,9 @@
 
 #include <fmt/core.h>
 
+#include "app/contents.hpp"
 #include "app/diagnose.hpp"
 #include "app/lookout.hpp"
-#include "app/observe.hpp"
 #include "app/waiter.hpp"
 #include "app/writer.hpp"
 #include "kinds/names.hpp"
@@ -42,11 +42,12 @@ class Execution {
         scheduler_(plan.order, limits.concurrency),
         foreigners_(plan, catalog),
         writer_(client, supervision.permit, std::min(limits.wait_timeout, limits.apply_timeout)),
+        scopes_(client, plan),
         waiter_(
-            client, plan, limits.wait_timeout,
+            client, plan, scopes_, limits.wait_timeout,
             [this](const Step& step, const std::string& detail) { report(node_of(step), Kind::waiting, detail); },
             [this](const Step& step) { scheduler_.release(node_of(step)); }),
-        lookout_(client, std::ranges::count_if(plan.steps, has_pods_to_watch) <= few_workloads) {
+        lookout_(client, scopes_, std::ranges::count_if(plan.steps, has_pods_to_watch) <= few_workloads) {
     for (const Step& step : plan.steps) outcome_.steps.push_back({.action = step.action});
   }
 
@@ -61,6 +62,7 @@ class Execution {
         node == made ? applied(*node, {Action::create}) : start(*node);
       }
       give_up_on_hopeless();
+      waiter_.drop_idle_feeds();
       return scheduler_.finished();
     });
 
@@ -100,6 +102,7 @@ class Execution {
     }
     batch.wait();
   }
+
   void start(Node node) {
     const Step& step = plan_.steps[node];
     outcome_.steps[node].state = rollout::State::writing;
@@ -175,7 +178,8 @@ class Execution {
   // The deciding look: by now, finalizers have removed what they were going to.
   void remove_namespace(Node node) {
     list_contents(
-        client_, plan_.steps[node].id(), catalog_, lifetime_.wrap([this, node](const plan::Contents& contents) {
+        client_, {plan_.steps[node].id()}, catalog_, lifetime_.wrap([this, node](const ContentsByContainer& found) {
+          const plan::Contents& contents = found.at(plan_.steps[node].id());
           const std::string reason = plan::reason_to_keep(foreigners_.in(plan_.steps[node].id(), contents), contents);
           if (!reason.empty()) report(node, Kind::warning, "kept, because " + reason);
           reason.empty() ? remove(node) : release(node, "");
@@ -260,7 +264,7 @@ class Execution {
   void settle(Node node) {
     outcome_.steps[node].state = rollout::State::settled;
     scheduler_.settled(node);
-    lookout_.forget(node);
+    stop_looking(node);
     report(node, Kind::settled);
   }
 
@@ -268,8 +272,13 @@ class Execution {
     outcome_.steps[node].state = rollout::State::failed;
     outcome_.failures.push_back(plan_.steps[node].object.problem(message, hint));
     scheduler_.failed(node);
-    lookout_.forget(node);
+    stop_looking(node);
     report(node, Kind::failed, message);
+  }
+
+  void stop_looking(Node node) {
+    waiter_.forget(plan_.steps[node]);
+    lookout_.forget(node);
   }
 
   void report(Node node, Kind kind, std::string detail = {}) {
@@ -286,6 +295,7 @@ class Execution {
   rollout::Scheduler scheduler_;
   plan::Foreigners foreigners_;
   Writer writer_;
+  WatchScopes scopes_;
   Waiter waiter_;
   Lookout lookout_;
   rollout::Outcome outcome_;

@@ -31,11 +31,14 @@ constexpr auto give_up_after = seconds(90);
 LockState await_lock(kube::Client& client, const Record& record, Duration patience) {
   using Clock = std::chrono::steady_clock;
   const ObjectId id = plan::record_id(record.app);
-  const Object known(
-      Json{{"metadata", {{"name", id.name}, {"uid", record.uid}, {"resourceVersion", record.resource_version}}}});
+  const Object known(Json{
+      {"apiVersion", "v1"},
+      {"kind", id.kind},
+      {"metadata",
+       {{"namespace", id.ns}, {"name", id.name}, {"uid", record.uid}, {"resourceVersion", record.resource_version}}}});
   kube::Mirror mirror(client, {kinds::resource_of(kinds::config_map), id.ns, kube::Detail::whole, "", id.name},
-                      [](const std::string&) {});
-  mirror.follow(id.name);
+                      [](const ObjectId&) {});
+  mirror.follow(id);
 
   const Clock::time_point deadline = Clock::now() + patience;
   Clock::time_point changed = Clock::now();

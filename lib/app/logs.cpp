@@ -71,7 +71,7 @@ LogReader::LogReader(kube::Client& client, LogChoice choice, std::function<void(
   for (const std::string& ns : choice_.namespaces) {
     mirrors_[ns] = std::make_unique<kube::Mirror>(
         client, kube::Collection{kinds::resource_of(kinds::pod), ns, kube::Detail::whole},
-        [this, ns](const std::string& name) { on_change(ns, name); });
+        [this, ns](const ObjectId& pod) { on_change(ns, pod); });
   }
   client.loop().run_until([this] { return listed_.size() == mirrors_.size(); });
 }
@@ -82,7 +82,7 @@ LogReader::~LogReader() {
   }
 }
 
-void LogReader::on_change(const std::string& ns, const std::string& name) {
+void LogReader::on_change(const std::string& ns, const ObjectId& pod) {
   const kube::Mirror& mirror = *mirrors_.at(ns);
   const bool at_start = listed_.insert(ns).second;
   if (at_start && (!mirror.complete() || mirror.trouble())) {
@@ -90,8 +90,8 @@ void LogReader::on_change(const std::string& ns, const std::string& name) {
                                         mirror.trouble() ? mirror.trouble().message : "you may not")});
   }
   if (!at_start && !choice_.follow) return;
-  const auto [first, last] =
-      name.empty() ? std::pair(mirror.objects().begin(), mirror.objects().end()) : mirror.objects().equal_range(name);
+  const auto [first, last] = pod.name.empty() ? std::pair(mirror.objects().begin(), mirror.objects().end())
+                                              : mirror.objects().equal_range(pod);
   for (auto each = first; each != last; ++each) consider(each->second, at_start);
 }
 

@@ -61,7 +61,7 @@ class LogReader {
     int failures = 0;
   };
 
-  void on_change(const std::string& ns, const std::string& name);
+  void on_change(const std::string& ns, const ObjectId& pod);
   void consider(const Object& pod, bool at_start);
   void pump();
   void take(Stream& stream, std::string_view bytes);

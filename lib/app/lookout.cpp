@@ -25,14 +25,24 @@ std::vector<std::size_t> Lookout::hopeless() {
   return steps;
 }
 
+std::shared_ptr<kube::Mirror> Lookout::mirror_for(const Object& workload) {
+  kube::Collection pods{kinds::resource_of(kinds::pod), workload.id().ns, kube::Detail::whole};
+  if (few_workloads_) {
+    pods.label_selector = kinds::pod_query(workload);
+  } else {
+    pods.ns = scopes_.scope_of(pods.resource, pods.ns);
+  }
+  std::weak_ptr<kube::Mirror>& shared = mirrors_[{pods.ns, pods.label_selector}];
+  std::shared_ptr<kube::Mirror> mirror = shared.lock();
+  if (!mirror) shared = mirror = std::make_shared<kube::Mirror>(client_, pods, [](const ObjectId&) {});
+  return mirror;
+}
+
 bool Lookout::is_hopeless(Watched& watched, Clock::time_point now) {
-  const kube::Collection pods{kinds::resource_of(kinds::pod), watched.workload.id().ns, kube::Detail::whole,
-                              few_workloads_ ? kinds::pod_query(watched.workload) : ""};
-  std::unique_ptr<kube::Mirror>& mirror = mirrors_[{pods.ns, pods.label_selector}];
-  if (!mirror) mirror = std::make_unique<kube::Mirror>(client_, pods, [](const std::string&) {});
+  if (!watched.pods) watched.pods = mirror_for(watched.workload);
   std::map<std::string, Clock::time_point> stuck;
   bool found = false;
-  for (const auto& [name, pod] : mirror->objects()) {
+  for (const auto& [id, pod] : watched.pods->objects_in(watched.workload.id().ns)) {
     const auto grace = kinds::grace_for(pod);
     if (!grace || !kinds::is_of_last_write(watched.workload, pod)) continue;
     stuck[pod.uid()] = watched.stuck_since.try_emplace(pod.uid(), now).first->second;

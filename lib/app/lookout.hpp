@@ -7,14 +7,16 @@
 #include <string>
 #include <vector>
 
+#include "app/watch_scopes.hpp"
 #include "kube/mirror.hpp"
 
 namespace davit::app {
 
 class Lookout {
  public:
-  // With few workloads each gets a watch of its own pods; with many, each namespace gets one.
-  Lookout(kube::Client& client, bool few_workloads) : client_(client), few_workloads_(few_workloads) {}
+  // With few workloads each gets a watch of its own pods; with many, each scope gets one.
+  Lookout(kube::Client& client, const WatchScopes& scopes, bool few_workloads)
+      : client_(client), scopes_(scopes), few_workloads_(few_workloads) {}
 
   // `workload` is the reply to its write.
   void watch(std::size_t step, const Object& workload);
@@ -30,14 +32,17 @@ class Lookout {
     Object workload;
     Clock::time_point since;
     std::map<std::string, Clock::time_point> stuck_since;  // By the pod's UID.
+    std::shared_ptr<kube::Mirror> pods;
   };
 
+  std::shared_ptr<kube::Mirror> mirror_for(const Object& workload);
   bool is_hopeless(Watched& watched, Clock::time_point now);
 
   kube::Client& client_;
+  const WatchScopes& scopes_;
   bool few_workloads_;
   std::map<std::size_t, Watched> watched_;
-  std::map<std::pair<std::string, std::string>, std::unique_ptr<kube::Mirror>> mirrors_;
+  std::map<std::pair<std::string, std::string>, std::weak_ptr<kube::Mirror>> mirrors_;
   Clock::time_point looked_;
 };
 

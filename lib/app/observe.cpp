@@ -2,10 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "app/contents.hpp"
 #include "app/permissions.hpp"
+#include "app/spread.hpp"
 #include "compat/owners.hpp"
 #include "kinds/builtin.hpp"
-#include "kinds/crd.hpp"
 #include "kinds/names.hpp"
 #include "kube/discovery.hpp"
 #include "kube/refusals.hpp"
@@ -43,7 +44,6 @@ class Search : public std::enable_shared_from_this<Search> {
                limit);
   }
 
- private:
   void take(const kube::Listing& listing) {
     throw_if_fatal(listing.refusal);
     for (const Object& object : listing.objects) {
@@ -59,6 +59,7 @@ class Search : public std::enable_shared_from_this<Search> {
     }
   }
 
+ private:
   void get_each() {
     for (const ObjectId& id : open_) {
       batch_.send(kube::get(collection_.resource, id, collection_.detail), [self = shared_from_this(),
@@ -86,6 +87,20 @@ class Search : public std::enable_shared_from_this<Search> {
   plan::Snapshot& snapshot_;
   kube::Collection collection_;
   std::set<ObjectId> open_;
+};
+
+// The searches for one resource, by namespace.
+struct Searches {
+  Spread spread;
+  kube::Detail detail{};
+  std::map<std::string, std::shared_ptr<Search>> by_namespace;
+
+  void start(kube::Batch& batch) const {
+    list_at_once(batch.client(), spread, detail,
+                 batch.expect([all = by_namespace](const std::optional<Listings>& listings) {
+                   for (const auto& [ns, search] : all) listings ? search->take(listings->at(ns)) : search->start();
+                 }));
+  }
 };
 
 // Claiming fields and applying are two writes, which no dry run can follow. Their result is worked out locally, and
@@ -128,28 +143,43 @@ void dry_run(kube::Batch& batch, const plan::Step& step, plan::Snapshot& snapsho
   });
 }
 
-void take_census(kube::Batch& batch, const plan::Census& census, const std::string& ns, plan::Snapshot& snapshot) {
-  kube::list(batch.client(), {census.resource, ns, Detail::whole},
-             batch.expect([&batch, census, ns, &snapshot](const kube::Listing& listing) {
-               throw_if_fatal(listing.refusal);
-               snapshot.bystanders.insert(snapshot.bystanders.end(), listing.objects.begin(), listing.objects.end());
-               if (!listing.refusal || listing.refusal.absent()) return;
-               if (ns.empty() && census.resource.namespaced && !census.namespaces.empty()) {
-                 for (const std::string& each : census.namespaces) take_census(batch, census, each, snapshot);
-               } else {
-                 snapshot.unlisted.push_back({census.resource.group, census.resource.kind, ns});
-               }
-             }));
+void note_bystanders(const Resource& resource, const std::string& ns, const kube::Listing& listing,
+                     plan::Snapshot& snapshot) {
+  throw_if_fatal(listing.refusal);
+  snapshot.bystanders.insert(snapshot.bystanders.end(), listing.objects.begin(), listing.objects.end());
+  if (listing.refusal && !listing.refusal.absent()) snapshot.unlisted.push_back({resource.group, resource.kind, ns});
+}
+
+void take_census_in_namespaces(kube::Batch& batch, const plan::Census& census, plan::Snapshot& snapshot) {
+  list_spread(batch.client(), {census.resource, census.namespaces}, Detail::whole,
+              batch.expect([resource = census.resource, &snapshot](const Listings& listings) {
+                for (const auto& [ns, listing] : listings) note_bystanders(resource, ns, listing, snapshot);
+              }));
+}
+
+void take_census_everywhere(kube::Batch& batch, const plan::Census& census, plan::Snapshot& snapshot) {
+  kube::list(
+      batch.client(), {census.resource, "", Detail::whole},
+      batch.expect([&batch, census, &snapshot](const kube::Listing& listing) {
+        throw_if_fatal(listing.refusal);
+        if (listing.refusal && !listing.refusal.absent() && census.resource.namespaced && !census.namespaces.empty()) {
+          take_census_in_namespaces(batch, census, snapshot);
+        } else {
+          note_bystanders(census.resource, "", listing, snapshot);
+        }
+      }));
 }
 
 void ask_about_others(kube::Batch& batch, const plan::Questions& asked, plan::Snapshot& snapshot) {
-  std::set<std::pair<std::string, std::string>> taken;
+  std::map<std::pair<GroupKind, bool>, plan::Census> merged;
   for (const plan::Census& census : asked.bystanders) {
-    for (const std::string& ns : census.everywhere ? std::set<std::string>{""} : census.namespaces) {
-      if (taken.emplace(census.resource.group + "/" + census.resource.kind, ns).second) {
-        take_census(batch, census, ns, snapshot);
-      }
-    }
+    plan::Census& all =
+        merged.try_emplace({{census.resource.group, census.resource.kind}, census.everywhere}, census).first->second;
+    all.namespaces.insert(census.namespaces.begin(), census.namespaces.end());
+  }
+  for (const auto& [key, census] : merged) {
+    census.everywhere ? take_census_everywhere(batch, census, snapshot)
+                      : take_census_in_namespaces(batch, census, snapshot);
   }
   if (asked.caller) kube::identify_caller(batch, snapshot.caller);
   if (!asked.storage_classes) return;
@@ -162,18 +192,22 @@ void ask_about_others(kube::Batch& batch, const plan::Questions& asked, plan::Sn
 }  // namespace
 
 void look_up(kube::Batch& batch, const std::vector<plan::Lookup>& lookups, plan::Snapshot& snapshot) {
-  std::map<std::tuple<std::string, std::string, std::string, bool>, std::shared_ptr<Search>> searches;
+  std::map<std::tuple<std::string, std::string, bool>, Searches> by_resource;
   for (const plan::Lookup& lookup : lookups) {
-    auto& search = searches[{lookup.resource.api_version(), lookup.resource.kind, lookup.id.ns, lookup.whole}];
+    const Detail detail = lookup.whole ? Detail::whole : Detail::metadata;
+    Searches& searches = by_resource[{lookup.resource.api_version(), lookup.resource.kind, lookup.whole}];
+    std::shared_ptr<Search>& search = searches.by_namespace[lookup.id.ns];
     if (!search) {
-      search = std::make_shared<Search>(
-          batch, snapshot,
-          kube::Collection{lookup.resource, lookup.id.ns, lookup.whole ? Detail::whole : Detail::metadata});
+      search = std::make_shared<Search>(batch, snapshot, kube::Collection{lookup.resource, lookup.id.ns, detail});
+      searches.spread.resource = lookup.resource;
+      searches.spread.namespaces.insert(lookup.id.ns);
+      searches.detail = detail;
     }
     search->add(lookup.id);
+    ++searches.spread.objects;
     snapshot.sought.insert(lookup.id);
   }
-  for (const auto& [key, search] : searches) search->start();
+  for (const auto& [key, searches] : by_resource) searches.start(batch);
 }
 
 void look_up(kube::Client& client, const std::vector<plan::Lookup>& lookups, plan::Snapshot& snapshot) {
@@ -187,11 +221,11 @@ void answer(kube::Client& client, plan::Plan& draft, plan::Snapshot& snapshot) {
   kube::Batch batch(client);
   look_up(batch, asked.lookups, snapshot);
   ask_about_others(batch, asked, snapshot);
-  for (const graph::Node node : asked.contents) {
-    const ObjectId& id = draft.steps[node].id();
-    list_contents(client, id, snapshot.catalog, batch.expect([&snapshot, &id](plan::Contents contents) {
-      snapshot.contents[id] = std::move(contents);
-    }));
+  std::set<ObjectId> containers;
+  for (const graph::Node node : asked.contents) containers.insert(draft.steps[node].id());
+  if (!containers.empty()) {
+    list_contents(client, containers, snapshot.catalog,
+                  batch.expect([&snapshot](ContentsByContainer contents) { snapshot.contents = std::move(contents); }));
   }
   if (asked.administrator) ask_if_administrator(batch, snapshot);
   for (const graph::Node node : asked.dry_runs) dry_run(batch, draft.steps[node], snapshot);
@@ -199,38 +233,6 @@ void answer(kube::Client& client, plan::Plan& draft, plan::Snapshot& snapshot) {
   plan::refine(draft, snapshot);
   for (const graph::Node node : asked.later_dry_runs) dry_run(batch, draft.steps[node], snapshot);
   batch.wait();
-}
-
-void list_contents(kube::Client& client, const ObjectId& container, const Catalog& catalog,
-                   std::function<void(plan::Contents)> done) {
-  const bool is_namespace = container.is(kinds::name_space);
-  std::vector<Resource> resources = catalog.all_preferred();
-  std::erase_if(resources, [&](const Resource& each) {
-    return is_namespace ? !each.namespaced || !each.stored || kinds::is_transient(each)
-                        : kinds::definition_id(each) != container;
-  });
-  if (resources.empty()) {
-    client.loop().after({}, [done = std::move(done)] { done({}); });
-    return;
-  }
-
-  struct Progress {
-    plan::Contents contents;
-    std::size_t pending;
-    std::function<void(plan::Contents)> done;
-  };
-  const auto progress = std::make_shared<Progress>(Progress{{}, resources.size(), std::move(done)});
-  for (const Resource& resource : resources) {
-    kube::list(client, {resource, is_namespace ? container.name : ""},
-               [progress, resource](const kube::Listing& listing) {
-                 plan::Contents& contents = progress->contents;
-                 contents.objects.insert(contents.objects.end(), listing.objects.begin(), listing.objects.end());
-                 if (listing.refusal && !listing.refusal.absent()) contents.unseen.push_back(resource.plural);
-                 if (--progress->pending > 0) return;
-                 std::ranges::sort(contents.unseen);
-                 progress->done(std::move(contents));
-               });
-  }
 }
 
 }  // namespace davit::app

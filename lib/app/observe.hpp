@@ -8,15 +8,12 @@
 
 namespace davit::app {
 
-// With one request for each kind and namespace, where that is allowed and cheaper than one for each object.
+// With one request for each kind, or for each kind and namespace, where that is allowed and cheaper than one for each
+// object.
 void look_up(kube::Batch& batch, const std::vector<plan::Lookup>& lookups, plan::Snapshot& snapshot);
 void look_up(kube::Client& client, const std::vector<plan::Lookup>& lookups, plan::Snapshot& snapshot);
 
 // Asks the draft's questions, refining it before the dry runs.
 void answer(kube::Client& client, plan::Plan& draft, plan::Snapshot& snapshot);
-
-// What is in a Namespace, or of a CRD's kind.
-void list_contents(kube::Client& client, const ObjectId& container, const Catalog& catalog,
-                   std::function<void(plan::Contents)> done);
 
 }  // namespace davit::app

@@ -63,7 +63,7 @@ struct Waiter::Wait {
   Object known;
   Done done;
   std::function<Finding(Wait&)> judge;
-  std::string name;  // Of the object whose change would matter.
+  ObjectId subject;  // The object whose change would matter.
   std::string detail;
   Clock::time_point began = Clock::now();
   http::Transport::Id deadline = 0;
@@ -73,7 +73,7 @@ struct Waiter::Wait {
   bool over = false;
 
   void unlist() {
-    for (auto [each, end] = feed.waits.equal_range(name); each != end; ++each) {
+    for (auto [each, end] = feed.waits.equal_range(subject); each != end; ++each) {
       if (each->second.get() != this) continue;
       feed.waits.erase(each);
       return;
@@ -87,17 +87,18 @@ struct Waiter::Wait {
   }
 };
 
-Waiter::Waiter(kube::Client& client, const plan::Plan& plan, Duration timeout, OnProgress on_progress,
-               OnUnblock on_unblock)
+Waiter::Waiter(kube::Client& client, const plan::Plan& plan, const WatchScopes& scopes, Duration timeout,
+               OnProgress on_progress, OnUnblock on_unblock)
     : client_(client),
       plan_(plan),
+      scopes_(scopes),
       timeout_(timeout),
       on_progress_(std::move(on_progress)),
       on_unblock_(std::move(on_unblock)) {
   for (const plan::Step& step : plan.steps) siblings_[kind_in_namespace(step.id())] += step.wait ? 1 : 0;
 }
 
-Waiter::Feed& Waiter::feed(const kube::Collection& collection) {
+Waiter::Feed& Waiter::feed(const plan::Step& user, const kube::Collection& collection) {
   const std::string key =
       join({collection.resource.api_version(), collection.resource.kind, collection.ns, collection.label_selector,
             collection.only_name, collection.detail == kube::Detail::whole ? "whole" : ""},
@@ -105,8 +106,10 @@ Waiter::Feed& Waiter::feed(const kube::Collection& collection) {
   Feed& found = feeds_[key];
   if (!found.mirror) {
     found.mirror = std::make_unique<kube::Mirror>(client_, collection,
-                                                  [this, &found](const std::string& name) { on_change(found, name); });
+                                                  [this, &found](const ObjectId& id) { on_change(found, id); });
   }
+  if (used_[&user].insert(key).second) ++found.users;
+  idle_.erase(key);
   return found;
 }
 
@@ -116,17 +119,40 @@ Waiter::Feed& Waiter::feed_of(const plan::Step& step) {
   if (step.leaves() && !kinds::is_custom(step.id()) && !step.object.is(kinds::name_space)) {
     collection.detail = kube::Detail::metadata;
   }
+  const std::string scope = scopes_.scope_of(step.resource, collection.ns);
   // A watch of one name can be granted by resourceNames, which matters most for a Job that deletes itself.
-  if (step.action == plan::Action::await || siblings_[kind_in_namespace(step.id())] <= 1 ||
-      kinds::deletes_itself(step.object)) {
+  const bool alone = scope == collection.ns && siblings_[kind_in_namespace(step.id())] <= 1;
+  if (alone || step.action == plan::Action::await || kinds::deletes_itself(step.object)) {
     collection.only_name = step.id().name;
-  } else if (!step.leaves() && step.action != plan::Action::replace && !(step.live && step.live->terminating())) {
+    return feed(step, collection);
+  }
+  collection.ns = scope;
+  if (!step.leaves() && step.action != plan::Action::replace && !(step.live && step.live->terminating())) {
     collection.label_selector = fmt::format("{}={}", app_label, plan_.app_id);
   }
-  return feed(collection);
+  return feed(step, collection);
 }
 
-Waiter::Feed& Waiter::pods_of(const plan::Step& step) { return feed({kinds::resource_of(kinds::pod), step.id().ns}); }
+Waiter::Feed& Waiter::pods_of(const plan::Step& step) {
+  const Resource pods = kinds::resource_of(kinds::pod);
+  return feed(step, {pods, scopes_.scope_of(pods, step.id().ns)});
+}
+
+void Waiter::forget(const plan::Step& step) {
+  const auto used = used_.extract(&step);
+  if (!used) return;
+  for (const std::string& key : used.mapped()) {
+    if (--feeds_.at(key).users == 0) idle_.insert(key);
+  }
+}
+
+void Waiter::drop_idle_feeds() {
+  // A watch costs nothing while it is idle, and spares a later step the list.
+  std::erase_if(idle_, [this](const std::string& key) {
+    const bool goes = feeds_.at(key).mirror->polls() || !client_.has_room_for_stream();
+    return goes && feeds_.erase(key) > 0;
+  });
+}
 
 void Waiter::when_started(Feed& feed, std::function<void(bool)> then) {
   if (feed.mirror->started()) {
@@ -154,7 +180,7 @@ void Waiter::until_ready(const plan::Step& step, const Object& known, Done done)
     if (sighting.presence == Presence::gone) return judge_vanished(wait.step, sighting.object);
     return wait.known.is_partial() ? Finding{} : judge_present(wait.step, wait.known, Clock::now() - wait.began);
   };
-  begin(std::make_shared<Wait>(Wait{step, feed_of(step), known, std::move(done), judge, step.id().name}));
+  begin(std::make_shared<Wait>(Wait{step, feed_of(step), known, std::move(done), judge, step.id()}));
 }
 
 void Waiter::until_gone(const plan::Step& step, const Object& known, Done done) {
@@ -166,14 +192,14 @@ void Waiter::until_gone(const plan::Step& step, const Object& known, Done done) 
     return left > Duration{} ? Finding{std::nullopt, blocker, left}
                              : Finding{Ending::failed, "its controller cannot clean up: " + blocker};
   };
-  begin(std::make_shared<Wait>(Wait{step, feed_of(step), known, std::move(done), judge, step.id().name}));
+  begin(std::make_shared<Wait>(Wait{step, feed_of(step), known, std::move(done), judge, step.id()}));
 }
 
 void Waiter::until_pods_gone(const plan::Step& step, Done done) {
   const auto judge = [](Wait& wait) -> Finding {
-    for (const auto& [name, pod] : wait.feed.mirror->objects()) {
+    for (const auto& [id, pod] : wait.feed.mirror->objects_in(wait.step.id().ns)) {
       if (!kinds::runs_pod(wait.step.object, pod)) continue;
-      wait.name = name;
+      wait.subject = id;
       return {std::nullopt, fmt::format("{} is {}", pod.id().str(pod.id().ns),
                                         pod.terminating() ? kinds::deletion_blocker(pod) : "still there")};
     }
@@ -184,17 +210,16 @@ void Waiter::until_pods_gone(const plan::Step& step, Done done) {
 
 void Waiter::until_exists(const plan::Step& step, Duration timeout, Done done) {
   const auto judge = [](Wait& wait) -> Finding {
-    const auto found = wait.feed.mirror->objects().find(wait.name);
+    const auto found = wait.feed.mirror->objects().find(wait.subject);
     if (found == wait.feed.mirror->objects().end()) return {std::nullopt, "nobody has made it yet"};
     wait.known = found->second;
     return {Ending::done};
   };
-  begin(std::make_shared<Wait>(Wait{step, feed_of(step), step.object, std::move(done), judge, step.id().name}),
-        timeout);
+  begin(std::make_shared<Wait>(Wait{step, feed_of(step), step.object, std::move(done), judge, step.id()}), timeout);
 }
 
 void Waiter::give_up(const plan::Step& step, const std::string& why) {
-  for (auto [each, end] = feed_of(step).waits.equal_range(step.id().name); each != end; ++each) {
+  for (auto [each, end] = feed_of(step).waits.equal_range(step.id()); each != end; ++each) {
     if (&each->second->step != &step) continue;
     finish(std::shared_ptr(each->second), Ending::failed, why);
     return;
@@ -202,7 +227,7 @@ void Waiter::give_up(const plan::Step& step, const std::string& why) {
 }
 
 void Waiter::begin(const std::shared_ptr<Wait>& wait, std::optional<Duration> timeout) {
-  if (!wait->name.empty()) wait->feed.mirror->follow(wait->name);
+  if (!wait->subject.name.empty()) wait->feed.mirror->follow(wait->subject);
   wait->timeout = timeout.value_or(timeout_);
   wait->deadline = client_.loop().after(wait->timeout, lifetime_.wrap([this, wait] {
     const Refusal& trouble = wait->feed.mirror->trouble();
@@ -211,11 +236,11 @@ void Waiter::begin(const std::shared_ptr<Wait>& wait, std::optional<Duration> ti
   check(wait);
 }
 
-void Waiter::on_change(Feed& feed, const std::string& name) {
+void Waiter::on_change(Feed& feed, const ObjectId& id) {
   for (auto& then : std::exchange(feed.starting, {})) when_started(feed, std::move(then));
   std::vector<std::shared_ptr<Wait>> affected;
   const auto [first, last] =
-      name.empty() ? std::pair(feed.waits.begin(), feed.waits.end()) : feed.waits.equal_range(name);
+      id.name.empty() ? std::pair(feed.waits.begin(), feed.waits.end()) : feed.waits.equal_range(id);
   for (auto each = first; each != last; ++each) affected.push_back(each->second);
   for (const auto& wait : affected) check(wait);
 }
@@ -228,7 +253,7 @@ void Waiter::check(const std::shared_ptr<Wait>& wait) {
     finish(wait, *finding.kind, finding.detail);
     return;
   }
-  wait->feed.waits.emplace(wait->name, wait);
+  wait->feed.waits.emplace(wait->subject, wait);
   if (finding.unblocks) on_unblock_(wait->step);
   client_.loop().cancel(wait->reminder);
   if (finding.look_again > Duration{}) {
@@ -249,7 +274,7 @@ void Waiter::announce_later(const std::shared_ptr<Wait>& wait) {
 void Waiter::finish(const std::shared_ptr<Wait>& wait, Ending kind, std::string detail) {
   if (std::exchange(wait->over, true)) return;
   wait->unlist();
-  wait->feed.mirror->unfollow(wait->name);
+  wait->feed.mirror->unfollow(wait->subject);
   client_.loop().cancel(wait->deadline);
   client_.loop().cancel(wait->reminder);
   wait->done({kind, std::move(detail), wait->known, false, wait->timeout});

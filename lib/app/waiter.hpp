@@ -4,7 +4,9 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 
+#include "app/watch_scopes.hpp"
 #include "kube/mirror.hpp"
 #include "plan/plan.hpp"
 
@@ -26,14 +28,15 @@ struct Waited {
   Duration timeout{};
 };
 
-// The plan must outlive the waiter.
+// The plan and the scopes must outlive the waiter.
 class Waiter {
  public:
   using Done = std::function<void(const Waited&)>;
   using OnProgress = std::function<void(const plan::Step&, const std::string&)>;
   using OnUnblock = std::function<void(const plan::Step&)>;
 
-  Waiter(kube::Client& client, const plan::Plan& plan, Duration timeout, OnProgress on_progress, OnUnblock on_unblock);
+  Waiter(kube::Client& client, const plan::Plan& plan, const WatchScopes& scopes, Duration timeout,
+         OnProgress on_progress, OnUnblock on_unblock);
 
   // Calls back once all that happens to the step's object, or to its pods, will be seen; with whether they can be.
   void watch_object(const plan::Step& step, std::function<void(bool)> then);
@@ -52,31 +55,41 @@ class Waiter {
   // Ends every wait as stopped.
   void stop_all();
 
+  // The step will wait no more.
+  void forget(const plan::Step& step);
+  // Stops looking where no step looks, if that costs requests or keeps another from watching. Not for use inside a
+  // callback.
+  void drop_idle_feeds();
+
  private:
   struct Wait;
   struct Feed {
     std::unique_ptr<kube::Mirror> mirror;
-    std::multimap<std::string, std::shared_ptr<Wait>> waits;  // By the name of the object whose change would matter.
+    std::multimap<ObjectId, std::shared_ptr<Wait>> waits;  // By the object whose change would matter.
+    std::size_t users = 0;
     std::vector<std::function<void(bool)>> starting;
   };
 
   Feed& feed_of(const plan::Step& step);
   Feed& pods_of(const plan::Step& step);
-  Feed& feed(const kube::Collection& collection);
+  Feed& feed(const plan::Step& user, const kube::Collection& collection);
   void when_started(Feed& feed, std::function<void(bool)> then);
   void begin(const std::shared_ptr<Wait>& wait, std::optional<Duration> timeout = std::nullopt);
-  void on_change(Feed& feed, const std::string& name);
+  void on_change(Feed& feed, const ObjectId& id);
   void check(const std::shared_ptr<Wait>& wait);
   void announce_later(const std::shared_ptr<Wait>& wait);
   void finish(const std::shared_ptr<Wait>& wait, Waited::Kind kind, std::string detail);
 
   kube::Client& client_;
   const plan::Plan& plan_;
+  const WatchScopes& scopes_;
   Duration timeout_;
   OnProgress on_progress_;
   OnUnblock on_unblock_;
   std::map<ObjectId, std::size_t> siblings_;  // How many steps wait, by kind and namespace.
   std::map<std::string, Feed> feeds_;
+  std::map<const plan::Step*, std::set<std::string>> used_;  // These two hold keys of `feeds_`.
+  std::set<std::string> idle_;
   http::Lifetime lifetime_;
 };
 

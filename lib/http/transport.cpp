@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 
 #include <curl/curl.h>
@@ -72,7 +73,8 @@ class Transfer {
 
   [[nodiscard]] CURL* handle() const { return handle_.get(); }
 
-  [[nodiscard]] bool has_data() const { return request_.on_data && response_.status == 200 && !response_.body.empty(); }
+  [[nodiscard]] bool streams() const { return request_.on_data != nullptr; }
+  [[nodiscard]] bool has_data() const { return response_.status == 200 && !response_.body.empty(); }
   void deliver_data() { request_.on_data(std::exchange(response_.body, {})); }
 
   void finish(CURLcode code) {
@@ -169,6 +171,7 @@ class Transport::Loop {
   Id send(Request request, std::function<void(Response)> done) {
     const auto transfer = std::make_shared<Transfer>(std::move(request), std::move(done));
     transfers_[++last_id_] = transfer;
+    if (transfer->streams()) streams_.insert(last_id_);
     curl_multi_add_handle(multi_.get(), transfer->handle());
     return last_id_;
   }
@@ -182,6 +185,7 @@ class Transport::Loop {
 
   void cancel(Id id) {
     if (const auto timer = due_.extract(id)) timers_.erase({timer.mapped(), id});
+    streams_.erase(id);
     if (const auto transfer = transfers_.extract(id)) {
       curl_multi_remove_handle(multi_.get(), transfer.mapped()->handle());
     }
@@ -206,11 +210,12 @@ class Transport::Loop {
   // Any callback may add or cancel transfers, so no iterator is kept across one.
   bool deliver_data() {
     bool any = false;
-    for (auto next = transfers_.begin(); next != transfers_.end();) {
-      const auto [id, transfer] = *next;
+    for (auto next = streams_.begin(); next != streams_.end();) {
+      const Id id = *next;
+      const std::shared_ptr<Transfer> transfer = transfers_.at(id);
       any = any || transfer->has_data();
       if (transfer->has_data()) transfer->deliver_data();
-      next = transfers_.upper_bound(id);
+      next = streams_.upper_bound(id);
     }
     return any;
   }
@@ -243,6 +248,7 @@ class Transport::Loop {
 
   std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{new_multi(), curl_multi_cleanup};
   std::map<Id, std::shared_ptr<Transfer>> transfers_;
+  std::set<Id> streams_;  // The transfers that are read as they come.
   std::map<std::pair<Clock::time_point, Id>, std::function<void()>> timers_;
   std::map<Id, Clock::time_point> due_;
   Id last_id_ = 0;

@@ -27,7 +27,7 @@ std::vector<Json> WatchStream::feed(std::string_view bytes) {
   return events;
 }
 
-Mirror::Mirror(Client& client, Collection collection, std::function<void(const std::string&)> on_change)
+Mirror::Mirror(Client& client, Collection collection, OnChange on_change)
     : client_(client), collection_(std::move(collection)), on_change_(std::move(on_change)) {
   list_all();
 }
@@ -36,23 +36,29 @@ Mirror::~Mirror() {
   if (watch_) client_.close_stream(*watch_);
 }
 
-void Mirror::follow(const std::string& name) {
-  followed_[name] = false;
+std::ranges::subrange<Mirror::Held::const_iterator> Mirror::objects_in(const std::string& ns) const {
+  const Resource& resource = collection_.resource;
+  return {objects_.lower_bound({resource.group, resource.kind, ns}),
+          objects_.lower_bound({resource.group, resource.kind, ns + '\0'})};
+}
+
+void Mirror::follow(const ObjectId& id) {
+  followed_[id] = false;
   idle_rounds_ = 0;
-  if (by_name_) poll(name);
+  if (by_name_) poll(id);
 }
 
 Mirror::Sighting Mirror::look(const Object& known) const {
-  const std::string& name = known.id().name;
+  const ObjectId& id = known.id();
   const auto is_it = [&](const auto& found, const auto& among) {
     return found != among.end() && found->second.uid() == known.uid();
   };
-  if (const auto found = objects_.find(name); is_it(found, objects_)) {
+  if (const auto found = objects_.find(id); is_it(found, objects_)) {
     return {Presence::present,
             is_older(found->second.resource_version(), known.resource_version()) ? &known : &found->second};
   }
-  if (const auto found = deleted_.find(name); is_it(found, deleted_)) return {Presence::gone, &found->second};
-  const auto followed = followed_.find(name);
+  if (const auto found = deleted_.find(id); is_it(found, deleted_)) return {Presence::gone, &found->second};
+  const auto followed = followed_.find(id);
   const bool current = by_name_ ? followed != followed_.end() && followed->second
                                 : started_ && !version_.empty() && !is_older(version_, known.resource_version());
   return {current ? Presence::gone : Presence::unknown};
@@ -69,17 +75,17 @@ void Mirror::take_list(const Listing& listing) {
   if (listing.refusal.is(Cause::denied) || listing.refusal.absent()) {
     // A kind is absent when its CRD has gone; asking for each object then tells that it has too.
     by_name_ = true;
-    for (const auto& [name, polled] : followed_) poll(name);
+    for (const auto& [id, polled] : followed_) poll(id);
   } else if (listing.refusal) {
     trouble_ = listing.refusal;
     later([this] { list_all(); });
   } else {
     objects_.clear();
-    for (const Object& object : listing.objects) objects_.emplace(object.id().name, object);
+    for (const Object& object : listing.objects) objects_.emplace(object.id(), object);
     version_ = listing.version.empty() ? "none" : listing.version;
     start_watch();
   }
-  on_change_("");
+  on_change_({});
 }
 
 void Mirror::start_watch() {
@@ -105,27 +111,26 @@ void Mirror::take_event(Json event) {
   const Object object = object_from(std::move(event["object"]), collection_.resource, collection_.detail);
   version_ = object.resource_version();
   if (type == "BOOKMARK") return;
-  const std::string& name = object.id().name;
-  objects_.erase(name);
-  (type == "DELETED" ? deleted_ : objects_).insert_or_assign(name, object);
-  on_change_(name);
+  const ObjectId& id = object.id();
+  objects_.erase(id);
+  (type == "DELETED" ? deleted_ : objects_).insert_or_assign(id, object);
+  on_change_(id);
 }
 
-void Mirror::poll(const std::string& name) {
-  const ObjectId id{collection_.resource.group, collection_.resource.kind, collection_.ns, name};
-  client_.send(get(collection_.resource, id, collection_.detail), lifetime_.wrap([this, name](Reply reply) {
-    if (!followed_.contains(name)) return;
+void Mirror::poll(const ObjectId& id) {
+  client_.send(get(collection_.resource, id, collection_.detail), lifetime_.wrap([this, id](Reply reply) {
+    if (!followed_.contains(id)) return;
     trouble_ = reply.refusal.absent() ? Refusal{} : reply.refusal;
     if (!trouble_) {
-      followed_[name] = true;
-      objects_.erase(name);
+      followed_[id] = true;
+      objects_.erase(id);
       if (!reply.refusal) {
-        objects_.emplace(name, object_from(std::move(reply.body), collection_.resource, collection_.detail));
+        objects_.emplace(id, object_from(std::move(reply.body), collection_.resource, collection_.detail));
       }
     }
-    on_change_(name);
-    later([this, name] {
-      if (followed_.contains(name)) poll(name);
+    on_change_(id);
+    later([this, id] {
+      if (followed_.contains(id)) poll(id);
     });
   }));
 }

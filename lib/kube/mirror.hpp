@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <string>
 
 #include "kube/requests.hpp"
@@ -23,8 +24,11 @@ class WatchStream {
 
 class Mirror {
  public:
-  // `on_change` gets the name of the object that changed, or "" when any may have.
-  Mirror(Client& client, Collection collection, std::function<void(const std::string&)> on_change);
+  // It gets the object that changed, or an id without a name when any may have.
+  using OnChange = std::function<void(const ObjectId&)>;
+  using Held = std::map<ObjectId, Object>;
+
+  Mirror(Client& client, Collection collection, OnChange on_change);
   ~Mirror();
   Mirror(const Mirror&) = delete;
   Mirror& operator=(const Mirror&) = delete;
@@ -33,12 +37,15 @@ class Mirror {
   [[nodiscard]] bool started() const { return started_; }
   // Whether objects() is the whole collection.
   [[nodiscard]] bool complete() const { return started_ && !by_name_; }
-  [[nodiscard]] const std::map<std::string, Object>& objects() const { return objects_; }
+  // Whether it is kept current by asking again and again.
+  [[nodiscard]] bool polls() const { return started_ && !watch_; }
+  [[nodiscard]] const Held& objects() const { return objects_; }
+  [[nodiscard]] std::ranges::subrange<Held::const_iterator> objects_in(const std::string& ns) const;
   // Why the last read failed, if it did.
   [[nodiscard]] const Refusal& trouble() const { return trouble_; }
 
-  void follow(const std::string& name);
-  void unfollow(const std::string& name) { followed_.erase(name); }
+  void follow(const ObjectId& id);
+  void unfollow(const ObjectId& id) { followed_.erase(id); }
 
   enum class Presence : std::uint8_t { unknown, present, gone };
   struct Sighting {
@@ -54,15 +61,15 @@ class Mirror {
   void take_list(const Listing& listing);
   void start_watch();
   void take_event(Json event);
-  void poll(const std::string& name);
+  void poll(const ObjectId& id);
   void later(std::function<void()> action);
 
   Client& client_;
   Collection collection_;
-  std::function<void(const std::string&)> on_change_;
-  std::map<std::string, Object> objects_;
-  std::map<std::string, Object> deleted_;
-  std::map<std::string, bool> followed_;  // Whether it has been polled since.
+  OnChange on_change_;
+  Held objects_;
+  Held deleted_;
+  std::map<ObjectId, bool> followed_;  // Whether it has been polled since.
   std::string version_;
   Refusal trouble_;
   bool started_ = false;

@@ -77,9 +77,12 @@ class Pager : public std::enable_shared_from_this<Pager> {
     listing_.truncated = !token.empty();
     if (listing_.truncated && limit_ == 0) {
       fetch(token);
-    } else {
-      done_(std::move(listing_));
+      return;
     }
+    if (const std::int64_t count = int_at(reply.body, "metadata.remainingItemCount", -1); count >= 0) {
+      listing_.remaining = count;
+    }
+    done_(std::move(listing_));
   }
 
   Client& client_;

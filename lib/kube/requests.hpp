@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "kube/client.hpp"
@@ -63,6 +64,7 @@ struct Listing {
   Objects objects;
   std::string version;
   bool truncated = false;
+  std::optional<std::size_t> remaining;  // How many objects the truncation left out, if the server says.
   Refusal refusal;
 };
 
