@@ -55,7 +55,7 @@ void Client::enqueue(const std::shared_ptr<Call>& call) {
 }
 
 void Client::pump() {
-  while (!queue_.empty() && in_flight_ < window_) {
+  while (!queue_.empty() && in_flight_ < window_.size()) {
     const std::shared_ptr<Call> call = std::move(queue_.front());
     queue_.pop_front();
     attempt(call);
@@ -90,7 +90,9 @@ void Client::conclude(const std::shared_ptr<Call>& call, const http::Response& r
   Reply reply = read(response);
   // A list is often of a kind that the user never named, such as the deprecated Endpoints of a Namespace.
   if (!reply.body.contains("items")) pass_on_warnings(response);
-  window_ = response.status == 429 ? std::max<std::size_t>(4, window_ / 2) : std::min(widest_window, window_ + 1);
+  const Duration asked = pause_asked(response.header("retry-after"));
+  const auto now = std::chrono::steady_clock::now();
+  response.status == 429 ? window_.turned_away(now, asked) : window_.answered(now);
   if (reply.refusal.is(Cause::unauthenticated) && call->refreshes++ < 2 && connection_.refused(call->credentials)) {
     enqueue(call);
   } else if (reply.refusal.is(Cause::transient) &&

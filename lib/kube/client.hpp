@@ -13,6 +13,7 @@
 #include "base/json.hpp"
 #include "http/transport.hpp"
 #include "kube/connection.hpp"
+#include "kube/window.hpp"
 #include "object/refusal.hpp"
 
 namespace davit::kube {
@@ -77,7 +78,7 @@ class Client {
   std::set<std::string> warnings_;
   std::deque<std::shared_ptr<Call>> queue_;
   std::size_t in_flight_ = 0;
-  std::size_t window_;
+  Window window_;
   std::set<http::Transport::Id> streams_;
   bool answered_ = false;
   std::minstd_rand random_{std::random_device{}()};

@@ -129,12 +129,15 @@ Refusal classify_failure(const http::Response& response, const std::string& serv
 
 bool is_taken(const Refusal& refusal) { return contains(refusal.message, "is already allocated"); }
 
+Duration pause_asked(std::string_view retry_after) {
+  return std::chrono::seconds(std::clamp(parse_integer(retry_after).value_or(0), 0LL, 60LL));
+}
+
 Duration back_off(int attempt, std::string_view retry_after, double jitter) {
   using std::chrono::seconds;
   const Duration doubled =
       std::min<Duration>(std::chrono::milliseconds(50) * (1LL << std::min(attempt, 10)), seconds(4));
-  const Duration asked = seconds(std::clamp(parse_integer(retry_after).value_or(0), 0LL, 60LL));
-  return std::max(asked, doubled / 2) + std::chrono::duration_cast<Duration>(doubled * jitter / 2);
+  return std::max(pause_asked(retry_after), doubled / 2) + std::chrono::duration_cast<Duration>(doubled * jitter / 2);
 }
 
 std::string warning_text(std::string_view header) {

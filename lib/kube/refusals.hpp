@@ -19,6 +19,9 @@ Refusal classify_failure(const http::Response& response, const std::string& serv
 // Whether the refusal is of an address or port that another Service holds.
 bool is_taken(const Refusal& refusal);
 
+// What a Retry-After header asks for, within reason; zero if it is missing.
+Duration pause_asked(std::string_view retry_after);
+
 // The pause after failed attempt number `attempt`, from 1. `jitter` lies in [0, 1).
 Duration back_off(int attempt, std::string_view retry_after, double jitter);
 

@@ -2,6 +2,7 @@
 #include "kube/kubeconfig.hpp"
 #include "kube/mirror.hpp"
 #include "kube/refusals.hpp"
+#include "kube/window.hpp"
 #include "support/manifests.hpp"
 #include "support/process.hpp"
 
@@ -101,6 +102,23 @@ TEST_CASE("back-off grows to a limit, and honours Retry-After") {
   CHECK(kube::back_off(100, "", 0.999) < 4s);
   CHECK(kube::back_off(1, "3", 0) == 3s);
   CHECK(kube::warning_text(R"(299 - "use \"v2\"" "date")") == "use \"v2\"");
+}
+
+TEST_CASE("the window narrows to what the server took, and widens again only after a calm") {
+  kube::Window window(64);
+  kube::Window::Instant now{1h};
+  window.turned_away(now, 1s);
+  CHECK(window.size() == 63);
+  for (int i = 0; i < 60; ++i) window.turned_away(now, 4s);
+  for (int i = 0; i < 100; ++i) window.answered(now + 4s);
+  CHECK(window.size() == 3);
+  window.answered(now += 5s);
+  window.answered(now);
+  CHECK(window.size() == 4);
+  for (int i = 0; i < 100; ++i) window.answered(now += 100ms);
+  CHECK(window.size() == 64);
+  for (int i = 0; i < 100; ++i) window.turned_away(now, 0s);
+  CHECK(window.size() == 1);
 }
 
 TEST_CASE("a watch's events may arrive in any pieces") {

@@ -1,0 +1,30 @@
+// How many requests may be under way at once. It follows what a busy server will take.
+#pragma once
+
+#include <chrono>
+
+#include "base/time.hpp"
+
+namespace davit::kube {
+
+class Window {
+ public:
+  using Instant = std::chrono::steady_clock::time_point;
+
+  explicit Window(std::size_t widest) : widest_(widest), size_(widest) {}
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+  // A request that was turned away is not replaced, so what remains of a burst is what the server had room for.
+  void turned_away(Instant now, Duration retry_after);
+  // The server asks for ever longer pauses while it keeps turning requests away, so more is tried only after a calm.
+  void answered(Instant now);
+
+ private:
+  std::size_t widest_;
+  std::size_t size_;
+  Duration calm_{};
+  Instant changed_;
+};
+
+}  // namespace davit::kube
