@@ -50,6 +50,24 @@ def table(results: Results, workload: str, measures: tuple[str, ...], round_trip
     return text if cells else ""
 
 
+def profile(results: Results) -> str:
+    """Who uses the cores during a first deploy, and how that grows."""
+    measures = {
+        "wall time": "seconds",
+        "the tool": "cpu_seconds",
+        "API server": "api_server_seconds",
+        "etcd": "etcd_seconds",
+        "controllers": "controllers_seconds",
+    }
+    rows = ""
+    for tool in ("floor", "davit"):
+        cells = [Cell(workload, 0, tool, FIRST) for workload in ("1000", "10000")]
+        if all(cell in results for cell in cells):
+            pairs = ([middle(results, cell, measure) for cell in cells] for measure in measures.values())
+            rows += row(tool, *(f"{number(small)} / {number(large)} ({large / small:.1f})" for small, large in pairs))
+    return rows and row("", *measures) + row(*["---"] * (len(measures) + 1)) + rows
+
+
 def ratios(results: Results) -> Iterator[tuple[str, float, str, float]]:
     """What is compared, the ratio, and the bound that it is to keep."""
 
@@ -94,6 +112,10 @@ def as_markdown(results: Results) -> str:
         "100 objects: seconds": table(results, "100", ("seconds",), (0,)),
         "10,000 objects: seconds / peak MiB / requests": table(
             results, "10000", ("seconds", "peak_mib", "requests"), (0,)
+        ),
+        "First deploy of 1,000 / 10,000 objects: wall and CPU seconds (growth)": profile(results),
+        "1,000 objects in 100 namespaces: seconds / requests, at 40 ms": table(
+            results, "spread", ("seconds", "requests"), (40,)
         ),
         "kube-prometheus: seconds / requests": table(results, "kube-prometheus", ("seconds", "requests"), (0,)),
         "A chain of ConfigMaps: seconds at 40 ms": table(results, "chain", ("seconds",), (40,)),

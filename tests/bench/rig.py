@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,11 +23,27 @@ class Sample:
     peak_mib: float
     requests: int
     writes: int
+    # The CPU time that the control plane spent meanwhile.
+    api_server_seconds: float
+    etcd_seconds: float
+    controllers_seconds: float
 
 
 def busy_ticks() -> int:
     user, nice, system = map(int, Path("/proc/stat").read_text().split()[1:4])
     return user + nice + system
+
+
+def cpu_seconds_of_children(parent: int) -> dict[str, float]:
+    """By the program's name, of which Linux keeps 15 characters."""
+    spent = {}
+    for file in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            head, _, tail = file.read_text().rpartition(")")
+            fields = tail.split()
+            if int(fields[1]) == parent:
+                spent[head.partition("(")[2]] = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    return spent
 
 
 def await_quiet() -> None:
@@ -62,17 +78,21 @@ class Rig:
 
     def measure(self, command: list[str], expected: int = 0) -> Sample:
         await_quiet()
+        supervisor = int((self.cluster / "cluster.pid").read_text())
+        before = cpu_seconds_of_children(supervisor)
         with (self.cluster / "audit.log").open() as log:
             log.seek(0, os.SEEK_END)
             began = time.perf_counter()
             self.run(["/usr/bin/time", "-q", "-o", str(self.folder / "usage"), "-f", "%U %S %M", *command], expected)
             seconds = time.perf_counter() - began
+            after = cpu_seconds_of_children(supervisor)
             events = [json.loads(line) for line in log if '"username":"admin"' in line and line.endswith("\n")]
         user, system, peak_kib = map(float, (self.folder / "usage").read_text().split())
         writes = sum(
             each["verb"] not in ("get", "list", "watch") and "dryRun" not in each["requestURI"] for each in events
         )
-        return Sample(seconds, user + system, peak_kib / 1024, len(events), writes)
+        plane = (after[name] - before[name] for name in ("kube-apiserver", "etcd", "kube-controller"))
+        return Sample(seconds, user + system, peak_kib / 1024, len(events), writes, *plane)
 
 
 @contextmanager

@@ -29,6 +29,7 @@ class Job:
     objects: list[Object]
     file: str
     edited_file: str
+    width: int = 64  # How many writes the floor has under way.
 
 
 # By operation, in the order in which they run: the command, and its exit code.
@@ -78,7 +79,7 @@ def helm(job: Job) -> Commands:
 
 
 def floor(job: Job) -> Commands:
-    """The same writes, sent by curl 64 at a time on one connection, with no parsing, order, check or wait."""
+    """The same writes, sent by curl several at a time on one connection, with no parsing, order, check or wait."""
     pki = job.rig.cluster / "pki"
 
     def send(method: str, query: str, content_type: str, body_of: Callable[[Object], Object]) -> tuple[list[str], int]:
@@ -96,7 +97,8 @@ def floor(job: Job) -> Commands:
             ]
             requests.append("fail\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in options))
         config = job.rig.write(method, "next\n".join(requests))
-        return ["curl", "-sS", "--no-progress-meter", "--fail-early", "-Z", "--parallel-max", "64", "-K", config], 0
+        parallel = ["-Z", "--parallel-max", str(job.width)] if job.width > 1 else []
+        return ["curl", "-sS", "--no-progress-meter", "--fail-early", *parallel, "-K", config], 0
 
     background = {"apiVersion": "v1", "kind": "DeleteOptions", "propagationPolicy": "Background"}
     return {

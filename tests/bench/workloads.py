@@ -1,4 +1,4 @@
-"""The sets of objects that the benchmark deploys."""
+"""The sets of objects that the benchmark deploys. As a program, it prints the main one."""
 
 from __future__ import annotations
 
@@ -48,13 +48,22 @@ def service(index: int, edited: bool) -> list[Object]:
     ]
 
 
-def services(objects: int, edited: bool = False) -> list[Object]:
-    return [each for index in range(objects // 10) for each in service(index, edited)]
+def services(objects: int, edited: bool = False, spread: bool = False) -> list[Object]:
+    """With `spread`, each is in a namespace of its own."""
+    made = [each for index in range(objects // 10) for each in service(index, edited)]
+    for position, each in enumerate(made if spread else []):
+        each["metadata"]["namespace"] = f"team-{position // 10}"
+    return made
 
 
-def config_maps(count: int, namespace: str, chained: bool) -> list[Object]:
+def namespaces_of(objects: list[Object], usual: str) -> list[Object]:
+    names = {usual, *(each["metadata"].get("namespace", usual) for each in objects)}
+    return [make("v1", "Namespace", name) for name in sorted(names)]
+
+
+def chain(count: int, namespace: str) -> list[Object]:
     made = [make("v1", "ConfigMap", f"link-{index}", data={"a": "b"}) for index in range(count)]
-    for index in range(1, count if chained else 0):
+    for index in range(1, count):
         target = f"/namespaces/{namespace}/ConfigMap/link-{index - 1}"
         made[index]["metadata"]["annotations"] = {"config.kubernetes.io/depends-on": target}
     return made
@@ -86,3 +95,7 @@ def path_of(body: Object, namespace: str) -> str:
     root = "/apis/" if "/" in body["apiVersion"] else "/api/"
     plural = "networkpolicies" if body["kind"] == "NetworkPolicy" else body["kind"].lower() + "s"
     return f"{root}{body['apiVersion']}/namespaces/{namespace}/{plural}/{body['metadata']['name']}"
+
+
+if __name__ == "__main__":
+    print(as_yaml(services(1000)), end="")

@@ -95,6 +95,16 @@ TEST_CASE_FIXTURE(SpreadApp, "a crowded cluster is counted, and not listed") {
   CHECK(audit.matching("davit get serviceaccounts").size() == 12);
 }
 
+TEST_CASE_FIXTURE(Scenario, "a large app is read with one list a kind") {
+  const std::string manifests = run(words("python3 -B tests/bench/workloads.py")).out;
+  REQUIRE(exited(deploy(manifests)));
+  cluster.audit();
+  CHECK(says(deploy(manifests).out, "1000 unchanged"));
+  const Audit audit = cluster.audit();
+  CHECK(audit.matching("davit list").size() == 8);
+  CHECK(audit.matching("davit").size() < 15);
+}
+
 TEST_CASE_FIXTURE(Scenario, "a watch that no step needs any more makes room for another") {
   // A Job that deletes itself has a watch of its own, and these are more than fit on the connection.
   const std::string jobs = numbered(35, [](const std::string& i) {

@@ -44,6 +44,29 @@ TEST_CASE_FIXTURE(Scenario, "a versioned object gets a new name with each change
   CHECK(names("configmaps,secrets", "-l davit/app").empty());
 }
 
+TEST_CASE_FIXTURE(Scenario, "accounts and kapp-controller's kinds follow a versioned Secret") {
+  const auto of_group = [](const std::string& text, const char* group) {
+    return replace_all(text, "example.com", group);
+  };
+  const char* apps = "kappctrl.k14s.io";
+  const char* packages = "packaging.carvel.dev";
+  const std::string reference = "secretRef: {name: login}";
+  const std::string cluster_field = "cluster: {kubeconfigSecretRef: {name: login}}";
+  cluster.apply(of_group(definition("App"), apps) + of_group(definition("PackageInstall"), packages));
+  const std::string manifests =
+      secret("login" + kapp({{"versioned", ""}})) +
+      object("v1", "ServiceAccount", "puller", "secrets: [{name: login}]\nimagePullSecrets: [{name: login}]") +
+      of_group(custom("App", "a",
+                      cluster_field + ", fetch: [{git: {" + reference + "}}], template: [{ytt: {valuesFrom: [{" +
+                          reference + "}]}}]"),
+               apps) +
+      of_group(custom("PackageInstall", "p", cluster_field + ", values: [{" + reference + "}]"), packages);
+  REQUIRE(exited(deploy(manifests, "--wait=false")));
+  CHECK(occurrences(to_json(get("serviceaccount/puller")), R"("name":"login-ver-1")") == 2);
+  CHECK(occurrences(value("app/a", "spec"), "login-ver-1") == 3);
+  CHECK(occurrences(value("packageinstall/p", "spec"), "login-ver-1") == 2);
+}
+
 TEST_CASE_FIXTURE(Scenario, "the update strategies replace, or write nothing") {
   const auto with = [](const std::string& strategy, const std::string& data) {
     return config_map(strategy + kapp({{"update-strategy", strategy}}), data);
@@ -76,14 +99,17 @@ TEST_CASE_FIXTURE(
       "config.kubernetes.io/depends-on: /namespaces/" +
       ns + "/Secret/theirs}";
   const std::string manifests = object("v1", "Secret", "theirs" + kapp({{"exists", ""}})) +
-                                config_map("after" + after) + config_map("idle" + kapp({{"noop", ""}}));
+                                config_map("after" + after) +
+                                config_map("too" + replace_all(after, "on-update", "on-update-or-noop")) +
+                                config_map("idle" + kapp({{"noop", ""}}));
   CHECK(refused(deploy(manifests, "--apply-timeout 1s"), {"? await    Secret/theirs", "not there after 1s"}));
   const auto running = start("deploy -a app -y", manifests);
   REQUIRE(running->prints("nobody has made it yet"));
-  apply(config_map("after", "a: raced"));
+  apply(config_map("after", "a: raced") + config_map("too", "a: raced"));
   REQUIRE(exited(deploy(secret("theirs"), "-a other")));
   CHECK(exited(running->wait()));
   CHECK(value("configmap/after", "data.a") == "b");
+  CHECK(value("configmap/too", "data.a") == "b");
   CHECK(omits(value("configmap/after", "metadata.annotations"), "kapp.k14s.io/original"));
   CHECK_FALSE(exists("configmap/idle"));
   CHECK(exited(diff(manifests), 0));

@@ -77,6 +77,7 @@ TEST_CASE_FIXTURE(Scenario, "kapp's variables choose the namespace, the kubeconf
   CHECK(exited(label("--kubeconfig=/dev/null", {{"KAPP_KUBECONFIG_YAML", text},
                                                 {"KUBERNETES_SERVICE_HOST", address[0]},
                                                 {"KUBERNETES_SERVICE_PORT", address[1]}})));
+  CHECK(exited(run({davit_program(), "label", "-a", "app", "-n", ns, "--kubeconfig-yaml", manifest::read_file(file)})));
   CHECK(says(run(words(davit_program() + " graph -f examples/shop --color"), "", {{"FORCE_COLOR", "1"}}).out, "\x1b["));
 }
 
@@ -198,6 +199,10 @@ TEST_CASE_FIXTURE(Scenario, "app-group deploys each folder as an app, and delete
   CHECK(column_of(davit("list --json"), "name") == "group-one group-three group-two");
   std::filesystem::remove_all(folder.path("apps/two"));
   CHECK(refused(davit(deploy_all + " --delete-wait-timeout 1s"), {"ConfigMap/two", "not gone after 1s"}));
+  CHECK(exited(davit(deploy_all + " --delete-wait=false")));
+  CHECK(exists("configmap/two"));
+  CHECK(says(davit(deploy_all + " --delete-wait=false --delete-wait-concurrency 1").err,
+             "--delete-wait-concurrency has no effect"));
   patch("configmap/two", "metadata: {finalizers: null}");
   REQUIRE(exited(davit(deploy_all)));
   CHECK(refused(davit("ag d -g group -y -d " + folder.path("apps/one")), {"holds no folder"}));
