@@ -132,6 +132,11 @@ void ask_if_administrator(kube::Batch& batch, plan::Snapshot& snapshot) {
              [&snapshot](const kube::Reply& reply) { snapshot.is_administrator = allowed(reply); });
 }
 
+void ask_if_allowed_everywhere(kube::Batch& batch, const rbac::Right& right, std::function<void(bool)> done) {
+  batch.send(access_review({.right = right}),
+             [done = std::move(done)](const kube::Reply& reply) { done(true_at(reply.body, "status.allowed")); });
+}
+
 void check_permissions(kube::Client& client, plan::Plan& plan, plan::Snapshot& snapshot) {
   const bool worth_checking = !plan.options.preview && (plan.writes() || !plan.denials.empty());
   Grants missing;

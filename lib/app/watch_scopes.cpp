@@ -2,12 +2,35 @@
 
 #include <map>
 
+#include "app/permissions.hpp"
 #include "app/spread.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/names.hpp"
 #include "kinds/workloads.hpp"
 
 namespace davit::app {
+namespace {
+
+// A wait cannot move to a narrower watch once it has begun, so whatever would break a wide one is tried first.
+void try_watching_everywhere(kube::Batch& batch, const Spread& spread, std::set<GroupKind>& everywhere) {
+  const Resource& resource = spread.resource;
+  const auto ask_for_right = [&batch, &resource, &everywhere](bool may_list) {
+    if (!may_list) return;
+    ask_if_allowed_everywhere(batch, {resource.group, resource.plural, "", "watch"},
+                              [&resource, &everywhere](bool may) {
+                                if (may) everywhere.insert({resource.group, resource.kind});
+                              });
+  };
+  if (kinds::is_custom({resource.group, resource.kind})) {
+    // One resource that cannot be converted, whoever's it is, fails every list that holds it.
+    list_at_once(batch.client(), spread, kube::Detail::metadata,
+                 batch.expect([ask_for_right](const std::optional<Listings>& all) { ask_for_right(all.has_value()); }));
+  } else {
+    weigh_spread(batch.client(), spread, batch.expect(ask_for_right));
+  }
+}
+
+}  // namespace
 
 WatchScopes::WatchScopes(kube::Client& client, const plan::Plan& plan) {
   std::map<GroupKind, Spread> spreads;
@@ -22,11 +45,7 @@ WatchScopes::WatchScopes(kube::Client& client, const plan::Plan& plan) {
     if (kinds::is_workload(step.id())) add(kinds::resource_of(kinds::pod), step.id().ns);
   }
   kube::Batch batch(client);
-  for (const auto& [kind, spread] : spreads) {
-    weigh_spread(client, spread, batch.expect([this, which = kind](bool worth_it) {
-      if (worth_it) everywhere_.insert(which);
-    }));
-  }
+  for (const auto& [kind, spread] : spreads) try_watching_everywhere(batch, spread, everywhere_);
   batch.wait();
 }
 

@@ -92,7 +92,7 @@ void Client::conclude(const std::shared_ptr<Call>& call, const http::Response& r
   if (!reply.body.contains("items")) pass_on_warnings(response);
   const Duration asked = pause_asked(response.header("retry-after"));
   const auto now = std::chrono::steady_clock::now();
-  response.status == 429 ? window_.turned_away(now, asked) : window_.answered(now);
+  response.status == 429 ? window_.turned_away(now, asked, in_flight_ + 1) : window_.answered(now);
   if (reply.refusal.is(Cause::unauthenticated) && call->refreshes++ < 2 && connection_.refused(call->credentials)) {
     enqueue(call);
   } else if (reply.refusal.is(Cause::transient) &&

@@ -5,7 +5,8 @@
 
 namespace davit::kube {
 
-void Window::turned_away(Instant now, Duration retry_after) {
+void Window::turned_away(Instant now, Duration retry_after, std::size_t under_way) {
+  if (2 * under_way < size_) return;
   size_ = std::max<std::size_t>(1, size_ - 1);
   calm_ = retry_after + std::chrono::seconds(1);
   changed_ = now;

@@ -16,7 +16,8 @@ class Window {
   [[nodiscard]] std::size_t size() const { return size_; }
 
   // A request that was turned away is not replaced, so what remains of a burst is what the server had room for.
-  void turned_away(Instant now, Duration retry_after);
+  // With few requests `under_way`, davit is not what the server is busy with.
+  void turned_away(Instant now, Duration retry_after, std::size_t under_way);
   // The server asks for ever longer pauses while it keeps turning requests away, so more is tried only after a calm.
   void answered(Instant now);
 

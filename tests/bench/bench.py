@@ -28,14 +28,17 @@ class Setting(NamedTuple):
     tool: str
 
 
-def make_namespaces(rig: Rig, objects: list[workloads.Object]) -> None:
+def prepare(rig: Rig, objects: list[workloads.Object]) -> None:
+    """Makes the namespaces, and warms the server up: its first request for a kind costs more than the others."""
     file = rig.write("namespaces.yaml", workloads.as_yaml(workloads.namespaces_of(objects, NAMESPACE)))
     rig.run(["kubectl", "create", "-f", file])
+    for command in TOOLS["floor"](Job(rig, "default", workloads.services(100), "", "")).values():
+        rig.run(*command)
 
 
 def run_services(rig: Rig, tool: str, count: int, spread: bool = False) -> Samples:
     objects = workloads.services(count, spread=spread)
-    make_namespaces(rig, objects)
+    prepare(rig, objects)
     file = rig.write("app.yaml", workloads.as_yaml(objects))
     edited = rig.write("edited.yaml", workloads.as_yaml(workloads.services(count, edited=True, spread=spread)))
     for operation, (command, code) in TOOLS[tool](Job(rig, NAMESPACE, objects, file, edited)).items():
@@ -43,7 +46,7 @@ def run_services(rig: Rig, tool: str, count: int, spread: bool = False) -> Sampl
 
 
 def run_chain(rig: Rig, tool: str) -> Samples:
-    make_namespaces(rig, [])
+    prepare(rig, [])
     for operation, count in (("one link", 1), ("50 links", 50)):
         objects = workloads.chain(count, NAMESPACE)
         file = rig.write("chain.yaml", workloads.as_yaml(objects))

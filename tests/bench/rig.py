@@ -23,7 +23,7 @@ class Sample:
     peak_mib: float
     requests: int
     writes: int
-    # The CPU time that the control plane spent meanwhile.
+    # The CPU time that the control plane spent, until it was quiet again.
     api_server_seconds: float
     etcd_seconds: float
     controllers_seconds: float
@@ -85,8 +85,9 @@ class Rig:
             began = time.perf_counter()
             self.run(["/usr/bin/time", "-q", "-o", str(self.folder / "usage"), "-f", "%U %S %M", *command], expected)
             seconds = time.perf_counter() - began
-            after = cpu_seconds_of_children(supervisor)
             events = [json.loads(line) for line in log if '"username":"admin"' in line and line.endswith("\n")]
+        await_quiet()
+        after = cpu_seconds_of_children(supervisor)
         user, system, peak_kib = map(float, (self.folder / "usage").read_text().split())
         writes = sum(
             each["verb"] not in ("get", "list", "watch") and "dryRun" not in each["requestURI"] for each in events

@@ -54,6 +54,7 @@ TEST_CASE_FIXTURE(SpreadApp, "a kind in many namespaces is read and watched once
   CHECK(says(removed.err, "Namespace/" + ns + "-3: it holds ConfigMap/theirs"));
   CHECK(occurrences(removed.err, ": it holds") == 1);
   audit = cluster.audit();
+  CHECK(audit.matching("davit watch pods").size() == 1);
   CHECK(audit.matching("davit watch pods " + ns).empty());
   CHECK(audit.matching("davit list secrets").size() == audit.matching("davit list secrets " + ns).size());
   CHECK(cluster.kubectl("get pods -A -o name").empty());
@@ -71,7 +72,23 @@ TEST_CASE_FIXTURE(SpreadApp, "one watch tells namesakes in different namespaces 
   CHECK(exited(remove()));
 }
 
-TEST_CASE_FIXTURE(SpreadApp, "who may not list the whole cluster reads each namespace") {
+TEST_CASE_FIXTURE(SpreadApp, "custom resources in many namespaces are awaited with one watch") {
+  cluster.apply(each(name_space) + definition("Gadget"));
+  REQUIRE(exited(deploy(
+      each([](const std::string& place) { return custom("Gadget", place + "/g, finalizers: [example.com/hold]"); }))));
+  cluster.audit();
+  const auto running = start("delete -a app -y");
+  REQUIRE(running->prints("waiting"));
+  for (int i = 0; i < 12; ++i) {
+    CHECK(running->running());
+    cluster.kubectl(
+        fmt::format(R"(patch gadget g -n {}-{} --type merge -p {{"metadata":{{"finalizers":null}}}})", ns, i));
+  }
+  CHECK(exited(running->wait()));
+  CHECK(cluster.audit().matching("davit watch gadgets").size() == 1);
+}
+
+TEST_CASE_FIXTURE(SpreadApp, "who may not list or watch the whole cluster does so in each namespace") {
   const std::string user = "{kind: User, name: tenant}";
   const auto grant = [&](const std::string& place) {
     return binding("RoleBinding", place + "/tenant", "ClusterRole/cluster-admin", user);
@@ -80,7 +97,15 @@ TEST_CASE_FIXTURE(SpreadApp, "who may not list the whole cluster reads each name
   cluster.await_rights("tenant", "get pods -n " + ns);
   REQUIRE(exited(deploy(services(), "--as tenant")));
   CHECK(says(deploy(services(), "--as tenant").out, "36 unchanged"));
+
+  cluster.apply(role("ClusterRole", "lister", "{apiGroups: ['*'], resources: ['*'], verbs: [list]}") +
+                binding("ClusterRoleBinding", "lister", "ClusterRole/lister", user));
+  cluster.await_rights("tenant", "list pods -A");
+  cluster.audit();
   CHECK(exited(remove("--as tenant")));
+  const Audit audit = cluster.audit();
+  CHECK_FALSE(audit.matching("davit watch pods").empty());
+  CHECK(audit.matching("davit watch pods") == audit.matching("davit watch pods " + ns));
   CHECK(cluster.kubectl("get pods -A -o name").empty());
 }
 

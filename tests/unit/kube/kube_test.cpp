@@ -107,9 +107,11 @@ TEST_CASE("back-off grows to a limit, and honours Retry-After") {
 TEST_CASE("the window narrows to what the server took, and widens again only after a calm") {
   kube::Window window(64);
   kube::Window::Instant now{1h};
-  window.turned_away(now, 1s);
+  for (int i = 0; i < 100; ++i) window.turned_away(now, 1s, 5);
+  CHECK(window.size() == 64);
+  window.turned_away(now, 1s, 64);
   CHECK(window.size() == 63);
-  for (int i = 0; i < 60; ++i) window.turned_away(now, 4s);
+  for (int i = 0; i < 60; ++i) window.turned_away(now, 4s, window.size());
   for (int i = 0; i < 100; ++i) window.answered(now + 4s);
   CHECK(window.size() == 3);
   window.answered(now += 5s);
@@ -117,7 +119,7 @@ TEST_CASE("the window narrows to what the server took, and widens again only aft
   CHECK(window.size() == 4);
   for (int i = 0; i < 100; ++i) window.answered(now += 100ms);
   CHECK(window.size() == 64);
-  for (int i = 0; i < 100; ++i) window.turned_away(now, 0s);
+  for (int i = 0; i < 100; ++i) window.turned_away(now, 0s, window.size());
   CHECK(window.size() == 1);
 }
 
