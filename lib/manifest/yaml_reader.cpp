@@ -262,6 +262,12 @@ Diagnostic explain(Diagnostic problem, const Section& section) {
       return {"invalid YAML: a tab in the indentation", location(section, i), "Indent with spaces."};
     }
   }
+  // yaml-cpp takes a list that opens inside an unclosed one for a key.
+  if (const std::string& line = lines[static_cast<std::size_t>(index)];
+      contains(problem.message, "where a key should") &&
+      std::ranges::count(line, '[') > std::ranges::count(line, ']')) {
+    problem.message = "invalid YAML: a bracket is never closed";
+  }
   return problem;
 }
 

@@ -62,6 +62,7 @@ TEST_CASE("bad input is refused with its cause, file and line") {
   }
   for (const auto& [text, expected] : std::vector<std::pair<std::string, std::string>>{
            {head + "data:\n  a: \"open\n  b: c\n", "f.yaml:6: invalid YAML: a quote is never closed"},
+           {head + "data: [[[[\n", "f.yaml:5: invalid YAML: a bracket is never closed"},
            {head + "data:\n\ta: b\n", "f.yaml:6: invalid YAML: a tab"},
            {"```yaml\n" + head + "```\n", "f.yaml:1: invalid YAML: a Markdown code fence"},
            {head + "data:\n  a: {{ .Values.a }}\n",
