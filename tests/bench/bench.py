@@ -104,7 +104,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
     parser.add_argument("--runs", type=int, default=3, help="how many samples each median is of (%(default)s)")
     parser.add_argument("--tool", action="append", choices=list(TOOLS), help="only this one; repeatable")
-    parser.add_argument("--workload", action="append", choices=sorted({each.workload for each in settings()}))
+    parser.add_argument(
+        "--workload",
+        action="append",
+        choices=sorted({each.workload for each in settings()}),
+        help="only this one; repeatable. kube-prometheus is offered when DAVIT_TEST_DATA is set",
+    )
     parser.add_argument("--round-trip", action="append", type=int, choices=[0, 40], help="in milliseconds")
     arguments = parser.parse_args()
     results: Results = {}
@@ -116,6 +121,14 @@ def main() -> None:
         for setting in settings()
         if all(chosen is None or value in chosen for value, chosen in zip(setting, choices))
     ]
+    if arguments.runs < 1:
+        parser.error("--runs must be at least 1")
+    if "kapp" in (arguments.tool or []) and not shutil.which("kapp"):
+        parser.error("kapp is not on PATH")
+    for position, (flag, chosen) in enumerate(zip(("--workload", "--round-trip", "--tool"), choices)):
+        for value in chosen or []:
+            if all(setting[position] != value for setting in due):
+                parser.error(f"nothing is measured for {flag} {value} with the other flags given")
     # A machine's speed drifts. Each round runs every setting once, so that the drift falls on all of them.
     for _ in range(arguments.runs):
         for setting in list(due):
