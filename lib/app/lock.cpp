@@ -18,11 +18,11 @@ namespace {
 
 using std::chrono::seconds;
 
-// The gap between the last two is the time that a write has to arrive.
-constexpr auto renewal_interval = seconds(2);
-constexpr auto write_limit = seconds(10);
-constexpr auto takeover_after = seconds(15);
-
+// Every run of an app must agree on this, so only tests may change it.
+const Duration takeover_after = parse_duration(environment("DAVIT_TEST_LOCK_TAKEOVER")).value_or(seconds(15));
+const Duration renewal_interval = takeover_after * 2 / 15;
+// What remains until a takeover is the time that a write has to arrive.
+const Duration write_limit = takeover_after * 2 / 3;
 // How long a run holds its writes back for a server that does not answer.
 constexpr auto give_up_after = seconds(90);
 
