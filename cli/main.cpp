@@ -3,12 +3,12 @@
 #include <iostream>
 #include <malloc.h>
 
-#include "candidates.hpp"
-#include "console.hpp"
-#include "flags.hpp"
-#include "manual.hpp"
-#include "parser.hpp"
-#include "signals.hpp"
+#include "args/completion.hpp"
+#include "args/flags.hpp"
+#include "args/manual.hpp"
+#include "args/parser.hpp"
+#include "ui/console.hpp"
+#include "ui/signals.hpp"
 
 namespace davit::cli {
 namespace {

@@ -9,7 +9,7 @@ target_link_libraries(davit_lib
 
 set_target_properties(davit_lib PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
-  get_filename_component(module ${source} DIRECTORY)
+  string(REGEX MATCH "^[^/]+" module ${source})
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${module})
 endforeach()
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS DAVIT_VERSION="${PROJECT_VERSION}")

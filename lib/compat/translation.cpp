@@ -5,17 +5,17 @@
 
 #include <nlohmann/json.hpp>
 
-#include "compat/change_rules.hpp"
-#include "compat/filters.hpp"
-#include "compat/kapp_record.hpp"
-#include "compat/kapp_terms.hpp"
-#include "compat/labels.hpp"
-#include "compat/strategies.hpp"
-#include "compat/waits.hpp"
-#include "compat/waves.hpp"
+#include "compat/argo/sync_waves.hpp"
+#include "compat/kapp/change_rules.hpp"
+#include "compat/kapp/filters.hpp"
+#include "compat/kapp/labels.hpp"
+#include "compat/kapp/output_terms.hpp"
+#include "compat/kapp/strategies.hpp"
+#include "compat/kapp/wait_rules.hpp"
 #include "kinds/names.hpp"
 #include "kinds/workloads.hpp"
-#include "plan/make_plan.hpp"
+#include "plan/build_plan.hpp"
+#include "state/kapp_record.hpp"
 
 namespace davit::compat {
 namespace {
@@ -36,7 +36,7 @@ std::vector<graph::Rule> heritage_order(const plan::Plan& draft) {
   for (graph::Node node = 0; node < draft.steps.size(); ++node) {
     const plan::Step& step = draft.steps[node];
     if (step.is_bookkeeping()) {
-      turns.at(step.object.labels().contains(kapp_record_label) ? 2 : 1).push_back(node);
+      turns.at(step.object.labels().contains(state::kapp_record_label) ? 2 : 1).push_back(node);
     } else if (node != home) {
       turns[0].push_back(node);
     }

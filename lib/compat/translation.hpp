@@ -4,11 +4,11 @@
 
 #include <vector>
 
-#include "compat/config.hpp"
-#include "compat/hooks.hpp"
+#include "compat/helm/hooks.hpp"
+#include "compat/kapp/config.hpp"
+#include "compat/kapp/versions.hpp"
 #include "compat/options.hpp"
-#include "compat/versions.hpp"
-#include "plan/questions.hpp"
+#include "plan/required_reads.hpp"
 
 namespace davit::compat {
 

@@ -9,9 +9,9 @@
 #include "base/text.hpp"
 #include "diff/lists.hpp"
 #include "kinds/builtin.hpp"
-#include "kinds/quirks.hpp"
+#include "kinds/normalize.hpp"
+#include "object/field_managers.hpp"
 #include "object/marks.hpp"
-#include "object/ownership.hpp"
 #include "object/quantity.hpp"
 
 namespace davit::diff {

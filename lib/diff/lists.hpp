@@ -1,7 +1,6 @@
 // Matching up the items of lists without a schema.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "base/json.hpp"

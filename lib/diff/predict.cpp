@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 #include "diff/lists.hpp"
-#include "object/ownership.hpp"
+#include "object/field_managers.hpp"
 #include "object/quantity.hpp"
 
 namespace davit::diff {

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "object/catalog.hpp"
 #include "object/object.hpp"
 
 namespace davit::kinds {

@@ -1,7 +1,7 @@
 // What Kubernetes itself brings: its kinds, its Namespaces and the objects that it makes unasked.
 #pragma once
 
-#include "object/catalog.hpp"
+#include "object/discovery.hpp"
 #include "object/object.hpp"
 
 namespace davit::kinds {

@@ -2,8 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "kinds/names.hpp"
-
 namespace davit::kinds {
 
 GroupKind defined_kind(const Object& definition) {

@@ -1,7 +1,7 @@
 // Reading CustomResourceDefinitions.
 #pragma once
 
-#include "object/catalog.hpp"
+#include "object/discovery.hpp"
 #include "object/object.hpp"
 
 namespace davit::kinds {

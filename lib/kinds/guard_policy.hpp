@@ -3,9 +3,7 @@
 
 #include <optional>
 #include <set>
-#include <vector>
 
-#include "object/catalog.hpp"
 #include "object/object.hpp"
 
 namespace davit::kinds {

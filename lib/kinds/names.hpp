@@ -1,7 +1,7 @@
 // The kinds that davit's rules speak of, and the classes that they fall into.
 #pragma once
 
-#include "object/object.hpp"
+#include "object/id.hpp"
 
 namespace davit::kinds {
 

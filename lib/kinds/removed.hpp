@@ -2,9 +2,7 @@
 #pragma once
 
 #include <optional>
-#include <string>
-
-#include "object/object.hpp"
+#include <string_view>
 
 namespace davit::kinds {
 

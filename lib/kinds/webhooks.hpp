@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "object/catalog.hpp"
+#include "object/discovery.hpp"
 #include "object/object.hpp"
 
 namespace davit::kinds {

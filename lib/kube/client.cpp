@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "kube/refusals.hpp"
+#include "kube/api_errors.hpp"
 
 namespace davit::kube {
 namespace {

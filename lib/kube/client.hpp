@@ -12,9 +12,9 @@
 
 #include "base/json.hpp"
 #include "http/transport.hpp"
-#include "kube/connection.hpp"
-#include "kube/window.hpp"
-#include "object/refusal.hpp"
+#include "kube/cluster.hpp"
+#include "kube/concurrency_limiter.hpp"
+#include "object/api_error.hpp"
 
 namespace davit::kube {
 

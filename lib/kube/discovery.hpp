@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "kube/client.hpp"
-#include "object/catalog.hpp"
+#include "object/discovery.hpp"
 
 namespace davit::kube {
 

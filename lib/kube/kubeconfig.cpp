@@ -5,8 +5,9 @@
 #include "base/bytes.hpp"
 #include "base/environment.hpp"
 #include "base/text.hpp"
-#include "manifest/files.hpp"
+#include "kube/requests.hpp"
 #include "manifest/reader.hpp"
+#include "source/files.hpp"
 
 namespace davit::kube {
 namespace {
@@ -29,7 +30,7 @@ struct Entry {
   // Given as a file under `key`, or in base64 under `key`-data.
   [[nodiscard]] std::string pem(const std::string& key) const {
     const std::string& data = text(key + "-data");
-    if (data.empty()) return text(key).empty() ? "" : manifest::read_file(path(key));
+    if (data.empty()) return text(key).empty() ? "" : source::read_file(path(key));
     if (!text(key).empty()) throw error(fmt::format("both {0} and {0}-data are set", key), "Remove one of them.");
     const auto decoded = base64_decode(data);
     if (!decoded) throw error(key + "-data is not base64");
@@ -40,7 +41,7 @@ struct Entry {
 // The first file to name an entry gives all of it.
 class Merged {
  public:
-  void add(const fs::path& file) { add(file, manifest::read_file(file)); }
+  void add(const fs::path& file) { add(file, source::read_file(file)); }
 
   void add(const fs::path& file, std::string bytes) {
     manifest::Reading reading = manifest::read_documents(std::move(bytes), file.string());
@@ -194,10 +195,10 @@ std::optional<Config> in_cluster(const fs::path& folder) {
   Config config{.context = "this cluster",
                 .server = "https://" + address_in_cluster(),
                 .ns = environment("POD_NAMESPACE"),
-                .ca_pem = manifest::read_file(folder / "ca.crt"),
+                .ca_pem = source::read_file(folder / "ca.crt"),
                 .token_file = (folder / "token").string()};
   if (config.ns.empty() && fs::exists(folder / "namespace", ignored)) {
-    config.ns = trim(manifest::read_file(folder / "namespace"));
+    config.ns = trim(source::read_file(folder / "namespace"));
   }
   if (config.ns.empty()) config.ns = "default";
   return config;

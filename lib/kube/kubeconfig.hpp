@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "base/error.hpp"
 #include "base/time.hpp"
 
 namespace davit::kube {

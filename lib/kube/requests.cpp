@@ -5,7 +5,7 @@
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "manifest/yaml_writer.hpp"
-#include "object/ownership.hpp"
+#include "object/field_managers.hpp"
 
 namespace davit::kube {
 namespace {

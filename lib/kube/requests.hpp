@@ -7,7 +7,7 @@
 #include <string>
 
 #include "kube/client.hpp"
-#include "object/catalog.hpp"
+#include "object/discovery.hpp"
 #include "object/object.hpp"
 
 namespace davit::kube {

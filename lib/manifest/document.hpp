@@ -11,6 +11,13 @@
 
 namespace davit::manifest {
 
+constexpr std::size_t max_input_bytes = std::size_t{256} << 20U;
+
+struct File {
+  std::string name;
+  std::string bytes;
+};
+
 struct Document {
   Json value;
   int line = 0;

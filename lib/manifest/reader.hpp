@@ -4,7 +4,6 @@
 #include <string>
 
 #include "manifest/document.hpp"
-#include "manifest/files.hpp"
 
 namespace davit::manifest {
 

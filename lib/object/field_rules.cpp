@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "object/ownership.hpp"
+#include "object/field_managers.hpp"
 
 namespace davit {
 namespace {

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/bytes.hpp"
-#include "object/ownership.hpp"
+#include "object/field_managers.hpp"
 
 namespace davit {
 namespace {

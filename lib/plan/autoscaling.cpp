@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "kinds/names.hpp"
 #include "kinds/references.hpp"
-#include "object/ownership.hpp"
+#include "object/field_managers.hpp"
 
 namespace davit::plan {
 namespace {

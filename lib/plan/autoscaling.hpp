@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plan/plan.hpp"
-#include "plan/questions.hpp"
+#include "plan/required_reads.hpp"
 
 namespace davit::plan {
 

@@ -1,7 +1,7 @@
 // Admission policies that keep anyone, not only davit, from deleting what a custom resource needs for its clean-up.
 #pragma once
 
-#include "object/catalog.hpp"
+#include "object/discovery.hpp"
 #include "object/object.hpp"
 
 namespace davit::plan {

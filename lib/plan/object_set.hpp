@@ -6,7 +6,7 @@
 
 #include "graph/dag.hpp"
 #include "kinds/accounts.hpp"
-#include "object/catalog.hpp"
+#include "object/discovery.hpp"
 #include "rbac/index.hpp"
 
 namespace davit::plan {

@@ -9,7 +9,7 @@
 #include "kinds/builtin.hpp"
 #include "kinds/names.hpp"
 #include "object/selector.hpp"
-#include "plan/needs.hpp"
+#include "plan/dependencies.hpp"
 #include "plan/object_set.hpp"
 
 namespace davit::plan {

@@ -9,8 +9,8 @@
 #include "diff/predict.hpp"
 #include "kinds/accounts.hpp"
 #include "kinds/names.hpp"
-#include "kinds/quirks.hpp"
-#include "object/ownership.hpp"
+#include "kinds/normalize.hpp"
+#include "object/field_managers.hpp"
 
 namespace davit::plan {
 
@@ -41,8 +41,8 @@ Object Step::claimed(const Object& existing) const {
   return claims() ? with_claimed_fields(existing, claim, claimed_managers, kinds::iam_annotations()) : existing;
 }
 
-kinds::Readiness Step::readiness_of(const Object& existing) const {
-  return handling.readiness && !existing.terminating() ? handling.readiness(existing) : kinds::readiness(existing);
+health::Readiness Step::readiness_of(const Object& existing) const {
+  return handling.readiness && !existing.terminating() ? handling.readiness(existing) : health::readiness(existing);
 }
 
 Object Step::predicted(const Object& existing) const {

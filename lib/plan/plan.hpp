@@ -10,11 +10,11 @@
 
 #include "diff/fields.hpp"
 #include "graph/dag.hpp"
-#include "kinds/readiness.hpp"
-#include "object/claims.hpp"
+#include "health/readiness.hpp"
+#include "object/field_takeover.hpp"
 #include "object/marks.hpp"
-#include "plan/intent.hpp"
-#include "plan/snapshot.hpp"
+#include "plan/cluster_state.hpp"
+#include "plan/desired_state.hpp"
 
 namespace davit::plan {
 
@@ -57,7 +57,7 @@ struct Handling {
   FieldRules fields;
   bool awaited = true;  // Otherwise only where order needs it.
   bool examines_pods = true;
-  std::function<kinds::Readiness(const Object&)> readiness;  // If not by the rule of its kind.
+  std::function<health::Readiness(const Object&)> readiness;  // If not by the rule of its kind.
   bool is_run = false;  // The record remembers that it has run, since the object may not stay.
   bool deleted_on_success = false;
   bool deleted_on_failure = false;
@@ -92,8 +92,8 @@ struct Step {
   [[nodiscard]] bool writes() const { return action != Action::keep && action != Action::skip; }
   [[nodiscard]] bool claims() const { return claim != Claim::nothing || !claimed_managers.empty(); }
   [[nodiscard]] bool is_bookkeeping() const { return heritage && heritage->is_record; }
-  [[nodiscard]] bool has_readiness() const { return handling.readiness || kinds::has_readiness(object); }
-  [[nodiscard]] kinds::Readiness readiness_of(const Object& existing) const;
+  [[nodiscard]] bool has_readiness() const { return handling.readiness || health::has_readiness(object); }
+  [[nodiscard]] health::Readiness readiness_of(const Object& existing) const;
   // What is applied, over `existing` if there is such an object.
   [[nodiscard]] Json body(const Object* existing) const;
   [[nodiscard]] Object claimed(const Object& existing) const;

@@ -5,8 +5,8 @@
 
 #include "base/text.hpp"
 #include "kinds/names.hpp"
+#include "plan/desired_state.hpp"
 #include "plan/guard.hpp"
-#include "plan/intent.hpp"
 
 namespace davit::plan {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "kinds/builtin.hpp"
 #include "kinds/names.hpp"
+#include "rbac/subjects.hpp"
 
 namespace davit::rbac {
 namespace {

@@ -4,11 +4,9 @@
 #include <compare>
 #include <set>
 #include <string>
-#include <vector>
 
-#include "object/catalog.hpp"
+#include "object/discovery.hpp"
 #include "rbac/rules.hpp"
-#include "rbac/subjects.hpp"
 
 namespace davit::rbac {
 

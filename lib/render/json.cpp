@@ -28,11 +28,11 @@ Json fields_json(const plan::Step& step) {
   return fields;
 }
 
-std::string_view result_key(rollout::State state) {
+std::string_view result_key(apply::State state) {
   switch (state) {
-    case rollout::State::settled: return "done";
-    case rollout::State::failed: return "failed";
-    case rollout::State::blocked: return "not-started";
+    case apply::State::settled: return "done";
+    case apply::State::failed: return "failed";
+    case apply::State::blocked: return "not-started";
     default: return "under-way";
   }
 }
@@ -52,7 +52,7 @@ Json diagnostic_json(const Diagnostic& diagnostic) {
           {"line", diagnostic.where.line}};
 }
 
-Json plan_json(const plan::Plan& plan, const rollout::Outcome* outcome) {
+Json plan_json(const plan::Plan& plan, const apply::Outcome* outcome) {
   Json document = {{"app", {{"name", plan.options.app.name}, {"namespace", plan.options.app.ns}}},
                    {"changes", Json::array()},
                    {"notes", remarks_on(plan)}};

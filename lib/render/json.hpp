@@ -3,12 +3,12 @@
 
 #include <optional>
 
-#include "rollout/outcome.hpp"
+#include "apply/outcome.hpp"
 
 namespace davit::render {
 
 // `changes` and `summary`. With an outcome, each change also has its `result`.
-Json plan_json(const plan::Plan& plan, const rollout::Outcome* outcome);
+Json plan_json(const plan::Plan& plan, const apply::Outcome* outcome);
 
 // `nodes` and `edges`. With `focus`, only the edges of that step, and their ends.
 Json graph_json(const plan::Plan& plan, std::optional<graph::Node> focus);

@@ -26,8 +26,8 @@ LiveView::LiveView(const plan::Plan& plan) : plan_(plan), ns_(usual_namespace(pl
   for (graph::Node node = 0; node < plan.steps.size(); ++node) total_ += counts(node) ? 1 : 0;
 }
 
-void LiveView::take(const rollout::Event& event) {
-  using EventKind = rollout::Event::Kind;
+void LiveView::take(const apply::Event& event) {
+  using EventKind = apply::Event::Kind;
   started_[event.step] = true;
   if (!counts(event.step) || event.kind == EventKind::warning) return;
   writing_.erase(event.step);

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "apply/outcome.hpp"
 #include "base/time.hpp"
 #include "render/text.hpp"
-#include "rollout/outcome.hpp"
 
 namespace davit::render {
 
@@ -17,7 +17,7 @@ class LiveView {
  public:
   explicit LiveView(const plan::Plan& plan);
 
-  void take(const rollout::Event& event);
+  void take(const apply::Event& event);
 
   // A progress bar, what is in flight, and what waits for that. No line is as wide as `width`.
   [[nodiscard]] std::vector<std::string> frame(Duration elapsed, std::size_t width, std::size_t height,

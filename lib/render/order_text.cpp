@@ -6,8 +6,8 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "health/readiness.hpp"
 #include "kinds/names.hpp"
-#include "kinds/readiness.hpp"
 #include "render/plan_text.hpp"
 
 namespace davit::render {
@@ -78,7 +78,7 @@ class Reasons {
 
 std::string condition(const plan::Step& earlier, graph::Need need) {
   if (earlier.leaves()) return " is gone";
-  if (need != graph::Need::settled || !kinds::has_readiness(earlier.object)) return "";
+  if (need != graph::Need::settled || !health::has_readiness(earlier.object)) return "";
   return earlier.object.is(kinds::crd) ? " is established" : " is ready";
 }
 

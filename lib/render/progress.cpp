@@ -10,9 +10,9 @@
 namespace davit::render {
 namespace {
 
-using Kind = rollout::Event::Kind;
+using Kind = apply::Event::Kind;
 
-std::pair<std::string_view, Colour> label_of(const rollout::Event& event) {
+std::pair<std::string_view, Colour> label_of(const apply::Event& event) {
   switch (event.kind) {
     case Kind::waiting: return {"waiting", Colour::dim};
     case Kind::ready: return {"ready", Colour::green};
@@ -24,7 +24,7 @@ std::pair<std::string_view, Colour> label_of(const rollout::Event& event) {
 
 }  // namespace
 
-void print_event(std::ostream& out, const rollout::Event& event, std::string_view usual_ns, Style style) {
+void print_event(std::ostream& out, const apply::Event& event, std::string_view usual_ns, Style style) {
   const std::string text = one_line(event.id.str(usual_ns) + (event.detail.empty() ? "" : ": " + event.detail));
   const auto [label, colour] = label_of(event);
   out << fmt::format("{} {}\n", style(fmt::format("{:<8}", label), colour), style(text));

@@ -3,12 +3,12 @@
 
 #include <iosfwd>
 
+#include "apply/outcome.hpp"
 #include "render/text.hpp"
-#include "rollout/outcome.hpp"
 
 namespace davit::render {
 
-void print_event(std::ostream& out, const rollout::Event& event, std::string_view usual_ns, Style style);
+void print_event(std::ostream& out, const apply::Event& event, std::string_view usual_ns, Style style);
 
 // "pod > container | text", with its newline. Without a container, only the text.
 std::string log_text(const ObjectId& pod, const std::string& container, const std::string& text, Style style);

@@ -1,5 +1,5 @@
 // Accounts in use, links to cloud IAM, and the service-account commands.
-#include "manifest/files.hpp"
+#include "source/files.hpp"
 #include "support/scenario.hpp"
 
 namespace davit::test {
@@ -21,7 +21,7 @@ struct Accounts : Scenario {
     return object("kappctrl.k14s.io/v1alpha1", "App", name, "spec: {serviceAccountName: installer}");
   }
 
-  std::string uploads = manifest::read_file("examples/iam/uploads.yaml");
+  std::string uploads = source::read_file("examples/iam/uploads.yaml");
 };
 
 TEST_SUITE_BEGIN("accounts");
@@ -153,7 +153,7 @@ TEST_CASE_FIXTURE(Accounts, "annotations that others added survive deploys, adop
 
 TEST_CASE_FIXTURE(Accounts, "service-account lists, exports and issues tokens") {
   REQUIRE(exited(deploy(
-      manifest::read_file("examples/account/builder.yaml") + workload("build", {.pod = "serviceAccountName: builder"}),
+      source::read_file("examples/account/builder.yaml") + workload("build", {.pod = "serviceAccountName: builder"}),
       "--sa-annotation builder:" + role_arn + "=the-arn")));
   CHECK(says(join(words(davit("service-account list").out), " "),
              "builder the-arn builder-token ClusterRole/view in " + ns + " Deployment/build\n"));

@@ -1,5 +1,5 @@
 // The command line itself, and how input is read, with kubectl as the reference.
-#include "manifest/files.hpp"
+#include "source/files.hpp"
 #include "support/scenario.hpp"
 
 namespace davit::test {
@@ -44,7 +44,7 @@ TEST_CASE("graph draws its order as a tree, for Graphviz, in Mermaid and as JSON
 }
 
 TEST_CASE("docs/commands.md is what the table of commands gives, and the man page is sound") {
-  CHECK_MESSAGE((offline("__manual markdown").out == manifest::read_file("docs/commands.md")),
+  CHECK_MESSAGE((offline("__manual markdown").out == source::read_file("docs/commands.md")),
                 "run: davit __manual markdown > docs/commands.md");
   const Ran page = run({"groff", "-man", "-Tascii", "-ww", "-P-cbou"}, offline("__manual man").out);
   CHECK(page.err.empty());

@@ -3,7 +3,7 @@
 
 #include "base/bytes.hpp"
 #include "kube/client.hpp"
-#include "manifest/files.hpp"
+#include "source/files.hpp"
 #include "support/scenario.hpp"
 
 namespace davit::test {
@@ -43,7 +43,7 @@ struct Connecting : Scenario {
            fields + "}";
   }
   [[nodiscard]] std::size_t plugin_runs() const {
-    return split(manifest::read_file(folder.path("runs")), '\n').size() - 1;
+    return split(source::read_file(folder.path("runs")), '\n').size() - 1;
   }
   [[nodiscard]] std::string giving(const std::string& value, const std::string& more = "") const {
     return "STATUS='{\"token\":\"" + value + "\"" + more + "}'";
@@ -73,7 +73,7 @@ TEST_CASE_FIXTURE(Connecting,
   CHECK(exited(deploy_with(
       direct(), plugin(script, "args: [get-token], env: [{name: REGION, value: north}], provideClusterInfo: true"))));
   CHECK(plugin_runs() == 1);
-  const std::string seen = manifest::read_file(folder.path("seen"));
+  const std::string seen = source::read_file(folder.path("seen"));
   CHECK(says(seen, "get-token north {"));
   CHECK(says(seen, cluster.server()));
 }
@@ -94,8 +94,8 @@ TEST_CASE_FIXTURE(Connecting, "a credential plugin runs again when its token exp
 }
 
 TEST_CASE_FIXTURE(Connecting, "a credential plugin may give a certificate, and its failures are explained") {
-  folder.write("status", to_json({{"clientCertificateData", manifest::read_file(cluster.path("pki/admin.crt"))},
-                                  {"clientKeyData", manifest::read_file(cluster.path("pki/admin.key"))}}));
+  folder.write("status", to_json({{"clientCertificateData", source::read_file(cluster.path("pki/admin.crt"))},
+                                  {"clientKeyData", source::read_file(cluster.path("pki/admin.key"))}}));
   CHECK(exited(deploy_with(direct(), plugin("STATUS=$(cat status)"))));
   CHECK(refused(deploy_with(direct(), plugin("echo session over >&2; exit 1")), {"session over", "bin/plugin failed"}));
   CHECK(refused(deploy_with(direct(), plugin("echo noise")), {"did not print an ExecCredential"}));
@@ -108,7 +108,7 @@ TEST_CASE_FIXTURE(Connecting, "a credential plugin may give a certificate, and i
 TEST_CASE_FIXTURE(Connecting, "in a pod, the mounted account is used, and its token is read again when refused") {
   folder.write("token", "rotated-away");
   folder.write("namespace", ns);
-  folder.write("ca.crt", manifest::read_file(cluster.path("pki/ca.crt")));
+  folder.write("ca.crt", source::read_file(cluster.path("pki/ca.crt")));
   setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1", 1);
   setenv("KUBERNETES_SERVICE_PORT", port().c_str(), 1);
   const kube::Config config = kube::load_config({.kubeconfig = "/dev/null", .account_folder = folder.path()});

@@ -1,12 +1,12 @@
 // The guard, against kubectl and against davit itself.
-#include "manifest/files.hpp"
+#include "source/files.hpp"
 #include "support/scenario.hpp"
 
 namespace davit::test {
 namespace {
 
 struct Guarded : Scenario {
-  Guarded() { cluster.apply(manifest::read_file("examples/shop/crd.yaml")); }
+  Guarded() { cluster.apply(source::read_file("examples/shop/crd.yaml")); }
 
   [[nodiscard]] bool is_guarded(const std::string& what) const {
     return contains(cluster.try_kubectl("delete --dry-run=server -n " + site + " " + what).err,
@@ -22,7 +22,7 @@ struct Guarded : Scenario {
   [[nodiscard]] std::string policies() const { return cluster.kubectl("get validatingadmissionpolicies -o json"); }
 
   std::string site = ns + "-site";
-  std::string example = replace_all(manifest::read_file("examples/guard/site.yaml"), " site", " " + site);
+  std::string example = replace_all(source::read_file("examples/guard/site.yaml"), " site", " " + site);
 };
 
 TEST_SUITE_BEGIN("guard");

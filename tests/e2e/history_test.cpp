@@ -2,7 +2,7 @@
 #include <filesystem>
 
 #include "base/bytes.hpp"
-#include "manifest/files.hpp"
+#include "source/files.hpp"
 #include "support/scenario.hpp"
 
 namespace davit::test {
@@ -154,7 +154,7 @@ TEST_CASE_FIXTURE(
     CHECK(refused(cluster.davit("deploy --plan " + file), {"this has changed: ConfigMap/" + name}));
   }
   save();
-  const std::string text = manifest::read_file(file);
+  const std::string text = source::read_file(file);
   const auto with = [&](const std::string& content) {
     return cluster.davit("deploy --plan " + folder.write("edited", content));
   };
@@ -223,7 +223,7 @@ TEST_CASE_FIXTURE(Scenario, "a record of format 2 opens whole, with its revision
   CHECK(says(davit("list --filter-labels team=blue").out, "fixture"));
 
   // Only the UIDs differ on this cluster.
-  Json plan = parse_json(manifest::read_file(fixture + "plan.json")).value_or(Json());
+  Json plan = parse_json(source::read_file(fixture + "plan.json")).value_or(Json());
   plan["cluster"]["uid"] = value("namespace/kube-system", "metadata.uid");
   plan["writes"][0][4] =
       "update " + value("configmap/settings", "metadata.uid") + "/" + split(text_of(plan["writes"][0][4]), '/').back();

@@ -1,7 +1,7 @@
 // kapp's commands, flags, variables and JSON, as its scripts use them.
 #include <filesystem>
 
-#include "manifest/files.hpp"
+#include "source/files.hpp"
 #include "support/scenario.hpp"
 
 namespace davit::test {
@@ -73,11 +73,11 @@ TEST_CASE_FIXTURE(Scenario, "kapp's variables choose the namespace, the kubeconf
       refused(label("", {{"KAPP_KUBECONFIG", file}, {"KAPP_KUBECONFIG_CONTEXT", "other"}}), {"no context \"other\""}));
   const Words address = split(cluster.server().substr(8), ':');
   const std::string text =
-      replace_all(manifest::read_file(file), cluster.server().substr(8), "${KAPP_KUBERNETES_SERVICE_HOST_PORT}");
+      replace_all(source::read_file(file), cluster.server().substr(8), "${KAPP_KUBERNETES_SERVICE_HOST_PORT}");
   CHECK(exited(label("--kubeconfig=/dev/null", {{"KAPP_KUBECONFIG_YAML", text},
                                                 {"KUBERNETES_SERVICE_HOST", address[0]},
                                                 {"KUBERNETES_SERVICE_PORT", address[1]}})));
-  CHECK(exited(run({davit_program(), "label", "-a", "app", "-n", ns, "--kubeconfig-yaml", manifest::read_file(file)})));
+  CHECK(exited(run({davit_program(), "label", "-a", "app", "-n", ns, "--kubeconfig-yaml", source::read_file(file)})));
   CHECK(says(run(words(davit_program() + " graph -f examples/shop --color"), "", {{"FORCE_COLOR", "1"}}).out, "\x1b["));
 }
 
@@ -159,7 +159,7 @@ TEST_CASE_FIXTURE(Scenario, "--labels go on the record and cannot change, and li
   CHECK(refused(deploy(config_map("a"), "--labels team=blue"), {"team=red, which cannot change"}));
   CHECK(column_of(davit("list --json --filter-labels team=red"), "name") == "app");
   CHECK(column_of(davit("list --json --filter-age 1h+"), "name").empty());
-  const Json metadata = yaml(manifest::read_file(folder.path("metadata")));
+  const Json metadata = yaml(source::read_file(folder.path("metadata")));
   CHECK(text_at(metadata, "labelKey") + "=" + text_at(metadata, "labelValue") == davit("label -a app").out);
   CHECK(at(metadata, "usedGKs") == yaml("[{Group: '', Kind: ConfigMap}]"));
   CHECK(texts_at(metadata, "lastChange.namespaces") == Words{ns});

@@ -1,6 +1,6 @@
 // Whose an object is, and what becomes of it when it leaves the app.
-#include "app/planning.hpp"
-#include "app/store.hpp"
+#include "deploy/prepare.hpp"
+#include "state/record_store.hpp"
 #include "support/scenario.hpp"
 
 namespace davit::test {
@@ -179,14 +179,15 @@ TEST_CASE_FIXTURE(Scenario, "a record of format 1 opens whole, and a newer one i
 
 TEST_CASE_FIXTURE(Scenario, "an inventory too large for one ConfigMap is spread over several") {
   kube::Client client(kube::load_config({.kubeconfig = cluster.path("kubeconfig")}), [](const std::string&) {});
-  app::Record record{.app = {ns, "app"}, .id = "0123456789abcdef", .lock = {.token = "held"}};
+  state::Record record{.app = {ns, "app"}, .id = "0123456789abcdef", .lock = {.token = "held"}};
   for (int i = 0; i < 200; ++i) record.inventory[{"", "ConfigMap", ns, "name-" + std::to_string(i * 7919)}];
-  REQUIRE_FALSE(app::write_record(client, record, {}, 300));
+  REQUIRE_FALSE(state::write_record(client, record, {}, 300));
   CHECK(record.pages.size() > 1);
-  CHECK(app::existing_record(client, app::survey(client, record.app), record.app).inventory == record.inventory);
+  CHECK(observe::existing_record(client, observe::survey(client, record.app), record.app).inventory ==
+        record.inventory);
 
   record.lock = {};
-  REQUIRE_FALSE(app::write_record(client, record, {.lock_token = "held"}, 300));
+  REQUIRE_FALSE(state::write_record(client, record, {.lock_token = "held"}, 300));
   CHECK(says(davit("inspect -a app").out, "name-7919 "));
   REQUIRE(exited(remove()));
   CHECK(kubectl("get configmaps -o name") == "configmap/kube-root-ca.crt\n");

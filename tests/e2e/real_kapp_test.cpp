@@ -1,7 +1,7 @@
 // Taking over the state that kapp itself left, from $DAVIT_TEST_DATA/fixtures/kapp-app.
 #include "base/environment.hpp"
-#include "manifest/files.hpp"
 #include "object/selector.hpp"
+#include "source/files.hpp"
 #include "support/scenario.hpp"
 
 namespace davit::test {
@@ -53,7 +53,7 @@ TEST_CASE_FIXTURE(
         "jsonpath={.items[*].metadata.uid}{..clusterIP}{..selector}");
   };
   const std::string before = state();
-  const std::string manifests = manifest::read_file(fixture + "manifests.yaml");
+  const std::string manifests = source::read_file(fixture + "manifests.yaml");
 
   cluster.audit();
   const Ran taken = deploy(manifests, "-a shop -c");

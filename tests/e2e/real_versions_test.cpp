@@ -1,5 +1,5 @@
 // Public manifests whose fate depends on the version of Kubernetes, or of kubectl.
-#include "manifest/load.hpp"
+#include "manifest/objects.hpp"
 #include "support/manifests.hpp"
 #include "support/scenario.hpp"
 

@@ -1,5 +1,5 @@
 // What differs between Kubernetes versions. This suite runs on the oldest supported one as well as on the newest.
-#include "manifest/files.hpp"
+#include "source/files.hpp"
 #include "support/scenario.hpp"
 
 namespace davit::test {
@@ -76,7 +76,7 @@ TEST_CASE_FIXTURE(Scenario, "a new account waits for its generated token only wh
 }
 
 TEST_CASE_FIXTURE(Scenario, "the account example updates its fields, and keeps generated entries out of sight") {
-  const std::string example = manifest::read_file("examples/account/builder.yaml");
+  const std::string example = source::read_file("examples/account/builder.yaml");
   REQUIRE(exited(deploy(example)));
   CHECK(has(get("secret/builder-token"), "data.token"));
   kubectl(

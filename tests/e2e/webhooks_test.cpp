@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "base/bytes.hpp"
-#include "manifest/files.hpp"
+#include "source/files.hpp"
 #include "support/scenario.hpp"
 
 namespace davit::test {
@@ -26,7 +26,7 @@ TEST_CASE_FIXTURE(
   sideEffects: None
   clientConfig: {{service: {{namespace: hooks, name: checker, port: {}}}, caBundle: {}}}
   rules: [{{apiGroups: [example.com], apiVersions: ['*'], resources: ['*'], operations: ['*']}}])",
-                         port, base64_encode(manifest::read_file(cluster.path("pki/ca.crt")))));
+                         port, base64_encode(source::read_file(cluster.path("pki/ca.crt")))));
   const std::string system = definition("Widget") + configuration + name_space("hooks") + workload("hooks/checker") +
                              service("hooks/checker", "clusterIP: " + address + ", ports: [{port: " + port + "}]");
   const Ran first = deploy(custom("Widget", "one") + system);

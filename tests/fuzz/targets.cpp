@@ -5,16 +5,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "app/planning.hpp"
-#include "app/record.hpp"
 #include "base/bytes.hpp"
 #include "base/environment.hpp"
-#include "kinds/readiness.hpp"
-#include "kube/connection.hpp"
-#include "kube/mirror.hpp"
-#include "kube/refusals.hpp"
-#include "manifest/load.hpp"
+#include "deploy/prepare.hpp"
+#include "health/readiness.hpp"
+#include "kube/api_errors.hpp"
+#include "kube/cluster.hpp"
+#include "kube/informer.hpp"
+#include "manifest/objects.hpp"
 #include "manifest/yaml_writer.hpp"
+#include "state/record.hpp"
 
 namespace davit {
 namespace {
@@ -28,7 +28,7 @@ void fuzz_manifest(const std::string& bytes) {
   const Objects objects = manifest::objects_in({{"input", bytes}}).objects;
   for (const Object& object : objects) manifest::objects_in({{"output", manifest::to_yaml(object.body())}});
   for (const plan::Goal goal : {plan::Goal::deploy, plan::Goal::delete_objects}) {
-    const plan::Plan plan = app::plan_offline({.goal = goal, .app = {.ns = "default"}}, objects);
+    const plan::Plan plan = deploy::plan_offline({.goal = goal, .app = {.ns = "default"}}, objects);
     require(plan.order.sorted().size() == plan.order.size());
   }
 }
@@ -51,22 +51,23 @@ void fuzz_kubeconfig(const std::string& bytes) {
 // The input is a stored revision; or the key "app" and the inventory, on either side of a newline.
 void fuzz_record(const std::string& bytes) {
   if (const Json stored = parse_json(bytes).value_or(Json()); has(stored, "options")) {
-    const std::string text = app::encode_task(app::decode_task(stored, "input"), Json::object());
-    require(app::encode_task(app::decode_task(parse_json(text).value_or(Json()), "output"), Json::object()) == text);
+    const std::string text = state::encode_task(state::decode_task(stored, "input"), Json::object());
+    require(state::encode_task(state::decode_task(parse_json(text).value_or(Json()), "output"), Json::object()) ==
+            text);
     return;
   }
   const std::size_t newline = bytes.find('\n');
   const std::string inventory = bytes.substr(newline + 1);
-  Json body = app::encode({.app = {"ns", "app"}, .id = "id"}).head.body();
+  Json body = state::encode({.app = {"ns", "app"}, .id = "id"}).head.body();
   body["data"]["app"] = bytes.substr(0, newline);
   body["binaryData"]["inventory"] = base64_encode(inventory.starts_with('[') ? gzip(inventory) : inventory);
   const Object head(body);
-  app::Record record = app::decode_head(head);
-  record.inventory = app::decode_inventory({head});
-  const app::StoredRecord stored = app::encode(record, 64);
-  require(app::decode_inventory(stored) == record.inventory);
-  require(app::decode_head(stored.head).settings == record.settings &&
-          app::decode_head(stored.head).revisions == record.revisions);
+  state::Record record = state::decode_head(head);
+  record.inventory = state::decode_inventory({head});
+  const state::StoredRecord stored = state::encode(record, 64);
+  require(state::decode_inventory(stored) == record.inventory);
+  require(state::decode_head(stored.head).settings == record.settings &&
+          state::decode_head(stored.head).revisions == record.revisions);
 }
 
 void fuzz_watch(const std::string& bytes) {
@@ -81,8 +82,8 @@ void fuzz_watch(const std::string& bytes) {
     const Json& body = at(event, "object");
     const Object object = kube::object_from(body, {group_of(text_at(body, "apiVersion")), "v1", text_at(body, "kind")},
                                             kube::Detail::whole);
-    kinds::readiness(object);
-    kinds::deletion_blocker(object);
+    health::readiness(object);
+    health::deletion_blocker(object);
     kube::classify(static_cast<int>(int_at(body, "code") % 1000), body, "");
   }
 }

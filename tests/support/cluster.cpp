@@ -9,7 +9,7 @@
 
 #include "base/environment.hpp"
 #include "base/text.hpp"
-#include "manifest/files.hpp"
+#include "source/files.hpp"
 
 namespace davit::test {
 namespace {
@@ -79,7 +79,7 @@ Cluster& Cluster::shared() {
 }
 
 std::string Cluster::server() const {
-  return text_at(parse_json(manifest::read_file(path("kubeconfig"))).value_or(Json()).at("clusters").at(0),
+  return text_at(parse_json(source::read_file(path("kubeconfig"))).value_or(Json()).at("clusters").at(0),
                  "cluster.server");
 }
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "manifest/load.hpp"
+#include "manifest/objects.hpp"
 #include "manifest/reader.hpp"
 
 namespace davit::test {
@@ -109,7 +109,7 @@ Objects objects(const std::string& yaml) {
 
 Objects objects_at(const std::string& path) {
   Diagnostics problems;
-  std::vector<manifest::File> files = manifest::read_inputs({path}, problems);
+  std::vector<manifest::File> files = source::read_inputs({path}, problems);
   return manifest::load_files(std::move(files), std::move(problems), false).objects;
 }
 

@@ -14,7 +14,7 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "manifest/files.hpp"
+#include "source/files.hpp"
 
 namespace davit::test {
 namespace {
@@ -180,7 +180,7 @@ Ran Process::so_far() const {
     shown_.append(block.data(), static_cast<std::size_t>(count));
   }
   if (has_screen_) return {code_, shown_};
-  return {code_, manifest::read_file(folder_.path("out")), manifest::read_file(folder_.path("err"))};
+  return {code_, source::read_file(folder_.path("out")), source::read_file(folder_.path("err"))};
 }
 
 bool Process::prints(std::string_view part) {

@@ -2,7 +2,7 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "manifest/files.hpp"
+#include "source/files.hpp"
 #include "support/process.hpp"
 
 namespace davit::test {
@@ -18,7 +18,7 @@ struct Module {
 // A module may include those that its row names, and all that they may.
 std::map<std::string, Module> documented_modules() {
   std::map<std::string, Module> modules;
-  for (const std::string& line : split(manifest::read_file("docs/architecture.md"), '\n')) {
+  for (const std::string& line : split(source::read_file("docs/architecture.md"), '\n')) {
     const Words cells = split(replace_all(line, "`", ""), '|');
     if (cells.size() != 6 || !line.starts_with("| `")) continue;
     Module module{{std::string(trim(cells[1]))}, trim(cells[4]) == "no"};
@@ -32,7 +32,7 @@ std::map<std::string, Module> documented_modules() {
 
 Words includes_of(const fs::path& file) {
   Words found;
-  for (const std::string& line : split(manifest::read_file(file), '\n')) {
+  for (const std::string& line : split(source::read_file(file), '\n')) {
     if (line.starts_with("#include ")) found.push_back(line.substr(9));
   }
   return found;

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
-#include "compat/matchers.hpp"
+#include "compat/kapp/matchers.hpp"
 #include "object/selector.hpp"
 #include "support/manifests.hpp"
 

@@ -2,8 +2,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "health/readiness.hpp"
 #include "kinds/accounts.hpp"
-#include "kinds/readiness.hpp"
 #include "kinds/workloads.hpp"
 #include "support/manifests.hpp"
 
@@ -115,7 +115,7 @@ TEST_CASE("readiness is judged for the current generation, which here is 2") {
             "pending: Retrying"},
            {olm, "", "conditions: [{type: Progressing, status: 'False', reason: Blocked}]", "failed: Blocked"},
        }) {
-    const kinds::Readiness readiness = kinds::readiness(
+    const health::Readiness readiness = health::readiness(
         one(row.type, "x, generation: 2", "spec: {" + std::string(row.spec) + "}\nstatus: {" + row.status + "}"));
     const std::string verdict =
         std::array{"ready: ", "pending: ", "failed: "}.at(static_cast<std::size_t>(readiness.state)) + readiness.detail;

@@ -1,8 +1,8 @@
 #include "base/text.hpp"
+#include "kube/api_errors.hpp"
+#include "kube/concurrency_limiter.hpp"
+#include "kube/informer.hpp"
 #include "kube/kubeconfig.hpp"
-#include "kube/mirror.hpp"
-#include "kube/refusals.hpp"
-#include "kube/window.hpp"
 #include "support/manifests.hpp"
 #include "support/process.hpp"
 

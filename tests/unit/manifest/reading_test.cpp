@@ -1,7 +1,7 @@
 #include <random>
 
 #include "base/text.hpp"
-#include "manifest/load.hpp"
+#include "manifest/objects.hpp"
 #include "manifest/reader.hpp"
 #include "manifest/yaml_writer.hpp"
 #include "support/manifests.hpp"

@@ -1,8 +1,8 @@
 // One test for each row of the table in docs/ordering.md.
 #include <doctest/doctest.h>
 
-#include "app/planning.hpp"
 #include "base/text.hpp"
+#include "deploy/prepare.hpp"
 #include "support/manifests.hpp"
 
 namespace davit::test {
@@ -12,7 +12,7 @@ namespace {
 class Order {
  public:
   explicit Order(const std::string& manifests, plan::Goal goal = plan::Goal::deploy)
-      : plan(app::plan_offline({.goal = goal, .app = {.ns = "ns"}}, objects(manifests))) {}
+      : plan(deploy::plan_offline({.goal = goal, .app = {.ns = "ns"}}, objects(manifests))) {}
 
   // "no" unless `later` waits for `earlier` directly; otherwise "exists" or "settled".
   [[nodiscard]] std::string waits(const std::string& later, const std::string& earlier) const {

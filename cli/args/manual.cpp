@@ -1,0 +1,105 @@
+#include "args/manual.hpp"
+
+#include <functional>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "args/help.hpp"
+#include "base/text.hpp"
+#include "base/version.hpp"
+
+namespace davit::cli {
+namespace {
+
+using CommandVisitor = std::function<void(const Command&, const std::string& path)>;
+
+void for_each_command(const Command& parent, const std::string& path, const CommandVisitor& visit) {
+  for (const Command& command : parent.subcommands) {
+    if (command.run) visit(command, path + " " + command.name);
+    for_each_command(command, path + " " + command.name, visit);
+  }
+}
+
+// Rare flags are many and shared, so each is described once, under the first command that has it.
+class FlagLister {
+ public:
+  Flags described_here(const Command& command, std::vector<std::string>& elsewhere) {
+    Flags flags;
+    for (const bool rarely : {false, true}) {
+      for (const Flag& flag : command.flags) {
+        if (flag.rare != rarely) continue;
+        if (seen_.insert(flag.names + flag.help).second || !rarely) {
+          flags.push_back(flag);
+        } else {
+          elsewhere.push_back(long_name(flag));
+        }
+      }
+    }
+    return flags;
+  }
+
+ private:
+  std::set<std::string> seen_;
+};
+
+std::string markdown_flags(FlagLister& lister, const Command& command) {
+  std::vector<std::string> elsewhere;
+  std::string text;
+  for (const Flag& flag : lister.described_here(command, elsewhere)) {
+    text += fmt::format("| `{}` | {} |\n", spelling_of(flag),
+                        replace_all(replace_all(meaning_of(flag), "|", "\\|"), "*", "\\*"));
+  }
+  if (!text.empty()) text.insert(0, "\n| Flag | Meaning |\n|---|---|\n");
+  return elsewhere.empty() ? text : fmt::format("{}\nAs above: `{}`.\n", text, join(elsewhere, "`, `"));
+}
+
+std::string roff(const std::string& text) {
+  return "\\&" + replace_all(replace_all(replace_all(text, "\\", "\\e"), "-", "\\-"), "'", "\\(aq");
+}
+
+std::string roff_flags(FlagLister& lister, const Command& command) {
+  std::vector<std::string> elsewhere;
+  std::string text;
+  for (const Flag& flag : lister.described_here(command, elsewhere)) {
+    text += fmt::format(".TP\n\\fB{}\\fR\n{}\n", roff(spelling_of(flag)), roff(meaning_of(flag)));
+  }
+  return elsewhere.empty() ? text : fmt::format("{}.PP\n{}\n", text, roff("As above: " + join(elsewhere, ", ") + "."));
+}
+
+std::string summary_with_aliases(const Command& command) {
+  return command.summary + (command.aliases.empty() ? "." : ". Also called: " + join(command.aliases, ", ") + ".");
+}
+
+}  // namespace
+
+std::string markdown_manual(const Command& root) {
+  FlagLister lister;
+  std::string text =
+      "# Commands\n\n`davit __manual markdown` writes this page. A boolean flag takes `=false`. A list may be "
+      "repeated, or joined by commas.\n\n## Every command\n" +
+      markdown_flags(lister, root);
+  for_each_command(root, root.name, [&](const Command& command, const std::string& path) {
+    text += fmt::format("\n## {}\n\n{}\n\n```sh\n{}\n```\n{}", path, summary_with_aliases(command),
+                        join(command.examples, "\n"), markdown_flags(lister, command));
+  });
+  return text;
+}
+
+std::string man_page(const Command& root) {
+  FlagLister lister;
+  std::string text = fmt::format(
+      ".TH DAVIT 1 \"\" \"davit {}\" \"User Commands\"\n.nh\n.ad l\n.SH NAME\ndavit \\- {}\n.SH SYNOPSIS\n{}\n.SH "
+      "FLAGS OF EVERY COMMAND\n{}.SH COMMANDS\n",
+      version(), root.summary, usage_of(root, root.name), roff_flags(lister, root));
+  for_each_command(root, root.name, [&](const Command& command, const std::string& path) {
+    text += fmt::format(".SS {}\n{}\n.PP\n.EX\n", roff(usage_of(command, path)), roff(summary_with_aliases(command)));
+    for (const std::string& example : command.examples) text += roff(example) + "\n";
+    text += ".EE\n" + roff_flags(lister, command);
+  });
+  return text +
+         ".SH EXIT STATUS\n0 for success, and 1 for any error. 2 for no changes and 3 for changes, where a flag asks "
+         "for that. 130 and 143 after SIGINT and SIGTERM.\n";
+}
+
+}  // namespace davit::cli

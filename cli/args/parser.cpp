@@ -1,0 +1,187 @@
+#include "args/parser.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <iostream>
+
+#include <CLI/CLI.hpp>
+
+#include "args/help.hpp"
+#include "base/environment.hpp"
+#include "base/text.hpp"
+
+namespace davit::cli {
+namespace {
+
+bool boolean_of(const Flag& flag, const std::string& text) {
+  if (is_among(lower(text), {"true", "t", "1"})) return true;
+  if (is_among(lower(text), {"false", "f", "0"})) return false;
+  throw Error(long_name(flag) + ": expected true or false, not \"" + text + "\"");
+}
+
+std::int64_t number_of(const Flag& flag, const std::string& text) {
+  const auto number = parse_integer(text);
+  if (!number) throw Error(long_name(flag) + ": expected a number, not \"" + text + "\"");
+  return *number;
+}
+
+// A comma can also be part of a group's name, an annotation's value, a URL or a file's name.
+bool splits_at_commas(const Flag& flag, const std::string& value) {
+  if (is_among(flag.value_name, {"GROUP", "SPEC"}) || (flag.value_name == "SELECTOR" && contains(value, "("))) {
+    return false;
+  }
+  std::error_code ignored;
+  return flag.value_name != "PATH" || (!contains(value, "://") && !std::filesystem::exists(value, ignored));
+}
+
+// Stores what was given for a flag. Unless it takes a list, the last value wins.
+struct Assignment {
+  const Flag& flag;
+  const std::vector<std::string>& values;
+  Diagnostics& remarks;
+
+  void operator()(Flag::NoEffect /*target*/) const {
+    remarks.push_back({long_name(flag) + " has no effect: " + flag.help});
+  }
+  void operator()(Flag::Refused /*target*/) const {
+    if (boolean_of(flag, values.back())) throw Error(long_name(flag) + " is not supported: " + flag.help);
+  }
+  void operator()(std::int64_t* target) const { *target = number_of(flag, values.back()); }
+  void operator()(std::optional<std::int64_t>* target) const { *target = number_of(flag, values.back()); }
+
+  void operator()(bool* target) const { *target = boolean_of(flag, values.back()); }
+  void operator()(std::optional<bool>* target) const { *target = boolean_of(flag, values.back()); }
+  void operator()(std::vector<std::string>* target) const {
+    for (const std::string& value : values) {
+      if (splits_at_commas(flag, value)) {
+        std::ranges::move(split(value, ','), std::back_inserter(*target));
+      } else {
+        target->push_back(value);
+      }
+    }
+  }
+  void operator()(std::string* target) const {
+    if (flag.required && values.back().empty()) throw Error(long_name(flag) + " is empty");
+    if (!flag.choices.empty() && !is_among(values.back(), flag.choices)) {
+      throw Error(long_name(flag) + ": there is no \"" + values.back() + "\"",
+                  "There are: " + join(flag.choices, ", "));
+    }
+    *target = values.back();
+  }
+  void operator()(Duration* target) const {
+    const auto duration = parse_duration(values.back());
+    if (!duration) {
+      throw Error(long_name(flag) + ": \"" + values.back() + "\" is not a duration", "Write it like 30s, 5m or 1h30m.");
+    }
+    *target = *duration;
+  }
+  void operator()(std::size_t* target) const {
+    const long long number = parse_integer(values.back()).value_or(0);
+    if (number < 1) throw Error(long_name(flag) + ": expected a number of 1 or more, not \"" + values.back() + "\"");
+    *target = static_cast<std::size_t>(number);
+  }
+};
+
+class Parser {
+ public:
+  Parser(const Command& root, const std::vector<std::string>& words, std::set<std::string>& given, Diagnostics& remarks)
+      : given_(given), remarks_(remarks) {
+    describe(app_, root, words);
+  }
+
+  const Command* parse(const Command& root, std::vector<std::string> words) {
+    std::ranges::reverse(words);
+    std::string failure;
+    try {
+      app_.parse(words);
+    } catch (const CLI::ParseError& error) {
+      failure = error.what();
+    }
+
+    const Command* command = &root;
+    std::string path = root.name;
+    for (const CLI::App* app = &app_; !app->get_subcommands().empty();) {
+      app = app->get_subcommands().front();
+      command = &*std::ranges::find(command->subcommands, app->get_name(), &Command::name);
+      path += " " + command->name;
+    }
+    if (!command->instead.empty()) throw Error("davit has no command " + command->name, command->instead);
+    help_ = help_ || help_all_;
+    const std::string see_help = "See: " + path + " --help";
+    const std::vector<std::string> extra = app_.remaining(/*recurse=*/true);
+    if (!help_ && !extra.empty()) throw unexpected(extra.front(), *command, root, see_help);
+    if (!help_ && !failure.empty()) throw Error(failure, see_help);
+    if (help_ || !command->run) {
+      std::cout << help_for(*command, root, path, help_all_);
+      return nullptr;
+    }
+    for (const Command* each : {&root, command}) assign(each->flags, see_help);
+    return command;
+  }
+
+ private:
+  void describe(CLI::App& app, const Command& command, const std::vector<std::string>& words) {
+    app.set_help_flag();
+    app.add_flag("-h,--help", help_);
+    app.add_flag("--help-all", help_all_);
+    app.allow_extras()->fallthrough()->require_subcommand(0, 1);
+    for (const Flag& flag : command.flags) {
+      CLI::Option* option = flag.value_name.empty() ? app.add_flag(flag.names) : app.add_option(flag.names);
+      options_[&flag] = option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+      // "-f a.yaml b.yaml", as a shell expands a pattern.
+      if (flag.value_name == "PATH") option->expected(1, -1)->allow_extra_args();
+    }
+    for (const Command& each : command.subcommands) {
+      // Describing them all would take longer than some commands do.
+      if (std::ranges::none_of(words, [&](const std::string& word) { return each.is_called(word); })) continue;
+      CLI::App* subcommand = app.add_subcommand(each.name);
+      for (const std::string& alias : each.aliases) subcommand->alias(alias);
+      describe(*subcommand, each, words);
+    }
+  }
+
+  void assign(const Flags& flags, const std::string& see_help) {
+    for (const Flag& flag : flags) {
+      std::vector<std::string> values = options_.at(&flag)->results();
+      if (!values.empty()) given_.insert(long_name(flag));
+      if (values.empty() && !flag.variable.empty() && !environment(flag.variable).empty()) {
+        values.push_back(environment(flag.variable));
+      }
+      if (!values.empty()) std::visit(Assignment{flag, values, remarks_}, flag.target);
+      if (values.empty() && flag.required) throw Error(long_name(flag) + " is required", see_help);
+    }
+  }
+
+  std::set<std::string>& given_;
+  Diagnostics& remarks_;
+  CLI::App app_;
+  std::map<const Flag*, const CLI::Option*> options_;
+  bool help_ = false;
+  bool help_all_ = false;
+};
+
+}  // namespace
+
+const Command* parse(const Command& root, std::vector<std::string> words, std::set<std::string>& given,
+                     Diagnostics& remarks) {
+  std::vector<std::string> spelled;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    std::string& word = words[i];
+    // kapp's --color is a boolean.
+    const auto follows = [&](const Command& each) { return each.is_called(words[i + 1]); };
+    if (word == "--color" &&
+        (i + 1 == words.size() || words[i + 1].starts_with('-') || std::ranges::any_of(root.subcommands, follows))) {
+      word += "=true";
+    }
+    // kubectl and kapp accept -n=shop, where CLI11 would read the value as "=shop"; and it skips an empty --flag=.
+    const bool short_with_equals = word.size() > 2 && word[0] == '-' && word[1] != '-' && word[2] == '=';
+    const bool empty_value = word.starts_with("--") && word.find('=') == word.size() - 1;
+    if (short_with_equals || empty_value) spelled.push_back(word.substr(0, word.find('=')));
+    spelled.push_back(short_with_equals || empty_value ? word.substr(word.find('=') + 1) : word);
+  }
+  if (!spelled.empty() && spelled.front() == "help") spelled.front() = "--help";
+  if (spelled.size() == 1 && is_among(spelled.front(), {"--version", "-v"})) spelled = {"version"};
+  return Parser(root, spelled, given, remarks).parse(root, spelled);
+}
+
+}  // namespace davit::cli

@@ -1,0 +1,63 @@
+#include "ui/signals.hpp"
+
+#include <atomic>
+#include <csignal>
+#include <string_view>
+#include <unistd.h>
+
+namespace davit::cli {
+namespace {
+
+volatile std::sig_atomic_t is_writing = 0;
+volatile std::sig_atomic_t received = 0;
+
+volatile std::sig_atomic_t is_drawn = 0;
+std::atomic<const std::string*> last_words = nullptr;
+
+void write_all(int file, std::string_view text) {
+  [[maybe_unused]] const auto written = write(file, text.data(), text.size());
+}
+
+[[noreturn]] void quit(int number) {
+  if (const std::string* words = last_words.load()) write_all(STDOUT_FILENO, *words);
+  _exit(exit_signalled + number);
+}
+
+void on_signal(int number) {
+  if (is_drawn != 0) write_all(STDERR_FILENO, erase_below);
+  if (is_writing == 0 || received != 0) quit(number);
+  received = number;
+  if (is_drawn == 0) write_all(STDERR_FILENO, "\n");
+  write_all(STDERR_FILENO, "stopping after the writes under way; interrupt again to quit at once\n");
+}
+
+}  // namespace
+
+void handle_signals() {
+  struct sigaction action{};
+  action.sa_handler = on_signal;
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+  // A reader that leaves, such as head, must not kill a deploy halfway.
+  action.sa_handler = SIG_IGN;
+  sigaction(SIGPIPE, &action, nullptr);
+}
+
+void set_writing(bool writing) {
+  is_writing = writing ? 1 : 0;
+  if (!writing && received != 0) quit(received);
+}
+
+void set_last_words(std::string text) {
+  static std::string kept;
+  last_words = nullptr;
+  kept = std::move(text);
+  last_words = &kept;
+}
+
+void set_drawn(bool drawn) { is_drawn = drawn ? 1 : 0; }
+
+int stop_signal() { return received; }
+
+}  // namespace davit::cli

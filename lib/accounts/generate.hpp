@@ -1,0 +1,17 @@
+// Manifests that davit derives from an app's own: an installer's RBAC, and the guard.
+#pragma once
+
+#include "accounts/installer.hpp"
+#include "kube/client.hpp"
+
+namespace davit::accounts {
+
+// With a cluster it also covers what would be pruned, and knows the roles that the manifests refer to. `client` may
+// be null.
+Objects installer_for(kube::Client* client, const plan::Options& options, Objects documents,
+                      const Installer& installer);
+
+// Needs no cluster.
+Objects guards_for(const plan::Options& options, const Objects& documents);
+
+}  // namespace davit::accounts

@@ -1,0 +1,315 @@
+#include "apply/executor.hpp"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "apply/diagnose.hpp"
+#include "apply/pod_failure_watcher.hpp"
+#include "apply/waiter.hpp"
+#include "apply/writer.hpp"
+#include "kinds/names.hpp"
+#include "kinds/workloads.hpp"
+#include "observe/contents.hpp"
+#include "plan/foreign_objects.hpp"
+
+namespace davit::apply {
+namespace {
+
+using graph::Node;
+using plan::Action;
+using plan::Step;
+using Kind = Event::Kind;
+
+constexpr std::ptrdiff_t few_workloads = 8;
+// A failure beyond these is likely more of the same.
+constexpr std::size_t most_diagnoses = 20;
+
+bool has_pods_to_watch(const Step& step) {
+  return step.wait && step.writes() && !step.leaves() && step.handling.examines_pods && kinds::is_workload(step.id());
+}
+
+class Execution {
+ public:
+  Execution(kube::Client& client, const plan::Plan& plan, const Catalog& catalog, const Limits& limits,
+            const Supervision& supervision)
+      : client_(client),
+        plan_(plan),
+        catalog_(catalog),
+        limits_(limits),
+        supervision_(supervision),
+        scheduler_(plan.order, limits.concurrency),
+        foreigners_(plan, catalog),
+        writer_(client, supervision.permit, std::min(limits.wait_timeout, limits.apply_timeout)),
+        scopes_(client, plan),
+        waiter_(
+            client, plan, scopes_, limits.wait_timeout,
+            [this](const Step& step, const std::string& detail) { report(node_of(step), Kind::waiting, detail); },
+            [this](const Step& step) { scheduler_.release(node_of(step)); }),
+        lookout_(client, scopes_, std::ranges::count_if(plan.steps, has_pods_to_watch) <= few_workloads) {
+    for (const Step& step : plan.steps) outcome_.steps.push_back({.action = step.action});
+  }
+
+  Outcome run(std::optional<Node> made) && {
+    client_.loop().run_until([&] {
+      supervision_.on_tick();
+      if (halted_ || supervision_.permit() == kube::Permit::never) {
+        scheduler_.halt();
+        waiter_.stop_all();
+      }
+      while (const auto node = halted_ ? std::nullopt : scheduler_.start_next()) {
+        node == made ? applied(*node, {Action::create}) : start(*node);
+      }
+      give_up_on_hopeless();
+      waiter_.drop_idle_feeds();
+      return scheduler_.finished();
+    });
+
+    kube::Batch batch(client_);
+    for (const auto& [index, node, last_seen] : to_diagnose_) {
+      diagnose(batch, plan_.steps[node], last_seen, outcome_.failures[index]);
+    }
+    batch.wait();
+    clean_up();
+    return std::move(outcome_);
+  }
+
+ private:
+  [[nodiscard]] Node node_of(const Step& step) const { return static_cast<Node>(&step - plan_.steps.data()); }
+
+  // While anything else is under way, it may be what their pods lack.
+  void give_up_on_hopeless() {
+    const std::vector<Node> hopeless = lookout_.hopeless();
+    if (scheduler_.writing() > 0 || hopeless.size() < scheduler_.waiting()) return;
+    for (const Node node : hopeless) waiter_.give_up(plan_.steps[node], "its pods cannot start");
+  }
+
+  // Hooks that ask to be deleted. It comes last, since a failed one's pods are what tells why.
+  void clean_up() {
+    kube::Batch batch(client_);
+    for (const auto& [node, live] : disposable_) {
+      const Step& step = plan_.steps[node];
+      const State state = outcome_.steps[node].state;
+      const bool goes = (state == State::settled && step.handling.deleted_on_success) ||
+                        (state == State::failed && step.handling.deleted_on_failure);
+      if (!goes) continue;
+      writer_.remove(step, live, false, batch.expect([this, which = node](const Written& written) {
+        if (written.refusal && !written.refusal.is(Cause::withheld)) {
+          report(which, Kind::warning, "cannot delete this hook: " + written.refusal.message);
+        }
+      }));
+    }
+    batch.wait();
+  }
+
+  void start(Node node) {
+    const Step& step = plan_.steps[node];
+    outcome_.steps[node].state = State::writing;
+    report(node, Kind::started);
+    if (!step.writes()) {
+      await_ready(node, step.live.value_or(step.object));
+    } else if (step.action == Action::await) {
+      await_maker(node);
+    } else if (step.action == Action::release) {
+      release(node, step.note);
+    } else if (step.action == Action::remove) {
+      step.object.is(kinds::name_space) && !plan_.options.delete_foreign ? remove_namespace(node) : remove(node);
+    } else if (step.action == Action::create && step.live) {
+      apply_after(node, *step.live);
+    } else if (step.action == Action::replace && step.live) {
+      writer_.remove(step, *step.live, /*foreground=*/true, [this, node](const Written& written) {
+        if (accept(node, written)) apply_after(node, written.object);
+      });
+    } else {
+      apply(node);
+    }
+  }
+
+  void await_maker(Node node) {
+    const auto found = [this, node](const Waited& waited) { applied(node, {Action::await, waited.last_seen}); };
+    scheduler_.pause(node);
+    waiter_.until_exists(plan_.steps[node], limits_.apply_timeout, then(node, "not there", found));
+  }
+
+  void apply_after(Node node, const Object& old) {
+    waiter_.until_gone(plan_.steps[node], old,
+                       then(node, "the old one is not gone", [this, node](const Waited&) { apply(node); }));
+  }
+
+  void apply(Node node) {
+    const Step& step = plan_.steps[node];
+    const auto write = [this, node](bool /*watched*/) {
+      writer_.apply(plan_.steps[node], [this, node](const Written& written) { applied(node, written); });
+    };
+    if (step.wait && kinds::deletes_itself(step.object)) {
+      waiter_.watch_object(step, write);
+    } else {
+      write(false);
+    }
+  }
+
+  void applied(Node node, const Written& written) {
+    if (!accept(node, written)) return;
+    const Step& step = plan_.steps[node];
+    if (step.handling.deleted_on_success || step.handling.deleted_on_failure) disposable_.emplace(node, written.object);
+    if (limits_.fail_early && has_pods_to_watch(step)) lookout_.watch(node, written.object);
+    if (written.object.terminating()) {
+      fail(node, "someone is deleting it", "Run this again once it is gone.");
+    } else {
+      await_ready(node, written.object);
+    }
+  }
+
+  void await_ready(Node node, const Object& known) {
+    if (!plan_.steps[node].wait) {
+      settle(node);
+      return;
+    }
+    scheduler_.written(node);
+    waiter_.until_ready(plan_.steps[node], known, then(node, "not ready", [this, node](const Waited& waited) {
+                          if (!waited.at_once) {
+                            report(node, Kind::ready, waited.kind == Waited::Kind::done ? waited.detail : "");
+                          }
+                          settle(node);
+                        }));
+  }
+
+  // The deciding look: by now, finalizers have removed what they were going to.
+  void remove_namespace(Node node) {
+    observe::list_contents(client_, {plan_.steps[node].id()}, catalog_,
+                           lifetime_.wrap([this, node](const observe::ContentsByContainer& found) {
+                             const plan::Contents& contents = found.at(plan_.steps[node].id());
+                             const std::string reason =
+                                 plan::reason_to_keep(foreigners_.in(plan_.steps[node].id(), contents), contents);
+                             if (!reason.empty()) report(node, Kind::warning, "kept, because " + reason);
+                             reason.empty() ? remove(node) : release(node, "");
+                           }));
+  }
+
+  void remove(Node node) {
+    const Step& step = plan_.steps[node];
+    const auto write = [this, node](bool foreground, bool await_pods) {
+      writer_.remove(plan_.steps[node], plan_.steps[node].object, foreground,
+                     [this, node, await_pods](const Written& written) { removed(node, written, await_pods); });
+    };
+    if (step.wait && step.handling.examines_pods && kinds::is_workload(step.id()) && !step.object.is(kinds::pod)) {
+      // Where pods cannot be listed, the server is asked to keep the workload until they are gone.
+      waiter_.watch_pods(step, [write](bool watched) { write(!watched, watched); });
+    } else {
+      write(false, false);
+    }
+  }
+
+  void removed(Node node, const Written& written, bool await_pods) {
+    if (!accept(node, written)) return;
+    const Step& step = plan_.steps[node];
+    scheduler_.written(node);
+    const auto all_gone = [this, node](const Waited&) {
+      bool& lingers = outcome_.steps[node].lingers;
+      if (plan_.steps[node].wait && (std::exchange(lingers, false) || waited_aloud_.contains(node))) {
+        report(node, Kind::gone);
+      }
+      settle(node);
+    };
+    const auto object_gone = [this, node, await_pods, all_gone](const Waited& waited) {
+      await_pods ? waiter_.until_pods_gone(plan_.steps[node], then(node, "not gone", all_gone)) : all_gone(waited);
+    };
+    if (written.gone || !step.wait) {
+      object_gone({});
+    } else {
+      waiter_.until_gone(step, written.object, then(node, "not gone", object_gone));
+    }
+  }
+
+  void release(Node node, const std::string& why) {
+    writer_.release(plan_.steps[node], [this, node, why](const Written& written) {
+      if (accept(node, written, why)) settle(node);
+    });
+  }
+
+  // Reports a write, and returns whether the step goes on.
+  bool accept(Node node, const Written& written, const std::string& detail = {}) {
+    if (written.refusal.is(Cause::withheld)) {
+      outcome_.steps[node].state = State::blocked;
+      scheduler_.failed(node);
+    } else if (written.refusal) {
+      halted_ = halted_ || limits_.halt_on_failed_write;
+      fail(node, diff::without_secrets(written.refusal.message, plan_.steps[node].object), written.refusal.hint);
+    } else {
+      outcome_.steps[node] = {State::waiting, written.action, written.action == Action::remove && !written.gone};
+      report(node, Kind::written, detail);
+    }
+    return !written.refusal;
+  }
+
+  Waiter::Done then(Node node, const char* still, Waiter::Done next) {
+    return [this, node, still, next = std::move(next)](const Waited& waited) {
+      switch (waited.kind) {
+        case Waited::Kind::doubtful: report(node, Kind::warning, waited.detail); [[fallthrough]];
+        case Waited::Kind::done: next(waited); return;
+        case Waited::Kind::stopped: scheduler_.failed(node); return;
+        case Waited::Kind::failed: fail(node, waited.detail); break;
+        case Waited::Kind::timed_out:
+          fail(node, fmt::format("{} after {}: {}", still, format_duration(waited.timeout), waited.detail));
+          break;
+      }
+      halted_ = halted_ || limits_.halt_on_failed_wait;
+      if (to_diagnose_.size() < most_diagnoses) {
+        to_diagnose_.emplace_back(outcome_.failures.size() - 1, node, waited.last_seen);
+      }
+    };
+  }
+
+  void settle(Node node) {
+    outcome_.steps[node].state = State::settled;
+    scheduler_.settled(node);
+    stop_looking(node);
+    report(node, Kind::settled);
+  }
+
+  void fail(Node node, const std::string& message, const std::string& hint = {}) {
+    outcome_.steps[node].state = State::failed;
+    outcome_.failures.push_back(plan_.steps[node].object.problem(message, hint));
+    scheduler_.failed(node);
+    stop_looking(node);
+    report(node, Kind::failed, message);
+  }
+
+  void stop_looking(Node node) {
+    waiter_.forget(plan_.steps[node]);
+    lookout_.forget(node);
+  }
+
+  void report(Node node, Kind kind, std::string detail = {}) {
+    if (kind == Kind::waiting) waited_aloud_.insert(node);
+    supervision_.on_event({kind, outcome_.steps[node].action, plan_.steps[node].id(), std::move(detail),
+                           outcome_.steps[node].lingers, node});
+  }
+
+  kube::Client& client_;
+  const plan::Plan& plan_;
+  const Catalog& catalog_;
+  const Limits& limits_;
+  const Supervision& supervision_;
+  Scheduler scheduler_;
+  plan::Foreigners foreigners_;
+  Writer writer_;
+  WatchScopes scopes_;
+  Waiter waiter_;
+  Lookout lookout_;
+  Outcome outcome_;
+  bool halted_ = false;
+  std::map<Node, Object> disposable_;
+  std::set<Node> waited_aloud_;
+  std::vector<std::tuple<std::size_t, Node, Object>> to_diagnose_;
+  http::Lifetime lifetime_;
+};
+
+}  // namespace
+
+Outcome execute(kube::Client& client, const plan::Plan& plan, const Catalog& catalog, const Limits& limits,
+                const Supervision& supervision, std::optional<graph::Node> made) {
+  return Execution(client, plan, catalog, limits, supervision).run(made);
+}
+
+}  // namespace davit::apply

@@ -1,0 +1,55 @@
+#include "apply/pod_failure_watcher.hpp"
+
+#include <chrono>
+#include <map>
+#include <memory>
+
+#include "health/failing_pods.hpp"
+#include "kinds/builtin.hpp"
+#include "kinds/names.hpp"
+#include "kinds/workloads.hpp"
+
+namespace davit::apply {
+
+void Lookout::watch(std::size_t step, const Object& workload) { watched_[step] = {workload, Clock::now()}; }
+
+std::vector<std::size_t> Lookout::hopeless() {
+  const Clock::time_point now = Clock::now();
+  if (now - looked_ < std::chrono::seconds(1)) return {};
+  looked_ = now;
+  std::vector<std::size_t> steps;
+  for (auto& [step, watched] : watched_) {
+    // Most are ready before their pods are worth a request.
+    if (now - watched.since > std::chrono::seconds(3) && is_hopeless(watched, now)) steps.push_back(step);
+  }
+  return steps;
+}
+
+std::shared_ptr<kube::Mirror> Lookout::mirror_for(const Object& workload) {
+  kube::Collection pods{kinds::resource_of(kinds::pod), workload.id().ns, kube::Detail::whole};
+  if (few_workloads_) {
+    pods.label_selector = kinds::pod_query(workload);
+  } else {
+    pods.ns = scopes_.scope_of(pods.resource, pods.ns);
+  }
+  std::weak_ptr<kube::Mirror>& shared = mirrors_[{pods.ns, pods.label_selector}];
+  std::shared_ptr<kube::Mirror> mirror = shared.lock();
+  if (!mirror) shared = mirror = std::make_shared<kube::Mirror>(client_, pods, [](const ObjectId&) {});
+  return mirror;
+}
+
+bool Lookout::is_hopeless(Watched& watched, Clock::time_point now) {
+  if (!watched.pods) watched.pods = mirror_for(watched.workload);
+  std::map<std::string, Clock::time_point> stuck;
+  bool found = false;
+  for (const auto& [id, pod] : watched.pods->objects_in(watched.workload.id().ns)) {
+    const auto grace = health::grace_for(pod);
+    if (!grace || !health::is_of_last_write(watched.workload, pod)) continue;
+    stuck[pod.uid()] = watched.stuck_since.try_emplace(pod.uid(), now).first->second;
+    found = found || now - stuck[pod.uid()] >= *grace;
+  }
+  watched.stuck_since = std::move(stuck);
+  return found;
+}
+
+}  // namespace davit::apply

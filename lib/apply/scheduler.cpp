@@ -1,0 +1,86 @@
+#include "apply/scheduler.hpp"
+
+#include <algorithm>
+
+namespace davit::apply {
+
+using graph::Need;
+using graph::Node;
+
+Scheduler::Scheduler(const graph::Dag& order, std::size_t concurrency)
+    : order_(order),
+      concurrency_(concurrency),
+      states_(order.members()),
+      written_(order.members()),
+      released_(order.members()),
+      unmet_(order.size()),
+      chain_lengths_(order.size()) {
+  std::vector<Node> nodes = order.sorted();
+  std::ranges::reverse(nodes);
+  for (const Node node : nodes) {
+    unmet_[node] = order.into(node).size();
+    for (const std::size_t edge : order.into(node)) {
+      std::size_t& length = chain_lengths_[order.edges()[edge].from];
+      length = std::max(length, chain_lengths_[node] + (order.is_junction(node) ? 0 : 1));
+    }
+  }
+  for (const Node node : nodes) {
+    if (order.into(node).empty()) unblock(node);
+  }
+}
+
+std::optional<Node> Scheduler::start_next() {
+  if (halted_ || startable_.empty() || writing_ >= concurrency_) return std::nullopt;
+  const Node step = order_.size() - startable_.top().second;
+  startable_.pop();
+  set_state(step, State::writing);
+  return step;
+}
+
+void Scheduler::written(Node step) {
+  if (written_[step] || (states_[step] != State::writing && states_[step] != State::waiting)) return;
+  written_[step] = true;
+  set_state(step, State::waiting);
+  satisfy(step, Need::written);
+}
+
+void Scheduler::settled(Node step) {
+  written(step);
+  if (states_[step] != State::waiting) return;
+  set_state(step, State::settled);
+  release(step);
+}
+
+void Scheduler::release(Node step) {
+  if (released_[step]) return;
+  released_[step] = true;
+  satisfy(step, Need::settled);
+}
+
+void Scheduler::failed(Node step) { set_state(step, State::failed); }
+
+void Scheduler::set_state(Node step, State state) {
+  if (states_[step] == State::writing) --writing_;
+  if (states_[step] == State::waiting) --waiting_;
+  states_[step] = state;
+  if (state == State::writing) ++writing_;
+  if (state == State::waiting) ++waiting_;
+}
+
+void Scheduler::satisfy(Node node, Need need) {
+  for (const std::size_t index : order_.out_of(node)) {
+    const graph::Edge& edge = order_.edges()[index];
+    if (edge.need == need && --unmet_[edge.to] == 0) unblock(edge.to);
+  }
+}
+
+void Scheduler::unblock(Node node) {
+  if (order_.is_junction(node)) {
+    satisfy(node, Need::written);
+    satisfy(node, Need::settled);
+  } else {
+    startable_.emplace(chain_lengths_[node], order_.size() - node);
+  }
+}
+
+}  // namespace davit::apply

@@ -1,0 +1,289 @@
+#include "apply/waiter.hpp"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "health/readiness.hpp"
+#include "kinds/builtin.hpp"
+#include "kinds/names.hpp"
+#include "kinds/workloads.hpp"
+
+namespace davit::apply {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Ending = Waited::Kind;
+using plan::Patience;
+using Presence = kube::Mirror::Presence;
+
+// For a first status or a generated token, which may never come.
+constexpr auto silence_patience = std::chrono::seconds(30);
+// A controller tries again after a failed clean-up, and the cause may just have been put right.
+constexpr auto failed_delete_patience = std::chrono::seconds(15);
+
+// Without a `kind`, the wait goes on.
+struct Finding {
+  std::optional<Ending> kind;
+  std::string detail;
+  Duration look_again{};  // If set, time alone can change the finding.
+  bool unblocks = false;
+};
+
+ObjectId kind_in_namespace(const ObjectId& id) { return {id.group, id.kind, id.ns, ""}; }
+
+Finding judge_present(const plan::Step& step, const Object& live, Duration waited) {
+  const health::Readiness readiness = step.readiness_of(live);
+  if (readiness.state == health::Readiness::State::failed) return {Ending::failed, readiness.detail};
+  if (!readiness.ready()) return {std::nullopt, readiness.detail, {}, readiness.unblocks};
+  std::string awaited;
+  if (step.patience == Patience::first_status && health::is_silent(live)) awaited = "no status from its controller yet";
+  if (step.patience == Patience::generated_token) awaited = health::generated_token_readiness(live).detail;
+  if (awaited.empty()) return {Ending::done, readiness.detail};
+  if (waited < silence_patience) return {std::nullopt, awaited, silence_patience - waited};
+  return {Ending::doubtful, fmt::format("{} after {}; going on without", awaited, format_duration(silence_patience))};
+}
+
+Finding judge_vanished(const plan::Step& step, const Object* last) {
+  if (!kinds::deletes_itself(step.object)) return {Ending::failed, "it was deleted before it was ready"};
+  if (last == nullptr) return {Ending::doubtful, "it deleted itself before davit could see how it ended"};
+  const health::Readiness readiness = health::readiness(*last);
+  if (readiness.state == health::Readiness::State::pending) {
+    return {Ending::failed, "it was deleted before it had finished"};
+  }
+  return {readiness.ready() ? Ending::done : Ending::failed, readiness.detail};
+}
+
+}  // namespace
+
+struct Waiter::Wait {
+  const plan::Step& step;
+  Feed& feed;
+  Object known;
+  Done done;
+  std::function<Finding(Wait&)> judge;
+  ObjectId subject;  // The object whose change would matter.
+  std::string detail;
+  Clock::time_point began = Clock::now();
+  http::Transport::Id deadline = 0;
+  http::Transport::Id reminder = 0;
+  Duration timeout{};
+  bool announcing = false;
+  bool over = false;
+
+  void unlist() {
+    for (auto [each, end] = feed.waits.equal_range(subject); each != end; ++each) {
+      if (each->second.get() != this) continue;
+      feed.waits.erase(each);
+      return;
+    }
+  }
+
+  kube::Mirror::Sighting look() {
+    const kube::Mirror::Sighting sighting = feed.mirror->look(known);
+    if (sighting.object != nullptr) known = *sighting.object;
+    return sighting;
+  }
+};
+
+Waiter::Waiter(kube::Client& client, const plan::Plan& plan, const WatchScopes& scopes, Duration timeout,
+               OnProgress on_progress, OnUnblock on_unblock)
+    : client_(client),
+      plan_(plan),
+      scopes_(scopes),
+      timeout_(timeout),
+      on_progress_(std::move(on_progress)),
+      on_unblock_(std::move(on_unblock)) {
+  for (const plan::Step& step : plan.steps) siblings_[kind_in_namespace(step.id())] += step.wait ? 1 : 0;
+}
+
+Waiter::Feed& Waiter::feed(const plan::Step& user, const kube::Collection& collection) {
+  const std::string key =
+      join({collection.resource.api_version(), collection.resource.kind, collection.ns, collection.label_selector,
+            collection.only_name, collection.detail == kube::Detail::whole ? "whole" : ""},
+           "|");
+  Feed& found = feeds_[key];
+  if (!found.mirror) {
+    found.mirror = std::make_unique<kube::Mirror>(client_, collection,
+                                                  [this, &found](const ObjectId& id) { on_change(found, id); });
+  }
+  if (used_[&user].insert(key).second) ++found.users;
+  idle_.erase(key);
+  return found;
+}
+
+Waiter::Feed& Waiter::feed_of(const plan::Step& step) {
+  kube::Collection collection{step.resource, step.id().ns, kube::Detail::whole};
+  // Only these say in their status what keeps them from going.
+  if (step.leaves() && !kinds::is_custom(step.id()) && !step.object.is(kinds::name_space)) {
+    collection.detail = kube::Detail::metadata;
+  }
+  const std::string scope = scopes_.scope_of(step.resource, collection.ns);
+  // A watch of one name can be granted by resourceNames, which matters most for a Job that deletes itself.
+  const bool alone = scope == collection.ns && siblings_[kind_in_namespace(step.id())] <= 1;
+  if (alone || step.action == plan::Action::await || kinds::deletes_itself(step.object)) {
+    collection.only_name = step.id().name;
+    return feed(step, collection);
+  }
+  collection.ns = scope;
+  if (!step.leaves() && step.action != plan::Action::replace && !(step.live && step.live->terminating())) {
+    collection.label_selector = fmt::format("{}={}", app_label, plan_.app_id);
+  }
+  return feed(step, collection);
+}
+
+Waiter::Feed& Waiter::pods_of(const plan::Step& step) {
+  const Resource pods = kinds::resource_of(kinds::pod);
+  return feed(step, {pods, scopes_.scope_of(pods, step.id().ns)});
+}
+
+void Waiter::forget(const plan::Step& step) {
+  const auto used = used_.extract(&step);
+  if (!used) return;
+  for (const std::string& key : used.mapped()) {
+    if (--feeds_.at(key).users == 0) idle_.insert(key);
+  }
+}
+
+void Waiter::drop_idle_feeds() {
+  // A watch costs nothing while it is idle, and spares a later step the list.
+  std::erase_if(idle_, [this](const std::string& key) {
+    const bool goes = feeds_.at(key).mirror->polls() || !client_.has_room_for_stream();
+    return goes && feeds_.erase(key) > 0;
+  });
+}
+
+void Waiter::when_started(Feed& feed, std::function<void(bool)> then) {
+  if (feed.mirror->started()) {
+    then(feed.mirror->complete() && !feed.mirror->trouble());
+  } else {
+    feed.starting.push_back(std::move(then));
+  }
+}
+
+void Waiter::watch_object(const plan::Step& step, std::function<void(bool)> then) {
+  when_started(feed_of(step), std::move(then));
+}
+void Waiter::watch_pods(const plan::Step& step, std::function<void(bool)> then) {
+  when_started(pods_of(step), std::move(then));
+}
+
+void Waiter::until_ready(const plan::Step& step, const Object& known, Done done) {
+  // Most objects are ready in the reply to their write, and then need no watch.
+  if (const Finding first = judge_present(step, known, {}); first.kind && !known.is_partial()) {
+    done({*first.kind, first.detail, known, true});
+    return;
+  }
+  const auto judge = [](Wait& wait) {
+    const kube::Mirror::Sighting sighting = wait.look();
+    if (sighting.presence == Presence::gone) return judge_vanished(wait.step, sighting.object);
+    return wait.known.is_partial() ? Finding{} : judge_present(wait.step, wait.known, Clock::now() - wait.began);
+  };
+  begin(std::make_shared<Wait>(Wait{step, feed_of(step), known, std::move(done), judge, step.id()}));
+}
+
+void Waiter::until_gone(const plan::Step& step, const Object& known, Done done) {
+  const auto judge = [](Wait& wait) -> Finding {
+    if (wait.look().presence == Presence::gone) return {Ending::done};
+    const std::string blocker = health::deletion_blocker(wait.known);
+    const Duration left = failed_delete_patience - (Clock::now() - wait.began);
+    if (!health::delete_has_failed(wait.known)) return {std::nullopt, blocker};
+    return left > Duration{} ? Finding{std::nullopt, blocker, left}
+                             : Finding{Ending::failed, "its controller cannot clean up: " + blocker};
+  };
+  begin(std::make_shared<Wait>(Wait{step, feed_of(step), known, std::move(done), judge, step.id()}));
+}
+
+void Waiter::until_pods_gone(const plan::Step& step, Done done) {
+  const auto judge = [](Wait& wait) -> Finding {
+    for (const auto& [id, pod] : wait.feed.mirror->objects_in(wait.step.id().ns)) {
+      if (!kinds::runs_pod(wait.step.object, pod)) continue;
+      wait.subject = id;
+      return {std::nullopt, fmt::format("{} is {}", pod.id().str(pod.id().ns),
+                                        pod.terminating() ? health::deletion_blocker(pod) : "still there")};
+    }
+    return {Ending::done};
+  };
+  begin(std::make_shared<Wait>(Wait{step, pods_of(step), step.object, std::move(done), judge}));
+}
+
+void Waiter::until_exists(const plan::Step& step, Duration timeout, Done done) {
+  const auto judge = [](Wait& wait) -> Finding {
+    const auto found = wait.feed.mirror->objects().find(wait.subject);
+    if (found == wait.feed.mirror->objects().end()) return {std::nullopt, "nobody has made it yet"};
+    wait.known = found->second;
+    return {Ending::done};
+  };
+  begin(std::make_shared<Wait>(Wait{step, feed_of(step), step.object, std::move(done), judge, step.id()}), timeout);
+}
+
+void Waiter::give_up(const plan::Step& step, const std::string& why) {
+  for (auto [each, end] = feed_of(step).waits.equal_range(step.id()); each != end; ++each) {
+    if (&each->second->step != &step) continue;
+    finish(std::shared_ptr(each->second), Ending::failed, why);
+    return;
+  }
+}
+
+void Waiter::begin(const std::shared_ptr<Wait>& wait, std::optional<Duration> timeout) {
+  if (!wait->subject.name.empty()) wait->feed.mirror->follow(wait->subject);
+  wait->timeout = timeout.value_or(timeout_);
+  wait->deadline = client_.loop().after(wait->timeout, lifetime_.wrap([this, wait] {
+    const Refusal& trouble = wait->feed.mirror->trouble();
+    finish(wait, Ending::timed_out, trouble ? "cannot read it: " + trouble.message : wait->detail);
+  }));
+  check(wait);
+}
+
+void Waiter::on_change(Feed& feed, const ObjectId& id) {
+  for (auto& then : std::exchange(feed.starting, {})) when_started(feed, std::move(then));
+  std::vector<std::shared_ptr<Wait>> affected;
+  const auto [first, last] =
+      id.name.empty() ? std::pair(feed.waits.begin(), feed.waits.end()) : feed.waits.equal_range(id);
+  for (auto each = first; each != last; ++each) affected.push_back(each->second);
+  for (const auto& wait : affected) check(wait);
+}
+
+void Waiter::check(const std::shared_ptr<Wait>& wait) {
+  if (wait->over) return;
+  wait->unlist();
+  const Finding finding = wait->judge(*wait);
+  if (finding.kind) {
+    finish(wait, *finding.kind, finding.detail);
+    return;
+  }
+  wait->feed.waits.emplace(wait->subject, wait);
+  if (finding.unblocks) on_unblock_(wait->step);
+  client_.loop().cancel(wait->reminder);
+  if (finding.look_again > Duration{}) {
+    wait->reminder = client_.loop().after(finding.look_again, lifetime_.wrap([this, wait] { check(wait); }));
+  }
+  if (std::exchange(wait->detail, finding.detail) != finding.detail) announce_later(wait);
+}
+
+// Most states pass too quickly to be worth a line.
+void Waiter::announce_later(const std::shared_ptr<Wait>& wait) {
+  if (std::exchange(wait->announcing, true)) return;
+  client_.loop().after(std::chrono::seconds(1), lifetime_.wrap([this, wait] {
+    wait->announcing = false;
+    if (!wait->over) on_progress_(wait->step, wait->detail);
+  }));
+}
+
+void Waiter::finish(const std::shared_ptr<Wait>& wait, Ending kind, std::string detail) {
+  if (std::exchange(wait->over, true)) return;
+  wait->unlist();
+  wait->feed.mirror->unfollow(wait->subject);
+  client_.loop().cancel(wait->deadline);
+  client_.loop().cancel(wait->reminder);
+  wait->done({kind, std::move(detail), wait->known, false, wait->timeout});
+}
+
+void Waiter::stop_all() {
+  for (auto& [key, each] : feeds_) {
+    while (!each.waits.empty()) finish(std::shared_ptr(each.waits.begin()->second), Ending::stopped, "");
+  }
+}
+
+}  // namespace davit::apply

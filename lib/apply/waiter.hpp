@@ -1,0 +1,96 @@
+// Waits, by watching, until objects are ready or gone. Every wait is bounded.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <set>
+
+#include "apply/watch_scopes.hpp"
+#include "kube/informer.hpp"
+#include "plan/plan.hpp"
+
+namespace davit::apply {
+
+struct Waited {
+  enum class Kind : std::uint8_t {
+    done,
+    doubtful,  // It counts as done, with `detail` as a warning.
+    failed,
+    timed_out,
+    stopped,
+  };
+
+  Kind kind = Kind::done;
+  std::string detail;
+  Object last_seen;
+  bool at_once = false;
+  Duration timeout{};
+};
+
+// The plan and the scopes must outlive the waiter.
+class Waiter {
+ public:
+  using Done = std::function<void(const Waited&)>;
+  using OnProgress = std::function<void(const plan::Step&, const std::string&)>;
+  using OnUnblock = std::function<void(const plan::Step&)>;
+
+  Waiter(kube::Client& client, const plan::Plan& plan, const WatchScopes& scopes, Duration timeout,
+         OnProgress on_progress, OnUnblock on_unblock);
+
+  // Calls back once all that happens to the step's object, or to its pods, will be seen; with whether they can be.
+  void watch_object(const plan::Step& step, std::function<void(bool)> then);
+  void watch_pods(const plan::Step& step, std::function<void(bool)> then);
+
+  // `known` is the latest state that the caller has seen. `done` may be called at once.
+  void until_ready(const plan::Step& step, const Object& known, Done done);
+  void until_gone(const plan::Step& step, const Object& known, Done done);
+  void until_pods_gone(const plan::Step& step, Done done);
+
+  // For an object that someone else is to make. Its kind need not be served yet.
+  void until_exists(const plan::Step& step, Duration timeout, Done done);
+
+  // Ends the step's wait as failed.
+  void give_up(const plan::Step& step, const std::string& why);
+  // Ends every wait as stopped.
+  void stop_all();
+
+  // The step will wait no more.
+  void forget(const plan::Step& step);
+  // Stops looking where no step looks, if that costs requests or keeps another from watching. Not for use inside a
+  // callback.
+  void drop_idle_feeds();
+
+ private:
+  struct Wait;
+  struct Feed {
+    std::unique_ptr<kube::Mirror> mirror;
+    std::multimap<ObjectId, std::shared_ptr<Wait>> waits;  // By the object whose change would matter.
+    std::size_t users = 0;
+    std::vector<std::function<void(bool)>> starting;
+  };
+
+  Feed& feed_of(const plan::Step& step);
+  Feed& pods_of(const plan::Step& step);
+  Feed& feed(const plan::Step& user, const kube::Collection& collection);
+  void when_started(Feed& feed, std::function<void(bool)> then);
+  void begin(const std::shared_ptr<Wait>& wait, std::optional<Duration> timeout = std::nullopt);
+  void on_change(Feed& feed, const ObjectId& id);
+  void check(const std::shared_ptr<Wait>& wait);
+  void announce_later(const std::shared_ptr<Wait>& wait);
+  void finish(const std::shared_ptr<Wait>& wait, Waited::Kind kind, std::string detail);
+
+  kube::Client& client_;
+  const plan::Plan& plan_;
+  const WatchScopes& scopes_;
+  Duration timeout_;
+  OnProgress on_progress_;
+  OnUnblock on_unblock_;
+  std::map<ObjectId, std::size_t> siblings_;  // How many steps wait, by kind and namespace.
+  std::map<std::string, Feed> feeds_;
+  std::map<const plan::Step*, std::set<std::string>> used_;  // These two hold keys of `feeds_`.
+  std::set<std::string> idle_;
+  http::Lifetime lifetime_;
+};
+
+}  // namespace davit::apply

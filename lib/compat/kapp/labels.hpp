@@ -1,0 +1,14 @@
+// The labels that go on manifests besides davit's marks: those of a Config, and kapp's own for an app that was kapp's.
+// Selectors cannot change, and a changed pod template restarts pods, so these stay exactly where kapp put them.
+#pragma once
+
+#include <string>
+
+#include "compat/kapp/config.hpp"
+#include "plan/desired_state.hpp"
+
+namespace davit::compat {
+
+void add_labels(plan::Intent& intent, const Config& config, const std::string& app_id, bool default_scoping);
+
+}  // namespace davit::compat

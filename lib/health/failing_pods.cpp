@@ -1,0 +1,69 @@
+#include "health/failing_pods.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "kinds/names.hpp"
+#include "kinds/workloads.hpp"
+#include "object/field_managers.hpp"
+
+namespace davit::health {
+namespace {
+
+std::vector<const Json*> container_statuses(const Object& holder) {
+  std::vector<const Json*> statuses = find_all(holder.body(), "status.initContainerStatuses[]");
+  std::ranges::copy(find_all(holder.body(), "status.containerStatuses[]"), std::back_inserter(statuses));
+  return statuses;
+}
+
+}  // namespace
+
+bool is_of_last_write(const Object& workload, const Object& candidate) {
+  if (workload.is(kinds::pod)) return candidate.uid() == workload.uid();
+  if (!kinds::runs_pod(workload, candidate) || candidate.terminating()) return false;
+  // Both times are the server's.
+  const bool later = std::ranges::any_of(list_at(workload.body(), "metadata.managedFields"), [&](const Json& entry) {
+    return text_at(entry, "manager") == field_manager && text_at(entry, "operation") == "Apply" &&
+           text_at(candidate.body(), "metadata.creationTimestamp") >= text_at(entry, "time");
+  });
+  const std::vector<const Json*> images = find_all(candidate.body(), "spec.containers[].image");
+  return later &&
+         std::ranges::all_of(find_all(workload.body(), kinds::pod_spec_path(workload.id()) + ".containers[].image"),
+                             [&](const Json* image) {
+                               return std::ranges::any_of(images, [&](const Json* each) { return *each == *image; });
+                             });
+}
+
+std::optional<Duration> grace_for(const Object& candidate) {
+  // The kubelet's back-off puts about five minutes between the first crash and the fifth restart.
+  constexpr std::int64_t most_restarts = 5;
+  for (const Json* status : container_statuses(candidate)) {
+    const std::string& reason = text_at(*status, "state.waiting.reason");
+    if (is_among(reason, {"InvalidImageName", "ErrImageNeverPull"})) return Duration{};
+    if (reason == "CrashLoopBackOff" && int_at(*status, "restartCount") >= most_restarts) return Duration{};
+    // A registry can be down for a moment, and an operator may be about to make a missing Secret.
+    if (is_among(reason, {"ErrImagePull", "ImagePullBackOff", "CreateContainerConfigError"})) {
+      return std::chrono::minutes(2);
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<ContainerRun> containers_of(const Object& holder) {
+  std::vector<ContainerRun> runs;
+  for (const Json* status : container_statuses(holder)) {
+    const bool ended = has(*status, "state.terminated");
+    runs.push_back(
+        {.name = text_at(*status, "name"),
+         .restarts = int_at(*status, "restartCount"),
+         .running = has(*status, "state.running"),
+         .ended = ended,
+         .failed = int_at(*status, ended ? "state.terminated.exitCode" : "lastState.terminated.exitCode") != 0});
+  }
+  return runs;
+}
+
+}  // namespace davit::health

@@ -1,0 +1,31 @@
+// Tells the pods that will not come up from those that need more time.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.hpp"
+#include "object/object.hpp"
+
+namespace davit::health {
+
+// Whether the pod comes from davit's last write of the workload. An older one may be what that write repairs.
+bool is_of_last_write(const Object& workload, const Object& candidate);
+
+// How long the pod has to stay as it is before there is no hope for it. Nothing if it is not stuck.
+std::optional<Duration> grace_for(const Object& candidate);
+
+struct ContainerRun {
+  std::string name;
+  std::int64_t restarts = 0;
+  bool running = false;
+  bool ended = false;  // Neither this nor `running` while it waits to start, or to start again.
+  bool failed = false;
+};
+
+// Init containers first.
+std::vector<ContainerRun> containers_of(const Object& holder);
+
+}  // namespace davit::health

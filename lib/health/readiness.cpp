@@ -1,0 +1,197 @@
+#include "health/readiness.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "health/custom_resources.hpp"
+#include "kinds/accounts.hpp"
+#include "kinds/builtin.hpp"
+#include "kinds/names.hpp"
+#include "kinds/workloads.hpp"
+
+namespace davit::health {
+namespace {
+
+Readiness counted(std::int64_t have, std::int64_t want, std::string_view what) {
+  const std::string detail = fmt::format("{} of {} {}", have, want, what);
+  return have >= want ? ready(detail) : pending(detail);
+}
+
+Readiness surplus(std::int64_t count) {
+  return pending(count_of(static_cast<std::size_t>(count), "old pod") + " still running");
+}
+
+Readiness of_replica_set(const Json& body) {
+  if (!observed(body)) return unobserved();
+  if (const Condition failure(body, "ReplicaFailure"); failure.is_true()) return pending(failure.text());
+  const std::int64_t want = int_at(body, "spec.replicas", 1);
+  if (const std::int64_t extra = int_at(body, "status.replicas") - want; extra > 0) return surplus(extra);
+  return counted(int_at(body, "status.availableReplicas"), want, "ready");
+}
+
+Readiness of_deployment(const Json& body) {
+  if (!observed(body)) return unobserved();
+  if (true_at(body, "spec.paused")) return ready("paused");
+  if (const Condition progressing(body, "Progressing"); progressing.is_false()) return failed(progressing.text());
+  const std::int64_t want = int_at(body, "spec.replicas", 1);
+  const std::int64_t updated = int_at(body, "status.updatedReplicas");
+  const std::int64_t old = int_at(body, "status.replicas") - updated;
+  if (old <= 0 || Condition(body, "ReplicaFailure").is_true()) return of_replica_set(body);
+  return updated < want ? counted(updated, want, "updated") : surplus(old);
+}
+
+Readiness of_stateful_set(const Json& body) {
+  if (!observed(body)) return unobserved();
+  const std::int64_t want = int_at(body, "spec.replicas", 1);
+  // With OnDelete, and below a partition, old pods are meant to stay.
+  if (text_at(body, "spec.updateStrategy.type") != "OnDelete") {
+    const std::int64_t to_update = want - int_at(body, "spec.updateStrategy.rollingUpdate.partition");
+    const std::int64_t updated = int_at(body, "status.updatedReplicas");
+    if (updated < to_update) return counted(updated, to_update, "updated");
+  }
+  if (const std::int64_t extra = int_at(body, "status.replicas") - want; extra > 0) return surplus(extra);
+  const bool waits = int_at(body, "spec.minReadySeconds") > 0;
+  return counted(int_at(body, waits ? "status.availableReplicas" : "status.readyReplicas"), want, "ready");
+}
+
+Readiness of_daemon_set(const Json& body) {
+  if (!observed(body)) return unobserved();
+  const std::int64_t want = int_at(body, "status.desiredNumberScheduled");
+  const std::int64_t updated = int_at(body, "status.updatedNumberScheduled");
+  if (text_at(body, "spec.updateStrategy.type") != "OnDelete" && updated < want) {
+    return counted(updated, want, "updated");
+  }
+  return counted(int_at(body, "status.numberAvailable"), want, "ready");
+}
+
+Readiness of_job(const Json& body) {
+  if (const Condition failure(body, "Failed"); failure.is_true()) return failed(failure.text());
+  if (Condition(body, "Complete").is_true()) return ready("complete");
+  if (true_at(body, "spec.suspend")) return ready("suspended");
+  return pending(
+      fmt::format("{} of {} complete", int_at(body, "status.succeeded"), int_at(body, "spec.completions", 1)));
+}
+
+Readiness of_pod(const Json& body) {
+  const std::string& phase = text_at(body, "status.phase");
+  if (phase == "Succeeded") return ready("complete");
+  if (phase == "Failed") return failed("the pod failed");
+  return Condition(body, "Ready").is_true() ? ready()
+                                            : pending(phase == "Running" ? "running, but not ready" : "pending");
+}
+
+Readiness of_service(const Json& body) {
+  const bool unaddressed =
+      text_at(body, "spec.type") == "LoadBalancer" && at(body, "status.loadBalancer.ingress").empty();
+  return unaddressed ? pending("no load balancer address yet") : ready();
+}
+
+Readiness of_crd(const Json& body) {
+  if (const Condition names(body, "NamesAccepted"); names.is_false()) return failed(names.text());
+  return Condition(body, "Established").is_true() ? ready("established") : pending("not established yet");
+}
+
+Readiness of_api_service(const Json& body) {
+  const Condition available(body, "Available");
+  if (available.is_true()) return ready();
+  return pending(available.present() ? available.text() : "not available yet");
+}
+
+Readiness of_claim(const Json& body) {
+  const std::string& phase = text_at(body, "status.phase");
+  if (phase == "Lost") return failed("its volume is lost");
+  return phase == "Bound" ? ready("bound") : pending("not bound to a volume yet");
+}
+
+Readiness of_token(const Json& body) { return has(body, "data.token") ? ready() : pending("no token in it yet"); }
+
+struct BuiltinRule {
+  KindName kind;
+  ReadinessRule rule;
+};
+
+constexpr BuiltinRule builtin_rules[] = {
+    {kinds::api_service, of_api_service},
+    {kinds::claim, of_claim},
+    {kinds::crd, of_crd},
+    {kinds::daemon_set, of_daemon_set},
+    {kinds::deployment, of_deployment},
+    {kinds::job, of_job},
+    {kinds::pod, of_pod},
+    {kinds::replica_set, of_replica_set},
+    {kinds::replication_controller, of_replica_set},
+    {kinds::service, of_service},
+    {kinds::stateful_set, of_stateful_set},
+};
+
+ReadinessRule rule_for(const Object& object) {
+  for (const BuiltinRule& each : builtin_rules) {
+    if (object.is(each.kind)) return each.rule;
+  }
+  if (kinds::account_of_token(object) && has(object.body(), "type")) return of_token;
+  if (!kinds::is_custom(object.id())) return nullptr;
+  const ReadinessRule known = known_custom_rule(object.id());
+  return known != nullptr ? known : by_convention;
+}
+
+}  // namespace
+
+bool has_readiness(const Object& object) { return rule_for(object) != nullptr; }
+
+Readiness readiness(const Object& live) {
+  // A Job that deletes itself is judged by how it ended.
+  if (live.terminating() && !kinds::deletes_itself(live)) return pending("being deleted");
+  const ReadinessRule rule = rule_for(live);
+  return rule != nullptr ? rule(live.body()) : ready();
+}
+
+bool gets_generated_token(const Object& object, const Catalog& catalog) {
+  constexpr long long first_without = 24;
+  return object.is(kinds::service_account) &&
+         parse_integer(split(catalog.server_version, '.').back()).value_or(first_without) < first_without;
+}
+
+Readiness generated_token_readiness(const Object& account) {
+  const bool has_token = std::ranges::any_of(list_at(account.body(), "secrets"), [&](const Json& entry) {
+    return contains(text_at(entry, "name"), "-token-");
+  });
+  return has_token ? ready() : pending("no generated token yet");
+}
+
+bool is_silent(const Object& live) {
+  return rule_for(live) == by_convention && at(live.body(), "status.conditions").empty();
+}
+
+bool binds_on_first_use(const Object& pending_claim, const Objects& classes) {
+  if (!text_at(pending_claim.body(), "spec.volumeName").empty()) return false;
+  const Json& named = at(pending_claim.body(), "spec.storageClassName");
+  return std::ranges::any_of(classes, [&](const Object& each) {
+    const bool is_default = each.annotation("storageclass.kubernetes.io/is-default-class") == "true";
+    return (named.is_null() ? is_default : text_of(named) == each.id().name) &&
+           text_at(each.body(), "volumeBindingMode") == "WaitForFirstConsumer";
+  });
+}
+
+bool delete_has_failed(const Object& live) {
+  return known_custom_rule(live.id()) != nullptr && Condition(live.body(), "DeleteFailed").is_true();
+}
+
+std::string deletion_blocker(const Object& live) {
+  std::vector<std::string> causes;
+  const std::vector<std::string> finalizers = texts_at(live.body(), "metadata.finalizers");
+  if (!finalizers.empty()) {
+    causes.push_back(
+        fmt::format("held by the finalizer{} {}", finalizers.size() == 1 ? "" : "s", join(finalizers, ", ")));
+  }
+  if (live.is(kinds::name_space)) {
+    for (const Json& condition : list_at(live.body(), "status.conditions")) {
+      if (text_at(condition, "status") == "True") causes.push_back(text_at(condition, "message"));
+    }
+  } else if (const std::string failure = delete_failure(live.body()); kinds::is_custom(live.id()) && !failure.empty()) {
+    causes.push_back(failure);
+  }
+  return causes.empty() ? "terminating" : join(causes, "; ");
+}
+
+}  // namespace davit::health

@@ -1,0 +1,43 @@
+// Whether an object has become what its manifest asks for, judged from its status for the current generation.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "object/discovery.hpp"
+#include "object/object.hpp"
+
+namespace davit::health {
+
+struct Readiness {
+  enum class State : std::uint8_t { ready, pending, failed };
+
+  State state = State::ready;
+  std::string detail;     // Such as "2 of 3 ready".
+  bool unblocks = false;  // It is pending, but what needs it may start.
+
+  [[nodiscard]] bool ready() const { return state == State::ready; }
+};
+
+// Whether readiness() needs more than the object's metadata.
+bool has_readiness(const Object& object);
+
+Readiness readiness(const Object& live);
+
+// Before 1.24 the cluster gives each account a token Secret, and a pod needs it.
+bool gets_generated_token(const Object& object, const Catalog& catalog);
+Readiness generated_token_readiness(const Object& account);
+
+// A custom resource of an unknown kind whose controller has reported nothing. It counts as ready.
+bool is_silent(const Object& live);
+
+// Whether a claim stays pending until a pod uses it, given the cluster's StorageClasses.
+bool binds_on_first_use(const Object& pending_claim, const Objects& classes);
+
+// Whether the controller of a known kind says that it could not clean up.
+bool delete_has_failed(const Object& live);
+
+// What keeps a deleted object from going.
+std::string deletion_blocker(const Object& live);
+
+}  // namespace davit::health

@@ -1,0 +1,196 @@
+#include "kinds/normalize.hpp"
+
+#include <set>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "base/bytes.hpp"
+#include "base/text.hpp"
+#include "kinds/accounts.hpp"
+#include "kinds/builtin.hpp"
+#include "kinds/names.hpp"
+#include "kinds/workloads.hpp"
+#include "object/field_managers.hpp"
+#include "object/marks.hpp"
+
+namespace davit::kinds {
+namespace {
+
+// The finders give constant access; the body that they point into here is this file's own to change.
+Json& editable(const Json& part) { return const_cast<Json&>(part); }
+
+void erase_at(Json& body, std::string_view parents, std::string_view key, bool (*when)(const Json&)) {
+  for (const Json* parent : find_all(body, parents)) {
+    if (parent->is_object() && when(member(*parent, key))) editable(*parent).erase(key);
+  }
+}
+
+bool always(const Json& /*value*/) { return true; }
+bool is_empty(const Json& value) { return value.empty(); }
+
+// Templates leave nulls behind, and to the server a null is a claim on the field: "replicas: null" resets it to 1.
+void erase_nulls(Json& node) {
+  if (node.is_object()) {
+    std::erase_if(node.get_ref<Json::object_t&>(), [](const auto& entry) { return entry.second.is_null(); });
+  }
+  if (!node.is_structured()) return;
+  for (Json& child : node) erase_nulls(child);
+}
+
+class Preparation {
+ public:
+  Preparation(Object manifest, Diagnostics& problems)
+      : id_(manifest.id()), source_(manifest.source()), body_(std::move(manifest).take_body()), problems_(problems) {}
+
+  Object run() && {
+    remove_server_fields(body_);
+    remove_marks(body_);
+    remove_generated_entries(body_);
+    require_texts("metadata.labels");
+    require_texts("metadata.annotations");
+    if (id_.is(config_map)) require_texts("data");
+    if (id_.is(secret)) encode_secret();
+    if (is_workload(id_)) check_containers();
+    // To a custom resource a null can mean something, as it does in a Helm release's values.
+    if (!id_.is(crd)) erase_nulls(is_custom(id_) ? body_["metadata"] : body_);
+    leave_to_controllers();
+    return Object(std::move(body_), source_);
+  }
+
+ private:
+  void complain(const std::string& message, std::string hint = {}) {
+    problems_.push_back({id_.str(id_.ns) + ": " + message, source_, std::move(hint)});
+  }
+
+  void require_text(const std::string& field, const Json& value) {
+    if (value.is_string() || value.is_null()) return;
+    complain(fmt::format("{} must be a string, but reads as {} {}", field, value.is_structured() ? "an" : "a",
+                         value.type_name()),
+             value.is_boolean() ? "Put it in quotes: YAML reads yes, no, on, off, true and false as booleans."
+                                : "Put it in quotes.");
+  }
+
+  void require_texts(std::string_view path) {
+    const Json& map = at(body_, path);
+    if (!map.is_null() && !map.is_object()) {
+      complain(fmt::format("{} must be a map", path));
+      editable(map) = nullptr;
+    }
+    for_each_member(body_, path, [&](const std::string& key, const Json& value) {
+      require_text(fmt::format("{}.{}", path, key), value);
+      if (value.is_null()) editable(value) = "";
+    });
+  }
+
+  // Ownership of stringData says nothing about data, so a key dropped from it would stay for ever.
+  void encode_secret() {
+    require_texts("data");
+    require_texts("stringData");
+    for_each_member(body_, "data", [&](const std::string& key, const Json& value) {
+      if (!base64_decode(text_of(value))) {
+        complain("data." + key + " is not base64", "Plain text belongs under stringData.");
+      }
+    });
+    for_each_member(body_, "stringData", [&](const std::string& key, const Json& value) {
+      body_["data"][key] = base64_encode(text_of(value));
+    });
+    body_.erase("stringData");
+  }
+
+  void check_containers() {
+    for (const char* list : {".containers[]", ".initContainers[]"}) {
+      for (const Json* container : find_all(body_, pod_spec_path(id_) + list)) {
+        const std::string& name = text_at(*container, "name");
+        std::set<std::string> seen;
+        const auto once = [&](const std::string& what) {
+          if (!seen.insert(what).second) {
+            complain(fmt::format("container {} lists {} twice", name, what), "Keep one of them.");
+          }
+        };
+        for (const Json& variable : list_at(*container, "env")) {
+          once("the variable " + text_at(variable, "name"));
+          require_text(fmt::format("the value of {} in container {}", text_at(variable, "name"), name),
+                       at(variable, "value"));
+        }
+        for (const Json& port : list_at(*container, "ports")) {
+          once(fmt::format("the port {}/{}", to_json(at(port, "containerPort")),
+                           has(port, "protocol") ? text_at(port, "protocol") : "TCP"));
+        }
+      }
+    }
+  }
+
+  // Applying these would blank what a controller fills in, or own a map that others add to.
+  void leave_to_controllers() {
+    erase_at(body_, "metadata", "labels", is_empty);
+    erase_at(body_, "metadata", "annotations", is_empty);
+    if (id_.is(cluster_role) && has(body_, "aggregationRule")) body_.erase("rules");
+    if (id_.is(service)) erase_at(body_, "spec", "clusterIP", [](const Json& value) { return text_of(value).empty(); });
+    // Charts write "Cg==", an encoded newline, as a placeholder for the bundle that is injected later.
+    const auto placeholder = [](const Json& value) { return is_among(text_of(value), {"", "Cg=="}); };
+    if (is_webhook_configuration(id_)) erase_at(body_, "webhooks[].clientConfig", "caBundle", placeholder);
+    if (id_.is(api_service)) erase_at(body_, "spec", "caBundle", placeholder);
+    if (id_.is(crd)) erase_at(body_, "spec.conversion.webhook.clientConfig", "caBundle", placeholder);
+    if (id_.is(service_account)) erase_at(body_, "", "secrets", is_empty);
+  }
+
+  ObjectId id_;
+  Location source_;
+  Json body_;
+  Diagnostics& problems_;
+};
+
+}  // namespace
+
+Object prepare(Object manifest, Diagnostics& problems) { return Preparation(std::move(manifest), problems).run(); }
+
+void remove_server_fields(Json& body) {
+  erase_at(body, "", "status", always);
+  for (const std::string_view key : {"creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp",
+                                     "generation", "managedFields", "resourceVersion", "selfLink", "uid"}) {
+    erase_at(body, "metadata", key, always);
+  }
+  for (const std::string_view key : {"deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation",
+                                     "kubectl.kubernetes.io/last-applied-configuration"}) {
+    erase_at(body, "metadata.annotations", key, always);
+  }
+}
+
+bool holds_secrets(const ObjectId& id) { return id.is(secret); }
+
+Json body_over(const Object& manifest, const Object& live) {
+  Json body = manifest.body();
+  if (!manifest.is(service_account)) return body;
+  // Once davit has sent the list, leaving it out would delete all of it.
+  const bool ours = !Owners(live.body()).only(field_manager).of_member("imagePullSecrets").empty();
+  if (!ours && !has(body, "imagePullSecrets")) return body;
+  for (const Json& entry : list_at(live.body(), "imagePullSecrets")) {
+    if (is_generated_for(live.id().name, text_at(entry, "name"))) body["imagePullSecrets"].push_back(entry);
+  }
+  return body;
+}
+
+void remove_generated_entries(Json& body) {
+  if (text_at(body, "kind") != service_account.kind || text_at(body, "apiVersion") != "v1") return;
+  for (const char* list : {"secrets", "imagePullSecrets"}) {
+    if (!at(body, list).is_array()) continue;
+    const auto generated = [&](const Json& entry) {
+      return is_generated_for(text_at(body, "metadata.name"), text_at(entry, "name"));
+    };
+    if (std::erase_if(body[list].get_ref<Json::array_t&>(), generated) > 0) erase_at(body, "", list, is_empty);
+  }
+}
+
+Json patch_before_apply(const Object& manifest, const Object& live) {
+  // The defaulted rollingUpdate belongs to nobody, so an apply cannot remove it, and it may not stay.
+  if (!manifest.is(deployment) || text_at(manifest.body(), "spec.strategy.type") != "Recreate" ||
+      !has(live.body(), "spec.strategy.rollingUpdate")) {
+    return nullptr;
+  }
+  Json patch;
+  patch["spec"]["strategy"] = {{"type", "Recreate"}, {"rollingUpdate", nullptr}};
+  return patch;
+}
+
+}  // namespace davit::kinds

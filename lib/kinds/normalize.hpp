@@ -1,0 +1,28 @@
+// Where server-side apply would do harm with a manifest as it is written, and what davit sends instead.
+#pragma once
+
+#include "object/object.hpp"
+
+namespace davit::kinds {
+
+// The manifest as it is to be applied. What the server would refuse obscurely, or with a secret in its message,
+// goes to `problems`.
+Object prepare(Object manifest, Diagnostics& problems);
+
+// Removes what the server, not the author, writes into every object.
+void remove_server_fields(Json& body);
+
+// Whether the values under `data`, and copies of them in annotations, must never be shown.
+bool holds_secrets(const ObjectId& id);
+
+// The body to apply over `live`. An account's imagePullSecrets are replaced as a whole, so the entries that the
+// cluster generated have to be sent again.
+Json body_over(const Object& manifest, const Object& live);
+
+// Takes the entries that the cluster generated out of an account's body.
+void remove_generated_entries(Json& body);
+
+// A merge patch without which the server would refuse to go from `live` to `manifest`; null if none is needed.
+Json patch_before_apply(const Object& manifest, const Object& live);
+
+}  // namespace davit::kinds

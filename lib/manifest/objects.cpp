@@ -1,0 +1,123 @@
+#include "manifest/objects.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "manifest/reader.hpp"
+
+namespace davit::manifest {
+namespace {
+
+std::optional<Diagnostic> not_a_manifest(const Json& body, const Location& where) {
+  const std::string file = lower(std::filesystem::path(where.file).stem().string());
+  if (!body.is_object()) {
+    return Diagnostic{fmt::format("expected a Kubernetes object, but found a value of type {}", body.type_name()),
+                      where};
+  }
+  if (text_at(body, "apiVersion").starts_with("kustomize.config.k8s.io/") ||
+      (file == "kustomization" && !has(body, "metadata"))) {
+    return Diagnostic{"this is a kustomization, not a manifest", where,
+                      "Pipe in its output: kustomize build DIR | davit ... -f -"};
+  }
+  for (const char* field : {"apiVersion", "kind"}) {
+    if (!text_at(body, field).empty()) continue;
+    const bool of_chart = file.starts_with("values") || file == "chart";
+    return Diagnostic{fmt::format("this is not a Kubernetes object: it has no {}", field), where,
+                      of_chart ? "For a Helm chart, pipe in its output: helm template NAME DIR | davit ... -f -" : ""};
+  }
+  return std::nullopt;
+}
+
+std::optional<Diagnostic> bad_identity(const Json& body, const Location& where) {
+  const auto problem = [&](const std::string& message, const std::string& hint = "") {
+    return Diagnostic{text_at(body, "kind") + ": " + message, where, hint};
+  };
+  for (const char* field : {"metadata.name", "metadata.namespace"}) {
+    if (has(body, field) && !at(body, field).is_string()) {
+      return problem(fmt::format("{} must be a string", field), "Put it in quotes.");
+    }
+  }
+  const std::string& name = text_at(body, "metadata.name");
+  const std::string& ns = text_at(body, "metadata.namespace");
+  if (name.empty()) {
+    return problem("it has no metadata.name", has(body, "metadata.generateName")
+                                                  ? "An object with a generated name could not be found again."
+                                                  : "");
+  }
+  if (!is_path_segment(name)) {
+    return problem(fmt::format("\"{}\" cannot be a name", name), "A name holds no / or %, and is not . or ..");
+  }
+  if (!ns.empty() && !is_dns_label(ns)) {
+    return problem(fmt::format("\"{}\" cannot be a namespace", ns),
+                   "Use up to 63 lower-case letters, digits and dashes.");
+  }
+  return std::nullopt;
+}
+
+void add_object(Json body, const Location& where, Loaded& loaded) {
+  auto problem = not_a_manifest(body, where);
+  // kapp's Config is never sent anywhere, and needs no name.
+  if (!problem && !text_at(body, "apiVersion").starts_with("kapp.k14s.io/")) problem = bad_identity(body, where);
+  if (problem) {
+    loaded.problems.push_back(std::move(*problem));
+  } else if (loaded.objects.size() == max_objects) {
+    throw Error(fmt::format("the input holds more than {} objects", max_objects), "Split it into several apps.", where);
+  } else {
+    loaded.objects.emplace_back(std::move(body), where);
+  }
+}
+
+void add_document(Document document, const std::string& file, Loaded& loaded) {
+  const std::string kind = text_at(document.value, "kind");
+  const bool is_list =
+      at(document.value, "items").is_array() || (kind.ends_with("List") && document.value.contains("items"));
+  if (!is_list) {
+    add_object(std::move(document.value), {file, document.line}, loaded);
+    return;
+  }
+  std::size_t index = 0;
+  for (Json& item : document.value["items"]) {
+    // The items of a list of one kind, as the server sends it, do not repeat that kind.
+    if (item.is_object() && !has(item, "kind") && !has(item, "apiVersion") && kind.ends_with("List")) {
+      item["apiVersion"] = text_at(document.value, "apiVersion");
+      item["kind"] = kind.substr(0, kind.rfind("List"));
+    }
+    const int line = index < document.item_lines.size() ? document.item_lines[index] : document.line;
+    add_document({.value = std::move(item), .line = line}, file, loaded);
+    ++index;
+  }
+}
+
+}  // namespace
+
+Loaded objects_in(std::vector<File> files) {
+  Loaded loaded;
+  std::vector<std::string> names;
+  std::ranges::transform(files, std::back_inserter(names), &File::name);
+  auto name = names.begin();
+  for (Reading& reading : read_documents(std::move(files))) {
+    std::ranges::move(reading.problems, std::back_inserter(loaded.problems));
+    std::ranges::move(reading.warnings, std::back_inserter(loaded.warnings));
+    for (Document& document : reading.documents) add_document(std::move(document), *name, loaded);
+    ++name;
+  }
+  return loaded;
+}
+
+Loaded load_files(std::vector<File> files, Diagnostics problems, bool allow_empty) {
+  const std::string first_file = files.size() == 1 ? files.front().name : "";
+  Loaded loaded = objects_in(std::move(files));
+  std::ranges::move(loaded.problems, std::back_inserter(problems));
+  throw_if_any(std::move(problems));
+  if (loaded.objects.empty() && !allow_empty) {
+    throw Error("the input holds no objects",
+                "If a command before the pipe made it, check that command. To remove an app, use davit delete.",
+                {first_file});
+  }
+  return loaded;
+}
+
+}  // namespace davit::manifest

@@ -1,0 +1,112 @@
+#include "migrate/helm_takeover.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "base/bytes.hpp"
+#include "base/text.hpp"
+#include "kinds/builtin.hpp"
+#include "kinds/names.hpp"
+#include "kube/requests.hpp"
+#include "manifest/objects.hpp"
+#include "object/other_tools.hpp"
+#include "observe/reads.hpp"
+
+namespace davit::migrate {
+namespace {
+
+// Helm keeps them in Secrets, or else in ConfigMaps.
+kube::Listing helm_records(kube::Client& client, const std::string& ns, const std::string& name) {
+  kube::Listing listing;
+  for (const KindName kind : {kinds::secret, kinds::config_map}) {
+    listing = kube::list_now(client, {kinds::resource_of(kind), ns, kube::Detail::whole, "owner=helm,name=" + name});
+    std::erase_if(listing.objects, std::not_fn(is_helm_record));
+    if (listing.refusal || !listing.objects.empty()) break;
+  }
+  return listing;
+}
+
+// Nothing if the record cannot be read.
+std::optional<Objects> objects_in_record(const Object& record) {
+  std::string text = text_at(record.body(), "data.release");
+  if (record.is(kinds::secret)) text = base64_decode(text).value_or("");
+  const std::string packed = base64_decode(text).value_or("");
+  const Json release = parse_json(gunzip(packed, manifest::max_input_bytes).value_or(packed)).value_or(Json());
+  if (!release.is_object()) return std::nullopt;
+  manifest::Loaded loaded = manifest::objects_in({{record.id().name, text_at(release, "manifest")}});
+  return loaded.problems.empty() ? std::optional(std::move(loaded.objects)) : std::nullopt;
+}
+
+// Why the release has to stay; empty if it need not.
+std::string still_in_use(kube::Client& client, const std::string& release, const Objects& records,
+                         const plan::Intent& intent, plan::Snapshot& snapshot) {
+  const Object& last =
+      *std::ranges::max_element(records, {}, [](const Object& each) { return parse_integer(each.label("version")); });
+  std::set<ObjectId> taken = ids_of(intent.manifests);
+  for (const ObjectId& id : intent.untouched) taken.erase(id);
+  std::vector<plan::Lookup> rest;
+  for (const Object& record : records) {
+    if (&record != &last && record.label("status") != "deployed") continue;
+    const auto objects = objects_in_record(record);
+    if (!objects) return "its record cannot be read";
+    for (const Object& object : *objects) {
+      ObjectId id = object.id();
+      const Resource* resource = snapshot.catalog.preferred(id.group_kind());
+      if (resource == nullptr) continue;
+      if (id.ns.empty() || !resource->namespaced) id.ns = resource->namespaced ? record.id().ns : "";
+      if (!taken.contains(id) || !snapshot.inherited.contains(id)) rest.push_back({id, *resource, true});
+    }
+  }
+  observe::look_up(client, rest, snapshot);
+  std::set<std::string> names;
+  for (const plan::Lookup& each : rest) {
+    const Object* live = snapshot.find(each.id);
+    if (live != nullptr ? helm_release_of(*live) == release : !snapshot.known_absent(each.id)) {
+      names.insert(each.id.str(last.id().ns));
+    }
+  }
+  return names.empty() ? "" : "it still has " + some_of({names.begin(), names.end()}, 10);
+}
+
+}  // namespace
+
+void retire_helm_releases(kube::Client& client, plan::Intent& intent, plan::Snapshot& snapshot) {
+  std::set<std::string> releases = std::exchange(intent.settings.helm_releases, {});
+  for (const auto& [id, heritage] : snapshot.inherited) {
+    const Object* live = snapshot.find(id);
+    if (live != nullptr && !intent.untouched.contains(id)) releases.insert(helm_release_of(*live));
+  }
+  // A run that meant to delete these did not get to them. Whether they may go is decided afresh.
+  for (const auto& [id, live] : snapshot.live) {
+    if (is_helm_record(live) && !marks_of(live).present() && snapshot.inventory.erase(id) > 0) {
+      releases.insert(id.ns + "/" + live.label("name"));
+    }
+  }
+  for (const std::string& release : releases) {
+    const std::vector<std::string> parts = split(release, '/');
+    if (parts.size() != 2 || !is_dns_label(parts[0]) || !std::ranges::all_of(split(parts[1], '.'), is_dns_label)) {
+      continue;
+    }
+    const kube::Listing records = helm_records(client, parts[0], parts[1]);
+    if (!records.refusal && records.objects.empty()) continue;
+    const std::string reason = records.refusal ? "cannot list its records: " + records.refusal.message
+                                               : still_in_use(client, release, records.objects, intent, snapshot);
+    if (!reason.empty()) {
+      intent.settings.helm_releases.insert(release);
+      intent.warnings.push_back(
+          {.message = fmt::format("the Helm release {} stays: {}", release, reason),
+           .hint = "Until all of it is taken over or deleted, helm uninstall would delete this app's objects too."});
+      continue;
+    }
+    for (const Object& record : records.objects) {
+      snapshot.inventory.try_emplace(record.id());
+      snapshot.inherited[record.id()] = {"Helm", true};
+    }
+  }
+}
+
+}  // namespace davit::migrate

@@ -1,0 +1,124 @@
+#include "object/field_takeover.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "object/field_managers.hpp"
+
+namespace davit {
+namespace {
+
+// A subresource is left out: giving up replicas that were scaled by hand would reset them to 1.
+bool is_claimed(const Json& entry, Claim claim) {
+  const std::string& manager = text_at(entry, "manager");
+  if (has(entry, "subresource")) return false;
+  if (claim == Claim::hand_edits) return manager.starts_with("kubectl");
+  return claim == Claim::earlier_tool && is_among(manager, {"kubectl", "kubectl-client-side-apply", "kubectl-create",
+                                                            "kubectl-replace", "kubectl-last-applied"});
+}
+
+bool is_davits(const Json& entry) {
+  return text_at(entry, "manager") == field_manager && text_at(entry, "operation") == "Apply";
+}
+
+// Moves the parts of a field set that lie under one of `keys`, at any depth, into the result.
+Json extract(Json& fields, const std::vector<std::string>& keys) {
+  Json taken = Json::object();
+  for (auto each = fields.begin(); each != fields.end();) {
+    const bool whole = is_among(each.key(), keys);
+    Json part = whole ? each.value() : extract(each.value(), keys);
+    const bool emptied = whole || (!part.empty() && each.value().empty());
+    if (whole || !part.empty()) taken[each.key()] = std::move(part);
+    each = emptied ? fields.erase(each) : std::next(each);
+  }
+  return taken;
+}
+
+std::string step_of(const std::string& key) {
+  if (key.starts_with("f:")) return "." + key.substr(2);
+  if (!key.starts_with("k:")) return "[" + key.substr(2) + "]";
+  std::vector<std::string> terms;
+  for_each_member(parse_json(key.substr(2)).value_or(Json()), "", [&](const std::string& name, const Json& value) {
+    terms.push_back(fmt::format("{}={}", name, value.is_string() ? text_of(value) : to_json(value)));
+  });
+  return "[" + join(terms, ",") + "]";
+}
+
+// The part of a manifest's value that one key of a field set stands for.
+const Json& written_under(const Json& written, const std::string& key) {
+  static const Json null;
+  if (key.starts_with("f:")) return member(written, key.substr(2));
+  const Json wanted = parse_json(key.substr(std::min<std::size_t>(2, key.size()))).value_or(Json());
+  for (const Json& item : list_at(written, "")) {
+    bool is_it = key.starts_with("k:") || item == wanted;
+    // A key that the item leaves out was filled in by the server.
+    for_each_member(wanted, "", [&](const std::string& name, const Json& value) {
+      is_it = is_it && (member(item, name).is_null() || member(item, name) == value);
+    });
+    if (is_it) return item;
+  }
+  return null;
+}
+
+void collect_paths(const Json& theirs, const Json& ours, const Json& written, const std::string& path,
+                   std::vector<std::string>& paths) {
+  const bool added_whole =
+      ours.is_null() && written.is_null() && (theirs.empty() || (path.ends_with(']') && theirs.contains(".")));
+  if (added_whole && !path.empty()) {
+    if (!is_among(path.substr(1), paths)) paths.push_back(path.substr(1));
+    return;
+  }
+  for_each_member(theirs, "", [&](const std::string& key, const Json& below) {
+    if (key != "." && key != "f:metadata") {
+      collect_paths(below, member(ours, key), written_under(written, key), path + step_of(key), paths);
+    }
+  });
+}
+
+}  // namespace
+
+std::vector<std::string> hand_edits(const Object& live, const Object& manifest) {
+  const std::vector<Json>& entries = list_at(live.body(), "metadata.managedFields");
+  const auto ours = std::ranges::find_if(entries, is_davits);
+  std::vector<std::string> paths;
+  if (ours == entries.end()) return paths;
+  for (const Json& entry : entries) {
+    if (is_claimed(entry, Claim::hand_edits)) {
+      collect_paths(at(entry, "fieldsV1"), at(*ours, "fieldsV1"), manifest.body(), "", paths);
+    }
+  }
+  return paths;
+}
+
+Object with_claimed_fields(const Object& live, Claim claim, const std::vector<std::string>& managers,
+                           const std::vector<std::string>& spared_annotations) {
+  std::vector<std::string> spared;
+  if (claim == Claim::hand_edits) spared.emplace_back("f:metadata");
+  for (const std::string& key : spared_annotations) spared.push_back("f:" + key);
+
+  // Of two entries with one name the server keeps only one, so the fields are united here.
+  Json ours = {{"manager", field_manager},
+               {"operation", "Apply"},
+               {"apiVersion", live.api_version()},
+               {"fieldsType", "FieldsV1"},
+               {"fieldsV1", Json::object()}};
+  Json entries = Json::array();
+  for (Json entry : list_at(live.body(), "metadata.managedFields")) {
+    const bool named = is_among(text_at(entry, "manager"), managers) && !has(entry, "subresource");
+    if (!is_davits(entry) && !named && !is_claimed(entry, claim)) {
+      entries.push_back(std::move(entry));
+      continue;
+    }
+    Json fields = at(entry, "fieldsV1").is_object() ? entry["fieldsV1"] : Json::object();
+    entry["fieldsV1"] = is_davits(entry) ? Json::object() : extract(fields, spared);
+    ours["fieldsV1"].update(fields, /*merge_objects=*/true);
+    if (!entry["fieldsV1"].empty()) entries.push_back(std::move(entry));
+  }
+  entries.push_back(std::move(ours));
+  Json body = live.body();
+  body["metadata"]["managedFields"] = std::move(entries);
+  return Object(std::move(body));
+}
+
+}  // namespace davit

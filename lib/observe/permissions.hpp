@@ -1,0 +1,19 @@
+// Checks before the first write that the caller may do all that a plan takes.
+#pragma once
+
+#include "kube/client.hpp"
+#include "plan/plan.hpp"
+#include "rbac/rules.hpp"
+
+namespace davit::observe {
+
+// For an administrator, this one request is the whole check.
+void ask_if_administrator(kube::Batch& batch, plan::Snapshot& snapshot);
+
+// Also false if the server will not say.
+void ask_if_allowed_everywhere(kube::Batch& batch, const rbac::Right& right, std::function<void(bool)> done);
+
+// Adds one problem that lists what is missing as RBAC; if nothing is, moves the plan's denials to its problems.
+void check_permissions(kube::Client& client, plan::Plan& plan, plan::Snapshot& snapshot);
+
+}  // namespace davit::observe

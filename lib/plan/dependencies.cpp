@@ -1,0 +1,202 @@
+#include "plan/dependencies.hpp"
+
+#include <fmt/core.h>
+
+#include "kinds/builtin.hpp"
+#include "kinds/crd.hpp"
+#include "kinds/guard_policy.hpp"
+#include "kinds/names.hpp"
+#include "kinds/references.hpp"
+#include "kinds/webhooks.hpp"
+#include "kinds/workloads.hpp"
+#include "object/depends_on.hpp"
+#include "plan/webhook_dependencies.hpp"
+
+namespace davit::plan {
+namespace {
+
+using graph::Need;
+using graph::Node;
+using graph::Strength;
+using Rules = std::vector<graph::Rule>;
+
+void needs(Rules& rules, Nodes dependents, Nodes prerequisites, std::string reason, Need need = Need::written,
+           Strength strength = Strength::inferred) {
+  if (dependents.empty() || prerequisites.empty()) return;
+  rules.push_back({std::move(prerequisites), std::move(dependents), need, strength, std::move(reason)});
+}
+
+bool is_custom(const Object& object) { return kinds::is_custom(object.id()); }
+
+void namespaces(const ObjectSet& set, Rules& rules) {
+  for (Node node = 0; node < set.size(); ++node) {
+    needs(rules, {node}, set.find(kinds::namespace_id(set[node].id().ns)), "metadata.namespace", Need::written,
+          Strength::hard);
+  }
+}
+
+void definitions(const ObjectSet& set, Rules& rules) {
+  for (const auto& [kind, nodes] : set.custom_kinds()) {
+    needs(rules, nodes, set.definition(kind), "the CRD of " + kind.kind, Need::settled, Strength::hard);
+  }
+}
+
+void declared(const ObjectSet& set, Rules& rules, Strength strength) {
+  for (Node node = 0; node < set.size(); ++node) {
+    for (const ObjectId& id :
+         parse_depends_on(set[node].annotation(depends_on_annotation)).value_or(std::vector<ObjectId>{})) {
+      needs(rules, {node}, set.find(id), "depends-on", Need::settled, strength);
+    }
+  }
+}
+
+void named_accounts(const ObjectSet& set, Rules& rules) {
+  for (Node node = 0; node < set.size(); ++node) {
+    for (const kinds::AccountUse& use : set.accounts(set[node])) {
+      const rbac::Principal principal = rbac::principal_of(use.account);
+      // An account is ready at once, except where it has to be given a token.
+      needs(rules, {node}, set.find(use.account), use.field, Need::settled);
+      needs(rules, {node}, set.rbac().identity_of(principal), "the identity of " + use.account.str(set[node].id().ns));
+      if (!is_custom(set[node])) continue;
+      std::set<std::string> places{use.account.ns};
+      for (const Node binding : set.rbac().bindings_of(principal)) places.insert(set[binding].id().ns);
+      for (const std::string& ns : places) {
+        needs(rules, {node}, set.find(kinds::namespace_id(ns)), use.account.str(set[node].id().ns) + " acts there");
+      }
+    }
+  }
+}
+
+void bindings_and_tokens(const ObjectSet& set, Rules& rules) {
+  for (Node node = 0; node < set.size(); ++node) {
+    if (const auto account = kinds::account_of_token(set[node])) {
+      needs(rules, {node}, set.find(*account), "a token of the account");
+    }
+    if (!kinds::is_binding(set[node].id())) continue;
+    needs(rules, {node}, set.find(rbac::role_of(set[node])), "roleRef");
+    for (const rbac::Subject& subject : rbac::subjects_of(set[node])) {
+      if (const auto account = rbac::account_of(subject.name)) needs(rules, {node}, set.find(*account), "subjects");
+    }
+  }
+}
+
+void all_identities(const ObjectSet& set, Rules& rules) {
+  needs(rules, set.where(is_custom), set.where(kinds::is_identity), "a controller may act as any account");
+}
+
+void references(const ObjectSet& set, Rules& rules) {
+  for (Node node = 0; node < set.size(); ++node) {
+    for (kinds::Reference& reference : kinds::references(set[node])) {
+      needs(rules, {node}, set.find(reference.target), std::move(reference.field));
+    }
+  }
+}
+
+void pod_constraints(const ObjectSet& set, Rules& rules) {
+  std::map<std::string, Nodes> constraints;
+  std::map<std::string, Nodes> workloads;
+  for (Node node = 0; node < set.size(); ++node) {
+    if (kinds::constrains_pods(set[node].id())) constraints[set[node].id().ns].push_back(node);
+  }
+  for (const Node node : set.workloads()) workloads[set[node].id().ns].push_back(node);
+  for (auto& [ns, nodes] : workloads) {
+    needs(rules, std::move(nodes), constraints[ns], "limits and policies of the namespace");
+  }
+}
+
+void aggregated_apis(const ObjectSet& set, Rules& rules) {
+  for (const auto& [kind, nodes] : set.custom_kinds()) {
+    const std::string suffix = "." + kind.group;
+    const Nodes servers = set.where([&](const Object& each) {
+      const std::string& name = each.id().name;
+      return each.is(kinds::api_service) && name.ends_with(suffix) && name.find('.') == name.size() - suffix.size();
+    });
+    needs(rules, nodes, servers, "the API of " + kind.kind, Need::settled);
+  }
+}
+
+// A CRD is gone only when all its resources are finalized, those that the set's own resources made included.
+void controllers(const ObjectSet& set, Rules& rules) {
+  std::map<GroupKind, Nodes> finalized = set.custom_kinds();
+  for (const Node node : set.where([](const Object& each) { return each.is(kinds::crd); })) {
+    finalized[kinds::defined_kind(set[node])].push_back(node);
+  }
+  for (const auto& [kind, nodes] : finalized) {
+    needs(rules, nodes, set.controllers(kind), "may be the controller of " + kind.kind);
+    for (const Node definition : set.definition(kind)) {
+      for (const ObjectId& service : kinds::services_called_for(set[definition])) {
+        Nodes backend = set.backends(service);
+        append(backend, set.find(service));
+        needs(rules, nodes, backend, "the conversion webhook of " + kind.kind);
+      }
+    }
+  }
+}
+
+// A guard stands until its resource is gone, and is itself gone before what it guards is deleted.
+void guards(const ObjectSet& set, Rules& rules) {
+  for (Node node = 0; node < set.size(); ++node) {
+    const auto guard = kinds::guard_in(set[node]);
+    if (!guard) continue;
+    needs(rules, set.find(guard->resource), {node}, "its guard");
+    for (const ObjectId& id : guard->guarded) needs(rules, {node}, set.find(id), "a guard");
+  }
+}
+
+void finalizer_inputs(const ObjectSet& set, Rules& rules) {
+  const auto installs = [](const Object& each) { return kinds::installs_operators(each.id()); };
+  needs(rules, set.where([&](const Object& each) { return is_custom(each) && !installs(each); }), set.where(installs),
+        "may have installed the operator");
+  needs(rules, set.where(is_custom),
+        set.where([](const Object& each) { return each.is(kinds::secret) || each.is(kinds::config_map); }),
+        "a finalizer may read it");
+}
+
+}  // namespace
+
+std::vector<graph::Rule> needs_on_deploy(const Objects& objects, const Catalog& catalog) {
+  const ObjectSet set(objects, catalog);
+  Rules rules;
+  declared(set, rules, Strength::hard);
+  for (const auto source : {namespaces, definitions, named_accounts, bindings_and_tokens, all_identities, references,
+                            aggregated_apis, webhook_needs, pod_constraints}) {
+    source(set, rules);
+  }
+  return rules;
+}
+
+std::vector<graph::Rule> needs_on_delete(const Objects& objects, const Catalog& catalog) {
+  const ObjectSet set(objects, catalog);
+  Rules rules;
+  // Live objects can come from different deploys. A loop among them must not make an app impossible to delete.
+  declared(set, rules, Strength::inferred);
+  for (const auto source : {namespaces, definitions, named_accounts, bindings_and_tokens, all_identities, controllers,
+                            references, aggregated_apis, webhook_needs, guards, finalizer_inputs, pod_constraints}) {
+    source(set, rules);
+  }
+  return rules;
+}
+
+Diagnostics check_declared_needs(const Objects& objects, const std::set<ObjectId>& skipped) {
+  std::set<ObjectId> known = ids_of(objects);
+  known.insert(skipped.begin(), skipped.end());
+  Diagnostics problems;
+  for (const Object& object : objects) {
+    const auto targets = parse_depends_on(object.annotation(depends_on_annotation));
+    if (!targets) {
+      problems.push_back(
+          object.problem(fmt::format("cannot read its annotation {}", depends_on_annotation),
+                         "Write GROUP/namespaces/NAMESPACE/KIND/NAME or GROUP/KIND/NAME; the core group is empty."));
+      continue;
+    }
+    for (const ObjectId& target : *targets) {
+      if (target == object.id()) problems.push_back(object.problem("it depends on itself"));
+      if (known.contains(target)) continue;
+      problems.push_back(
+          object.problem(fmt::format("it depends on {}, which is not in the manifests", format_depends_on({target}))));
+    }
+  }
+  return problems;
+}
+
+}  // namespace davit::plan

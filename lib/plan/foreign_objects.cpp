@@ -1,0 +1,63 @@
+#include "plan/foreign_objects.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "kinds/builtin.hpp"
+#include "kinds/names.hpp"
+
+namespace davit::plan {
+namespace {
+
+const std::vector<Json>& owners_of(const Object& object) { return list_at(object.body(), "metadata.ownerReferences"); }
+
+}  // namespace
+
+Foreigners::Foreigners(const Plan& plan, const Catalog& catalog) : plan_(plan), catalog_(catalog) {
+  for (const Step& step : plan.steps) {
+    if (step.action != Action::remove) continue;
+    deleted_.insert(step.id());
+    deleted_uids_.insert(step.object.uid());
+  }
+}
+
+bool Foreigners::goes_with_plan(const Object& object) const {
+  return deleted_uids_.contains(object.uid()) || std::ranges::any_of(owners_of(object), [&](const Json& owner) {
+           return deleted_uids_.contains(text_at(owner, "uid"));
+         });
+}
+
+bool Foreigners::is_harmless_in_namespace(const Object& object) const {
+  const ObjectId& id = object.id();
+  const bool stores_app =
+      !plan_.app_id.empty() &&
+      is_among(plan_.app_id, {object.label(record_label), object.label(inventory_label), object.label(revision_label)});
+  if (stores_app || object.terminating() || kinds::is_cluster_default(object)) return true;
+  // Endpoints follow their Service without naming it as their owner.
+  if (id.is(kinds::endpoints) && deleted_.contains(make_id(kinds::service, id.ns, id.name))) return true;
+  // An owner in the same Namespace is judged in its own right; if it is gone, this is garbage not yet collected.
+  return !owners_of(object).empty() && std::ranges::all_of(owners_of(object), [&](const Json& owner) {
+    const Resource* resource =
+        catalog_.preferred(GroupKind{group_of(text_at(owner, "apiVersion")), text_at(owner, "kind")});
+    return resource == nullptr || resource->namespaced;
+  });
+}
+
+std::vector<std::string> Foreigners::in(const ObjectId& container, const Contents& contents) const {
+  const bool is_namespace = container.is(kinds::name_space);
+  std::vector<std::string> names;
+  for (const Object& object : contents.objects) {
+    if (goes_with_plan(object) || (is_namespace && is_harmless_in_namespace(object))) continue;
+    names.push_back(object.id().str(is_namespace ? container.name : ""));
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+std::string reason_to_keep(const std::vector<std::string>& foreign, const Contents& contents) {
+  if (!foreign.empty()) return "it holds " + some_of(foreign, 10);
+  if (!contents.unseen.empty()) return "it may hold others' objects: cannot list " + some_of(contents.unseen, 3);
+  return {};
+}
+
+}  // namespace davit::plan

@@ -1,0 +1,89 @@
+#include "plan/required_rights.hpp"
+
+#include "kinds/builtin.hpp"
+#include "kinds/names.hpp"
+
+namespace davit::plan {
+namespace {
+
+void add_rights_for(rbac::Grants& grants, const Step& step) {
+  const auto needs = [&](const char* verb, bool when) {
+    if (when) rbac::add_verbs(grants, step.resource, step.id(), {verb});
+  };
+  const bool replaces = step.action == Action::replace;
+  needs("get", true);
+  needs("patch", step.action != Action::remove && step.action != Action::await);
+  needs("create", step.action == Action::create || replaces);
+  needs("delete", step.action == Action::remove || replaces || step.handling.deleted_on_success ||
+                      step.handling.deleted_on_failure);
+}
+
+}  // namespace
+
+ObjectId record_id(const AppName& app) { return make_id(kinds::config_map, app.ns, "davit." + app.name); }
+
+std::vector<Lookup> outside_roles(const Objects& objects) {
+  std::set<ObjectId> known = ids_of(objects);
+  std::vector<Lookup> lookups;
+  for (const Object& object : objects) {
+    if (!kinds::is_binding(object.id())) continue;
+    const ObjectId role = rbac::role_of(object);
+    if (is_path_segment(role.name) && known.insert(role).second) {
+      lookups.push_back({role, kinds::resource_of({role.group, role.kind}), true});
+    }
+  }
+  return lookups;
+}
+
+std::vector<rbac::Escalation> escalations(const Objects& written, const Objects& manifests, const Snapshot& snapshot) {
+  std::map<ObjectId, const Object*> roles;
+  for (const Object& manifest : manifests) {
+    if (kinds::is_role(manifest.id())) roles[manifest.id()] = &manifest;
+  }
+  std::vector<rbac::Escalation> found;
+  for (const Object& object : written) {
+    if (kinds::is_role(object.id())) found.push_back(rbac::escalation_for(object, &object));
+    if (!kinds::is_binding(object.id())) continue;
+    const auto own = roles.find(rbac::role_of(object));
+    found.push_back(
+        rbac::escalation_for(object, own != roles.end() ? own->second : snapshot.find(rbac::role_of(object))));
+  }
+  return found;
+}
+
+RequiredRights required_rights(const Plan& plan, const Snapshot& snapshot) {
+  RequiredRights rights;
+  Objects manifests;
+  Objects written;
+  std::set<ObjectId> planned;
+  for (const Step& step : plan.steps) {
+    planned.insert(step.id());
+    if (!step.leaves()) manifests.push_back(step.object);
+    if (!step.writes()) continue;
+    add_rights_for(rights.direct, step);
+    // A dry run that passed has been through the server's own check.
+    if (step.action != Action::remove && step.action != Action::await && step.check != Check::passed) {
+      written.push_back(step.object);
+    }
+  }
+  for (const auto& [id, refusal] : snapshot.unreadable) {
+    const Resource* resource = snapshot.catalog.preferred(id.group_kind());
+    const bool to_delete = plan.options.goal != Goal::deploy && plan.inventory.contains(id) && !planned.contains(id);
+    if (to_delete && resource != nullptr) rbac::add_verbs(rights.direct, *resource, id, {"get", "delete"});
+  }
+  rights.escalations = escalations(written, manifests, snapshot);
+
+  if (!plan.options.app.has_record()) return rights;
+  const Resource config_maps = kinds::resource_of(kinds::config_map);
+  const ObjectId record = record_id(plan.options.app);
+  if (plan.options.goal == Goal::deploy) rbac::add_verbs(rights.direct, config_maps, record, {"get", "patch"});
+  if (plan.options.goal == Goal::deploy && !snapshot.has_record) {
+    rbac::add_verbs(rights.direct, config_maps, record, {"create"});
+  }
+  if (plan.options.goal == Goal::delete_app && (snapshot.has_record || snapshot.inherited.empty())) {
+    rbac::add_verbs(rights.direct, config_maps, record, {"get", "patch", "delete"});
+  }
+  return rights;
+}
+
+}  // namespace davit::plan

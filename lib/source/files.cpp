@@ -1,0 +1,135 @@
+#include "source/files.hpp"
+
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "http/transport.hpp"
+#include "http/url.hpp"
+
+namespace davit::source {
+namespace {
+
+namespace fs = std::filesystem;
+
+Error too_large(const std::string& name) {
+  return Error(fmt::format("the input is larger than {} MiB", manifest::max_input_bytes >> 20U), "", {name});
+}
+
+Error unreadable(const std::string& name, const std::error_code& code) {
+  return Error("cannot read it: " + code.message(), "", {name});
+}
+
+std::string read_stream(std::FILE* stream, const std::string& name) {
+  std::string bytes;
+  std::string block(std::size_t{64} * 1024, '\0');
+  while (std::feof(stream) == 0) {
+    bytes.append(block, 0, std::fread(block.data(), 1, block.size(), stream));
+    if (std::ferror(stream) != 0) throw unreadable(name, {errno, std::generic_category()});
+    if (bytes.size() > manifest::max_input_bytes) throw too_large(name);
+  }
+  return bytes;
+}
+
+// It has a transport of its own, and so none of the cluster's credentials or trust.
+manifest::File download(std::string address) {
+  constexpr int most_redirects = 10;
+  http::Transport transport;
+  std::string name;
+  for (int redirects = 0; redirects <= most_redirects; ++redirects) {
+    const auto url = http::parse_url(address);
+    if (!url) throw Error("not a valid https URL", "", {name.empty() ? address : name});
+    const std::string origin =
+        url->scheme + "://" + url->host + (is_among(url->port, {"443", "80"}) ? "" : ":" + url->port);
+    // A password or a query may be secret, so messages name the URL without them.
+    if (name.empty()) name = origin + url->path.substr(0, url->path.find('?'));
+    if (url->scheme != "https") {
+      throw Error("manifests are not read over plain http", "Use https, or download the file first.", {name});
+    }
+
+    const auto route = std::make_shared<http::Route>(
+        http::Route{.proxy = http::proxy_for(*url, http::ProxySettings::from_environment())});
+    std::optional<http::Response> reply;
+    transport.send({.url = address, .route = route, .max_size = manifest::max_input_bytes},
+                   [&](http::Response response) { reply = std::move(response); });
+    transport.run_until([&] { return reply.has_value(); });
+    http::Response response = std::move(reply).value_or(http::Response{});
+    if (response.failure != http::Failure::none) throw Error("cannot download it: " + response.error, "", {name});
+    if (response.status == 200) return {name, std::move(response.body)};
+    address = response.header("location");
+    if (response.status / 100 != 3 || address.empty()) {
+      throw Error(fmt::format("cannot download it: HTTP status {}", response.status), "", {name});
+    }
+    if (address.starts_with("//")) address.insert(0, "https:");
+    if (!contains(address, "://")) {
+      address.insert(0, origin + (address.starts_with('/') ? "" : url->path.substr(0, url->path.rfind('/') + 1)));
+    }
+  }
+  throw Error("cannot download it: too many redirects", "", {name});
+}
+
+void find_manifests(const fs::path& folder, std::set<fs::path>& visited, std::vector<fs::path>& found) {
+  std::error_code error;
+  if (!visited.insert(fs::canonical(folder, error)).second) return;
+  std::set<fs::path> entries;
+  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    if (!entry->path().filename().string().starts_with('.')) entries.insert(entry->path());
+  }
+  if (error) throw unreadable(folder.string(), error);
+  for (const fs::path& entry : entries) {
+    if (fs::is_directory(entry, error)) {
+      find_manifests(entry, visited, found);
+    } else if (is_among(lower(entry.extension().string()), {".yaml", ".yml", ".json"})) {
+      found.push_back(entry);
+    }
+  }
+}
+
+std::vector<manifest::File> read_input(const std::string& input) {
+  if (input == "-") return {{"(stdin)", read_stream(stdin, "(stdin)")}};
+  if (contains(input, "://")) return {download(input)};
+  std::error_code ignored;
+  if (!fs::is_directory(input, ignored)) return {{input, read_file(input)}};
+
+  std::set<fs::path> visited;
+  std::vector<fs::path> paths;
+  find_manifests(input, visited, paths);
+  if (paths.empty()) throw Error("this folder holds no .yaml, .yml or .json file", "", {input});
+  std::vector<manifest::File> files;
+  std::size_t total = 0;
+  for (const fs::path& path : paths) {
+    total += files.emplace_back(manifest::File{path.string(), read_file(path)}).bytes.size();
+    if (total > manifest::max_input_bytes) throw too_large(input);
+  }
+  return files;
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& path) {
+  const auto close = [](std::FILE* file) { std::fclose(file); };
+  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rbe"), close);
+  if (!file) throw unreadable(path.string(), {errno, std::generic_category()});
+  return read_stream(file.get(), path.string());
+}
+
+std::vector<manifest::File> read_inputs(const std::vector<std::string>& inputs, Diagnostics& problems) {
+  std::vector<manifest::File> files;
+  std::size_t total = 0;
+  for (const std::string& input : inputs) {
+    try {
+      for (manifest::File& file : read_input(input)) total += files.emplace_back(std::move(file)).bytes.size();
+    } catch (const Error& error) {
+      problems.push_back(error.problems().front());
+    }
+    if (total > manifest::max_input_bytes) throw too_large(input);
+  }
+  return files;
+}
+
+}  // namespace davit::source

@@ -1,0 +1,19 @@
+// Fetches the bytes that -f names: files, folders, standard input and URLs.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "base/error.hpp"
+#include "manifest/document.hpp"
+
+namespace davit::source {
+
+// Throws if it cannot be read.
+std::string read_file(const std::filesystem::path& path);
+
+// A folder gives its .yaml, .yml and .json files at any depth, sorted by path. Hidden entries are passed over.
+std::vector<manifest::File> read_inputs(const std::vector<std::string>& inputs, Diagnostics& problems);
+
+}  // namespace davit::source

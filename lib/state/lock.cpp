@@ -1,0 +1,130 @@
+#include "state/lock.hpp"
+
+#include <array>
+#include <unistd.h>
+
+#include <fmt/core.h>
+
+#include "base/bytes.hpp"
+#include "base/environment.hpp"
+#include "kinds/builtin.hpp"
+#include "kinds/names.hpp"
+#include "kube/informer.hpp"
+#include "plan/required_rights.hpp"
+#include "state/record_store.hpp"
+
+namespace davit::state {
+namespace {
+
+using std::chrono::seconds;
+
+// Every run of an app must agree on this, so only tests may change it.
+const Duration takeover_after = parse_duration(environment("DAVIT_TEST_LOCK_TAKEOVER")).value_or(seconds(15));
+const Duration renewal_interval = takeover_after * 2 / 15;
+// What remains until a takeover is the time that a write has to arrive.
+const Duration write_limit = takeover_after * 2 / 3;
+// How long a run holds its writes back for a server that does not answer.
+constexpr auto give_up_after = seconds(90);
+
+}  // namespace
+
+LockState await_lock(kube::Client& client, const Record& record, Duration patience) {
+  using Clock = std::chrono::steady_clock;
+  const ObjectId id = plan::record_id(record.app);
+  const Object known(Json{
+      {"apiVersion", "v1"},
+      {"kind", id.kind},
+      {"metadata",
+       {{"namespace", id.ns}, {"name", id.name}, {"uid", record.uid}, {"resourceVersion", record.resource_version}}}});
+  kube::Mirror mirror(client, {kinds::resource_of(kinds::config_map), id.ns, kube::Detail::whole, "", id.name},
+                      [](const ObjectId&) {});
+  mirror.follow(id);
+
+  const Clock::time_point deadline = Clock::now() + patience;
+  Clock::time_point changed = Clock::now();
+  LockState seen = record.lock;
+  client.loop().run_until([&] {
+    const kube::Mirror::Sighting sighting = mirror.look(known);
+    if (sighting.presence == kube::Mirror::Presence::gone) return true;
+    const LockState now = sighting.object != nullptr && sighting.object != &known ? lock_in(*sighting.object) : seen;
+    if (now.token.empty()) return true;
+    if (now == seen) return Clock::now() - changed > takeover_after;
+    if (Clock::now() >= deadline) {
+      throw Error(fmt::format("the app {} is locked by {}, since {}", record.app.name, now.holder, now.since),
+                  "Try again when that run is over, or queue behind it with --lock-timeout.");
+    }
+    seen = now;
+    changed = Clock::now();
+    return false;
+  });
+  return seen;
+}
+
+bool Lock::acquire(Record& record) {
+  app_ = record.app;
+  token_ = random_hex(16);
+  record.lock = {token_, this_process(), format_timestamp(time_now()), "0"};
+  confirmed_ = Clock::now();
+  const Refusal refusal = write_record(client_, record, {.resource_version = record.resource_version});
+  if (refusal.is(Cause::conflict)) return false;
+  if (refusal) throw kube::error_from(refusal, "write the app's record");
+  held_ = true;
+  renew_later();
+  return true;
+}
+
+Refusal Lock::release(Record& record) {
+  held_ = false;
+  record.lock = {};
+  return write_record(client_, record, {.lock_token = token_});
+}
+
+kube::Permit Lock::permit() const {
+  const auto age = Clock::now() - confirmed_;
+  if (lost_ || age > give_up_after) return kube::Permit::never;
+  return age < write_limit ? kube::Permit::now : kube::Permit::later;
+}
+
+void Lock::renew_later() {
+  client_.loop().after(renewal_interval, lifetime_.wrap([this] { renew(); }));
+}
+
+void Lock::renew() {
+  if (!held_) return;
+  const Json operations = {
+      {{"op", "test"}, {"path", "/data/lock"}, {"value", token_}},
+      {{"op", "replace"}, {"path", "/data/lock-renewals"}, {"value", std::to_string(++renewals_)}}};
+  kube::Request request = kube::json_patch(kinds::resource_of(kinds::config_map), plan::record_id(app_), operations);
+  request.urgent = true;
+  request.attempts = 1;
+  request.timeout = write_limit / 2;
+  client_.send(std::move(request), lifetime_.wrap([this, sent = Clock::now()](const kube::Reply& reply) {
+    if (!reply.refusal) confirmed_ = sent;
+    // Anything else, such as a webhook that is down for a moment, leaves the lock ours for now.
+    lost_ = held_ && (reply.refusal.is(Cause::invalid) || reply.refusal.absent());
+    vanished_ = lost_ && reply.refusal.absent();
+    if (!lost_) renew_later();
+  }));
+}
+
+Record lock_record(kube::Client& client, Lock& lock, const AppName& app, Duration patience) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  for (LockState dead;;) {
+    std::optional<Record> record = record_from(client, app, client.call(head_request(app)));
+    if (!record) throw Error(fmt::format("the app {} has been deleted", app.name));
+    if (!record->lock.token.empty() && record->lock != dead) {
+      dead = await_lock(client, *record, deadline - std::chrono::steady_clock::now());
+    } else if (lock.acquire(*record)) {
+      return std::move(*record);
+    }
+  }
+}
+
+std::string this_process() {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  const std::string user = environment("USER");
+  return fmt::format("{}{}{} (pid {})", user, user.empty() ? "" : "@", host.data(), getpid());
+}
+
+}  // namespace davit::state

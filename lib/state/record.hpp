@@ -1,0 +1,80 @@
+// An app's record, and its form as ConfigMaps. docs/state.md describes that form; every released version of it must
+// stay readable.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "plan/cluster_state.hpp"
+#include "plan/settings.hpp"
+
+namespace davit::state {
+
+constexpr int record_format = 2;
+
+struct Revision {
+  std::int64_t number = 0;
+  std::string by;
+  std::string started;
+  std::string finished;
+  std::string outcome;  // One of those below.
+  std::string summary;
+  std::string message;
+  std::string description;  // The same as `summary`, in kapp's terms.
+  std::string manifests;    // The key of the Secrets that hold them; empty if none do.
+  std::int64_t parts = 0;
+  bool operator==(const Revision&) const = default;
+};
+
+constexpr std::string_view outcome_running = "running";
+constexpr std::string_view outcome_succeeded = "succeeded";
+constexpr std::string_view outcome_failed = "failed";
+constexpr std::string_view outcome_interrupted = "interrupted";
+constexpr std::string_view outcome_deleting = "deleting";
+
+struct LockState {
+  std::string token;  // Random for each run; empty when the lock is free.
+  std::string holder;
+  std::string since;
+  std::string renewals;
+
+  bool operator==(const LockState&) const = default;
+};
+
+struct Record {
+  AppName app;
+  std::string id;
+  plan::Inventory inventory;
+  plan::Settings settings;
+  std::vector<Revision> revisions;  // The recent ones, oldest first.
+  LockState lock;
+  std::string renamed_to;  // "namespace/name", while a rename is under way.
+
+  // Of the stored record; unset in one that is yet to be written.
+  std::string uid;
+  std::string resource_version;
+  std::string created;
+  std::size_t object_count = 0;
+  std::vector<std::string> pages;  // The ConfigMaps that hold the rest of the inventory.
+};
+
+struct StoredRecord {
+  Object head;
+  Objects pages;  // Named after their content, so that writing one never harms a record that is in use.
+};
+
+// A ConfigMap holds 1 MiB.
+constexpr std::size_t inventory_page_bytes = std::size_t{700} * 1024;
+
+StoredRecord encode(const Record& record, std::size_t page_bytes = inventory_page_bytes);
+
+// All but the inventory. Throws if the ConfigMap is not a record, is damaged, or is of a newer format.
+Record decode_head(const Object& head);
+plan::Inventory decode_inventory(const StoredRecord& stored);
+
+LockState lock_in(const Object& head);
+
+// The Secrets that hold a revision's manifests, in order.
+std::vector<ObjectId> parts_of(const AppName& app, const Revision& revision);
+
+}  // namespace davit::state

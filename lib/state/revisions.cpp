@@ -1,0 +1,143 @@
+#include "state/revisions.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "base/bytes.hpp"
+#include "base/text.hpp"
+#include "kinds/builtin.hpp"
+#include "kinds/names.hpp"
+#include "kube/requests.hpp"
+#include "manifest/document.hpp"
+#include "plan/foreign_objects.hpp"
+#include "plan/required_rights.hpp"
+#include "state/lock.hpp"
+#include "state/record_store.hpp"
+
+namespace davit::state {
+namespace {
+
+// A Secret holds 1 MiB.
+constexpr std::size_t part_bytes = std::size_t{900} * 1024;
+
+bool is_good(const Revision& revision) {
+  return revision.outcome == outcome_succeeded && revision.description != "delete";
+}
+
+}  // namespace
+
+std::vector<std::string> pack(const Task& task, Revision& revision) {
+  const std::string packed = gzip(encode_task(task, Json::object()));
+  std::vector<std::string> parts;
+  for (std::size_t start = 0; start < packed.size(); start += part_bytes) {
+    parts.push_back(packed.substr(start, part_bytes));
+  }
+  revision.manifests = random_hex(10);
+  revision.parts = std::ssize(parts);
+  return parts;
+}
+
+void store_parts(kube::Batch& batch, const Record& record, const Revision& revision,
+                 const std::vector<std::string>& parts, Refusal& trouble) {
+  const std::vector<ObjectId> ids = parts_of(record.app, revision);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    Json body = {{"apiVersion", "v1"},
+                 {"kind", ids[i].kind},
+                 {"type", plan::revision_label},
+                 {"metadata", {{"name", ids[i].name}}}};
+    body["metadata"]["labels"][plan::revision_label] = record.id;
+    body["metadata"]["ownerReferences"].push_back({{"apiVersion", "v1"},
+                                                   {"kind", kinds::config_map.kind},
+                                                   {"name", plan::record_id(record.app).name},
+                                                   {"uid", record.uid}});
+    body["data"]["manifests"] = base64_encode(parts[i]);
+    kube::Request request = kube::create(kinds::resource_of(kinds::secret), record.app.ns, body);
+    request.attempts = 8;
+    // The name is random, so a conflict is with an earlier attempt of this same write.
+    batch.send(std::move(request), [&trouble](const kube::Reply& reply) {
+      if (!trouble && !reply.refusal.is(Cause::conflict)) trouble = reply.refusal;
+    });
+  }
+}
+
+std::vector<std::string> read_parts(kube::Client& client, const AppName& app, const Revision& revision) {
+  std::vector<std::string> parts;
+  for (const ObjectId& id : parts_of(app, revision)) {
+    const kube::Reply reply = client.call(kube::get(kinds::resource_of(kinds::secret), id, kube::Detail::whole));
+    if (reply.refusal.absent()) return {};
+    if (reply.refusal) throw kube::error_from(reply.refusal, fmt::format("read revision {}", revision.number));
+    parts.push_back(base64_decode(text_at(reply.body, "data.manifests")).value_or(""));
+  }
+  return parts;
+}
+
+Task load_revision(kube::Client& client, const AppName& app, const Revision& revision) {
+  const std::string what = fmt::format("revision {}", revision.number);
+  const std::vector<std::string> parts = read_parts(client, app, revision);
+  if (parts.empty()) {
+    throw Error(
+        fmt::format("the manifests of {} are not stored", what),
+        "A deploy that changes something stores them, unless it has --history-max 0 or no right to create Secrets.");
+  }
+  return decode_task(parse_json(gunzip(join(parts, ""), 4 * manifest::max_input_bytes).value_or("")).value_or(Json()),
+                     what);
+}
+
+const Revision& revision_numbered(const Record& record, std::int64_t number) {
+  const auto found = std::ranges::find(record.revisions, number, &Revision::number);
+  if (found == record.revisions.end()) {
+    throw Error(fmt::format("the app {} has no revision {}", record.app.name, number), "See: davit history");
+  }
+  return *found;
+}
+
+const Revision& last_good_before_current(const Record& record) {
+  const auto found =
+      std::find_if(record.revisions.rbegin() + (record.revisions.empty() ? 0 : 1), record.revisions.rend(), is_good);
+  if (found == record.revisions.rend()) {
+    throw Error(fmt::format("the app {} has no earlier revision that succeeded", record.app.name),
+                "See: davit history");
+  }
+  return *found;
+}
+
+const Revision& last_deployed(const Record& record) {
+  const auto found = std::find_if(record.revisions.rbegin(), record.revisions.rend(),
+                                  [](const Revision& each) { return each.description != "delete"; });
+  if (found == record.revisions.rend()) throw Error(fmt::format("the app {} has no revision", record.app.name));
+  return *found;
+}
+
+std::vector<Revision> trim_history(Record& record, std::size_t most) {
+  std::vector<Revision> kept;
+  std::vector<Revision> expired;
+  bool has_good = false;
+  std::ranges::reverse(record.revisions);
+  for (Revision& each : record.revisions) {
+    const bool stays = kept.size() < (most == 0 ? usual_history : most) || (!has_good && is_good(each));
+    has_good = has_good || is_good(each);
+    if (!stays || most == 0) expired.push_back(each);
+    if (most == 0) {
+      each.manifests.clear();
+      each.parts = 0;
+    }
+    if (stays) kept.push_back(each);
+  }
+  record.revisions.assign(kept.rbegin(), kept.rend());
+  return expired;
+}
+
+std::size_t collect_history(kube::Client& client, const AppName& app, std::size_t most, Duration patience) {
+  Lock lock(client);
+  Record record = lock_record(client, lock, app, patience);
+  const std::size_t before = record.revisions.size();
+  kube::Batch batch(client);
+  for (const Revision& revision : trim_history(record, most)) delete_manifests(batch, app, revision);
+  batch.wait();
+  if (const Refusal refusal = lock.release(record)) throw kube::error_from(refusal, "save the app's record");
+  return before - record.revisions.size();
+}
+
+}  // namespace davit::state

@@ -1,0 +1,27 @@
+// A plan that is saved to be applied later. What is saved is its task and what it found; applying it plans again, and
+// goes on only if that finds the same.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "kube/client.hpp"
+#include "plan/plan.hpp"
+#include "state/record.hpp"
+#include "state/stored_input.hpp"
+
+namespace davit::state {
+
+Expectation expectation_of(const plan::Plan& plan, const std::optional<Record>& record);
+
+// Each throws, saying what differs.
+void require_same_revision(const Expectation& saved, const std::optional<Record>& record);
+void require_same_writes(const Expectation& saved, const plan::Plan& plan);
+
+// The text holds the values of Secrets.
+std::string save_plan(kube::Client& client, const Task& task, const Expectation& found);
+
+// Throws unless the file is a plan that was made for this cluster.
+Task load_plan(kube::Client& client, const std::string& file);
+
+}  // namespace davit::state

@@ -1,0 +1,114 @@
+#include "status/inspect.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <nlohmann/json.hpp>
+
+#include "health/readiness.hpp"
+#include "kinds/builtin.hpp"
+#include "kinds/names.hpp"
+#include "kinds/workloads.hpp"
+#include "kube/requests.hpp"
+#include "object/marks.hpp"
+#include "observe/app_state.hpp"
+
+namespace davit::status {
+namespace {
+
+void add_detail(Inspected& row, const std::string& note) { row.detail += (row.detail.empty() ? "" : "; ") + note; }
+
+Inspected describe(const Object& live) {
+  if (live.terminating()) return {live.id(), "deleting", health::deletion_blocker(live), live};
+  const health::Readiness readiness = health::readiness(live);
+  Inspected row{live.id(), readiness.state == health::Readiness::State::pending ? "pending" : "failed",
+                readiness.detail, live};
+  if (readiness.ready()) row.state = "ready";
+  if (live.is(kinds::pod) && !kinds::pod_trouble(live).empty()) row.detail = kinds::pod_trouble(live);
+  return row;
+}
+
+Inspected describe_listed(const ObjectId& id, const plan::Snapshot& snapshot) {
+  if (const Object* live = snapshot.find(id)) {
+    Inspected row = describe(*live);
+    if (marks_of(*live).adopted) add_detail(row, "adopted");
+    if (snapshot.inherited.contains(id)) {
+      add_detail(row, "written by " + snapshot.inherited.at(id).from);
+    } else if (live->label(app_label) != snapshot.app_id) {
+      add_detail(row, "not marked as this app's");
+    }
+    return row;
+  }
+  if (const auto unreadable = snapshot.unreadable.find(id); unreadable != snapshot.unreadable.end()) {
+    return {id, "unknown", unreadable->second.is(Cause::denied) ? "you may not read it" : unreadable->second.message};
+  }
+  if (!snapshot.sought.contains(id) && snapshot.catalog.unavailable().contains(id.group)) {
+    return {id, "unknown", "its API server does not answer"};
+  }
+  return snapshot.inventory.at(id).finished.empty() ? Inspected{id, "missing"}
+                                                    : Inspected{id, "finished", "it is not meant to stay"};
+}
+
+using Children = std::multimap<std::string, Object>;  // By the UID of an owner.
+
+Children workloads_beside(kube::Client& client, const plan::Snapshot& snapshot, Diagnostics& warnings) {
+  std::map<std::string, bool> namespaces;  // Whether an operator may have made workloads there.
+  for (const auto& [id, live] : snapshot.live) {
+    if (!id.ns.empty() && (kinds::is_workload(id) || kinds::is_custom(id))) namespaces[id.ns] |= kinds::is_custom(id);
+  }
+  Children children;
+  kube::Batch batch(client);
+  for (const auto& [ns, has_operator] : namespaces) {
+    std::vector<KindName> made{kinds::pod, kinds::replica_set, kinds::job};
+    if (has_operator) {
+      made.insert(made.end(), {kinds::deployment, kinds::stateful_set, kinds::daemon_set, kinds::cron_job});
+    }
+    for (const KindName kind : made) {
+      kube::list(
+          client, {kinds::resource_of(kind), ns, kube::Detail::whole}, batch.expect([&](const kube::Listing& listing) {
+            if (listing.refusal) {
+              warnings.push_back({.message = "cannot see all that the app's objects made: " + listing.refusal.message});
+            }
+            for (const Object& object : listing.objects) {
+              const std::vector<Json>& owners = list_at(object.body(), "metadata.ownerReferences");
+              if (!owners.empty() && !snapshot.inventory.contains(object.id())) {
+                children.emplace(text_at(owners.front(), "uid"), object);
+              }
+            }
+          }));
+    }
+  }
+  batch.wait();
+  return children;
+}
+
+void add_with_descendants(std::vector<Inspected>& rows, const Inspected& row, Children& children) {
+  rows.push_back(row);
+  for (auto child = row.live ? children.find(row.live->uid()) : children.end(); child != children.end() && row.live;
+       child = children.find(row.live->uid())) {
+    Inspected below = describe(children.extract(child).mapped());
+    below.depth = row.depth + 1;
+    const bool is_retired = below.id.is(kinds::replica_set) && below.live &&
+                            int_at(below.live->body(), "spec.replicas") == 0 && !children.contains(below.live->uid());
+    if (!is_retired) add_with_descendants(rows, below, children);
+  }
+}
+
+}  // namespace
+
+std::vector<Inspected> inspect(kube::Client& client, const AppName& app, const InspectOptions& options,
+                               Diagnostics& warnings) {
+  const plan::Snapshot snapshot =
+      observe::observe_app(client, observe::survey(client, app), app, options.whole, warnings);
+  std::vector<Inspected> own;
+  own.reserve(snapshot.inventory.size());
+  for (const auto& [id, entry] : snapshot.inventory) own.push_back(describe_listed(id, snapshot));
+  std::ranges::sort(own, {}, [](const Inspected& row) { return std::tie(row.id.ns, row.id.kind, row.id.name); });
+  if (!options.descendants) return own;
+  Children children = workloads_beside(client, snapshot, warnings);
+  std::vector<Inspected> rows;
+  for (const Inspected& row : own) add_with_descendants(rows, row, children);
+  return rows;
+}
+
+}  // namespace davit::status

@@ -1,0 +1,190 @@
+#include "status/logs.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <functional>
+#include <memory>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "compat/kapp/output_terms.hpp"
+#include "health/failing_pods.hpp"
+#include "kinds/builtin.hpp"
+#include "kinds/names.hpp"
+#include "kinds/workloads.hpp"
+
+namespace davit::status {
+namespace {
+
+constexpr std::string_view logs_annotation = "kapp.k14s.io/deploy-logs";
+
+bool asks_for_logs(const Object& pod, const std::string& container, bool is_new) {
+  const std::string* when = compat::kapp_annotation(pod, "deploy-logs");
+  const std::string* names = compat::kapp_annotation(pod, "deploy-logs-container-names");
+  if (when == nullptr ||
+      (names != nullptr && !names->empty() && !is_among(container, split(replace_all(*names, " ", ""), ',')))) {
+    return false;
+  }
+  return *when == "for-new-or-existing" || (is_new ? is_among(*when, {"", "for-new"}) : *when == "for-existing");
+}
+
+}  // namespace
+
+LogChoice pods_of(const Objects& objects) {
+  LogChoice choice;
+  Objects cron_jobs;
+  for (const Object& object : objects) {
+    if (!object.id().ns.empty() && (kinds::is_workload(object.id()) || kinds::is_custom(object.id()))) {
+      choice.namespaces.insert(object.id().ns);
+    }
+    if (object.is(kinds::cron_job)) cron_jobs.push_back(object);
+  }
+  choice.wants = [ids = ids_of(objects), cron_jobs](const Object& pod, const std::string&, bool) {
+    return ids.contains(pod.id()) || ids.contains(kinds::workload_of(pod)) ||
+           std::ranges::any_of(cron_jobs, [&](const Object& each) { return kinds::runs_pod(each, pod); });
+  };
+  return choice;
+}
+
+LogChoice pods_to_show(const plan::Plan& plan, bool all) {
+  Objects workloads;
+  for (const plan::Step& step : plan.steps) {
+    if (step.leaves() || !kinds::is_workload(step.id())) continue;
+    if (all || at(step.object.body(), kinds::pod_metadata_path(step.id()) + ".annotations").contains(logs_annotation)) {
+      workloads.push_back(step.object);
+    }
+  }
+  LogChoice choice = pods_of(workloads);
+  choice.follow = true;
+  choice.wants = [all, is_ours = choice.wants](const Object& pod, const std::string& container, bool is_new) {
+    return (all || asks_for_logs(pod, container, is_new)) && is_ours(pod, container, is_new);
+  };
+  return choice;
+}
+
+LogReader::LogReader(kube::Client& client, LogChoice choice, std::function<void(LogLine)> on_line,
+                     std::function<void(const Diagnostic&)> on_trouble)
+    : client_(client), choice_(std::move(choice)), on_line_(std::move(on_line)), on_trouble_(std::move(on_trouble)) {
+  for (const std::string& ns : choice_.namespaces) {
+    mirrors_[ns] = std::make_unique<kube::Mirror>(
+        client, kube::Collection{kinds::resource_of(kinds::pod), ns, kube::Detail::whole},
+        [this, ns](const ObjectId& pod) { on_change(ns, pod); });
+  }
+  client.loop().run_until([this] { return listed_.size() == mirrors_.size(); });
+}
+
+LogReader::~LogReader() {
+  for (const auto& [key, stream] : streams_) {
+    if (stream.id) client_.close_stream(*stream.id);
+  }
+}
+
+void LogReader::on_change(const std::string& ns, const ObjectId& pod) {
+  const kube::Mirror& mirror = *mirrors_.at(ns);
+  const bool at_start = listed_.insert(ns).second;
+  if (at_start && (!mirror.complete() || mirror.trouble())) {
+    on_trouble_({.message = fmt::format("cannot list the pods of {}: {}", ns,
+                                        mirror.trouble() ? mirror.trouble().message : "you may not")});
+  }
+  if (!at_start && !choice_.follow) return;
+  const auto [first, last] = pod.name.empty() ? std::pair(mirror.objects().begin(), mirror.objects().end())
+                                              : mirror.objects().equal_range(pod);
+  for (auto each = first; each != last; ++each) consider(each->second, at_start);
+}
+
+void LogReader::consider(const Object& pod, bool at_start) {
+  if (at_start) old_pods_.insert(pod.uid());
+  for (const health::ContainerRun& run : health::containers_of(pod)) {
+    const bool has_log = run.running || run.ended || run.failed;
+    if (!has_log || !choice_.wants(pod, run.name, !old_pods_.contains(pod.uid()))) continue;
+    if (const auto earlier = streams_.find({pod.uid(), run.name, run.restarts - 1}); earlier != streams_.end()) {
+      earlier->second.ended = true;
+    }
+    const auto [entry, is_new] = streams_.try_emplace(
+        {pod.uid(), run.name, run.restarts},
+        Stream{.last = {pod.id(), run.name},
+               .query = {.container = run.name, .lines = at_start ? choice_.lines : -1, .follow = choice_.follow}});
+    entry->second.ended = entry->second.ended || !run.running;
+    if (is_new) queue_.push_back(&entry->second);
+  }
+  pump();
+}
+
+// A stream that is followed may never end, so none can wait for another.
+void LogReader::pump() {
+  while (!queue_.empty() && (choice_.follow || open_ == 0 || client_.has_room_for_stream())) {
+    Stream& stream = *queue_.front();
+    queue_.pop_front();
+    ++open_;
+    stream.id = client_.open_stream(
+        kube::log_of(stream.last.pod, stream.query), [this, &stream](std::string_view bytes) { take(stream, bytes); },
+        [this, &stream](const kube::Reply& reply) { closed(stream, reply.refusal); });
+  }
+}
+
+void LogReader::take(Stream& stream, std::string_view bytes) {
+  constexpr std::size_t longest_line = std::size_t{1} << 20U;
+  std::vector<std::string> lines = split(stream.rest.append(bytes), '\n');
+  stream.rest.clear();
+  if (lines.back().size() < longest_line) {
+    stream.rest = std::move(lines.back());
+    lines.pop_back();
+  }
+  for (std::string& line : lines) {
+    if (line.ends_with('\r')) line.pop_back();
+    const std::string time = line.substr(0, line.find(' '));
+    const bool stamped = parse_timestamp(time).has_value();
+    // A stream that is opened again starts at a whole second.
+    if (stamped && time <= stream.query.since) continue;
+    if (stamped) stream.last.time = time;
+    stream.last.text = line.substr(stamped ? std::min(line.size(), time.size() + 1) : 0);
+    stream.failures = 0;
+    on_line_(stream.last);
+  }
+}
+
+void LogReader::closed(Stream& stream, const Refusal& refusal) {
+  constexpr int most_failures = 5;
+  stream.id.reset();
+  if (!refusal && !stream.rest.empty()) take(stream, "\n");
+  stream.rest.clear();
+  const bool again =
+      refusal ? refusal.is(Cause::transient) && ++stream.failures < most_failures : choice_.follow && !stream.ended;
+  if (again) {
+    stream.query.since = stream.last.time;
+    if (!stream.query.since.empty()) stream.query.lines = -1;
+    client_.loop().after(std::chrono::seconds(1), lifetime_.wrap([this, &stream, broke = static_cast<bool>(refusal)] {
+      --open_;
+      if (broke || !stream.ended) queue_.push_back(&stream);
+      pump();
+    }));
+    return;
+  }
+  --open_;
+  if (refusal && !refusal.absent()) {
+    on_trouble_(Object(stream.last.pod).problem("cannot read its log: " + refusal.message));
+  }
+  pump();
+}
+
+void LogReader::drain() {
+  for (const std::string& ns : choice_.namespaces) {
+    for (const Object& pod :
+         kube::list_now(client_, {kinds::resource_of(kinds::pod), ns, kube::Detail::whole}).objects) {
+      consider(pod, false);
+    }
+  }
+  const auto began = std::chrono::steady_clock::now();
+  client_.loop().run_until([&] {
+    const auto waited = std::chrono::steady_clock::now() - began;
+    return std::ranges::none_of(streams_, [&](const auto& each) {
+      const Stream& stream = each.second;
+      return stream.id &&
+             waited < std::chrono::seconds(stream.ended ? 5 : static_cast<int>(stream.last.time.empty()) * 2);
+    });
+  });
+}
+
+}  // namespace davit::status
