@@ -18,7 +18,7 @@
 namespace davit::cli {
 
 // How a run waits. app-group has a second one, for the apps that it deletes.
-struct Pace {
+struct WaitOptions {
   bool wait = true;
   apply::Limits limits;
   Duration resource_timeout{};
@@ -63,7 +63,7 @@ struct Arguments {
   std::vector<std::string> account_annotations;
   std::vector<std::string> labels;
   std::vector<std::string> preflights;
-  Pace pace;
+  WaitOptions pace;
 
   std::string message;
   std::int64_t history_max = state::usual_history;
@@ -104,7 +104,7 @@ struct Arguments {
   std::int64_t most_changes = state::longest_history;
   std::string group;
   std::string directory;
-  Pace delete_pace;
+  WaitOptions delete_pace;
   std::string shell;
 
   std::string account;

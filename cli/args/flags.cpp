@@ -106,7 +106,7 @@ Flags writing_flags(Arguments& arguments) {
          kapp_diff_flags(arguments);
 }
 
-Flags pace_flags(Pace& pace, const std::string& prefix) {
+Flags pace_flags(WaitOptions& pace, const std::string& prefix) {
   Flags flags =
       Flags{
           {"--wait", &pace.wait, "",

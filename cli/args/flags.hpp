@@ -20,7 +20,7 @@ Flags planning_flags(Arguments& arguments);
 Flags settings_flags(Arguments& arguments);
 Flags writing_flags(Arguments& arguments);
 // `prefix` goes before each name.
-Flags pace_flags(Pace& pace, const std::string& prefix = "");
+Flags pace_flags(WaitOptions& pace, const std::string& prefix = "");
 Flags history_flags(Arguments& arguments);
 // All that deploy and app-group deploy have in common.
 Flags deploying_flags(Arguments& arguments);

@@ -46,7 +46,7 @@ Flags kapp_diff_flags(Arguments& arguments) {
   });
 }
 
-Flags kapp_pace_flags(Pace& pace) {
+Flags kapp_pace_flags(WaitOptions& pace) {
   return rare({
       {"--wait-resource-timeout", &pace.resource_timeout, "DURATION",
        "Like --wait-timeout; the shorter counts, and 0 is none"},

@@ -7,7 +7,7 @@ namespace davit::cli {
 
 Flags kapp_global_flags(Arguments& arguments);
 Flags kapp_diff_flags(Arguments& arguments);
-Flags kapp_pace_flags(Pace& pace);
+Flags kapp_pace_flags(WaitOptions& pace);
 // Filters, and how objects are discovered.
 Flags kapp_selection_flags(Arguments& arguments);
 // What a deploy may take in, and take over.

@@ -5,7 +5,6 @@
 #include <map>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "args/help.hpp"
 #include "base/text.hpp"
@@ -76,7 +75,7 @@ ObjectId account_named(const std::string& text, const std::string& usual_ns) {
 }
 
 plan::Options options_of(const Arguments& arguments, plan::Goal goal, const std::string& context_ns) {
-  const auto strategy = plan::on_change_named(arguments.update_strategy);
+  const auto strategy = plan::update_strategy_named(arguments.update_strategy);
   if (!strategy) {
     throw Error("--apply-default-update-strategy: there is no strategy \"" + arguments.update_strategy + "\"",
                 "There are fallback-on-replace, always-replace and skip.");
@@ -91,7 +90,7 @@ plan::Options options_of(const Arguments& arguments, plan::Goal goal, const std:
                         .delete_foreign = arguments.delete_foreign,
                         .take_over = arguments.take_over,
                         .revert_edits = arguments.revert_edits,
-                        .on_change = *strategy,
+                        .update = *strategy,
                         .guard = arguments.guard,
                         .record_labels = pairs_in(arguments.labels, "--labels", "KEY=VALUE")};
   for (const auto& [from, to] : options.map_ns) {
@@ -135,7 +134,7 @@ state::Task task_of(const Arguments& arguments, plan::Goal goal, const std::stri
   return task;
 }
 
-apply::Limits limits_of(const Pace& pace) {
+apply::Limits limits_of(const WaitOptions& pace) {
   apply::Limits limits = pace.limits;
   if (pace.resource_timeout > Duration{}) limits.wait_timeout = std::min(limits.wait_timeout, pace.resource_timeout);
   return limits;

@@ -18,7 +18,7 @@ void check_app_name(const std::string& name);
 plan::Options options_of(const Arguments& arguments, plan::Goal goal, const std::string& context_ns);
 // Without its documents.
 state::Task task_of(const Arguments& arguments, plan::Goal goal, const std::string& context_ns);
-apply::Limits limits_of(const Pace& pace);
+apply::Limits limits_of(const WaitOptions& pace);
 
 // As JSON; empty if there is none.
 std::string filter_of(const Arguments& arguments);

@@ -23,8 +23,8 @@ int list_changes(const Arguments& arguments, Console& console) {
   const Timestamp after = moment_of(arguments.after, "--after").value_or(Timestamp::min());
   const auto client = connect(arguments, console);
   const AppName name = app_named(arguments, *client);
-  const observe::Situation situation = observe::survey(*client, name);
-  observe::require_app(*client, situation, name);
+  const observe::AppState app_state = observe::load_app_state(*client, name);
+  observe::require_app(*client, app_state, name);
   KappTable table{"app changes",
                   {{"name", "Name"},
                    {"started_at", "Started At"},
@@ -32,7 +32,7 @@ int list_changes(const Arguments& arguments, Console& console) {
                    {"successful", "Successful"},
                    {"description", "Description"},
                    {"namespaces", "Namespaces", true}}};
-  for (const state::KappChange& change : status::changes_of(*client, situation)) {
+  for (const state::KappChange& change : status::changes_of(*client, app_state)) {
     const Timestamp started = parse_timestamp(change.started).value_or(Timestamp{});
     if (started < before && started > after) {
       table.rows.push_back({change.name, change.started, change.finished, kapp_boolean(change.successful),
@@ -47,7 +47,7 @@ int collect_changes(const Arguments& arguments, Console& console) {
   if (arguments.most_changes < 0) throw Error("--max cannot be negative");
   const auto client = connect(arguments, console);
   const AppName name = app_named(arguments, *client);
-  observe::existing_record(*client, observe::survey(*client, name), name);
+  observe::existing_record(*client, observe::load_app_state(*client, name), name);
   const std::string question =
       fmt::format("Keep only the last {} of {}?",
                   count_of(static_cast<std::size_t>(arguments.most_changes), "revision"), name.name);

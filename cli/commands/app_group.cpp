@@ -30,7 +30,7 @@ class GroupRun {
     change(own, plan::Goal::deploy);
   }
 
-  void delete_all_but(const std::map<std::string, std::string>& kept, const Pace& pace) {
+  void delete_all_but(const std::map<std::string, std::string>& kept, const WaitOptions& pace) {
     if (has_failed()) return;
     const auto client = connect(arguments_, console_);
     Diagnostics warnings;

@@ -3,7 +3,6 @@
 #include <memory>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "args/options.hpp"
 #include "commands/session.hpp"
@@ -28,10 +27,10 @@ class ChangeRun {
   int run(plan::Goal goal, Source source) {
     Objects documents = load_documents_during(arguments_, console_, [&] { begin(goal, source); });
     if (source == Source::files) task_.documents = std::move(documents);
-    const deploy::Result& result = result_ = conversation_.run(*client_, situation_, task_);
+    const deploy::Result& result = result_ = conversation_.run(*client_, app_state_, task_);
     if (task_.options.preview && !arguments_.plan_file.empty() && source != Source::saved_plan) save(result);
     const int code = conversation_.conclude(result, console_.document());
-    if (goal == plan::Goal::delete_app && task_.options.app.has_record() && !situation_.record && !situation_.kapp) {
+    if (goal == plan::Goal::delete_app && task_.options.app.has_record() && !app_state_.record && !app_state_.kapp) {
       if (const std::string hint = observe::suggest_app(*client_, task_.options.app); !hint.empty())
         console_.notice(hint);
     }
@@ -54,10 +53,10 @@ class ChangeRun {
     client_ = connect(arguments_, console_);
     task_ = task_of(arguments_, goal, client_->connection().config().ns);
     if (source == Source::saved_plan) take_saved_plan();
-    situation_ = observe::survey(*client_, task_.options.app, task_.kapp.previous_app);
-    if (goal == plan::Goal::delete_app && situation_.record) task_.options.app = situation_.record->app;
+    app_state_ = observe::load_app_state(*client_, task_.options.app, task_.kapp.previous_app);
+    if (goal == plan::Goal::delete_app && app_state_.record) task_.options.app = app_state_.record->app;
     if (source == Source::last_revision || source == Source::earlier_revision) {
-      const state::Record& record = observe::existing_record(*client_, situation_, task_.options.app);
+      const state::Record& record = observe::existing_record(*client_, app_state_, task_.options.app);
       if (source == Source::last_revision) {
         repeat(state::last_deployed(record), "Comparing with");
       } else {
@@ -121,10 +120,11 @@ class ChangeRun {
       task_.expected = {.app_id = record.id, .revision = record.revisions.back().number, .checks_writes = false};
       // These were there before the run, so deleting them would undo more than it did.
       for (const plan::Step& step : failed.steps) {
-        if (step.action == plan::Action::take_over || step.heritage) task_.spared.insert(step.id());
+        if (step.action == plan::Action::take_over || step.previous_owner) task_.spared.insert(step.id());
       }
       conversation_.assume_yes();
-      const deploy::Result result = conversation_.run(*client_, observe::survey(*client_, task_.options.app), task_);
+      const deploy::Result result =
+          conversation_.run(*client_, observe::load_app_state(*client_, task_.options.app), task_);
       Json& document = console_.document()["rollback"] = {{"to", good.number}};
       conversation_.conclude(result, document);
     } catch (const Error& error) {
@@ -135,10 +135,10 @@ class ChangeRun {
 
   const Arguments& arguments_;
   Console& console_;
-  Conversation conversation_;
+  DeployPrinter conversation_;
   std::unique_ptr<kube::Client> client_;
   state::Task task_;
-  observe::Situation situation_;
+  observe::AppState app_state_;
   deploy::Result result_;
 };
 

@@ -1,4 +1,3 @@
-#include <nlohmann/json.hpp>
 
 #include "args/flags.hpp"
 #include "args/options.hpp"

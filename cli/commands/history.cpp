@@ -1,4 +1,3 @@
-#include <nlohmann/json.hpp>
 
 #include "args/flags.hpp"
 #include "commands/session.hpp"
@@ -11,9 +10,9 @@ int run_history(const Arguments& arguments, Console& console) {
   Json& revisions = console.document()["revisions"] = Json::array();
   const auto client = connect(arguments, console);
   const AppName name = app_named(arguments, *client);
-  const observe::Situation situation = observe::survey(*client, name);
+  const observe::AppState app_state = observe::load_app_state(*client, name);
   std::vector<std::vector<std::string>> rows{{"REVISION", "AGE", "OUTCOME", "BY", "STORED", "SUMMARY", "MESSAGE"}};
-  for (const state::Revision& each : observe::existing_record(*client, situation, name).revisions) {
+  for (const state::Revision& each : observe::existing_record(*client, app_state, name).revisions) {
     rows.push_back({std::to_string(each.number), render::age_of(each.started), each.outcome,
                     each.by.substr(0, each.by.find(" (pid")), each.parts > 0 ? "yes" : "no", each.summary,
                     each.message});

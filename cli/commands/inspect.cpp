@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <nlohmann/json.hpp>
-
 #include "args/flags.hpp"
 #include "args/kapp_flags.hpp"
 #include "args/options.hpp"

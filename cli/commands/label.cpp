@@ -8,9 +8,9 @@ namespace {
 int run_label(const Arguments& arguments, Console& console) {
   const auto client = connect(arguments, console);
   const AppName name = app_named(arguments, *client);
-  const observe::Situation situation = observe::survey(*client, name);
-  observe::require_app(*client, situation, name);
-  console.out() << console.out_style()(status::label_of(situation));
+  const observe::AppState app_state = observe::load_app_state(*client, name);
+  observe::require_app(*client, app_state, name);
+  console.out() << console.out_style()(status::label_of(app_state));
   return exit_success;
 }
 

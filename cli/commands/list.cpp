@@ -1,4 +1,3 @@
-#include <nlohmann/json.hpp>
 
 #include "args/flags.hpp"
 #include "args/kapp_flags.hpp"

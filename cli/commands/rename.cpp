@@ -16,12 +16,12 @@ int run_rename(const Arguments& arguments, Console& console) {
                    arguments.new_name.empty() ? from.name : arguments.new_name};
   if (to.str() == from.str()) throw Error("pass --new-name or --new-namespace, with a value that differs");
   check_app_name(to.name);
-  const observe::Situation situation = observe::survey(*client, from);
-  observe::existing_record(*client, situation, from);
+  const observe::AppState app_state = observe::load_app_state(*client, from);
+  observe::existing_record(*client, app_state, from);
   if (!arguments.yes && !console.confirm(fmt::format("Rename the app {} to {}?", from.str(), to.str()), false)) {
     throw Error("not approved");
   }
-  deploy::rename_app(*client, situation, from, to, arguments.pace.limits.lock_timeout);
+  deploy::rename_app(*client, app_state, from, to, arguments.pace.limits.lock_timeout);
   console.say(fmt::format("The app {} is now {}. Its objects stay where they are.", from.str(), to.str()));
   if (to.ns != from.ns) {
     console.notice(fmt::format(

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "args/options.hpp"
 #include "manifest/objects.hpp"

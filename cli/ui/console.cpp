@@ -7,7 +7,6 @@
 #include <utility>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/environment.hpp"
 #include "base/text.hpp"
@@ -71,7 +70,7 @@ void Console::configure(const Arguments& arguments) {
 
   if (format_ != Format::json && format_ != Format::kapp_json) return;
   errors_ = {{"interrupted"}};
-  set_last_words(safe_json(closing_document(exit_signalled)));
+  set_exit_document(safe_json(closing_document(exit_signalled)));
   errors_.clear();
 }
 
@@ -177,7 +176,7 @@ Json Console::closing_document(int exit_code) const {
 
 void Console::finish(int exit_code) {
   err();
-  set_last_words("");
+  set_exit_document("");
   if (format_ == Format::markdown) {
     std::cout << (errors_.empty() ? block_.str() : render::errors_markdown(errors_));
   } else if (format_ != Format::text) {

@@ -8,8 +8,6 @@
 #include <string>
 #include <vector>
 
-#include <nlohmann/json.hpp>
-
 #include "args/command.hpp"
 #include "render/text.hpp"
 #include "ui/kapp_table.hpp"

@@ -4,7 +4,6 @@
 #include <limits>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "args/options.hpp"
 #include "base/text.hpp"
@@ -33,7 +32,7 @@ Diagnostics warnings_of(const plan::Plan& plan) {
 
 }  // namespace
 
-deploy::Result Conversation::run(kube::Client& client, observe::Situation situation, const state::Task& task) {
+deploy::Result DeployPrinter::run(kube::Client& client, observe::AppState app_state, const state::Task& task) {
   const kube::Config& config = client.connection().config();
   cluster_ = fmt::format("{} ({})", config.context, config.server);
   deploy::Dialogue dialogue{
@@ -64,15 +63,15 @@ deploy::Result Conversation::run(kube::Client& client, observe::Situation situat
       console_.err() << "logs     " + render::log_text(line.pod, line.container, line.text, console_.err_style());
     };
   }
-  return deploy::change(client, std::move(situation), task, limits_of(arguments_.pace), dialogue);
+  return deploy::change(client, std::move(app_state), task, limits_of(arguments_.pace), dialogue);
 }
 
-std::string Conversation::title_of(const plan::Plan& plan) const {
+std::string DeployPrinter::title_of(const plan::Plan& plan) const {
   const AppName& app = plan.options.app;
   return (app.name.empty() ? "Objects" : fmt::format("{} in namespace {}", app.name, app.ns)) + " on " + cluster_;
 }
 
-void Conversation::print_plan(std::ostream& out, const plan::Plan& plan, render::Style style) const {
+void DeployPrinter::print_plan(std::ostream& out, const plan::Plan& plan, render::Style style) const {
   out << style(title_of(plan), render::Colour::bold) << "\n\n";
   if (arguments_.diff_summary || arguments_.diff_changes) {
     render::print_plan(out, plan,
@@ -81,13 +80,13 @@ void Conversation::print_plan(std::ostream& out, const plan::Plan& plan, render:
   }
   for (const plan::Step& step : plan.steps) {
     if (arguments_.diff_yaml && step.writes() && !step.leaves()) {
-      out << "---\n" << style(manifest::to_yaml(diff::shown(step.object, step.handling.fields)));
+      out << "---\n" << style(manifest::to_yaml(diff::shown(step.object, step.policy.fields)));
     }
   }
   out.flush();
 }
 
-void Conversation::show(const plan::Plan& plan) {
+void DeployPrinter::show(const plan::Plan& plan) {
   const bool is_text = console_.format() == Format::text;
   if (console_.wants_kapp_tables()) {
     if (arguments_.diff_changes || arguments_.diff_yaml) print_plan(console_.out(), plan, console_.out_style());
@@ -101,7 +100,7 @@ void Conversation::show(const plan::Plan& plan) {
   console_.warn(warnings_of(plan));
 }
 
-bool Conversation::approve(const plan::Plan& plan) {
+bool DeployPrinter::approve(const plan::Plan& plan) {
   const std::string summary = plan.writes() ? plan::summary(plan) : "Only the app's record is left to delete";
   if (assumes_yes_) {
     console_.say(summary + ".");
@@ -112,7 +111,7 @@ bool Conversation::approve(const plan::Plan& plan) {
   return true;
 }
 
-int Conversation::conclude_preview(const plan::Plan& plan) {
+int DeployPrinter::conclude_preview(const plan::Plan& plan) {
   if (console_.format() == Format::markdown) {
     console_.out() << render::plan_markdown(plan, title_of(plan), warnings_of(plan), context_of(arguments_));
   }
@@ -121,7 +120,7 @@ int Conversation::conclude_preview(const plan::Plan& plan) {
   return arguments_.diff_exit_status ? exit_no_changes : exit_success;
 }
 
-int Conversation::conclude(const deploy::Result& result, Json& document) {
+int DeployPrinter::conclude(const deploy::Result& result, Json& document) {
   const plan::Plan& plan = result.plan;
   if (console_.format() == Format::json) {
     document.update(render::plan_json(plan, plan.options.preview ? nullptr : &result.outcome));

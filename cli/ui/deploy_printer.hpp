@@ -13,11 +13,11 @@
 
 namespace davit::cli {
 
-class Conversation {
+class DeployPrinter {
  public:
-  Conversation(const Arguments& arguments, Console& console) : arguments_(arguments), console_(console) {}
+  DeployPrinter(const Arguments& arguments, Console& console) : arguments_(arguments), console_(console) {}
 
-  deploy::Result run(kube::Client& client, observe::Situation situation, const state::Task& task);
+  deploy::Result run(kube::Client& client, observe::AppState app_state, const state::Task& task);
 
   // Says how it ended, and returns the exit code. The details go into `document`.
   int conclude(const deploy::Result& result, Json& document);

@@ -4,7 +4,6 @@
 #include <set>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
 #include "base/time.hpp"
@@ -34,11 +33,10 @@ std::vector<std::size_t> visible_columns(const KappTable& table, const std::vect
 }
 
 std::string strategy_cell(const plan::Step& step) {
-  if (step.action == plan::Action::release) return "orphan";
+  if (step.action == plan::Action::orphan) return "orphan";
   const std::string* create = compat::kapp_annotation(step.object, "create-strategy");
   if (step.action == plan::Action::create) return create == nullptr ? "" : replace_all(*create, "-", " ");
-  return compat::op_of(step) == "update" ? replace_all(std::string(plan::name_of(step.handling.on_change)), "-", " ")
-                                         : "";
+  return compat::op_of(step) == "update" ? replace_all(std::string(plan::name_of(step.policy.update)), "-", " ") : "";
 }
 
 }  // namespace

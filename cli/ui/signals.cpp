@@ -4,6 +4,7 @@
 #include <csignal>
 #include <string_view>
 #include <unistd.h>
+#include <utility>
 
 namespace davit::cli {
 namespace {
@@ -12,14 +13,14 @@ volatile std::sig_atomic_t is_writing = 0;
 volatile std::sig_atomic_t received = 0;
 
 volatile std::sig_atomic_t is_drawn = 0;
-std::atomic<const std::string*> last_words = nullptr;
+std::atomic<const std::string*> exit_document = nullptr;
 
 void write_all(int file, std::string_view text) {
   [[maybe_unused]] const auto written = write(file, text.data(), text.size());
 }
 
 [[noreturn]] void quit(int number) {
-  if (const std::string* words = last_words.load()) write_all(STDOUT_FILENO, *words);
+  if (const std::string* words = exit_document.load()) write_all(STDOUT_FILENO, *words);
   _exit(exit_signalled + number);
 }
 
@@ -49,11 +50,11 @@ void set_writing(bool writing) {
   if (!writing && received != 0) quit(received);
 }
 
-void set_last_words(std::string text) {
+void set_exit_document(std::string text) {
   static std::string kept;
-  last_words = nullptr;
+  exit_document = nullptr;
   kept = std::move(text);
-  last_words = &kept;
+  exit_document = &kept;
 }
 
 void set_drawn(bool drawn) { is_drawn = drawn ? 1 : 0; }

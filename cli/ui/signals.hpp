@@ -10,7 +10,7 @@ void handle_signals();
 void set_writing(bool writing);
 
 // What to print on standard output if a signal ends the process at once.
-void set_last_words(std::string text);
+void set_exit_document(std::string text);
 
 // Whether a live view stands below the cursor, which a signal has to erase.
 void set_drawn(bool drawn);

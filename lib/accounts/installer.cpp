@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <nlohmann/json.hpp>
-
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
 #include "kinds/guard_policy.hpp"
@@ -22,15 +20,15 @@ using rbac::Grants;
 ObjectId any_in(const std::string& ns) { return {.ns = ns}; }
 
 // davit creates by server-side apply, where even "create" can be held to a name, and does without list and watch.
-void add_davit_rights(Grants& grants, const plan::Intent& intent, const plan::Snapshot& snapshot) {
-  const auto may_delete = [&](const ObjectId& id, const Resource& resource) {
+void add_davit_rights(Grants& grants, const plan::DesiredState& want, const plan::ClusterState& cluster) {
+  const auto may_delete = [&](const ObjectId& id, const ApiResource& resource) {
     add_verbs(grants, resource, id, {"get", "patch", "delete"});
     // A CRD is deleted only after a look for others' resources.
-    const Resource* defined = id.is(kinds::crd) ? kinds::defined_resource(id, intent.catalog) : nullptr;
+    const ApiResource* defined = id.is(kinds::crd) ? kinds::defined_resource(id, want.discovery) : nullptr;
     if (defined != nullptr) add_verbs(grants, *defined, {}, {"list"});
   };
-  for (const Object& manifest : intent.manifests) {
-    const Resource& resource = *intent.catalog.preferred(manifest.id().group_kind());
+  for (const Object& manifest : want.manifests) {
+    const ApiResource& resource = *want.discovery.preferred(manifest.id().group_kind());
     // The names of versions to come are not known.
     const ObjectId id =
         manifest.annotations().contains("kapp.k14s.io/versioned") ? any_in(manifest.id().ns) : manifest.id();
@@ -40,22 +38,22 @@ void add_davit_rights(Grants& grants, const plan::Intent& intent, const plan::Sn
     if (kinds::deletes_itself(manifest)) add_verbs(grants, resource, manifest.id(), {"list", "watch"});
     // The server lets a policy take a kind as its parameter only from someone who may read all of that kind.
     const auto guard = kinds::guard_in(manifest);
-    if (const Resource* parameter = guard ? intent.catalog.preferred(guard->resource.group_kind()) : nullptr) {
+    if (const ApiResource* parameter = guard ? want.discovery.preferred(guard->resource.group_kind()) : nullptr) {
       grants.insert({"", {parameter->group, parameter->plural, "", "get"}});
     }
   }
-  for (const auto& [id, entry] : snapshot.inventory) {
-    if (const Resource* resource = intent.catalog.preferred(id.group_kind())) may_delete(id, *resource);
+  for (const auto& [id, entry] : cluster.inventory) {
+    if (const ApiResource* resource = want.discovery.preferred(id.group_kind())) may_delete(id, *resource);
   }
-  add_verbs(grants, kinds::resource_of(kinds::config_map), plan::record_id(intent.options.app),
+  add_verbs(grants, kinds::resource_of(kinds::config_map), plan::record_id(want.options.app),
             {"get", "create", "patch", "delete"});
 }
 
 // The controllers create by POST and find their objects by label, neither of which can be held to a name.
-void add_controller_rights(Grants& grants, const plan::Intent& intent, const ObjectId& account, bool olm) {
-  for (const Object& manifest : intent.manifests) {
+void add_controller_rights(Grants& grants, const plan::DesiredState& want, const ObjectId& account, bool olm) {
+  for (const Object& manifest : want.manifests) {
     const ObjectId& id = manifest.id();
-    const Resource& resource = *intent.catalog.preferred(id.group_kind());
+    const ApiResource& resource = *want.discovery.preferred(id.group_kind());
     add_verbs(grants, resource, any_in(id.ns), {"create"});
     add_verbs(grants, resource, any_in(olm ? "" : id.ns), {"list", "watch"});
     add_verbs(grants, resource, id, {"get", "update", "patch", "delete"});
@@ -67,8 +65,8 @@ void add_controller_rights(Grants& grants, const plan::Intent& intent, const Obj
   }
   if (olm) {
     grants.insert({"",
-                   {std::string(kinds::cluster_extension.group), "clusterextensions/finalizers",
-                    intent.options.app.name, "update"}});
+                   {std::string(kinds::cluster_extension.group), "clusterextensions/finalizers", want.options.app.name,
+                    "update"}});
   } else {
     // kapp's record and its history, whose names are generated.
     add_verbs(grants, kinds::resource_of(kinds::config_map), any_in(account.ns),
@@ -77,11 +75,11 @@ void add_controller_rights(Grants& grants, const plan::Intent& intent, const Obj
 }
 
 // A Role cannot be put in a Namespace that the app has yet to create.
-std::set<std::string> namespaces_to_come(const plan::Intent& intent, const plan::Snapshot& snapshot) {
+std::set<std::string> namespaces_to_come(const plan::DesiredState& want, const plan::ClusterState& cluster) {
   std::set<std::string> names;
-  for (const Object& manifest : intent.manifests) {
+  for (const Object& manifest : want.manifests) {
     if (!manifest.is(kinds::name_space) || kinds::is_system_namespace(manifest.id())) continue;
-    const Object* live = snapshot.find(manifest.id());
+    const Object* live = cluster.find(manifest.id());
     if (live == nullptr || (marks_of(*live).present() && !marks_of(*live).adopted)) names.insert(manifest.id().name);
   }
   return names;
@@ -108,15 +106,15 @@ bool unpack_bundle(Objects& documents, const std::string& ns) {
   return std::erase_if(documents, is_version) > 0;
 }
 
-Objects installer_manifests(const Installer& installer, const plan::Intent& intent, const plan::Snapshot& snapshot,
-                            bool olm) {
+Objects installer_manifests(const Installer& installer, const plan::DesiredState& want,
+                            const plan::ClusterState& cluster, bool olm) {
   Grants grants;
   if (installer.for_controller) {
-    add_controller_rights(grants, intent, installer.account, olm);
+    add_controller_rights(grants, want, installer.account, olm);
   } else {
-    add_davit_rights(grants, intent, snapshot);
+    add_davit_rights(grants, want, cluster);
   }
-  for (const rbac::Escalation& escalation : plan::escalations(intent.manifests, intent.manifests, snapshot)) {
+  for (const rbac::Escalation& escalation : plan::escalations(want.manifests, want.manifests, cluster)) {
     if (escalation.holding_suffices && !installer.escalate) {
       grants.insert(escalation.held.begin(), escalation.held.end());
       continue;
@@ -128,13 +126,12 @@ Objects installer_manifests(const Installer& installer, const plan::Intent& inte
   }
 
   Objects manifests;
-  std::set<std::string> to_come = namespaces_to_come(intent, snapshot);
+  std::set<std::string> to_come = namespaces_to_come(want, cluster);
   if (to_come.erase(installer.account.ns) > 0) manifests.push_back(bare(kinds::namespace_id(installer.account.ns)));
   manifests.push_back(bare(installer.account));
   Grants placed;
   for (const rbac::Grant& grant : grants) placed.insert({to_come.contains(grant.ns) ? "" : grant.ns, grant.right});
-  const std::string name =
-      "davit:" + intent.options.app.ns + ":" + intent.options.app.name + ":" + installer.account.name;
+  const std::string name = "davit:" + want.options.app.ns + ":" + want.options.app.name + ":" + installer.account.name;
   std::ranges::move(rbac::roles_granting(placed, rbac::principal_of(installer.account).user, name),
                     std::back_inserter(manifests));
   return manifests;

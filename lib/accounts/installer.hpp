@@ -17,7 +17,7 @@ bool unpack_bundle(Objects& documents, const std::string& ns);
 
 // The account, with its roles and bindings. The snapshot gives the inventory, the Namespaces that exist and the
 // roles that the manifests refer to; it may be empty. `olm` says which controller it is for, if any.
-Objects installer_manifests(const Installer& installer, const plan::Intent& intent, const plan::Snapshot& snapshot,
-                            bool olm);
+Objects installer_manifests(const Installer& installer, const plan::DesiredState& want,
+                            const plan::ClusterState& cluster, bool olm);
 
 }  // namespace davit::accounts

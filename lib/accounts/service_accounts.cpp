@@ -20,7 +20,7 @@ namespace {
 
 using kube::Detail;
 
-Resource accounts() { return kinds::resource_of(kinds::service_account); }
+ApiResource accounts() { return kinds::resource_of(kinds::service_account); }
 
 void add_once(std::vector<std::string>& list, const std::string& item) {
   if (!is_among(item, list)) list.push_back(item);
@@ -34,12 +34,12 @@ Objects list_related(kube::Client& client, const std::string& ns, Diagnostics& w
   const std::function<void(kube::Collection)> gather = [&](kube::Collection collection) {
     kube::list(client, collection, batch.expect([&, collection](const kube::Listing& listing) mutable {
       objects.insert(objects.end(), listing.objects.begin(), listing.objects.end());
-      if (!listing.refusal) return;
+      if (!listing.error) return;
       unseen.push_back(collection.resource.plural + (collection.ns.empty() ? "" : " in " + collection.ns));
       if (collection.resource.namespaced && std::exchange(collection.ns, ns) != ns) gather(collection);
     }));
   };
-  for (const Resource& resource : observe::survey(client, {}).catalog.all_preferred()) {
+  for (const ApiResource& resource : observe::load_app_state(client, {}).discovery.all_preferred()) {
     const ObjectId kind{resource.group, resource.kind};
     const bool may_name =
         kinds::is_workload(kind) || (kinds::is_custom(kind) && (resource.namespaced || kinds::acts_as_account(kind)));
@@ -64,7 +64,7 @@ bool is_part_of_workload(const Object& object) {
 
 std::vector<AccountReport> report_accounts(kube::Client& client, const std::string& ns, Diagnostics& warnings) {
   const kube::Listing listing = kube::list_now(client, {accounts(), ns});
-  if (listing.refusal) throw kube::error_from(listing.refusal, "list ServiceAccounts");
+  if (listing.error) throw kube::error_from(listing.error, "list ServiceAccounts");
   Objects related = list_related(client, ns, warnings);
   std::ranges::sort(related, {}, &Object::id);
   const rbac::Index index(related);
@@ -96,7 +96,7 @@ std::vector<AccountReport> report_accounts(kube::Client& client, const std::stri
 
 Json export_account(kube::Client& client, const ObjectId& account) {
   kube::Reply reply = client.call(kube::get(accounts(), account, Detail::whole));
-  if (reply.refusal) throw kube::error_from(reply.refusal, "read " + account.str());
+  if (reply.error) throw kube::error_from(reply.error, "read " + account.str());
   Json body = std::move(reply.body);
   body["metadata"].erase("ownerReferences");
   body["metadata"].erase("finalizers");
@@ -114,7 +114,7 @@ std::string request_token(kube::Client& client, const ObjectId& account, Duratio
                         {"kind", "TokenRequest"},
                         {"spec", {{"expirationSeconds", seconds.count()}}}};
   const kube::Reply reply = client.call(kube::post(kube::path_of(accounts(), account) + "/token", request));
-  if (reply.refusal) throw kube::error_from(reply.refusal, "get a token for " + account.str());
+  if (reply.error) throw kube::error_from(reply.error, "get a token for " + account.str());
   return text_at(reply.body, "status.token");
 }
 

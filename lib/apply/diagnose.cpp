@@ -95,7 +95,7 @@ void diagnose(kube::Batch& batch, const plan::Step& step, const Object& last_see
       if (use.account.ns.empty()) continue;
       batch.send(kube::get(kinds::resource_of(kinds::service_account), use.account, kube::Detail::metadata),
                  [last_seen, use, &failure](const kube::Reply& reply) {
-                   if (!reply.refusal.absent()) return;
+                   if (!reply.error.absent()) return;
                    const Diagnostic stuck = plan::account_gone(last_seen, use.account);
                    add_line(failure, stuck.message + ".\n" + stuck.hint);
                  });

@@ -26,42 +26,42 @@ constexpr std::ptrdiff_t few_workloads = 8;
 constexpr std::size_t most_diagnoses = 20;
 
 bool has_pods_to_watch(const Step& step) {
-  return step.wait && step.writes() && !step.leaves() && step.handling.examines_pods && kinds::is_workload(step.id());
+  return step.wait && step.writes() && !step.leaves() && step.policy.examines_pods && kinds::is_workload(step.id());
 }
 
 class Execution {
  public:
-  Execution(kube::Client& client, const plan::Plan& plan, const Catalog& catalog, const Limits& limits,
+  Execution(kube::Client& client, const plan::Plan& plan, const Discovery& discovery, const Limits& limits,
             const Supervision& supervision)
       : client_(client),
         plan_(plan),
-        catalog_(catalog),
+        discovery_(discovery),
         limits_(limits),
         supervision_(supervision),
         scheduler_(plan.order, limits.concurrency),
-        foreigners_(plan, catalog),
-        writer_(client, supervision.permit, std::min(limits.wait_timeout, limits.apply_timeout)),
+        foreign_objects_(plan, discovery),
+        writer_(client, supervision.gate, std::min(limits.wait_timeout, limits.apply_timeout)),
         scopes_(client, plan),
         waiter_(
             client, plan, scopes_, limits.wait_timeout,
             [this](const Step& step, const std::string& detail) { report(node_of(step), Kind::waiting, detail); },
-            [this](const Step& step) { scheduler_.release(node_of(step)); }),
-        lookout_(client, scopes_, std::ranges::count_if(plan.steps, has_pods_to_watch) <= few_workloads) {
+            [this](const Step& step) { scheduler_.unblock_dependents(node_of(step)); }),
+        pod_failures_(client, scopes_, std::ranges::count_if(plan.steps, has_pods_to_watch) <= few_workloads) {
     for (const Step& step : plan.steps) outcome_.steps.push_back({.action = step.action});
   }
 
   Outcome run(std::optional<Node> made) && {
     client_.loop().run_until([&] {
       supervision_.on_tick();
-      if (halted_ || supervision_.permit() == kube::Permit::never) {
+      if (halted_ || supervision_.gate() == kube::WriteGate::never) {
         scheduler_.halt();
         waiter_.stop_all();
       }
       while (const auto node = halted_ ? std::nullopt : scheduler_.start_next()) {
         node == made ? applied(*node, {Action::create}) : start(*node);
       }
-      give_up_on_hopeless();
-      waiter_.drop_idle_feeds();
+      give_up_on_failing();
+      waiter_.drop_idle_informers();
       return scheduler_.finished();
     });
 
@@ -78,10 +78,10 @@ class Execution {
   [[nodiscard]] Node node_of(const Step& step) const { return static_cast<Node>(&step - plan_.steps.data()); }
 
   // While anything else is under way, it may be what their pods lack.
-  void give_up_on_hopeless() {
-    const std::vector<Node> hopeless = lookout_.hopeless();
-    if (scheduler_.writing() > 0 || hopeless.size() < scheduler_.waiting()) return;
-    for (const Node node : hopeless) waiter_.give_up(plan_.steps[node], "its pods cannot start");
+  void give_up_on_failing() {
+    const std::vector<Node> failing = pod_failures_.failing();
+    if (scheduler_.writing() > 0 || failing.size() < scheduler_.waiting()) return;
+    for (const Node node : failing) waiter_.give_up(plan_.steps[node], "its pods cannot start");
   }
 
   // Hooks that ask to be deleted. It comes last, since a failed one's pods are what tells why.
@@ -90,12 +90,12 @@ class Execution {
     for (const auto& [node, live] : disposable_) {
       const Step& step = plan_.steps[node];
       const State state = outcome_.steps[node].state;
-      const bool goes = (state == State::settled && step.handling.deleted_on_success) ||
-                        (state == State::failed && step.handling.deleted_on_failure);
+      const bool goes = (state == State::settled && step.policy.deleted_on_success) ||
+                        (state == State::failed && step.policy.deleted_on_failure);
       if (!goes) continue;
       writer_.remove(step, live, false, batch.expect([this, which = node](const Written& written) {
-        if (written.refusal && !written.refusal.is(Cause::withheld)) {
-          report(which, Kind::warning, "cannot delete this hook: " + written.refusal.message);
+        if (written.error && !written.error.is(Reason::withheld)) {
+          report(which, Kind::warning, "cannot delete this hook: " + written.error.message);
         }
       }));
     }
@@ -110,8 +110,8 @@ class Execution {
       await_ready(node, step.live.value_or(step.object));
     } else if (step.action == Action::await) {
       await_maker(node);
-    } else if (step.action == Action::release) {
-      release(node, step.note);
+    } else if (step.action == Action::orphan) {
+      orphan(node, step.note);
     } else if (step.action == Action::remove) {
       step.object.is(kinds::name_space) && !plan_.options.delete_foreign ? remove_namespace(node) : remove(node);
     } else if (step.action == Action::create && step.live) {
@@ -126,14 +126,14 @@ class Execution {
   }
 
   void await_maker(Node node) {
-    const auto found = [this, node](const Waited& waited) { applied(node, {Action::await, waited.last_seen}); };
+    const auto found = [this, node](const WaitResult& waited) { applied(node, {Action::await, waited.last_seen}); };
     scheduler_.pause(node);
     waiter_.until_exists(plan_.steps[node], limits_.apply_timeout, then(node, "not there", found));
   }
 
   void apply_after(Node node, const Object& old) {
     waiter_.until_gone(plan_.steps[node], old,
-                       then(node, "the old one is not gone", [this, node](const Waited&) { apply(node); }));
+                       then(node, "the old one is not gone", [this, node](const WaitResult&) { apply(node); }));
   }
 
   void apply(Node node) {
@@ -151,8 +151,8 @@ class Execution {
   void applied(Node node, const Written& written) {
     if (!accept(node, written)) return;
     const Step& step = plan_.steps[node];
-    if (step.handling.deleted_on_success || step.handling.deleted_on_failure) disposable_.emplace(node, written.object);
-    if (limits_.fail_early && has_pods_to_watch(step)) lookout_.watch(node, written.object);
+    if (step.policy.deleted_on_success || step.policy.deleted_on_failure) disposable_.emplace(node, written.object);
+    if (limits_.fail_early && has_pods_to_watch(step)) pod_failures_.watch(node, written.object);
     if (written.object.terminating()) {
       fail(node, "someone is deleting it", "Run this again once it is gone.");
     } else {
@@ -166,9 +166,9 @@ class Execution {
       return;
     }
     scheduler_.written(node);
-    waiter_.until_ready(plan_.steps[node], known, then(node, "not ready", [this, node](const Waited& waited) {
+    waiter_.until_ready(plan_.steps[node], known, then(node, "not ready", [this, node](const WaitResult& waited) {
                           if (!waited.at_once) {
-                            report(node, Kind::ready, waited.kind == Waited::Kind::done ? waited.detail : "");
+                            report(node, Kind::ready, waited.kind == WaitResult::Kind::done ? waited.detail : "");
                           }
                           settle(node);
                         }));
@@ -176,13 +176,13 @@ class Execution {
 
   // The deciding look: by now, finalizers have removed what they were going to.
   void remove_namespace(Node node) {
-    observe::list_contents(client_, {plan_.steps[node].id()}, catalog_,
+    observe::list_contents(client_, {plan_.steps[node].id()}, discovery_,
                            lifetime_.wrap([this, node](const observe::ContentsByContainer& found) {
                              const plan::Contents& contents = found.at(plan_.steps[node].id());
                              const std::string reason =
-                                 plan::reason_to_keep(foreigners_.in(plan_.steps[node].id(), contents), contents);
+                                 plan::reason_to_keep(foreign_objects_.in(plan_.steps[node].id(), contents), contents);
                              if (!reason.empty()) report(node, Kind::warning, "kept, because " + reason);
-                             reason.empty() ? remove(node) : release(node, "");
+                             reason.empty() ? remove(node) : orphan(node, "");
                            }));
   }
 
@@ -192,7 +192,7 @@ class Execution {
       writer_.remove(plan_.steps[node], plan_.steps[node].object, foreground,
                      [this, node, await_pods](const Written& written) { removed(node, written, await_pods); });
     };
-    if (step.wait && step.handling.examines_pods && kinds::is_workload(step.id()) && !step.object.is(kinds::pod)) {
+    if (step.wait && step.policy.examines_pods && kinds::is_workload(step.id()) && !step.object.is(kinds::pod)) {
       // Where pods cannot be listed, the server is asked to keep the workload until they are gone.
       waiter_.watch_pods(step, [write](bool watched) { write(!watched, watched); });
     } else {
@@ -204,14 +204,14 @@ class Execution {
     if (!accept(node, written)) return;
     const Step& step = plan_.steps[node];
     scheduler_.written(node);
-    const auto all_gone = [this, node](const Waited&) {
+    const auto all_gone = [this, node](const WaitResult&) {
       bool& lingers = outcome_.steps[node].lingers;
-      if (plan_.steps[node].wait && (std::exchange(lingers, false) || waited_aloud_.contains(node))) {
+      if (plan_.steps[node].wait && (std::exchange(lingers, false) || announced_.contains(node))) {
         report(node, Kind::gone);
       }
       settle(node);
     };
-    const auto object_gone = [this, node, await_pods, all_gone](const Waited& waited) {
+    const auto object_gone = [this, node, await_pods, all_gone](const WaitResult& waited) {
       await_pods ? waiter_.until_pods_gone(plan_.steps[node], then(node, "not gone", all_gone)) : all_gone(waited);
     };
     if (written.gone || !step.wait) {
@@ -221,35 +221,35 @@ class Execution {
     }
   }
 
-  void release(Node node, const std::string& why) {
-    writer_.release(plan_.steps[node], [this, node, why](const Written& written) {
+  void orphan(Node node, const std::string& why) {
+    writer_.orphan(plan_.steps[node], [this, node, why](const Written& written) {
       if (accept(node, written, why)) settle(node);
     });
   }
 
   // Reports a write, and returns whether the step goes on.
   bool accept(Node node, const Written& written, const std::string& detail = {}) {
-    if (written.refusal.is(Cause::withheld)) {
+    if (written.error.is(Reason::withheld)) {
       outcome_.steps[node].state = State::blocked;
       scheduler_.failed(node);
-    } else if (written.refusal) {
+    } else if (written.error) {
       halted_ = halted_ || limits_.halt_on_failed_write;
-      fail(node, diff::without_secrets(written.refusal.message, plan_.steps[node].object), written.refusal.hint);
+      fail(node, diff::without_secrets(written.error.message, plan_.steps[node].object), written.error.hint);
     } else {
       outcome_.steps[node] = {State::waiting, written.action, written.action == Action::remove && !written.gone};
       report(node, Kind::written, detail);
     }
-    return !written.refusal;
+    return !written.error;
   }
 
   Waiter::Done then(Node node, const char* still, Waiter::Done next) {
-    return [this, node, still, next = std::move(next)](const Waited& waited) {
+    return [this, node, still, next = std::move(next)](const WaitResult& waited) {
       switch (waited.kind) {
-        case Waited::Kind::doubtful: report(node, Kind::warning, waited.detail); [[fallthrough]];
-        case Waited::Kind::done: next(waited); return;
-        case Waited::Kind::stopped: scheduler_.failed(node); return;
-        case Waited::Kind::failed: fail(node, waited.detail); break;
-        case Waited::Kind::timed_out:
+        case WaitResult::Kind::doubtful: report(node, Kind::warning, waited.detail); [[fallthrough]];
+        case WaitResult::Kind::done: next(waited); return;
+        case WaitResult::Kind::stopped: scheduler_.failed(node); return;
+        case WaitResult::Kind::failed: fail(node, waited.detail); break;
+        case WaitResult::Kind::timed_out:
           fail(node, fmt::format("{} after {}: {}", still, format_duration(waited.timeout), waited.detail));
           break;
       }
@@ -277,39 +277,39 @@ class Execution {
 
   void stop_looking(Node node) {
     waiter_.forget(plan_.steps[node]);
-    lookout_.forget(node);
+    pod_failures_.forget(node);
   }
 
   void report(Node node, Kind kind, std::string detail = {}) {
-    if (kind == Kind::waiting) waited_aloud_.insert(node);
+    if (kind == Kind::waiting) announced_.insert(node);
     supervision_.on_event({kind, outcome_.steps[node].action, plan_.steps[node].id(), std::move(detail),
                            outcome_.steps[node].lingers, node});
   }
 
   kube::Client& client_;
   const plan::Plan& plan_;
-  const Catalog& catalog_;
+  const Discovery& discovery_;
   const Limits& limits_;
   const Supervision& supervision_;
   Scheduler scheduler_;
-  plan::Foreigners foreigners_;
+  plan::ForeignObjects foreign_objects_;
   Writer writer_;
   WatchScopes scopes_;
   Waiter waiter_;
-  Lookout lookout_;
+  PodFailureWatcher pod_failures_;
   Outcome outcome_;
   bool halted_ = false;
   std::map<Node, Object> disposable_;
-  std::set<Node> waited_aloud_;
+  std::set<Node> announced_;
   std::vector<std::tuple<std::size_t, Node, Object>> to_diagnose_;
   http::Lifetime lifetime_;
 };
 
 }  // namespace
 
-Outcome execute(kube::Client& client, const plan::Plan& plan, const Catalog& catalog, const Limits& limits,
+Outcome execute(kube::Client& client, const plan::Plan& plan, const Discovery& discovery, const Limits& limits,
                 const Supervision& supervision, std::optional<graph::Node> made) {
-  return Execution(client, plan, catalog, limits, supervision).run(made);
+  return Execution(client, plan, discovery, limits, supervision).run(made);
 }
 
 }  // namespace davit::apply

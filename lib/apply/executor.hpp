@@ -13,11 +13,11 @@ struct Supervision {
   EventSink on_event;
   std::function<void()> on_tick;  // At least ten times a second.
                                   // Asked before every write. Once it says never, no step starts and no wait goes on.
-  std::function<kube::Permit()> permit;
+  std::function<kube::WriteGate()> gate;
 };
 
 // A failure stops only what depends on it. `made` is the Namespace for the record, if that had to be created first.
-Outcome execute(kube::Client& client, const plan::Plan& plan, const Catalog& catalog, const Limits& limits,
+Outcome execute(kube::Client& client, const plan::Plan& plan, const Discovery& discovery, const Limits& limits,
                 const Supervision& supervision, std::optional<graph::Node> made = std::nullopt);
 
 }  // namespace davit::apply

@@ -21,8 +21,8 @@ plan::Inventory inventory_after(const plan::Plan& plan, const Outcome& outcome) 
     if (outcome.steps[i].state != State::settled) continue;
     if (step.leaves() && !outcome.steps[i].lingers) inventory.erase(step.id());
     // Without waiting, nobody has seen whether it succeeded.
-    if (step.handling.awaited && !step.leaves() && step.action != plan::Action::skip &&
-        step.action != plan::Action::await && (step.handling.is_run || kinds::deletes_itself(step.object))) {
+    if (step.policy.awaited && !step.leaves() && step.action != plan::Action::skip &&
+        step.action != plan::Action::await && (step.policy.is_run || kinds::deletes_itself(step.object))) {
       inventory[step.id()].finished = step.marks.digest;
     }
   }

@@ -11,35 +11,35 @@
 
 namespace davit::apply {
 
-void Lookout::watch(std::size_t step, const Object& workload) { watched_[step] = {workload, Clock::now()}; }
+void PodFailureWatcher::watch(std::size_t step, const Object& workload) { watched_[step] = {workload, Clock::now()}; }
 
-std::vector<std::size_t> Lookout::hopeless() {
+std::vector<std::size_t> PodFailureWatcher::failing() {
   const Clock::time_point now = Clock::now();
   if (now - looked_ < std::chrono::seconds(1)) return {};
   looked_ = now;
   std::vector<std::size_t> steps;
   for (auto& [step, watched] : watched_) {
     // Most are ready before their pods are worth a request.
-    if (now - watched.since > std::chrono::seconds(3) && is_hopeless(watched, now)) steps.push_back(step);
+    if (now - watched.since > std::chrono::seconds(3) && is_failing(watched, now)) steps.push_back(step);
   }
   return steps;
 }
 
-std::shared_ptr<kube::Mirror> Lookout::mirror_for(const Object& workload) {
+std::shared_ptr<kube::Informer> PodFailureWatcher::informer_for(const Object& workload) {
   kube::Collection pods{kinds::resource_of(kinds::pod), workload.id().ns, kube::Detail::whole};
   if (few_workloads_) {
     pods.label_selector = kinds::pod_query(workload);
   } else {
     pods.ns = scopes_.scope_of(pods.resource, pods.ns);
   }
-  std::weak_ptr<kube::Mirror>& shared = mirrors_[{pods.ns, pods.label_selector}];
-  std::shared_ptr<kube::Mirror> mirror = shared.lock();
-  if (!mirror) shared = mirror = std::make_shared<kube::Mirror>(client_, pods, [](const ObjectId&) {});
-  return mirror;
+  std::weak_ptr<kube::Informer>& shared = informers_[{pods.ns, pods.label_selector}];
+  std::shared_ptr<kube::Informer> informer = shared.lock();
+  if (!informer) shared = informer = std::make_shared<kube::Informer>(client_, pods, [](const ObjectId&) {});
+  return informer;
 }
 
-bool Lookout::is_hopeless(Watched& watched, Clock::time_point now) {
-  if (!watched.pods) watched.pods = mirror_for(watched.workload);
+bool PodFailureWatcher::is_failing(Watched& watched, Clock::time_point now) {
+  if (!watched.pods) watched.pods = informer_for(watched.workload);
   std::map<std::string, Clock::time_point> stuck;
   bool found = false;
   for (const auto& [id, pod] : watched.pods->objects_in(watched.workload.id().ns)) {

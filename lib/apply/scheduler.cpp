@@ -12,7 +12,7 @@ Scheduler::Scheduler(const graph::Dag& order, std::size_t concurrency)
       concurrency_(concurrency),
       states_(order.members()),
       written_(order.members()),
-      released_(order.members()),
+      unblocked_(order.members()),
       unmet_(order.size()),
       chain_lengths_(order.size()) {
   std::vector<Node> nodes = order.sorted();
@@ -48,12 +48,12 @@ void Scheduler::settled(Node step) {
   written(step);
   if (states_[step] != State::waiting) return;
   set_state(step, State::settled);
-  release(step);
+  unblock_dependents(step);
 }
 
-void Scheduler::release(Node step) {
-  if (released_[step]) return;
-  released_[step] = true;
+void Scheduler::unblock_dependents(Node step) {
+  if (unblocked_[step]) return;
+  unblocked_[step] = true;
   satisfy(step, Need::settled);
 }
 

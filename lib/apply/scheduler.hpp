@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <queue>
+#include <utility>
 #include <vector>
 
 #include "graph/dag.hpp"
@@ -30,7 +31,7 @@ class Scheduler {
   void pause(graph::Node step) { set_state(step, State::waiting); }
   void written(graph::Node step);
   // What needs the step settled may start, although it is still being waited for.
-  void release(graph::Node step);
+  void unblock_dependents(graph::Node step);
   // Implies written().
   void settled(graph::Node step);
   void failed(graph::Node step);
@@ -52,7 +53,7 @@ class Scheduler {
   std::size_t concurrency_;
   std::vector<State> states_;
   std::vector<bool> written_;
-  std::vector<bool> released_;
+  std::vector<bool> unblocked_;
   std::vector<std::size_t> unmet_;
   std::vector<std::size_t> chain_lengths_;
   std::priority_queue<std::pair<std::size_t, std::size_t>>

@@ -14,14 +14,14 @@ namespace davit::apply {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using Ending = Waited::Kind;
-using plan::Patience;
-using Presence = kube::Mirror::Presence;
+using Ending = WaitResult::Kind;
+using plan::GracePeriod;
+using Presence = kube::Informer::Presence;
 
 // For a first status or a generated token, which may never come.
-constexpr auto silence_patience = std::chrono::seconds(30);
+constexpr auto grace_period = std::chrono::seconds(30);
 // A controller tries again after a failed clean-up, and the cause may just have been put right.
-constexpr auto failed_delete_patience = std::chrono::seconds(15);
+constexpr auto failed_delete_grace_period = std::chrono::seconds(15);
 
 // Without a `kind`, the wait goes on.
 struct Finding {
@@ -38,11 +38,12 @@ Finding judge_present(const plan::Step& step, const Object& live, Duration waite
   if (readiness.state == health::Readiness::State::failed) return {Ending::failed, readiness.detail};
   if (!readiness.ready()) return {std::nullopt, readiness.detail, {}, readiness.unblocks};
   std::string awaited;
-  if (step.patience == Patience::first_status && health::is_silent(live)) awaited = "no status from its controller yet";
-  if (step.patience == Patience::generated_token) awaited = health::generated_token_readiness(live).detail;
+  if (step.patience == GracePeriod::first_status && health::lacks_status(live))
+    awaited = "no status from its controller yet";
+  if (step.patience == GracePeriod::generated_token) awaited = health::generated_token_readiness(live).detail;
   if (awaited.empty()) return {Ending::done, readiness.detail};
-  if (waited < silence_patience) return {std::nullopt, awaited, silence_patience - waited};
-  return {Ending::doubtful, fmt::format("{} after {}; going on without", awaited, format_duration(silence_patience))};
+  if (waited < grace_period) return {std::nullopt, awaited, grace_period - waited};
+  return {Ending::doubtful, fmt::format("{} after {}; going on without", awaited, format_duration(grace_period))};
 }
 
 Finding judge_vanished(const plan::Step& step, const Object* last) {
@@ -59,7 +60,7 @@ Finding judge_vanished(const plan::Step& step, const Object* last) {
 
 struct Waiter::Wait {
   const plan::Step& step;
-  Feed& feed;
+  SharedInformer& shared;
   Object known;
   Done done;
   std::function<Finding(Wait&)> judge;
@@ -73,17 +74,17 @@ struct Waiter::Wait {
   bool over = false;
 
   void unlist() {
-    for (auto [each, end] = feed.waits.equal_range(subject); each != end; ++each) {
+    for (auto [each, end] = shared.waits.equal_range(subject); each != end; ++each) {
       if (each->second.get() != this) continue;
-      feed.waits.erase(each);
+      shared.waits.erase(each);
       return;
     }
   }
 
-  kube::Mirror::Sighting look() {
-    const kube::Mirror::Sighting sighting = feed.mirror->look(known);
-    if (sighting.object != nullptr) known = *sighting.object;
-    return sighting;
+  kube::Informer::CacheLookup look() {
+    const kube::Informer::CacheLookup cached = shared.informer->look(known);
+    if (cached.object != nullptr) known = *cached.object;
+    return cached;
   }
 };
 
@@ -98,22 +99,22 @@ Waiter::Waiter(kube::Client& client, const plan::Plan& plan, const WatchScopes& 
   for (const plan::Step& step : plan.steps) siblings_[kind_in_namespace(step.id())] += step.wait ? 1 : 0;
 }
 
-Waiter::Feed& Waiter::feed(const plan::Step& user, const kube::Collection& collection) {
+Waiter::SharedInformer& Waiter::informer_for(const plan::Step& user, const kube::Collection& collection) {
   const std::string key =
       join({collection.resource.api_version(), collection.resource.kind, collection.ns, collection.label_selector,
             collection.only_name, collection.detail == kube::Detail::whole ? "whole" : ""},
            "|");
-  Feed& found = feeds_[key];
-  if (!found.mirror) {
-    found.mirror = std::make_unique<kube::Mirror>(client_, collection,
-                                                  [this, &found](const ObjectId& id) { on_change(found, id); });
+  SharedInformer& found = informers_[key];
+  if (!found.informer) {
+    found.informer = std::make_unique<kube::Informer>(client_, collection,
+                                                      [this, &found](const ObjectId& id) { on_change(found, id); });
   }
   if (used_[&user].insert(key).second) ++found.users;
   idle_.erase(key);
   return found;
 }
 
-Waiter::Feed& Waiter::feed_of(const plan::Step& step) {
+Waiter::SharedInformer& Waiter::informer_of(const plan::Step& step) {
   kube::Collection collection{step.resource, step.id().ns, kube::Detail::whole};
   // Only these say in their status what keeps them from going.
   if (step.leaves() && !kinds::is_custom(step.id()) && !step.object.is(kinds::name_space)) {
@@ -124,46 +125,46 @@ Waiter::Feed& Waiter::feed_of(const plan::Step& step) {
   const bool alone = scope == collection.ns && siblings_[kind_in_namespace(step.id())] <= 1;
   if (alone || step.action == plan::Action::await || kinds::deletes_itself(step.object)) {
     collection.only_name = step.id().name;
-    return feed(step, collection);
+    return informer_for(step, collection);
   }
   collection.ns = scope;
   if (!step.leaves() && step.action != plan::Action::replace && !(step.live && step.live->terminating())) {
     collection.label_selector = fmt::format("{}={}", app_label, plan_.app_id);
   }
-  return feed(step, collection);
+  return informer_for(step, collection);
 }
 
-Waiter::Feed& Waiter::pods_of(const plan::Step& step) {
-  const Resource pods = kinds::resource_of(kinds::pod);
-  return feed(step, {pods, scopes_.scope_of(pods, step.id().ns)});
+Waiter::SharedInformer& Waiter::pods_of(const plan::Step& step) {
+  const ApiResource pods = kinds::resource_of(kinds::pod);
+  return informer_for(step, {pods, scopes_.scope_of(pods, step.id().ns)});
 }
 
 void Waiter::forget(const plan::Step& step) {
   const auto used = used_.extract(&step);
   if (!used) return;
   for (const std::string& key : used.mapped()) {
-    if (--feeds_.at(key).users == 0) idle_.insert(key);
+    if (--informers_.at(key).users == 0) idle_.insert(key);
   }
 }
 
-void Waiter::drop_idle_feeds() {
+void Waiter::drop_idle_informers() {
   // A watch costs nothing while it is idle, and spares a later step the list.
   std::erase_if(idle_, [this](const std::string& key) {
-    const bool goes = feeds_.at(key).mirror->polls() || !client_.has_room_for_stream();
-    return goes && feeds_.erase(key) > 0;
+    const bool goes = informers_.at(key).informer->polls() || !client_.has_room_for_stream();
+    return goes && informers_.erase(key) > 0;
   });
 }
 
-void Waiter::when_started(Feed& feed, std::function<void(bool)> then) {
-  if (feed.mirror->started()) {
-    then(feed.mirror->complete() && !feed.mirror->trouble());
+void Waiter::when_started(SharedInformer& shared, std::function<void(bool)> then) {
+  if (shared.informer->started()) {
+    then(shared.informer->complete() && !shared.informer->trouble());
   } else {
-    feed.starting.push_back(std::move(then));
+    shared.starting.push_back(std::move(then));
   }
 }
 
 void Waiter::watch_object(const plan::Step& step, std::function<void(bool)> then) {
-  when_started(feed_of(step), std::move(then));
+  when_started(informer_of(step), std::move(then));
 }
 void Waiter::watch_pods(const plan::Step& step, std::function<void(bool)> then) {
   when_started(pods_of(step), std::move(then));
@@ -176,28 +177,28 @@ void Waiter::until_ready(const plan::Step& step, const Object& known, Done done)
     return;
   }
   const auto judge = [](Wait& wait) {
-    const kube::Mirror::Sighting sighting = wait.look();
-    if (sighting.presence == Presence::gone) return judge_vanished(wait.step, sighting.object);
+    const kube::Informer::CacheLookup cached = wait.look();
+    if (cached.presence == Presence::gone) return judge_vanished(wait.step, cached.object);
     return wait.known.is_partial() ? Finding{} : judge_present(wait.step, wait.known, Clock::now() - wait.began);
   };
-  begin(std::make_shared<Wait>(Wait{step, feed_of(step), known, std::move(done), judge, step.id()}));
+  begin(std::make_shared<Wait>(Wait{step, informer_of(step), known, std::move(done), judge, step.id()}));
 }
 
 void Waiter::until_gone(const plan::Step& step, const Object& known, Done done) {
   const auto judge = [](Wait& wait) -> Finding {
     if (wait.look().presence == Presence::gone) return {Ending::done};
     const std::string blocker = health::deletion_blocker(wait.known);
-    const Duration left = failed_delete_patience - (Clock::now() - wait.began);
+    const Duration left = failed_delete_grace_period - (Clock::now() - wait.began);
     if (!health::delete_has_failed(wait.known)) return {std::nullopt, blocker};
     return left > Duration{} ? Finding{std::nullopt, blocker, left}
                              : Finding{Ending::failed, "its controller cannot clean up: " + blocker};
   };
-  begin(std::make_shared<Wait>(Wait{step, feed_of(step), known, std::move(done), judge, step.id()}));
+  begin(std::make_shared<Wait>(Wait{step, informer_of(step), known, std::move(done), judge, step.id()}));
 }
 
 void Waiter::until_pods_gone(const plan::Step& step, Done done) {
   const auto judge = [](Wait& wait) -> Finding {
-    for (const auto& [id, pod] : wait.feed.mirror->objects_in(wait.step.id().ns)) {
+    for (const auto& [id, pod] : wait.shared.informer->objects_in(wait.step.id().ns)) {
       if (!kinds::runs_pod(wait.step.object, pod)) continue;
       wait.subject = id;
       return {std::nullopt, fmt::format("{} is {}", pod.id().str(pod.id().ns),
@@ -210,16 +211,16 @@ void Waiter::until_pods_gone(const plan::Step& step, Done done) {
 
 void Waiter::until_exists(const plan::Step& step, Duration timeout, Done done) {
   const auto judge = [](Wait& wait) -> Finding {
-    const auto found = wait.feed.mirror->objects().find(wait.subject);
-    if (found == wait.feed.mirror->objects().end()) return {std::nullopt, "nobody has made it yet"};
+    const auto found = wait.shared.informer->objects().find(wait.subject);
+    if (found == wait.shared.informer->objects().end()) return {std::nullopt, "nobody has made it yet"};
     wait.known = found->second;
     return {Ending::done};
   };
-  begin(std::make_shared<Wait>(Wait{step, feed_of(step), step.object, std::move(done), judge, step.id()}), timeout);
+  begin(std::make_shared<Wait>(Wait{step, informer_of(step), step.object, std::move(done), judge, step.id()}), timeout);
 }
 
 void Waiter::give_up(const plan::Step& step, const std::string& why) {
-  for (auto [each, end] = feed_of(step).waits.equal_range(step.id()); each != end; ++each) {
+  for (auto [each, end] = informer_of(step).waits.equal_range(step.id()); each != end; ++each) {
     if (&each->second->step != &step) continue;
     finish(std::shared_ptr(each->second), Ending::failed, why);
     return;
@@ -227,20 +228,20 @@ void Waiter::give_up(const plan::Step& step, const std::string& why) {
 }
 
 void Waiter::begin(const std::shared_ptr<Wait>& wait, std::optional<Duration> timeout) {
-  if (!wait->subject.name.empty()) wait->feed.mirror->follow(wait->subject);
+  if (!wait->subject.name.empty()) wait->shared.informer->follow(wait->subject);
   wait->timeout = timeout.value_or(timeout_);
   wait->deadline = client_.loop().after(wait->timeout, lifetime_.wrap([this, wait] {
-    const Refusal& trouble = wait->feed.mirror->trouble();
+    const ApiError& trouble = wait->shared.informer->trouble();
     finish(wait, Ending::timed_out, trouble ? "cannot read it: " + trouble.message : wait->detail);
   }));
   check(wait);
 }
 
-void Waiter::on_change(Feed& feed, const ObjectId& id) {
-  for (auto& then : std::exchange(feed.starting, {})) when_started(feed, std::move(then));
+void Waiter::on_change(SharedInformer& shared, const ObjectId& id) {
+  for (auto& then : std::exchange(shared.starting, {})) when_started(shared, std::move(then));
   std::vector<std::shared_ptr<Wait>> affected;
   const auto [first, last] =
-      id.name.empty() ? std::pair(feed.waits.begin(), feed.waits.end()) : feed.waits.equal_range(id);
+      id.name.empty() ? std::pair(shared.waits.begin(), shared.waits.end()) : shared.waits.equal_range(id);
   for (auto each = first; each != last; ++each) affected.push_back(each->second);
   for (const auto& wait : affected) check(wait);
 }
@@ -253,7 +254,7 @@ void Waiter::check(const std::shared_ptr<Wait>& wait) {
     finish(wait, *finding.kind, finding.detail);
     return;
   }
-  wait->feed.waits.emplace(wait->subject, wait);
+  wait->shared.waits.emplace(wait->subject, wait);
   if (finding.unblocks) on_unblock_(wait->step);
   client_.loop().cancel(wait->reminder);
   if (finding.look_again > Duration{}) {
@@ -274,14 +275,14 @@ void Waiter::announce_later(const std::shared_ptr<Wait>& wait) {
 void Waiter::finish(const std::shared_ptr<Wait>& wait, Ending kind, std::string detail) {
   if (std::exchange(wait->over, true)) return;
   wait->unlist();
-  wait->feed.mirror->unfollow(wait->subject);
+  wait->shared.informer->unfollow(wait->subject);
   client_.loop().cancel(wait->deadline);
   client_.loop().cancel(wait->reminder);
   wait->done({kind, std::move(detail), wait->known, false, wait->timeout});
 }
 
 void Waiter::stop_all() {
-  for (auto& [key, each] : feeds_) {
+  for (auto& [key, each] : informers_) {
     while (!each.waits.empty()) finish(std::shared_ptr(each.waits.begin()->second), Ending::stopped, "");
   }
 }

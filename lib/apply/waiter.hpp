@@ -12,7 +12,7 @@
 
 namespace davit::apply {
 
-struct Waited {
+struct WaitResult {
   enum class Kind : std::uint8_t {
     done,
     doubtful,  // It counts as done, with `detail` as a warning.
@@ -31,7 +31,7 @@ struct Waited {
 // The plan and the scopes must outlive the waiter.
 class Waiter {
  public:
-  using Done = std::function<void(const Waited&)>;
+  using Done = std::function<void(const WaitResult&)>;
   using OnProgress = std::function<void(const plan::Step&, const std::string&)>;
   using OnUnblock = std::function<void(const plan::Step&)>;
 
@@ -59,26 +59,26 @@ class Waiter {
   void forget(const plan::Step& step);
   // Stops looking where no step looks, if that costs requests or keeps another from watching. Not for use inside a
   // callback.
-  void drop_idle_feeds();
+  void drop_idle_informers();
 
  private:
   struct Wait;
-  struct Feed {
-    std::unique_ptr<kube::Mirror> mirror;
+  struct SharedInformer {
+    std::unique_ptr<kube::Informer> informer;
     std::multimap<ObjectId, std::shared_ptr<Wait>> waits;  // By the object whose change would matter.
     std::size_t users = 0;
     std::vector<std::function<void(bool)>> starting;
   };
 
-  Feed& feed_of(const plan::Step& step);
-  Feed& pods_of(const plan::Step& step);
-  Feed& feed(const plan::Step& user, const kube::Collection& collection);
-  void when_started(Feed& feed, std::function<void(bool)> then);
+  SharedInformer& informer_of(const plan::Step& step);
+  SharedInformer& pods_of(const plan::Step& step);
+  SharedInformer& informer_for(const plan::Step& user, const kube::Collection& collection);
+  void when_started(SharedInformer& shared, std::function<void(bool)> then);
   void begin(const std::shared_ptr<Wait>& wait, std::optional<Duration> timeout = std::nullopt);
-  void on_change(Feed& feed, const ObjectId& id);
+  void on_change(SharedInformer& shared, const ObjectId& id);
   void check(const std::shared_ptr<Wait>& wait);
   void announce_later(const std::shared_ptr<Wait>& wait);
-  void finish(const std::shared_ptr<Wait>& wait, Waited::Kind kind, std::string detail);
+  void finish(const std::shared_ptr<Wait>& wait, WaitResult::Kind kind, std::string detail);
 
   kube::Client& client_;
   const plan::Plan& plan_;
@@ -87,8 +87,8 @@ class Waiter {
   OnProgress on_progress_;
   OnUnblock on_unblock_;
   std::map<ObjectId, std::size_t> siblings_;  // How many steps wait, by kind and namespace.
-  std::map<std::string, Feed> feeds_;
-  std::map<const plan::Step*, std::set<std::string>> used_;  // These two hold keys of `feeds_`.
+  std::map<std::string, SharedInformer> informers_;
+  std::map<const plan::Step*, std::set<std::string>> used_;  // These two hold keys of `informers_`.
   std::set<std::string> idle_;
   http::Lifetime lifetime_;
 };

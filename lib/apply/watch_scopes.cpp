@@ -12,8 +12,9 @@ namespace davit::apply {
 namespace {
 
 // A wait cannot move to a narrower watch once it has begun, so whatever would break a wide one is tried first.
-void try_watching_everywhere(kube::Batch& batch, const kube::Spread& spread, std::set<GroupKind>& everywhere) {
-  const Resource& resource = spread.resource;
+void try_watching_everywhere(kube::Batch& batch, const kube::MultiNamespaceList& spread,
+                             std::set<GroupKind>& everywhere) {
+  const ApiResource& resource = spread.resource;
   const auto ask_for_right = [&batch, &resource, &everywhere](bool may_list) {
     if (!may_list) return;
     observe::ask_if_allowed_everywhere(batch, {resource.group, resource.plural, "", "watch"},
@@ -34,9 +35,10 @@ void try_watching_everywhere(kube::Batch& batch, const kube::Spread& spread, std
 }  // namespace
 
 WatchScopes::WatchScopes(kube::Client& client, const plan::Plan& plan) {
-  std::map<GroupKind, kube::Spread> spreads;
-  const auto add = [&](const Resource& resource, const std::string& ns) {
-    kube::Spread& spread = spreads.try_emplace({resource.group, resource.kind}, kube::Spread{resource}).first->second;
+  std::map<GroupKind, kube::MultiNamespaceList> spreads;
+  const auto add = [&](const ApiResource& resource, const std::string& ns) {
+    kube::MultiNamespaceList& spread =
+        spreads.try_emplace({resource.group, resource.kind}, kube::MultiNamespaceList{resource}).first->second;
     spread.namespaces.insert(ns);
     ++spread.objects;
   };
@@ -50,7 +52,7 @@ WatchScopes::WatchScopes(kube::Client& client, const plan::Plan& plan) {
   batch.wait();
 }
 
-std::string WatchScopes::scope_of(const Resource& resource, const std::string& ns) const {
+std::string WatchScopes::scope_of(const ApiResource& resource, const std::string& ns) const {
   return everywhere_.contains({resource.group, resource.kind}) ? "" : ns;
 }
 

@@ -15,7 +15,7 @@ class WatchScopes {
   WatchScopes(kube::Client& client, const plan::Plan& plan);
 
   // The namespace to watch for objects of `resource` in `ns`: that one, or "" for all.
-  [[nodiscard]] std::string scope_of(const Resource& resource, const std::string& ns) const;
+  [[nodiscard]] std::string scope_of(const ApiResource& resource, const std::string& ns) const;
 
  private:
   std::set<GroupKind> everywhere_;

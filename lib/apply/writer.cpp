@@ -14,27 +14,27 @@ using plan::Action;
 using plan::Step;
 using std::chrono::seconds;
 
-Writer::Writer(kube::Client& client, std::function<kube::Permit()> permit, Duration patience)
-    : client_(client), permit_(std::move(permit)), patience_(patience) {}
+Writer::Writer(kube::Client& client, std::function<kube::WriteGate()> gate, Duration timeout)
+    : client_(client), gate_(std::move(gate)), timeout_(timeout) {}
 
-Duration Writer::patience_for(const Step& step, const Refusal& refusal) const {
-  if (refusal.is(Cause::webhook_down)) return std::min<Duration>(patience_, seconds(60));
-  if (refusal.is(Cause::not_admitted) && step.leaves()) {
-    return seconds(contains(refusal.message, kinds::guard_prefix) ? 20 : 0);
+Duration Writer::retry_period(const Step& step, const ApiError& error) const {
+  if (error.is(Reason::webhook_down)) return std::min<Duration>(timeout_, seconds(60));
+  if (error.is(Reason::not_admitted) && step.leaves()) {
+    return seconds(contains(error.message, kinds::guard_prefix) ? 20 : 0);
   }
   // The server's caches of CRDs, roles, Namespaces and accounts lag behind the steps that came first.
-  const bool may_lag = refusal.absent() || refusal.is(Cause::escalation) || refusal.is(Cause::not_admitted) ||
-                       refusal.is(Cause::invalid);
+  const bool may_lag =
+      error.absent() || error.is(Reason::escalation) || error.is(Reason::not_admitted) || error.is(Reason::invalid);
   return seconds(may_lag && !step.leaves() && step.check != plan::Check::passed ? 3 : 0);
 }
 
 void Writer::send(const Step& step, kube::Request request, kube::OnReply done, Clock::time_point began) {
-  request.permit = [permit = permit_, alive = lifetime_.token()] {
-    return alive.expired() ? kube::Permit::never : permit();
+  request.gate = [gate = gate_, alive = lifetime_.token()] {
+    return alive.expired() ? kube::WriteGate::never : gate();
   };
   client_.send(request, lifetime_.wrap([this, &step, request, done = std::move(done), began](kube::Reply reply) {
     const Duration spent = Clock::now() - began;
-    if (!reply.refusal || spent >= patience_for(step, reply.refusal)) {
+    if (!reply.error || spent >= retry_period(step, reply.error)) {
       done(std::move(reply));
       return;
     }
@@ -45,20 +45,20 @@ void Writer::send(const Step& step, kube::Request request, kube::OnReply done, C
 }
 
 void Writer::amend(const Step& step, const std::function<Json(const Object&)>& edit,
-                   const std::function<void(Refusal)>& done, int attempt) {
+                   const std::function<void(ApiError)>& done, int attempt) {
   constexpr int most_attempts = 10;
   send(step, kube::get(step.resource, step.id(), Detail::metadata),
        [this, &step, edit, done, attempt](kube::Reply read) {
          const Json patch =
-             read.refusal ? Json() : edit(kube::object_from(std::move(read.body), step.resource, Detail::metadata));
+             read.error ? Json() : edit(kube::object_from(std::move(read.body), step.resource, Detail::metadata));
          if (patch.is_null()) {
-           done(read.refusal);
+           done(read.error);
            return;
          }
          send(step, kube::merge_patch(step.resource, step.id(), patch),
               [this, &step, edit, done, attempt](const kube::Reply& reply) {
-                reply.refusal.is(Cause::conflict) && attempt < most_attempts ? amend(step, edit, done, attempt + 1)
-                                                                             : done(reply.refusal);
+                reply.error.is(Reason::conflict) && attempt < most_attempts ? amend(step, edit, done, attempt + 1)
+                                                                            : done(reply.error);
               });
        });
 }
@@ -73,12 +73,12 @@ void Writer::apply(const Step& step, const Done& done) {
   }
   const auto first_write = [&step, existing, quirk](const Object& live) {
     if (live.uid() != existing->uid()) return Json();
-    Json patch = step.claims() ? claim_patch(step.claimed(live)) : Json::object();
+    Json patch = step.claims() ? takeover_patch(step.claimed(live)) : Json::object();
     if (!quirk.is_null()) patch.update(quirk);
     return patch;
   };
-  amend(step, first_write, [this, &step, existing, done](const Refusal& refusal) {
-    refusal ? done({.refusal = refusal}) : apply_over(step, existing, step.action, done);
+  amend(step, first_write, [this, &step, existing, done](const ApiError& error) {
+    error ? done({.error = error}) : apply_over(step, existing, step.action, done);
   });
 }
 
@@ -90,12 +90,12 @@ void Writer::apply_over(const Step& step, const Object* existing, Action action,
   kube::Request request =
       kube::apply(step.resource, with_marks(step.body(existing), marks), creates ? "" : existing->uid(), detail);
   send(step, std::move(request), [this, &step, action, detail, creates, done](kube::Reply reply) {
-    if (reply.refusal.is(Cause::conflict) && creates) {
+    if (reply.error.is(Reason::conflict) && creates) {
       resolve_conflict(step, done);
-    } else if (reply.refusal.is(Cause::conflict)) {
-      done({.refusal = {Cause::conflict, "it was deleted or replaced after the plan was made", "Run this again."}});
+    } else if (reply.error.is(Reason::conflict)) {
+      done({.error = {Reason::conflict, "it was deleted or replaced after the plan was made", "Run this again."}});
     } else {
-      done({action, kube::object_from(std::move(reply.body), step.resource, detail), false, reply.refusal});
+      done({action, kube::object_from(std::move(reply.body), step.resource, detail), false, reply.error});
     }
   });
 }
@@ -104,8 +104,8 @@ void Writer::apply_over(const Step& step, const Object* existing, Action action,
 // Namespace is given its default account.
 void Writer::resolve_conflict(const Step& step, const Done& done) {
   send(step, kube::get(step.resource, step.id(), Detail::whole), [this, &step, done](kube::Reply reply) {
-    if (reply.refusal) {
-      done({.refusal = reply.refusal});
+    if (reply.error) {
+      done({.error = reply.error});
       return;
     }
     const Object existing = kube::object_from(std::move(reply.body), step.resource, Detail::whole);
@@ -113,7 +113,7 @@ void Writer::resolve_conflict(const Step& step, const Done& done) {
     const bool own = marks.present() && marks.app_id == step.marks.app_id;
     const std::string owner = marks.present() ? "the app " + marks.owner : other_tool(existing);
     if (!own && !owner.empty()) {
-      done({.refusal = {Cause::conflict, owner + " made it after the plan was made"}});
+      done({.error = {Reason::conflict, owner + " made it after the plan was made"}});
     } else {
       // What a Namespace is given came with the app's own Namespace, not before the app.
       const bool adopts = own ? marks.adopted : !kinds::is_cluster_default(existing);
@@ -125,29 +125,30 @@ void Writer::resolve_conflict(const Step& step, const Done& done) {
 void Writer::remove(const Step& step, const Object& live, bool foreground, const Done& done) {
   send(step, kube::remove(step.resource, step.id(), live.uid(), foreground), [&step, live, done](kube::Reply reply) {
     // A conflict is another object of that name or, for a Namespace, a deletion already under way. Waiting tells.
-    if (reply.refusal.is(Cause::conflict)) {
+    if (reply.error.is(Reason::conflict)) {
       done({Action::remove, live});
-    } else if (reply.refusal.absent() || (!reply.refusal && !has(reply.body, "metadata.deletionTimestamp"))) {
+    } else if (reply.error.absent() || (!reply.error && !has(reply.body, "metadata.deletionTimestamp"))) {
       done({Action::remove, live, true});
     } else {
-      done({Action::remove, kube::object_from(std::move(reply.body), step.resource, Detail::whole), false,
-            reply.refusal});
+      done(
+          {Action::remove, kube::object_from(std::move(reply.body), step.resource, Detail::whole), false, reply.error});
     }
   });
 }
 
-void Writer::release(const Step& step, const Done& done) {
+void Writer::orphan(const Step& step, const Done& done) {
   const auto take_marks_off = [&step](const Object& live) {
     // Without an app, as for delete -f, the marks are not this run's to remove.
-    const bool marked = step.heritage || (!step.marks.app_id.empty() && live.label(app_label) == step.marks.app_id);
+    const bool marked =
+        step.previous_owner || (!step.marks.app_id.empty() && live.label(app_label) == step.marks.app_id);
     if (live.uid() != step.object.uid() || !marked) return Json();
-    Json patch = release_patch(live, step.unset);
+    Json patch = orphan_patch(live, step.unset);
     for (const std::string& key : step.unset_quietly) patch["metadata"]["annotations"][key] = nullptr;
     for (const auto& [key, value] : step.relabel) patch["metadata"]["labels"][key] = value ? Json(*value) : Json();
     return patch;
   };
-  amend(step, take_marks_off, [&step, done](const Refusal& refusal) {
-    done({Action::release, step.object, false, refusal.absent() ? Refusal{} : refusal});
+  amend(step, take_marks_off, [&step, done](const ApiError& error) {
+    done({Action::orphan, step.object, false, error.absent() ? ApiError{} : error});
   });
 }
 

@@ -12,7 +12,7 @@ struct Written {
   plan::Action action = plan::Action::keep;  // A create turns into an adoption if the object has appeared meanwhile.
   Object object;                             // As the server returned it.
   bool gone = false;
-  Refusal refusal;
+  ApiError error;
 };
 
 // Steps must outlive the writer.
@@ -20,13 +20,13 @@ class Writer {
  public:
   using Done = std::function<void(Written)>;
 
-  // `permit` is asked before each attempt at a write. `patience` bounds the retries while a webhook is down.
-  Writer(kube::Client& client, std::function<kube::Permit()> permit, Duration patience);
+  // `gate` is asked before each attempt at a write. `timeout` bounds the retries while a webhook is down.
+  Writer(kube::Client& client, std::function<kube::WriteGate()> gate, Duration timeout);
 
   void apply(const plan::Step& step, const Done& done);
   // With `foreground`, the object stays until its dependents are gone.
   void remove(const plan::Step& step, const Object& live, bool foreground, const Done& done);
-  void release(const plan::Step& step, const Done& done);
+  void orphan(const plan::Step& step, const Done& done);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -35,14 +35,14 @@ class Writer {
   // Reads the object, and sends the patch that `edit` makes of it unless that is null; again if the object changed in
   // between.
   void amend(const plan::Step& step, const std::function<Json(const Object&)>& edit,
-             const std::function<void(Refusal)>& done, int attempt = 1);
+             const std::function<void(ApiError)>& done, int attempt = 1);
   void apply_over(const plan::Step& step, const Object* existing, plan::Action action, const Done& done);
   void resolve_conflict(const plan::Step& step, const Done& done);
-  [[nodiscard]] Duration patience_for(const plan::Step& step, const Refusal& refusal) const;
+  [[nodiscard]] Duration retry_period(const plan::Step& step, const ApiError& error) const;
 
   kube::Client& client_;
-  std::function<kube::Permit()> permit_;
-  Duration patience_;
+  std::function<kube::WriteGate()> gate_;
+  Duration timeout_;
   http::Lifetime lifetime_;
 };
 

@@ -1,7 +1,5 @@
 #include "base/json.hpp"
 
-#include <nlohmann/json.hpp>
-
 namespace davit {
 namespace {
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include <nlohmann/json.hpp>
-
 #include "compat/argo/sync_waves.hpp"
 #include "compat/kapp/change_rules.hpp"
 #include "compat/kapp/filters.hpp"
@@ -32,15 +30,15 @@ void assume_served(Object& definition) {
 std::vector<graph::Rule> heritage_order(const plan::Plan& draft) {
   std::vector<graph::Rule> rules;
   std::array<std::vector<graph::Node>, 3> turns;
-  const auto home = draft.home_step();
+  const auto home = draft.record_namespace_step();
   for (graph::Node node = 0; node < draft.steps.size(); ++node) {
     const plan::Step& step = draft.steps[node];
-    if (step.is_bookkeeping()) {
+    if (step.is_other_tools_record()) {
       turns.at(step.object.labels().contains(state::kapp_record_label) ? 2 : 1).push_back(node);
     } else if (node != home) {
       turns[0].push_back(node);
     }
-    if (!step.leaves() || !step.heritage || !step.object.is(kinds::claim)) continue;
+    if (!step.leaves() || !step.previous_owner || !step.object.is(kinds::claim)) continue;
     for (graph::Node maker = 0; maker < draft.steps.size(); ++maker) {
       if (kinds::leaves_claim(draft.steps[maker].object, step.object)) {
         rules.push_back({{maker}, {node}, graph::Need::settled, graph::Strength::inferred, "it made the claim"});
@@ -95,61 +93,62 @@ void Translation::read_config(const Object& document) {
   }
 }
 
-plan::Intent Translation::make_intent(const plan::Options& options, const Catalog& served) {
-  plan::Intent intent = plan::make_intent(options, std::move(documents_), served);
-  plan::apply_settings(intent, remembered_);
-  std::ranges::move(problems_, std::back_inserter(intent.problems));
-  std::ranges::move(warnings_, std::back_inserter(intent.warnings));
-  return intent;
+plan::DesiredState Translation::make_desired_state(const plan::Options& options, const Discovery& served) {
+  plan::DesiredState want = plan::make_desired_state(options, std::move(documents_), served);
+  plan::apply_settings(want, remembered_);
+  std::ranges::move(problems_, std::back_inserter(want.problems));
+  std::ranges::move(warnings_, std::back_inserter(want.warnings));
+  return want;
 }
 
-std::vector<plan::Lookup> Translation::lookups(const plan::Intent& intent, const plan::Snapshot& snapshot) const {
+std::vector<plan::Lookup> Translation::lookups(const plan::DesiredState& want,
+                                               const plan::ClusterState& cluster) const {
   std::vector<plan::Lookup> wanted;
   const auto read_whole = [&](const ObjectId& id) {
-    const Object* live = snapshot.find(id);
+    const Object* live = cluster.find(id);
     if (live != nullptr && live->is_partial()) {
-      wanted.push_back({id, *snapshot.catalog.preferred(id.group_kind()), true});
+      wanted.push_back({id, *cluster.discovery.preferred(id.group_kind()), true});
     }
   };
-  for (const Object& manifest : intent.manifests) {
+  for (const Object& manifest : want.manifests) {
     if (wait_rule_for(manifest, config_) != nullptr) read_whole(manifest.id());
   }
-  for (const auto& [id, entry] : snapshot.inventory) {
-    const Object* live = snapshot.find(id);
+  for (const auto& [id, entry] : cluster.inventory) {
+    const Object* live = cluster.find(id);
     if (live != nullptr && is_versioned(*live) && marks_of(*live).digest.empty()) read_whole(id);
   }
   return wanted;
 }
 
-void Translation::shape_intent(plan::Intent& intent, const plan::Snapshot& snapshot, HookPhase phase) const {
-  const bool deploying = intent.options.goal == plan::Goal::deploy;
+void Translation::shape_intent(plan::DesiredState& want, const plan::ClusterState& cluster, HookPhase phase) const {
+  const bool deploying = want.options.goal == plan::Goal::deploy;
   if (deploying) {
-    add_labels(intent, config_, snapshot.app_id, options_.default_scoping);
-    stamp_as_annotated(intent, snapshot, options_);
-    rest_hooks(intent, phase);
+    add_labels(want, config_, cluster.app_id, options_.default_scoping);
+    stamp_as_annotated(want, cluster, options_);
+    rest_hooks(want, phase);
   }
-  leave_alone_as_annotated(intent);
-  narrow(intent, snapshot, options_);
-  if (deploying) name_versions(intent, snapshot, config_, read_yaml_);
+  leave_alone_as_annotated(want);
+  narrow(want, cluster, options_);
+  if (deploying) name_versions(want, cluster, config_, read_yaml_);
 }
 
-void Translation::shape_draft(plan::Plan& draft, const plan::Snapshot& snapshot, HookPhase phase) const {
+void Translation::shape_draft(plan::Plan& draft, const plan::ClusterState& cluster, HookPhase phase) const {
   follow_strategies(draft, config_);
   follow_wait_rules(draft, config_, options_);
-  narrow_changes(draft, snapshot, options_);
-  if (has_hooks_) run_hooks(draft, snapshot, phase, options_.runs_hooks);
+  narrow_changes(draft, cluster, options_);
+  if (has_hooks_) run_hooks(draft, cluster, phase, options_.runs_hooks);
 }
 
-plan::Plan Translation::make_plan(plan::Plan draft, const plan::Intent& intent, const plan::Snapshot& snapshot,
+plan::Plan Translation::make_plan(plan::Plan draft, const plan::DesiredState& want, const plan::ClusterState& cluster,
                                   HookPhase phase) const {
   std::vector<graph::Rule> rules = heritage_order(draft);
   std::ranges::move(change_rules(draft, config_), std::back_inserter(rules));
   if (has_hooks_) std::ranges::move(hook_order(draft, phase), std::back_inserter(rules));
   std::ranges::move(wave_order(draft), std::back_inserter(rules));
-  plan::Plan plan = plan::make_plan(std::move(draft), intent, snapshot, std::move(rules));
+  plan::Plan plan = plan::make_plan(std::move(draft), want, cluster, std::move(rules));
   // That a hook runs before what it names is what the chart asks for, and no news.
   std::erase_if(plan.dropped, [&](const graph::Edge& edge) {
-    return plan.steps[edge.to].handling.is_run || plan.steps[edge.from].handling.is_run;
+    return plan.steps[edge.to].policy.is_run || plan.steps[edge.from].policy.is_run;
   });
   std::ranges::stable_sort(plan.problems, {},
                            [](const Diagnostic& each) { return std::tie(each.where.file, each.where.line); });

@@ -19,19 +19,20 @@ class Translation {
   Translation(Options options, plan::Goal goal, Objects documents, const plan::Settings& remembered,
               YamlReader read_yaml);
 
-  plan::Intent make_intent(const plan::Options& options, const Catalog& served);
+  plan::DesiredState make_desired_state(const plan::Options& options, const Discovery& served);
   [[nodiscard]] bool has_hooks() const { return has_hooks_; }
 
   // What has to be read whole, beyond the planner's own first lookups.
-  [[nodiscard]] std::vector<plan::Lookup> lookups(const plan::Intent& intent, const plan::Snapshot& snapshot) const;
+  [[nodiscard]] std::vector<plan::Lookup> lookups(const plan::DesiredState& want,
+                                                  const plan::ClusterState& cluster) const;
 
   // May add and rename manifests, which then have to be looked up.
-  void shape_intent(plan::Intent& intent, const plan::Snapshot& snapshot, HookPhase phase) const;
-  void shape_draft(plan::Plan& draft, const plan::Snapshot& snapshot, HookPhase phase) const;
+  void shape_intent(plan::DesiredState& want, const plan::ClusterState& cluster, HookPhase phase) const;
+  void shape_draft(plan::Plan& draft, const plan::ClusterState& cluster, HookPhase phase) const;
 
   // Completes the draft, with the declared order.
-  [[nodiscard]] plan::Plan make_plan(plan::Plan draft, const plan::Intent& intent, const plan::Snapshot& snapshot,
-                                     HookPhase phase) const;
+  [[nodiscard]] plan::Plan make_plan(plan::Plan draft, const plan::DesiredState& want,
+                                     const plan::ClusterState& cluster, HookPhase phase) const;
 
  private:
   void read_config(const Object& document);

@@ -24,14 +24,14 @@ constexpr int most_races = 3;
 
 class Run {
  public:
-  Run(kube::Client& client, observe::Situation situation, const state::Task& task, const apply::Limits& limits,
+  Run(kube::Client& client, observe::AppState app_state, const state::Task& task, const apply::Limits& limits,
       const Dialogue& dialogue)
       : client_(client),
         task_(task),
         options_(task.options),
         limits_(limits),
         dialogue_(dialogue),
-        situation_(std::move(situation)),
+        app_state_(std::move(app_state)),
         lock_(client),
         history_(client) {}
 
@@ -49,24 +49,24 @@ class Run {
   }
 
  private:
-  void look_again() { situation_ = observe::survey(client_, options_.app, task_.kapp.previous_app); }
+  void look_again() { app_state_ = observe::load_app_state(client_, options_.app, task_.kapp.previous_app); }
 
   // False if the plan was made while another run was writing, so that its problems may not be real.
   bool make_plan() {
-    while (!options_.preview && situation_.record && !situation_.record->lock.token.empty() &&
-           situation_.record->lock != dead_lock_) {
-      const state::LockState held = situation_.record->lock;
+    while (!options_.preview && app_state_.record && !app_state_.record->lock.token.empty() &&
+           app_state_.record->lock != dead_lock_) {
+      const state::LockState held = app_state_.record->lock;
       dialogue_.notice(fmt::format("waiting for the lock, held by {} since {}", held.holder, held.since));
-      dead_lock_ = state::await_lock(client_, *situation_.record, lock_deadline_ - std::chrono::steady_clock::now());
+      dead_lock_ = state::await_lock(client_, *app_state_.record, lock_deadline_ - std::chrono::steady_clock::now());
       look_again();
     }
-    if (const auto& record = situation_.record;
+    if (const auto& record = app_state_.record;
         record && !record->renamed_to.empty() && record->renamed_to != options_.app.str()) {
       throw Error(fmt::format("the app {} was being renamed to {}", record->app.name, record->renamed_to),
                   "Run davit rename again to finish that.");
     }
-    if (task_.expected) state::require_same_revision(*task_.expected, situation_.record);
-    plan::Plan plan = plan_for(client_, situation_, task_);
+    if (task_.expected) state::require_same_revision(*task_.expected, app_state_.record);
+    plan::Plan plan = plan_for(client_, app_state_, task_);
     if (task_.expected && task_.expected->checks_writes && !renamed_ && plan.problems.empty()) {
       state::require_same_writes(*task_.expected, plan);
     }
@@ -77,7 +77,7 @@ class Run {
       throw Error("the cluster changed while you were deciding, and so did the plan",
                   "Run this again to see the new one.");
     }
-    result_ = {.plan = std::move(plan), .app_existed = situation_.record.has_value(), .record = situation_.record};
+    result_ = {.plan = std::move(plan), .app_existed = app_state_.record.has_value(), .record = app_state_.record};
     if (!result_.plan.problems.empty()) {
       for (const Diagnostic& warning : result_.plan.warnings) dialogue_.warn(warning);
       throw Error(result_.plan.problems);
@@ -90,14 +90,14 @@ class Run {
   bool record_has_moved() {
     if (!options_.app.has_record()) return false;
     const kube::Reply head =
-        client_.call(state::head_request(situation_.record ? situation_.record->app : options_.app));
-    return !head.refusal && text_at(head.body, "metadata.resourceVersion") !=
-                                (situation_.record ? situation_.record->resource_version : "");
+        client_.call(state::head_request(app_state_.record ? app_state_.record->app : options_.app));
+    return !head.error && text_at(head.body, "metadata.resourceVersion") !=
+                              (app_state_.record ? app_state_.record->resource_version : "");
   }
 
   // False if the plan has to be made again, to see whether it still holds.
   bool approve() {
-    const bool deletes_record = options_.goal == Goal::delete_app && situation_.record;
+    const bool deletes_record = options_.goal == Goal::delete_app && app_state_.record;
     if (asked_ || (!result_.plan.writes() && !deletes_record)) return true;
     asked_ = dialogue_.approve(result_.plan);
     return !asked_;
@@ -105,9 +105,9 @@ class Run {
 
   // False if the app was renamed just now.
   bool take_previous_name() {
-    if (!situation_.record || situation_.record->app.name == options_.app.name) return true;
+    if (!app_state_.record || app_state_.record->app.name == options_.app.name) return true;
     dialogue_.writing(true);
-    rename_app(client_, situation_, situation_.record->app, options_.app, limits_.lock_timeout);
+    rename_app(client_, app_state_, app_state_.record->app, options_.app, limits_.lock_timeout);
     dialogue_.writing(false);
     // The rename has touched every object, so from here on the plan is held to the one that was shown.
     renamed_ = true;
@@ -116,7 +116,7 @@ class Run {
 
   // A deploy that finds everything as it should be does not even take the lock.
   [[nodiscard]] bool needs_record() const {
-    const std::optional<state::Record>& record = situation_.record;
+    const std::optional<state::Record>& record = app_state_.record;
     if (options_.goal != Goal::deploy || !options_.app.has_record()) return record.has_value();
     const plan::Plan& plan = result_.plan;
     return plan.writes() || !record || record->inventory != plan.inventory || record->settings != plan.settings ||
@@ -125,8 +125,8 @@ class Run {
 
   bool take_lock() {
     const plan::Plan& plan = result_.plan;
-    if (!make_home()) return false;
-    record_ = situation_.record.value_or(state::Record{.app = options_.app, .id = plan.app_id});
+    if (!create_record_namespace()) return false;
+    record_ = app_state_.record.value_or(state::Record{.app = options_.app, .id = plan.app_id});
     record_.inventory = plan.inventory;
     record_.settings = plan.settings;
     std::vector<state::Revision>& revisions = record_.revisions;
@@ -160,31 +160,31 @@ class Run {
 
   // The record cannot be written before its Namespace exists. If another run makes it first, its marks give this
   // one the same app id on the next attempt.
-  bool make_home() {
+  bool create_record_namespace() {
     made_.reset();
-    const auto home = result_.plan.home_step();
+    const auto home = result_.plan.record_namespace_step();
     if (!home || options_.goal != Goal::deploy) return true;
     const plan::Step& step = result_.plan.steps[*home];
     dialogue_.writing(true);
     const kube::Reply reply = client_.call(kube::apply(step.resource, step.body(nullptr), "", kube::Detail::metadata));
-    Refusal refusal = reply.refusal;
-    if (refusal.is(Cause::conflict) && reply.repeated) {
+    ApiError error = reply.error;
+    if (error.is(Reason::conflict) && reply.repeated) {
       const Json live = client_.call(kube::get(step.resource, step.id(), kube::Detail::metadata)).body;
-      if (Object(live).label(app_label) == step.marks.app_id) refusal = {};
+      if (Object(live).label(app_label) == step.marks.app_id) error = {};
     }
-    if (refusal && !refusal.is(Cause::conflict)) {
-      throw Error(Diagnostics{step.object.problem(refusal.message, refusal.hint)});
+    if (error && !error.is(Reason::conflict)) {
+      throw Error(Diagnostics{step.object.problem(error.message, error.hint)});
     }
-    if (!refusal) made_ = home;
-    return !refusal;
+    if (!error) made_ = home;
+    return !error;
   }
 
   void carry_out() {
     // A record that is in one of the app's own Namespaces goes with it.
-    const auto home = options_.goal == Goal::delete_app ? result_.plan.home_step() : std::nullopt;
-    const auto permit = [&] {
-      if (dialogue_.interrupted()) return kube::Permit::never;
-      return locked_ && (!home || !lock_.vanished()) ? lock_.permit() : kube::Permit::now;
+    const auto home = options_.goal == Goal::delete_app ? result_.plan.record_namespace_step() : std::nullopt;
+    const auto gate = [&] {
+      if (dialogue_.interrupted()) return kube::WriteGate::never;
+      return locked_ && (!home || !lock_.vanished()) ? lock_.gate() : kube::WriteGate::now;
     };
     if (result_.plan.writes()) dialogue_.writing(true);
     try {
@@ -193,8 +193,8 @@ class Run {
         logs.emplace(client_, status::pods_to_show(result_.plan, dialogue_.all_logs), dialogue_.on_log, dialogue_.warn);
       }
       dialogue_.begin(result_.plan);
-      result_.outcome = apply::execute(client_, result_.plan, situation_.catalog, limits_,
-                                       {dialogue_.on_event, dialogue_.on_tick, permit}, made_);
+      result_.outcome = apply::execute(client_, result_.plan, app_state_.discovery, limits_,
+                                       {dialogue_.on_event, dialogue_.on_tick, gate}, made_);
       dialogue_.end();
       if (logs && !dialogue_.interrupted()) logs->drain();
     } catch (const Error&) {
@@ -231,19 +231,19 @@ class Run {
     }
     std::string_view how = deleted ? state::outcome_deleting : state::outcome_succeeded;
     if (!outcome.complete()) how = outcome.failures.empty() ? state::outcome_interrupted : state::outcome_failed;
-    if (const Refusal refusal = close_revision(how, apply::summary(plan, outcome))) {
-      outcome.failures.push_back({.message = "cannot save the app's record: " + refusal.message,
+    if (const ApiError error = close_revision(how, apply::summary(plan, outcome))) {
+      outcome.failures.push_back({.message = "cannot save the app's record: " + error.message,
                                   .hint = "Nothing is lost by that; run this again."});
     }
   }
 
-  Refusal close_revision(std::string_view how, std::string summary) {
+  ApiError close_revision(std::string_view how, std::string summary) {
     history_.wait();
     state::Revision& revision = record_.revisions.back();
     if (history_trouble_) {
       dialogue_.warn({.message = "this revision's manifests are not stored, so there is no rolling back to it",
                       .hint = history_trouble_.message + "\n--history-max 0 deploys without trying."});
-      if (!history_trouble_.is(Cause::denied)) state::delete_manifests(history_, record_.app, revision);
+      if (!history_trouble_.is(Reason::denied)) state::delete_manifests(history_, record_.app, revision);
       revision.manifests.clear();
       revision.parts = 0;
     }
@@ -252,10 +252,10 @@ class Run {
     revision.summary = std::move(summary);
     for (const state::Revision& each : state::trim_history(record_, history_max()))
       state::delete_manifests(history_, record_.app, each);
-    Refusal refusal = lock_.release(record_);
+    ApiError error = lock_.unlock(record_);
     history_.wait();
     result_.record = record_;
-    return refusal;
+    return error;
   }
 
   kube::Client& client_;
@@ -265,7 +265,7 @@ class Run {
   const Dialogue& dialogue_;
   std::chrono::steady_clock::time_point lock_deadline_ = std::chrono::steady_clock::now() + limits_.lock_timeout;
 
-  observe::Situation situation_;
+  observe::AppState app_state_;
   Result result_;
   bool shown_ = false;
   int races_ = 0;
@@ -278,14 +278,14 @@ class Run {
   state::Record record_;
   bool locked_ = false;
   kube::Batch history_;
-  Refusal history_trouble_;
+  ApiError history_trouble_;
 };
 
 }  // namespace
 
-Result change(kube::Client& client, observe::Situation situation, const state::Task& task, const apply::Limits& limits,
+Result change(kube::Client& client, observe::AppState app_state, const state::Task& task, const apply::Limits& limits,
               const Dialogue& dialogue) {
-  return Run(client, std::move(situation), task, limits, dialogue).run();
+  return Run(client, std::move(app_state), task, limits, dialogue).run();
 }
 
 }  // namespace davit::deploy

@@ -38,8 +38,8 @@ struct Result {
 };
 
 // Throws the plan's problems, if it has any, before anything is written. With `options.preview` it only shows it.
-// `situation` is the survey to start from.
-Result change(kube::Client& client, observe::Situation situation, const state::Task& task, const apply::Limits& limits,
+// `app_state` is the survey to start from.
+Result change(kube::Client& client, observe::AppState app_state, const state::Task& task, const apply::Limits& limits,
               const Dialogue& dialogue);
 
 }  // namespace davit::deploy

@@ -8,10 +8,10 @@
 
 namespace davit::deploy {
 
-plan::Plan plan_for(kube::Client& client, const observe::Situation& situation, const state::Task& task);
+plan::Plan plan_for(kube::Client& client, const observe::AppState& app_state, const state::Task& task);
 
 // As if the cluster were empty or, for a delete, held just these objects. `served` may be empty.
-plan::Plan plan_offline(const plan::Options& options, const Objects& documents, Catalog served = {});
+plan::Plan plan_offline(const plan::Options& options, const Objects& documents, Discovery served = {});
 
 // The same for the live objects of an app.
 plan::Plan plan_of_live(kube::Client& client, const plan::Options& options);

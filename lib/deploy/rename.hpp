@@ -6,7 +6,7 @@
 namespace davit::deploy {
 
 // If it is cut short, the old record says so, and calling this again finishes it.
-void rename_app(kube::Client& client, const observe::Situation& situation, const AppName& from, const AppName& to,
-                Duration patience);
+void rename_app(kube::Client& client, const observe::AppState& app_state, const AppName& from, const AppName& to,
+                Duration timeout);
 
 }  // namespace davit::deploy

@@ -3,7 +3,6 @@
 #include <set>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
@@ -63,12 +62,12 @@ std::string member_path(const std::string& parent, const std::string& key) {
 std::string bare(const Json& value) { return value.is_string() ? text_of(value) : to_json(value); }
 
 // The part of a value that someone set, without the defaults that the server added.
-Json owned_part(const Json& value, const Owners& owners) {
+Json owned_part(const Json& value, const FieldManagers& owners) {
   if (owners.empty() || owners.whole() || !value.is_structured()) return value;
   Json part = value.is_array() ? Json::array() : Json::object();
   for (const Json& item : list_at(value, "")) part.push_back(owned_part(item, owners.of_item(item)));
   for_each_member(value, "", [&](const std::string& key, const Json& below) {
-    if (const Owners its = owners.of_member(key); !its.empty()) part[key] = owned_part(below, its);
+    if (const FieldManagers its = owners.of_member(key); !its.empty()) part[key] = owned_part(below, its);
   });
   return part;
 }
@@ -79,7 +78,7 @@ struct Place {
   const Json& before;
   const Json& after;
   const Json& written;
-  Owners owners;
+  FieldManagers owners;
 };
 
 class Comparison {
@@ -208,7 +207,7 @@ std::vector<Change> changes(const Object& live, const Object& applied, const Obj
   mask(before, Json(), manifest.id(), rules);
   mask(written, Json(), manifest.id(), rules);
   Comparison comparison(kinds::is_custom(manifest.id()));
-  comparison.compare({"", before, after, written, Owners(live.body())});
+  comparison.compare({"", before, after, written, FieldManagers(live.body())});
   return comparison.take();
 }
 

@@ -2,8 +2,6 @@
 
 #include <set>
 
-#include <nlohmann/json.hpp>
-
 namespace davit::diff {
 
 std::string_view item_key(const std::vector<Json>& a, const std::vector<Json>& b) {

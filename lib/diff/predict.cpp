@@ -1,7 +1,5 @@
 #include "diff/predict.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.hpp"
 #include "diff/lists.hpp"
 #include "object/field_managers.hpp"
@@ -10,17 +8,17 @@
 namespace davit::diff {
 namespace {
 
-Json merge(const Json& live, const Json& written, const Owners& owners, bool amounts);
+Json merge(const Json& live, const Json& written, const FieldManagers& owners, bool amounts);
 
 // What is left of a value that the manifest does not mention.
-Json left_of(const Json& live, const Owners& owners) {
+Json left_of(const Json& live, const FieldManagers& owners) {
   if (owners.only(field_manager).empty()) return live;
   if (owners.other().empty()) return nullptr;
   if (!live.is_structured() || owners.whole()) return live;
   return merge(live, live.is_array() ? Json::array() : Json::object(), owners, false);
 }
 
-Json merge_maps(const Json& live, const Json& written, const Owners& owners, bool amounts) {
+Json merge_maps(const Json& live, const Json& written, const FieldManagers& owners, bool amounts) {
   // Inside a value that is owned whole, a default cannot be told from a dropped field, so both are left.
   Json result = Json::object();
   for_each_member(live, "", [&](const std::string& key, const Json& value) {
@@ -34,7 +32,8 @@ Json merge_maps(const Json& live, const Json& written, const Owners& owners, boo
   return result;
 }
 
-Json merge_lists(const std::vector<Json>& live, const std::vector<Json>& written, const Owners& owners, bool amounts) {
+Json merge_lists(const std::vector<Json>& live, const std::vector<Json>& written, const FieldManagers& owners,
+                 bool amounts) {
   const std::string_view key = item_key(live, written);
   Json result = Json::array();
   for (std::size_t i = 0; i < written.size(); ++i) {
@@ -52,7 +51,7 @@ Json merge_lists(const std::vector<Json>& live, const std::vector<Json>& written
 }
 
 // `amounts` holds below the fields whose values the server respells.
-Json merge(const Json& live, const Json& written, const Owners& owners, bool amounts) {
+Json merge(const Json& live, const Json& written, const FieldManagers& owners, bool amounts) {
   if (live.is_object() && written.is_object()) return merge_maps(live, written, owners, amounts);
   if (live.is_array() && written.is_array()) {
     return merge_lists(list_at(live, ""), list_at(written, ""), owners, amounts);
@@ -67,7 +66,7 @@ Json merge(const Json& live, const Json& written, const Owners& owners, bool amo
 }  // namespace
 
 Object predict(const Object& live, const Object& manifest) {
-  return Object(merge(live.body(), manifest.body(), Owners(live.body()), false));
+  return Object(merge(live.body(), manifest.body(), FieldManagers(live.body()), false));
 }
 
 }  // namespace davit::diff

@@ -4,6 +4,7 @@
 #include <limits>
 #include <map>
 #include <queue>
+#include <utility>
 
 namespace davit::graph {
 namespace {

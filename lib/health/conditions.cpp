@@ -1,7 +1,5 @@
 #include "health/conditions.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.hpp"
 
 namespace davit::health {

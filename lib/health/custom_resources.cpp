@@ -1,7 +1,5 @@
 #include "health/custom_resources.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.hpp"
 #include "kinds/olm.hpp"
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <chrono>
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.hpp"
 #include "kinds/names.hpp"
 #include "kinds/workloads.hpp"

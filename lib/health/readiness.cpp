@@ -1,7 +1,6 @@
 #include "health/readiness.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
 #include "health/custom_resources.hpp"
@@ -146,10 +145,10 @@ Readiness readiness(const Object& live) {
   return rule != nullptr ? rule(live.body()) : ready();
 }
 
-bool gets_generated_token(const Object& object, const Catalog& catalog) {
+bool gets_generated_token(const Object& object, const Discovery& discovery) {
   constexpr long long first_without = 24;
   return object.is(kinds::service_account) &&
-         parse_integer(split(catalog.server_version, '.').back()).value_or(first_without) < first_without;
+         parse_integer(split(discovery.server_version, '.').back()).value_or(first_without) < first_without;
 }
 
 Readiness generated_token_readiness(const Object& account) {
@@ -159,7 +158,7 @@ Readiness generated_token_readiness(const Object& account) {
   return has_token ? ready() : pending("no generated token yet");
 }
 
-bool is_silent(const Object& live) {
+bool lacks_status(const Object& live) {
   return rule_for(live) == by_convention && at(live.body(), "status.conditions").empty();
 }
 

@@ -25,11 +25,11 @@ bool has_readiness(const Object& object);
 Readiness readiness(const Object& live);
 
 // Before 1.24 the cluster gives each account a token Secret, and a pod needs it.
-bool gets_generated_token(const Object& object, const Catalog& catalog);
+bool gets_generated_token(const Object& object, const Discovery& discovery);
 Readiness generated_token_readiness(const Object& account);
 
 // A custom resource of an unknown kind whose controller has reported nothing. It counts as ready.
-bool is_silent(const Object& live);
+bool lacks_status(const Object& live);
 
 // Whether a claim stays pending until a pod uses it, given the cluster's StorageClasses.
 bool binds_on_first_use(const Object& pending_claim, const Objects& classes);

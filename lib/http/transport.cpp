@@ -200,9 +200,9 @@ class Transport::Loop {
       const bool streamed = deliver_data();
       const bool finished = finish_transfers();
       if (fire_timers() || streamed || finished) continue;
-      Duration patience = std::chrono::milliseconds(100);
-      if (!timers_.empty()) patience = std::clamp<Duration>(timers_.begin()->first.first - Clock::now(), {}, patience);
-      curl_multi_poll(multi_.get(), nullptr, 0, static_cast<int>(milliseconds(patience)), nullptr);
+      Duration pause = std::chrono::milliseconds(100);
+      if (!timers_.empty()) pause = std::clamp<Duration>(timers_.begin()->first.first - Clock::now(), {}, pause);
+      curl_multi_poll(multi_.get(), nullptr, 0, static_cast<int>(milliseconds(pause)), nullptr);
     }
   }
 

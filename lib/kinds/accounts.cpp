@@ -1,7 +1,5 @@
 #include "kinds/accounts.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/names.hpp"

@@ -80,24 +80,24 @@ bool is_custom(const ObjectId& id) {
                               "storagemigration.k8s.io"});
 }
 
-Catalog assumed_catalog(const Objects& objects) {
-  Catalog catalog;
-  add_defined_kinds(catalog, objects);
+Discovery assumed_discovery(const Objects& objects) {
+  Discovery discovery;
+  add_defined_kinds(discovery, objects);
   for (const Object& object : objects) {
     const ObjectId& id = object.id();
-    Resource guess{id.group, version_of(object.api_version()), id.kind, plural_of(id.kind)};
+    ApiResource guess{id.group, version_of(object.api_version()), id.kind, plural_of(id.kind)};
     guess.namespaced = is_custom(id) ? !id.ns.empty() || !id.kind.starts_with("Cluster") || id.kind == "Cluster"
                                      : !is_cluster_scoped(id.kind);
-    if (const Resource* known = catalog.preferred(id.group_kind())) {
+    if (const ApiResource* known = discovery.preferred(id.group_kind())) {
       guess.plural = known->plural;
       guess.namespaced = known->namespaced;
     }
-    catalog.add(guess);
+    discovery.add(guess);
   }
-  return catalog;
+  return discovery;
 }
 
-Resource resource_of(KindName kind) {
+ApiResource resource_of(KindName kind) {
   return {std::string(kind.group), "v1", std::string(kind.kind), plural_of(kind.kind), !is_cluster_scoped(kind.kind)};
 }
 
@@ -105,7 +105,7 @@ bool is_system_namespace(const ObjectId& id) {
   return id.is(name_space) && is_among(id.name, {"default", "kube-system", "kube-public", "kube-node-lease"});
 }
 
-bool is_transient(const Resource& resource) {
+bool is_transient(const ApiResource& resource) {
   return (resource.kind == "Event" && is_among(resource.group, {"", "events.k8s.io"})) ||
          (resource.kind == "Lease" && resource.group == "coordination.k8s.io");
 }

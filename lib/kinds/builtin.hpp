@@ -11,15 +11,15 @@ bool is_custom(const ObjectId& id);
 
 // Stands in for discovery where there is no cluster: exact for built-in kinds and those whose CRD is among
 // `objects`, and a guess for the rest.
-Catalog assumed_catalog(const Objects& objects);
+Discovery assumed_discovery(const Objects& objects);
 
 // The resource of one of Kubernetes' kinds whose version is v1.
-Resource resource_of(KindName kind);
+ApiResource resource_of(KindName kind);
 
 bool is_system_namespace(const ObjectId& id);
 
 // Kinds that hold nobody's data: Events and Leases.
-bool is_transient(const Resource& resource);
+bool is_transient(const ApiResource& resource);
 
 // Objects that every Namespace is given.
 bool is_cluster_default(const Object& object);

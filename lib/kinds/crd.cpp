@@ -1,30 +1,28 @@
 #include "kinds/crd.hpp"
 
-#include <nlohmann/json.hpp>
-
 namespace davit::kinds {
 
 GroupKind defined_kind(const Object& definition) {
   return {text_at(definition.body(), "spec.group"), text_at(definition.body(), "spec.names.kind")};
 }
 
-ObjectId definition_id(const Resource& resource) { return make_id(crd, "", resource.plural + "." + resource.group); }
+ObjectId definition_id(const ApiResource& resource) { return make_id(crd, "", resource.plural + "." + resource.group); }
 
-const Resource* defined_resource(const ObjectId& definition, const Catalog& catalog) {
-  for (const Resource& resource : catalog.all_preferred()) {
-    if (definition_id(resource) == definition) return catalog.preferred(GroupKind{resource.group, resource.kind});
+const ApiResource* defined_resource(const ObjectId& definition, const Discovery& discovery) {
+  for (const ApiResource& resource : discovery.all_preferred()) {
+    if (definition_id(resource) == definition) return discovery.preferred(GroupKind{resource.group, resource.kind});
   }
   return nullptr;
 }
 
-void add_defined_kinds(Catalog& catalog, const Objects& objects) {
+void add_defined_kinds(Discovery& discovery, const Objects& objects) {
   for (const Object& object : objects) {
     if (!object.is(crd)) continue;
     const Json& spec = at(object.body(), "spec");
     for (const Json& version : list_at(spec, "versions")) {
       if (!true_at(version, "served")) continue;
-      catalog.add({text_at(spec, "group"), text_at(version, "name"), text_at(spec, "names.kind"),
-                   text_at(spec, "names.plural"), text_at(spec, "scope") != "Cluster"});
+      discovery.add({text_at(spec, "group"), text_at(version, "name"), text_at(spec, "names.kind"),
+                     text_at(spec, "names.plural"), text_at(spec, "scope") != "Cluster"});
     }
   }
 }

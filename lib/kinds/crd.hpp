@@ -9,13 +9,13 @@ namespace davit::kinds {
 GroupKind defined_kind(const Object& definition);
 
 // The id that the definition of a resource has.
-ObjectId definition_id(const Resource& resource);
+ObjectId definition_id(const ApiResource& resource);
 
 // The resource that a definition of this id defines, if it is served.
-const Resource* defined_resource(const ObjectId& definition, const Catalog& catalog);
+const ApiResource* defined_resource(const ObjectId& definition, const Discovery& discovery);
 
 // Adds the versions that the definitions among `objects` serve.
-void add_defined_kinds(Catalog& catalog, const Objects& objects);
+void add_defined_kinds(Discovery& discovery, const Objects& objects);
 
 bool declares_conditions(const Object& definition, std::string_view version);
 

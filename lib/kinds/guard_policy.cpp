@@ -3,7 +3,6 @@
 #include <map>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"

@@ -3,7 +3,6 @@
 #include <set>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
@@ -38,9 +37,9 @@ void erase_nulls(Json& node) {
   for (Json& child : node) erase_nulls(child);
 }
 
-class Preparation {
+class Normalization {
  public:
-  Preparation(Object manifest, Diagnostics& problems)
+  Normalization(Object manifest, Diagnostics& problems)
       : id_(manifest.id()), source_(manifest.source()), body_(std::move(manifest).take_body()), problems_(problems) {}
 
   Object run() && {
@@ -143,7 +142,7 @@ class Preparation {
 
 }  // namespace
 
-Object prepare(Object manifest, Diagnostics& problems) { return Preparation(std::move(manifest), problems).run(); }
+Object normalize(Object manifest, Diagnostics& problems) { return Normalization(std::move(manifest), problems).run(); }
 
 void remove_server_fields(Json& body) {
   erase_at(body, "", "status", always);
@@ -163,7 +162,7 @@ Json body_over(const Object& manifest, const Object& live) {
   Json body = manifest.body();
   if (!manifest.is(service_account)) return body;
   // Once davit has sent the list, leaving it out would delete all of it.
-  const bool ours = !Owners(live.body()).only(field_manager).of_member("imagePullSecrets").empty();
+  const bool ours = !FieldManagers(live.body()).only(field_manager).of_member("imagePullSecrets").empty();
   if (!ours && !has(body, "imagePullSecrets")) return body;
   for (const Json& entry : list_at(live.body(), "imagePullSecrets")) {
     if (is_generated_for(live.id().name, text_at(entry, "name"))) body["imagePullSecrets"].push_back(entry);

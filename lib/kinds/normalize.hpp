@@ -7,7 +7,7 @@ namespace davit::kinds {
 
 // The manifest as it is to be applied. What the server would refuse obscurely, or with a secret in its message,
 // goes to `problems`.
-Object prepare(Object manifest, Diagnostics& problems);
+Object normalize(Object manifest, Diagnostics& problems);
 
 // Removes what the server, not the author, writes into every object.
 void remove_server_fields(Json& body);

@@ -1,7 +1,5 @@
 #include "kinds/olm.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "kinds/names.hpp"
 
 namespace davit::kinds {

@@ -1,7 +1,5 @@
 #include "kinds/references.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "kinds/builtin.hpp"
 #include "kinds/names.hpp"
 #include "kinds/workloads.hpp"

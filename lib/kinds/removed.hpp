@@ -7,7 +7,7 @@
 namespace davit::kinds {
 
 struct Removal {
-  std::string_view release;
+  std::string_view version;
   std::string_view replacement;
 };
 

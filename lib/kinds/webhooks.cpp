@@ -1,7 +1,5 @@
 #include "kinds/webhooks.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
@@ -19,7 +17,7 @@ std::optional<ObjectId> service_in(const Json& reference) {
   return make_id(service, text_at(reference, "namespace"), text_at(reference, "name"));
 }
 
-bool rule_matches(const Json& rule, const Resource& resource) {
+bool rule_matches(const Json& rule, const ApiResource& resource) {
   const auto lists = [&](std::string_view key, std::initializer_list<std::string_view> wanted) {
     return std::ranges::any_of(texts_at(rule, key), [&](const std::string& each) { return is_among(each, wanted); });
   };
@@ -66,10 +64,11 @@ std::vector<ObjectId> services_called_for(const Object& object) {
   return services;
 }
 
-bool intercepts(const Webhook& webhook, const Object& object, const Resource& resource, const Object* its_namespace) {
+bool intercepts(const Webhook& webhook, const Object& object, const ApiResource& resource,
+                const Object* its_namespace) {
   // The server exempts these, so that a broken webhook can be repaired.
   if (object.id().group == admission_group) return false;
-  const auto matches = [&](const Resource& written, const Json& labels) {
+  const auto matches = [&](const ApiResource& written, const Json& labels) {
     return selects(at(*webhook.spec, "objectSelector"), labels) &&
            std::ranges::any_of(list_at(*webhook.spec, "rules"),
                                [&](const Json& rule) { return rule_matches(rule, written); });

@@ -23,7 +23,7 @@ std::vector<ObjectId> services_called_for(const Object& object);
 
 // Whether writing `object`, or a pod of it, may call the webhook. `its_namespace` is null when that Namespace's
 // labels are unknown; selectors on them are then taken to match.
-bool intercepts(const Webhook& webhook, const Object& object, const Resource& resource, const Object* its_namespace);
+bool intercepts(const Webhook& webhook, const Object& object, const ApiResource& resource, const Object* its_namespace);
 
 // Whether `message`, from a failed call, speaks of this object's webhook or Service.
 bool is_about_backend_of(const Object& object, std::string_view message);

@@ -1,7 +1,6 @@
 #include "kinds/workloads.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
 #include "kinds/names.hpp"

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
 
@@ -28,14 +27,14 @@ std::string describe(const Json& cause) {
   return is_among(field, {"", "<nil>"}) ? text : field + ": " + text;
 }
 
-Refusal invalid(const Json& status, const std::string& message) {
+ApiError invalid(const Json& status, const std::string& message) {
   std::vector<std::string> causes;
   // With any other fault besides, a replacement would delete the object and then fail to create it.
   bool immutable = !list_at(status, "details.causes").empty();
   for (const Json& cause : list_at(status, "details.causes")) {
     // A wrong uid has the same shape, but means that the object was replaced.
     if (text_at(cause, "field") == "metadata.uid") {
-      return {Cause::conflict, "it was deleted and made again by someone else"};
+      return {Reason::conflict, "it was deleted and made again by someone else"};
     }
     immutable = immutable && mentions(text_at(cause, "message"),
                                       {"field is immutable", "cannot change roleRef", "may not change once set",
@@ -44,40 +43,41 @@ Refusal invalid(const Json& status, const std::string& message) {
   }
   const std::string text = causes.empty() ? message : join(causes, "; ");
   if (immutable) {
-    return {Cause::immutable, text, "This cannot change in place. Give the object a new name, or delete it first."};
+    return {Reason::immutable, text, "This cannot change in place. Give the object a new name, or delete it first."};
   }
-  Refusal refusal{Cause::invalid, text};
-  if (is_taken(refusal)) {
-    refusal.hint =
+  ApiError error{Reason::invalid, text};
+  if (is_taken(error)) {
+    error.hint =
         "If a Service that this deploy prunes holds it, put that delete first with a change rule: upsert after "
         "deleting GROUP.";
   }
-  return refusal;
+  return error;
 }
 
-Refusal forbidden(const std::string& message) {
-  if (contains(message, "attempting to grant RBAC permissions not currently held")) return {Cause::escalation, message};
+ApiError forbidden(const std::string& message) {
+  if (contains(message, "attempting to grant RBAC permissions not currently held"))
+    return {Reason::escalation, message};
   const bool by_authorizer = message.ends_with("is forbidden: ") || message.starts_with("forbidden: User") ||
                              (contains(message, "is forbidden: User \"") && contains(message, "\" cannot "));
-  return {by_authorizer ? Cause::denied : Cause::not_admitted, message};
+  return {by_authorizer ? Reason::denied : Reason::not_admitted, message};
 }
 
 // A manifest that does not fit its schema is a 500 as well, and the same on every try.
-Refusal server_error(const Json& status, const std::string& message) {
+ApiError server_error(const Json& status, const std::string& message) {
   if (contains(message, "failed to create typed patch object")) {
     const std::size_t detail = message.find("): ");
-    return {Cause::invalid, detail == std::string::npos ? message : message.substr(detail + 3)};
+    return {Reason::invalid, detail == std::string::npos ? message : message.substr(detail + 3)};
   }
   const bool passing = !status.is_object() || is_among(text_at(status, "reason"), {"ServerTimeout", "Timeout"}) ||
                        mentions(message, {"etcdserver:", "rpc error", "context deadline exceeded", "context canceled",
                                           "connection refused", "connection reset", "shutting down",
                                           "resource quota evaluation timed out"});
-  return {passing ? Cause::transient : Cause::invalid, message};
+  return {passing ? Reason::transient : Reason::invalid, message};
 }
 
 }  // namespace
 
-Refusal classify(int code, const Json& status, std::string_view text) {
+ApiError classify(int code, const Json& status, std::string_view text) {
   constexpr std::size_t longest_text = 200;
   if (code / 100 == 2) return {};
   std::string message =
@@ -86,48 +86,49 @@ Refusal classify(int code, const Json& status, std::string_view text) {
 
   if (contains(message, "failed calling webhook") ||
       (contains(message, "conversion webhook for") && contains(message, "failed"))) {
-    return {Cause::webhook_down, message};
+    return {Reason::webhook_down, message};
   }
-  if (mentions(message, {"admission webhook \"", "ValidatingAdmissionPolicy '"})) return {Cause::not_admitted, message};
+  if (mentions(message, {"admission webhook \"", "ValidatingAdmissionPolicy '"}))
+    return {Reason::not_admitted, message};
   switch (code) {
     case 401:
-      return {Cause::unauthenticated, "the cluster did not accept your credentials",
+      return {Reason::unauthenticated, "the cluster did not accept your credentials",
               "They may have expired. Log in again, or check the user in your kubeconfig."};
     case 403: return forbidden(message);
     case 404: {
       const bool of_namespace = text_at(status, "details.kind") == "namespaces";
-      return {of_namespace ? Cause::namespace_missing : Cause::not_found, message};
+      return {of_namespace ? Reason::namespace_missing : Reason::not_found, message};
     }
-    case 409: return {Cause::conflict, message};
-    case 410: return {Cause::expired, message};
+    case 409: return {Reason::conflict, message};
+    case 410: return {Reason::expired, message};
     case 422: return invalid(status, message);
     case 500: return server_error(status, message);
     case 408:
     case 429:
     case 502:
     case 503:
-    case 504: return {Cause::transient, message};
-    default: return {Cause::invalid, message};
+    case 504: return {Reason::transient, message};
+    default: return {Reason::invalid, message};
   }
 }
 
-Refusal classify_failure(const http::Response& response, const std::string& server, bool answered_before) {
+ApiError classify_failure(const http::Response& response, const std::string& server, bool answered_before) {
   const std::string message = fmt::format("cannot reach {}: {}", server, response.error);
   switch (response.failure) {
     case http::Failure::untrusted_server:
-      return {Cause::unreachable, fmt::format("cannot trust {}: {}", server, response.error),
+      return {Reason::unreachable, fmt::format("cannot trust {}: {}", server, response.error),
               "Check certificate-authority-data and tls-server-name in your kubeconfig; the cluster may have been "
               "recreated."};
     case http::Failure::bad_setup:
-      return {Cause::unreachable, message, "Check the server, certificates and key in your kubeconfig."};
+      return {Reason::unreachable, message, "Check the server, certificates and key in your kubeconfig."};
     default:
-      return {answered_before || response.failure == http::Failure::broken ? Cause::transient : Cause::unreachable,
+      return {answered_before || response.failure == http::Failure::broken ? Reason::transient : Reason::unreachable,
               message,
               "Check that the cluster is running, that this is the right context, and your network, VPN or proxy."};
   }
 }
 
-bool is_taken(const Refusal& refusal) { return contains(refusal.message, "is already allocated"); }
+bool is_taken(const ApiError& error) { return contains(error.message, "is already allocated"); }
 
 Duration pause_asked(std::string_view retry_after) {
   return std::chrono::seconds(std::clamp(parse_integer(retry_after).value_or(0), 0LL, 60LL));

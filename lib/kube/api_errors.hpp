@@ -10,13 +10,13 @@
 namespace davit::kube {
 
 // `status` is the body if it is JSON, and `text` the body as it came.
-Refusal classify(int code, const Json& status, std::string_view text);
+ApiError classify(int code, const Json& status, std::string_view text);
 
 // `answered_before`: a server that stops answering is probably restarting; one that never did is probably not there.
-Refusal classify_failure(const http::Response& response, const std::string& server, bool answered_before);
+ApiError classify_failure(const http::Response& response, const std::string& server, bool answered_before);
 
 // Whether the refusal is of an address or port that another Service holds.
-bool is_taken(const Refusal& refusal);
+bool is_taken(const ApiError& error);
 
 // What a Retry-After header asks for, within reason; zero if it is missing.
 Duration pause_asked(std::string_view retry_after);

@@ -8,7 +8,7 @@ namespace davit::kube {
 namespace {
 
 // The server allows 100 streams on a connection. These two leave a few for urgent requests.
-constexpr std::size_t widest_window = 64;
+constexpr std::size_t most_requests = 64;
 constexpr std::size_t most_streams = 30;
 
 // A server that has never answered is more likely misconfigured than busy.
@@ -30,7 +30,7 @@ Client::Client(Config config, Listener on_warning, Listener trace)
     : connection_(std::move(config)),
       on_warning_(std::move(on_warning)),
       trace_(std::move(trace)),
-      window_(widest_window) {}
+      limiter_(most_requests) {}
 
 void Client::send(Request request, OnReply done) {
   auto body = request.body.empty() ? nullptr : std::make_shared<const std::string>(std::move(request.body));
@@ -55,7 +55,7 @@ void Client::enqueue(const std::shared_ptr<Call>& call) {
 }
 
 void Client::pump() {
-  while (!queue_.empty() && in_flight_ < window_.size()) {
+  while (!queue_.empty() && in_flight_ < limiter_.size()) {
     const std::shared_ptr<Call> call = std::move(queue_.front());
     queue_.pop_front();
     attempt(call);
@@ -65,14 +65,14 @@ void Client::pump() {
 void Client::attempt(const std::shared_ptr<Call>& call) {
   // Getting credentials can take long, so the permit is asked for afterwards.
   http::Request request = address(call->request);
-  const Permit permit = call->request.permit ? call->request.permit() : Permit::now;
-  if (permit == Permit::later) {
+  const WriteGate gate = call->request.gate ? call->request.gate() : WriteGate::now;
+  if (gate == WriteGate::later) {
     transport_.after(std::chrono::milliseconds(100), [this, call] { enqueue(call); });
     return;
   }
-  if (permit == Permit::never) {
+  if (gate == WriteGate::never) {
     transport_.after(
-        {}, [call] { call->done({.refusal = {Cause::withheld, "the run is stopping"}, .repeated = call->repeated}); });
+        {}, [call] { call->done({.error = {Reason::withheld, "the run is stopping"}, .repeated = call->repeated}); });
     return;
   }
   request.body = call->body;
@@ -92,10 +92,10 @@ void Client::conclude(const std::shared_ptr<Call>& call, const http::Response& r
   if (!reply.body.contains("items")) pass_on_warnings(response);
   const Duration asked = pause_asked(response.header("retry-after"));
   const auto now = std::chrono::steady_clock::now();
-  response.status == 429 ? window_.turned_away(now, asked, in_flight_ + 1) : window_.answered(now);
-  if (reply.refusal.is(Cause::unauthenticated) && call->refreshes++ < 2 && connection_.refused(call->credentials)) {
+  response.status == 429 ? limiter_.throttled(now, asked, in_flight_ + 1) : limiter_.answered(now);
+  if (reply.error.is(Reason::unauthenticated) && call->refreshes++ < 2 && connection_.refused(call->credentials)) {
     enqueue(call);
-  } else if (reply.refusal.is(Cause::transient) &&
+  } else if (reply.error.is(Reason::transient) &&
              call->attempts < (answered_ ? call->request.attempts : first_contact_attempts)) {
     call->repeated = call->repeated || response.status != 429;
     const double jitter = std::uniform_real_distribution<>()(random_);
@@ -130,15 +130,15 @@ http::Transport::Id Client::transmit(http::Request request, std::function<void(c
 
 Reply Client::read(const http::Response& response) {
   if (response.failure != http::Failure::none) {
-    return {.refusal = classify_failure(response, connection_.config().server, answered_)};
+    return {.error = classify_failure(response, connection_.config().server, answered_)};
   }
   answered_ = true;
   std::optional<Json> body = parse_json(response.body);
   Reply reply{.body = body ? std::move(*body) : Json()};
-  reply.refusal = classify(response.status, reply.body, response.body);
-  if (!reply.refusal && !response.body.empty() && !reply.body.is_object()) {
-    reply.refusal = {Cause::unreachable, connection_.config().server + " does not answer as a Kubernetes API server",
-                     "Check the server in your kubeconfig, and any proxy on the way."};
+  reply.error = classify(response.status, reply.body, response.body);
+  if (!reply.error && !response.body.empty() && !reply.body.is_object()) {
+    reply.error = {Reason::unreachable, connection_.config().server + " does not answer as a Kubernetes API server",
+                   "Check the server in your kubeconfig, and any proxy on the way."};
   }
   return reply;
 }
@@ -170,11 +170,10 @@ void Client::close_stream(http::Transport::Id id) {
   transport_.cancel(id);
 }
 
-Error error_from(const Refusal& refusal, std::string_view doing) {
-  return Error(is_fatal(refusal) ? refusal.message : fmt::format("cannot {}: {}", doing, refusal.message),
-               refusal.hint);
+Error error_from(const ApiError& error, std::string_view doing) {
+  return Error(is_fatal(error) ? error.message : fmt::format("cannot {}: {}", doing, error.message), error.hint);
 }
 
-bool is_fatal(const Refusal& refusal) { return refusal.is(Cause::unreachable) || refusal.is(Cause::unauthenticated); }
+bool is_fatal(const ApiError& error) { return error.is(Reason::unreachable) || error.is(Reason::unauthenticated); }
 
 }  // namespace davit::kube

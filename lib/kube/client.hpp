@@ -8,8 +8,6 @@
 #include <set>
 #include <string>
 
-#include <nlohmann/json.hpp>
-
 #include "base/json.hpp"
 #include "http/transport.hpp"
 #include "kube/cluster.hpp"
@@ -18,7 +16,7 @@
 
 namespace davit::kube {
 
-enum class Permit : std::uint8_t { now, later, never };
+enum class WriteGate : std::uint8_t { now, later, never };
 
 struct Request {
   std::string method = "GET";
@@ -29,12 +27,12 @@ struct Request {
   int attempts = 24;                // With the back-off, about a minute.
   bool urgent = false;              // Does not queue behind other requests.
   std::optional<Duration> timeout;  // If not that of the configuration.
-  std::function<Permit()> permit;   // Asked before each attempt.
+  std::function<WriteGate()> gate;  // Asked before each attempt.
 };
 
 struct Reply {
   Json body;
-  Refusal refusal;
+  ApiError error;
   bool repeated = false;  // An earlier attempt may have taken effect.
 };
 
@@ -78,7 +76,7 @@ class Client {
   std::set<std::string> warnings_;
   std::deque<std::shared_ptr<Call>> queue_;
   std::size_t in_flight_ = 0;
-  Window window_;
+  ConcurrencyLimiter limiter_;
   std::set<http::Transport::Id> streams_;
   bool answered_ = false;
   std::minstd_rand random_{std::random_device{}()};
@@ -114,9 +112,9 @@ class Batch {
 };
 
 // "cannot <doing>: <why>", for a refusal that ends the run.
-Error error_from(const Refusal& refusal, std::string_view doing);
+Error error_from(const ApiError& error, std::string_view doing);
 
 // Whether no other request would fare better, so that there is no point in reporting it object by object.
-bool is_fatal(const Refusal& refusal);
+bool is_fatal(const ApiError& error);
 
 }  // namespace davit::kube

@@ -1,6 +1,5 @@
 #include "kube/cluster.hpp"
 
-#include <nlohmann/json.hpp>
 #include <openssl/pem.h>
 #include <openssl/x509.h>
 
@@ -113,7 +112,7 @@ bool Connection::refused(int generation) {
   return uses_plugin() || !config_.token_file.empty();
 }
 
-std::optional<rbac::Principal> Connection::claimed_identity() const {
+std::optional<rbac::Principal> Connection::identity_in_credentials() const {
   if (!config_.as.user.empty()) {
     const auto account = rbac::account_of(config_.as.user);
     return account && config_.as.groups.empty() ? rbac::principal_of(*account)

@@ -26,7 +26,7 @@ class Connection {
   bool refused(int generation);
 
   // Who the credentials say that the caller is, for servers that cannot be asked. Nothing if they do not say.
-  [[nodiscard]] std::optional<rbac::Principal> claimed_identity() const;
+  [[nodiscard]] std::optional<rbac::Principal> identity_in_credentials() const;
 
  private:
   [[nodiscard]] bool uses_plugin() const;

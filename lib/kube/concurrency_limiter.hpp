@@ -7,24 +7,24 @@
 
 namespace davit::kube {
 
-class Window {
+class ConcurrencyLimiter {
  public:
   using Instant = std::chrono::steady_clock::time_point;
 
-  explicit Window(std::size_t widest) : widest_(widest), size_(widest) {}
+  explicit ConcurrencyLimiter(std::size_t widest) : widest_(widest), size_(widest) {}
 
   [[nodiscard]] std::size_t size() const { return size_; }
 
   // A request that was turned away is not replaced, so what remains of a burst is what the server had room for.
   // With few requests `under_way`, davit is not what the server is busy with.
-  void turned_away(Instant now, Duration retry_after, std::size_t under_way);
+  void throttled(Instant now, Duration retry_after, std::size_t under_way);
   // The server asks for ever longer pauses while it keeps turning requests away, so more is tried only after a calm.
   void answered(Instant now);
 
  private:
   std::size_t widest_;
   std::size_t size_;
-  Duration calm_{};
+  Duration quiet_period_{};
   Instant changed_;
 };
 

@@ -17,25 +17,25 @@ bool is_stored(const Json& resource) {
 }
 
 // Versions come in order of preference.
-void read_aggregated(const Json& list, Catalog& catalog) {
+void read_aggregated(const Json& list, Discovery& discovery) {
   for (const Json& group : list_at(list, "items")) {
     const std::string& name = text_at(group, "metadata.name");
     for (const Json& version : list_at(group, "versions")) {
       if (text_at(version, "freshness") == "Stale") {
-        catalog.add_unavailable(name);
+        discovery.add_unavailable(name);
         continue;
       }
       for (const Json& resource : list_at(version, "resources")) {
         if (text_at(resource, "responseKind.kind").empty()) continue;
-        catalog.add({name, text_at(version, "version"), text_at(resource, "responseKind.kind"),
-                     text_at(resource, "resource"), text_at(resource, "scope") == "Namespaced", is_stored(resource)});
+        discovery.add({name, text_at(version, "version"), text_at(resource, "responseKind.kind"),
+                       text_at(resource, "resource"), text_at(resource, "scope") == "Namespaced", is_stored(resource)});
       }
     }
   }
 }
 
 // One after the other, which keeps them in order of preference.
-void read_versions(Batch& batch, Catalog& catalog, const std::string& group, std::vector<std::string> versions) {
+void read_versions(Batch& batch, Discovery& discovery, const std::string& group, std::vector<std::string> versions) {
   if (versions.empty()) return;
   const std::string version = versions.front();
   versions.erase(versions.begin());
@@ -43,52 +43,53 @@ void read_versions(Batch& batch, Catalog& catalog, const std::string& group, std
   const Request request{
       .path = (group.empty() ? "/api/" : "/apis/" + percent_encode(group) + "/") + percent_encode(version),
       .attempts = 3};
-  batch.send(request, [&batch, &catalog, group, version, versions](const Reply& reply) {
-    if (is_fatal(reply.refusal)) throw error_from(reply.refusal, "discover the cluster's APIs");
-    if (reply.refusal && !reply.refusal.absent()) catalog.add_unavailable(group);
+  batch.send(request, [&batch, &discovery, group, version, versions](const Reply& reply) {
+    if (is_fatal(reply.error)) throw error_from(reply.error, "discover the cluster's APIs");
+    if (reply.error && !reply.error.absent()) discovery.add_unavailable(group);
     for (const Json& resource : list_at(reply.body, "resources")) {
       if (contains(text_at(resource, "name"), "/")) continue;
-      catalog.add({group, version, text_at(resource, "kind"), text_at(resource, "name"),
-                   true_at(resource, "namespaced"), is_stored(resource)});
+      discovery.add({group, version, text_at(resource, "kind"), text_at(resource, "name"),
+                     true_at(resource, "namespaced"), is_stored(resource)});
     }
-    read_versions(batch, catalog, group, versions);
+    read_versions(batch, discovery, group, versions);
   });
 }
 
-void read_root(Batch& batch, Catalog& catalog, const Reply& reply) {
-  if (reply.refusal) throw error_from(reply.refusal, "discover the cluster's APIs");
-  read_aggregated(reply.body, catalog);
-  read_versions(batch, catalog, "", texts_at(reply.body, "versions"));
+void read_root(Batch& batch, Discovery& discovery, const Reply& reply) {
+  if (reply.error) throw error_from(reply.error, "discover the cluster's APIs");
+  read_aggregated(reply.body, discovery);
+  read_versions(batch, discovery, "", texts_at(reply.body, "versions"));
   for (const Json& group : list_at(reply.body, "groups")) {
     std::vector<std::string> versions{text_at(group, "preferredVersion.version")};
     for (const Json& version : list_at(group, "versions")) {
       if (text_at(version, "version") != versions.front()) versions.push_back(text_at(version, "version"));
     }
-    read_versions(batch, catalog, text_at(group, "name"), std::move(versions));
+    read_versions(batch, discovery, text_at(group, "name"), std::move(versions));
   }
 }
 
 }  // namespace
 
-void discover(Batch& batch, Catalog& catalog) {
+void discover(Batch& batch, Discovery& discovery) {
   for (const char* root : {"/api", "/apis"}) {
     batch.send({.path = root, .accept = discovery_formats},
-               [&batch, &catalog](const Reply& reply) { read_root(batch, catalog, reply); });
+               [&batch, &discovery](const Reply& reply) { read_root(batch, discovery, reply); });
   }
-  batch.send({.path = "/version"}, [&catalog](const Reply& reply) {
+  batch.send({.path = "/version"}, [&discovery](const Reply& reply) {
     // Providers write the minor version as "34+".
     const std::string& minor = text_at(reply.body, "minor");
-    if (!minor.empty()) catalog.server_version = text_at(reply.body, "major") + "." + minor.substr(0, minor.find('+'));
+    if (!minor.empty())
+      discovery.server_version = text_at(reply.body, "major") + "." + minor.substr(0, minor.find('+'));
   });
 }
 
 void identify_caller(Batch& batch, std::optional<rbac::Principal>& caller) {
   const Json review = {{"apiVersion", "authentication.k8s.io/v1"}, {"kind", "SelfSubjectReview"}};
   batch.send(post("/apis/authentication.k8s.io/v1/selfsubjectreviews", review), [&batch, &caller](const Reply& reply) {
-    if (reply.refusal.is(Cause::transient)) throw error_from(reply.refusal, "find out who you are");
+    if (reply.error.is(Reason::transient)) throw error_from(reply.error, "find out who you are");
     caller = rbac::Principal{text_at(reply.body, "status.userInfo.username"),
                              texts_at(reply.body, "status.userInfo.groups")};
-    if (reply.refusal) caller = batch.client().connection().claimed_identity();
+    if (reply.error) caller = batch.client().connection().identity_in_credentials();
   });
 }
 

@@ -8,8 +8,8 @@
 
 namespace davit::kube {
 
-// Fills `catalog` by the time the batch is done. Aggregated discovery takes one round trip; without it, two.
-void discover(Batch& batch, Catalog& catalog);
+// Fills `discovery` by the time the batch is done. Aggregated discovery takes one round trip; without it, two.
+void discover(Batch& batch, Discovery& discovery);
 
 // Servers before 1.28 cannot be asked; then it is what the credentials claim.
 void identify_caller(Batch& batch, std::optional<rbac::Principal>& caller);

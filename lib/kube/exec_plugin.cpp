@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
 #include "base/json.hpp"
@@ -19,7 +18,7 @@ namespace davit::kube {
 namespace {
 
 // Long enough for someone to log in through a browser.
-constexpr auto patience = std::chrono::minutes(5);
+constexpr auto timeout = std::chrono::minutes(5);
 
 std::vector<char*> pointers_to(std::vector<std::string>& texts) {
   std::vector<char*> pointers;
@@ -37,8 +36,8 @@ std::vector<std::string> environment_for(const ExecPlugin& plugin, bool interact
   variables["KUBERNETES_EXEC_INFO"] = to_json(info);
 
   std::vector<std::string> lines;
-  for (char** inherited = environ; *inherited != nullptr; ++inherited) {
-    const std::string line = *inherited;
+  for (char** previous_owners = environ; *previous_owners != nullptr; ++previous_owners) {
+    const std::string line = *previous_owners;
     if (!variables.contains(line.substr(0, line.find('=')))) lines.push_back(line);
   }
   for (const auto& [name, value] : variables) lines.push_back(fmt::format("{}={}", name, value));
@@ -51,7 +50,7 @@ std::optional<std::string> read_to_end(int descriptor) {
   std::array<char, 4096> block{};
   for (;;) {
     pollfd readable{.fd = descriptor, .events = POLLIN};
-    if (poll(&readable, 1, std::chrono::milliseconds(patience).count()) == 0) return std::nullopt;
+    if (poll(&readable, 1, std::chrono::milliseconds(timeout).count()) == 0) return std::nullopt;
     const ssize_t count = read(descriptor, block.data(), block.size());
     if (count == 0 || (count < 0 && errno != EINTR)) return output;
     if (count > 0) output.append(block.data(), static_cast<std::size_t>(count));
@@ -88,8 +87,7 @@ std::string output_of(const ExecPlugin& plugin, bool interactive) {
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
   if (!output) {
-    throw Error(
-        fmt::format("the credential plugin {} gave no answer in {}", plugin.command, format_duration(patience)));
+    throw Error(fmt::format("the credential plugin {} gave no answer in {}", plugin.command, format_duration(timeout)));
   }
   if (status != 0) {
     throw Error(fmt::format("the credential plugin {} failed", plugin.command),

@@ -27,28 +27,28 @@ std::vector<Json> WatchStream::feed(std::string_view bytes) {
   return events;
 }
 
-Mirror::Mirror(Client& client, Collection collection, OnChange on_change)
+Informer::Informer(Client& client, Collection collection, OnChange on_change)
     : client_(client), collection_(std::move(collection)), on_change_(std::move(on_change)) {
   list_all();
 }
 
-Mirror::~Mirror() {
+Informer::~Informer() {
   if (watch_) client_.close_stream(*watch_);
 }
 
-std::ranges::subrange<Mirror::Held::const_iterator> Mirror::objects_in(const std::string& ns) const {
-  const Resource& resource = collection_.resource;
+std::ranges::subrange<Informer::Held::const_iterator> Informer::objects_in(const std::string& ns) const {
+  const ApiResource& resource = collection_.resource;
   return {objects_.lower_bound({resource.group, resource.kind, ns}),
           objects_.lower_bound({resource.group, resource.kind, ns + '\0'})};
 }
 
-void Mirror::follow(const ObjectId& id) {
+void Informer::follow(const ObjectId& id) {
   followed_[id] = false;
   idle_rounds_ = 0;
   if (by_name_) poll(id);
 }
 
-Mirror::Sighting Mirror::look(const Object& known) const {
+Informer::CacheLookup Informer::look(const Object& known) const {
   const ObjectId& id = known.id();
   const auto is_it = [&](const auto& found, const auto& among) {
     return found != among.end() && found->second.uid() == known.uid();
@@ -64,20 +64,20 @@ Mirror::Sighting Mirror::look(const Object& known) const {
   return {current ? Presence::gone : Presence::unknown};
 }
 
-void Mirror::list_all() {
+void Informer::list_all() {
   list(client_, collection_, lifetime_.wrap([this](const Listing& listing) { take_list(listing); }));
 }
 
-void Mirror::take_list(const Listing& listing) {
+void Informer::take_list(const Listing& listing) {
   started_ = true;
   must_relist_ = false;
   trouble_ = {};
-  if (listing.refusal.is(Cause::denied) || listing.refusal.absent()) {
+  if (listing.error.is(Reason::denied) || listing.error.absent()) {
     // A kind is absent when its CRD has gone; asking for each object then tells that it has too.
     by_name_ = true;
     for (const auto& [id, polled] : followed_) poll(id);
-  } else if (listing.refusal) {
-    trouble_ = listing.refusal;
+  } else if (listing.error) {
+    trouble_ = listing.error;
     later([this] { list_all(); });
   } else {
     objects_.clear();
@@ -88,7 +88,7 @@ void Mirror::take_list(const Listing& listing) {
   on_change_({});
 }
 
-void Mirror::start_watch() {
+void Informer::start_watch() {
   if (may_watch_ && client_.has_room_for_stream()) {
     const auto stream = std::make_shared<WatchStream>();
     const auto on_data = [this, stream](std::string_view bytes) {
@@ -96,15 +96,15 @@ void Mirror::start_watch() {
     };
     watch_ = client_.open_stream(watch(collection_, version_), on_data, [this](const Reply& reply) {
       watch_.reset();
-      may_watch_ = !reply.refusal.is(Cause::denied) && !reply.refusal.is(Cause::invalid);
+      may_watch_ = !reply.error.is(Reason::denied) && !reply.error.is(Reason::invalid);
       // Listing again also covers a watch that keeps breaking: it then amounts to polling.
-      later([this, resume = !reply.refusal && !must_relist_] { resume ? start_watch() : list_all(); });
+      later([this, resume = !reply.error && !must_relist_] { resume ? start_watch() : list_all(); });
     });
   }
   if (!watch_) later([this] { list_all(); });
 }
 
-void Mirror::take_event(Json event) {
+void Informer::take_event(Json event) {
   const std::string type = text_at(event, "type");
   must_relist_ = must_relist_ || !is_among(type, {"ADDED", "MODIFIED", "DELETED", "BOOKMARK"});
   if (must_relist_) return;
@@ -117,14 +117,14 @@ void Mirror::take_event(Json event) {
   on_change_(id);
 }
 
-void Mirror::poll(const ObjectId& id) {
+void Informer::poll(const ObjectId& id) {
   client_.send(get(collection_.resource, id, collection_.detail), lifetime_.wrap([this, id](Reply reply) {
     if (!followed_.contains(id)) return;
-    trouble_ = reply.refusal.absent() ? Refusal{} : reply.refusal;
+    trouble_ = reply.error.absent() ? ApiError{} : reply.error;
     if (!trouble_) {
       followed_[id] = true;
       objects_.erase(id);
-      if (!reply.refusal) {
+      if (!reply.error) {
         objects_.emplace(id, object_from(std::move(reply.body), collection_.resource, collection_.detail));
       }
     }
@@ -135,7 +135,7 @@ void Mirror::poll(const ObjectId& id) {
   }));
 }
 
-void Mirror::later(std::function<void()> action) {
+void Informer::later(std::function<void()> action) {
   client_.loop().after(std::chrono::milliseconds(std::min(++idle_rounds_, 10) * 100),
                        lifetime_.wrap(std::move(action)));
 }

@@ -22,16 +22,16 @@ class WatchStream {
   std::string rest_;
 };
 
-class Mirror {
+class Informer {
  public:
   // It gets the object that changed, or an id without a name when any may have.
   using OnChange = std::function<void(const ObjectId&)>;
   using Held = std::map<ObjectId, Object>;
 
-  Mirror(Client& client, Collection collection, OnChange on_change);
-  ~Mirror();
-  Mirror(const Mirror&) = delete;
-  Mirror& operator=(const Mirror&) = delete;
+  Informer(Client& client, Collection collection, OnChange on_change);
+  ~Informer();
+  Informer(const Informer&) = delete;
+  Informer& operator=(const Informer&) = delete;
 
   // Whether the first list has been answered, even if with a refusal.
   [[nodiscard]] bool started() const { return started_; }
@@ -42,19 +42,19 @@ class Mirror {
   [[nodiscard]] const Held& objects() const { return objects_; }
   [[nodiscard]] std::ranges::subrange<Held::const_iterator> objects_in(const std::string& ns) const;
   // Why the last read failed, if it did.
-  [[nodiscard]] const Refusal& trouble() const { return trouble_; }
+  [[nodiscard]] const ApiError& trouble() const { return trouble_; }
 
   void follow(const ObjectId& id);
   void unfollow(const ObjectId& id) { followed_.erase(id); }
 
   enum class Presence : std::uint8_t { unknown, present, gone };
-  struct Sighting {
+  struct CacheLookup {
     Presence presence = Presence::unknown;
     const Object* object = nullptr;  // For one that is gone, its last state, if that was seen.
   };
 
   // What became of `known`, which must be followed. Never a state older than its own.
-  [[nodiscard]] Sighting look(const Object& known) const;
+  [[nodiscard]] CacheLookup look(const Object& known) const;
 
  private:
   void list_all();
@@ -71,7 +71,7 @@ class Mirror {
   Held deleted_;
   std::map<ObjectId, bool> followed_;  // Whether it has been polled since.
   std::string version_;
-  Refusal trouble_;
+  ApiError trouble_;
   bool started_ = false;
   bool by_name_ = false;
   bool may_watch_ = true;

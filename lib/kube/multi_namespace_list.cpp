@@ -3,8 +3,6 @@
 #include <functional>
 #include <memory>
 
-#include <nlohmann/json.hpp>
-
 #include "kinds/normalize.hpp"
 
 namespace davit::kube {
@@ -13,9 +11,10 @@ namespace {
 // Counting takes a round trip of its own, which fewer requests than this do not make up for.
 constexpr std::size_t many_namespaces = 10;
 // A request costs the server and davit about as much as twice this many objects in a list.
-constexpr std::size_t strangers_per_namespace = 10;
+constexpr std::size_t other_objects_per_namespace = 10;
 
-void list_each(Client& client, const Spread& spread, Detail detail, const std::function<void(Listings)>& done) {
+void list_each(Client& client, const MultiNamespaceList& spread, Detail detail,
+               const std::function<void(Listings)>& done) {
   const auto listings = std::make_shared<Listings>();
   for (const std::string& ns : spread.namespaces) {
     list(client, {spread.resource, ns, detail},
@@ -28,23 +27,23 @@ void list_each(Client& client, const Spread& spread, Detail detail, const std::f
 
 }  // namespace
 
-void weigh_spread(Client& client, const Spread& spread, std::function<void(bool)> done) {
+void weigh_spread(Client& client, const MultiNamespaceList& spread, std::function<void(bool)> done) {
   // Even the metadata of a Secret can hold its values, in kubectl's annotation, and other namespaces' are not davit's.
   if (spread.namespaces.size() < many_namespaces ||
       kinds::holds_secrets({spread.resource.group, spread.resource.kind})) {
     done(false);
     return;
   }
-  const std::size_t most = spread.objects + (strangers_per_namespace * spread.namespaces.size());
+  const std::size_t most = spread.objects + (other_objects_per_namespace * spread.namespaces.size());
   list(
       client, {spread.resource},
       [most, done = std::move(done)](const Listing& first) {
-        done(!first.refusal && (!first.truncated || (first.remaining && *first.remaining < most)));
+        done(!first.error && (!first.truncated || (first.remaining && *first.remaining < most)));
       },
       1);
 }
 
-void list_at_once(Client& client, const Spread& spread, Detail detail,
+void list_at_once(Client& client, const MultiNamespaceList& spread, Detail detail,
                   std::function<void(std::optional<Listings>)> done) {
   weigh_spread(client, spread, [&client, spread, detail, done = std::move(done)](bool worth_it) {
     if (!worth_it) {
@@ -58,12 +57,12 @@ void list_at_once(Client& client, const Spread& spread, Detail detail,
         const auto found = listings.find(object.id().ns);
         if (found != listings.end()) found->second.objects.push_back(std::move(object));
       }
-      done(all.refusal ? std::nullopt : std::optional(std::move(listings)));
+      done(all.error ? std::nullopt : std::optional(std::move(listings)));
     });
   });
 }
 
-void list_spread(Client& client, const Spread& spread, Detail detail, std::function<void(Listings)> done) {
+void list_spread(Client& client, const MultiNamespaceList& spread, Detail detail, std::function<void(Listings)> done) {
   if (spread.namespaces.empty()) {
     done({});
     return;

@@ -19,7 +19,7 @@ std::string accept(Detail detail, std::string_view form = "PartialObjectMetadata
   return fmt::format("application/json;as={};g=meta.k8s.io;v=v1,application/json", form);
 }
 
-std::string path_of(const Resource& resource, const std::string& ns) {
+std::string path_of(const ApiResource& resource, const std::string& ns) {
   std::string path = resource.group.empty() ? "/api/" : "/apis/" + percent_encode(resource.group) + "/";
   path += percent_encode(resource.version);
   if (resource.namespaced && !ns.empty()) path += "/namespaces/" + percent_encode(ns);
@@ -38,7 +38,7 @@ std::string query_of(const Collection& collection, const std::string& first) {
   return path + "&fieldSelector=" + percent_encode("metadata.name=" + name);
 }
 
-Request patch(const Resource& resource, const ObjectId& id, std::string_view type, std::string body) {
+Request patch(const ApiResource& resource, const ObjectId& id, std::string_view type, std::string body) {
   return {.method = "PATCH",
           .path = fmt::format("{}?fieldManager={}", kube::path_of(resource, id), field_manager),
           .accept = accept(Detail::metadata),
@@ -60,13 +60,13 @@ class Pager : public std::enable_shared_from_this<Pager> {
 
  private:
   void take(Reply reply) {
-    if (reply.refusal.is(Cause::expired) && restarts_++ < 3) {
+    if (reply.error.is(Reason::expired) && restarts_++ < 3) {
       listing_ = {};
       fetch("");
       return;
     }
-    if (reply.refusal) {
-      done_({.refusal = std::move(reply.refusal)});
+    if (reply.error) {
+      done_({.error = std::move(reply.error)});
       return;
     }
     for (Json& item : reply.body["items"]) {
@@ -95,12 +95,12 @@ class Pager : public std::enable_shared_from_this<Pager> {
 
 }  // namespace
 
-std::string path_of(const Resource& resource, const ObjectId& id) {
+std::string path_of(const ApiResource& resource, const ObjectId& id) {
   if (!is_path_segment(id.name)) throw Error(fmt::format("\"{}\" cannot be the name of a {}", id.name, id.kind));
   return path_of(resource, id.ns) + "/" + percent_encode(id.name);
 }
 
-Request get(const Resource& resource, const ObjectId& id, Detail detail) {
+Request get(const ApiResource& resource, const ObjectId& id, Detail detail) {
   return {.path = path_of(resource, id), .accept = accept(detail)};
 }
 
@@ -108,13 +108,13 @@ Request post(std::string path, const Json& body) {
   return {.method = "POST", .path = std::move(path), .content_type = "application/json", .body = to_json(body)};
 }
 
-Request create(const Resource& resource, const std::string& ns, const Json& body) {
+Request create(const ApiResource& resource, const std::string& ns, const Json& body) {
   Request request = post(fmt::format("{}?fieldManager={}", path_of(resource, ns), field_manager), body);
   request.accept = accept(Detail::metadata);
   return request;
 }
 
-Request apply(const Resource& resource, Json body, const std::string& uid, Detail detail) {
+Request apply(const ApiResource& resource, Json body, const std::string& uid, Detail detail) {
   const ObjectId id{resource.group, resource.kind, text_at(body, "metadata.namespace"), text_at(body, "metadata.name")};
   // A resource version is ignored when there is no object, and no object has the version 1.
   body["metadata"][uid.empty() ? "resourceVersion" : "uid"] = uid.empty() ? "1" : uid;
@@ -124,11 +124,11 @@ Request apply(const Resource& resource, Json body, const std::string& uid, Detai
   return request;
 }
 
-Request merge_patch(const Resource& resource, const ObjectId& id, const Json& change) {
+Request merge_patch(const ApiResource& resource, const ObjectId& id, const Json& change) {
   return patch(resource, id, "merge-patch+json", to_json(change));
 }
 
-Request json_patch(const Resource& resource, const ObjectId& id, const Json& operations, Detail detail) {
+Request json_patch(const ApiResource& resource, const ObjectId& id, const Json& operations, Detail detail) {
   Request request = patch(resource, id, "json-patch+json", to_json(operations));
   request.accept = accept(detail);
   return request;
@@ -139,7 +139,7 @@ Request as_dry_run(Request request) {
   return request;
 }
 
-Request remove(const Resource& resource, const ObjectId& id, const std::string& uid, bool foreground) {
+Request remove(const ApiResource& resource, const ObjectId& id, const std::string& uid, bool foreground) {
   Json options = {
       {"apiVersion", "v1"}, {"kind", "DeleteOptions"}, {"propagationPolicy", foreground ? "Foreground" : "Background"}};
   if (!uid.empty()) options["preconditions"]["uid"] = uid;
@@ -167,7 +167,7 @@ Request log_of(const ObjectId& pod, const LogQuery& query) {
           .timeout = query.follow ? std::optional(Duration{}) : std::nullopt};
 }
 
-Object object_from(Json body, const Resource& resource, Detail detail) {
+Object object_from(Json body, const ApiResource& resource, Detail detail) {
   if (!body.is_object()) body = Json::object();
   body["apiVersion"] = resource.api_version();
   body["kind"] = resource.kind;

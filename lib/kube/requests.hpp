@@ -16,7 +16,7 @@ namespace davit::kube {
 enum class Detail : std::uint8_t { metadata, whole };
 
 struct Collection {
-  Resource resource;
+  ApiResource resource;
   std::string ns;  // Empty for every namespace.
   Detail detail = Detail::metadata;
   std::string label_selector;
@@ -24,25 +24,25 @@ struct Collection {
   std::string field_selector;  // Not together with `only_name`.
 };
 
-std::string path_of(const Resource& resource, const ObjectId& id);
+std::string path_of(const ApiResource& resource, const ObjectId& id);
 
-Request get(const Resource& resource, const ObjectId& id, Detail detail);
+Request get(const ApiResource& resource, const ObjectId& id, Detail detail);
 Request post(std::string path, const Json& body);
 
-Request create(const Resource& resource, const std::string& ns, const Json& body);
+Request create(const ApiResource& resource, const std::string& ns, const Json& body);
 
 // With `uid` the object must be that one; without, it must not exist yet.
-Request apply(const Resource& resource, Json body, const std::string& uid, Detail detail);
+Request apply(const ApiResource& resource, Json body, const std::string& uid, Detail detail);
 
-Request merge_patch(const Resource& resource, const ObjectId& id, const Json& change);
-Request json_patch(const Resource& resource, const ObjectId& id, const Json& operations,
+Request merge_patch(const ApiResource& resource, const ObjectId& id, const Json& change);
+Request json_patch(const ApiResource& resource, const ObjectId& id, const Json& operations,
                    Detail detail = Detail::metadata);
 
 // For an apply or a patch only: the server would ignore it on a delete, and carry that out.
 Request as_dry_run(Request request);
 
 // Dependents are deleted too: after the object or, with `foreground`, before it goes.
-Request remove(const Resource& resource, const ObjectId& id, const std::string& uid, bool foreground = false);
+Request remove(const ApiResource& resource, const ObjectId& id, const std::string& uid, bool foreground = false);
 
 Request watch(const Collection& collection, const std::string& since);
 
@@ -58,14 +58,14 @@ struct LogQuery {
 Request log_of(const ObjectId& pod, const LogQuery& query);
 
 // The server leaves out, or replaces, the kind of list items and of metadata-only objects.
-Object object_from(Json body, const Resource& resource, Detail detail);
+Object object_from(Json body, const ApiResource& resource, Detail detail);
 
 struct Listing {
   Objects objects;
   std::string version;
   bool truncated = false;
   std::optional<std::size_t> remaining;  // How many objects the truncation left out, if the server says.
-  Refusal refusal;
+  ApiError error;
 };
 
 // Page by page. With a `limit`, only the first page, of that size.

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
@@ -25,7 +24,7 @@ kube::Listing helm_records(kube::Client& client, const std::string& ns, const st
   for (const KindName kind : {kinds::secret, kinds::config_map}) {
     listing = kube::list_now(client, {kinds::resource_of(kind), ns, kube::Detail::whole, "owner=helm,name=" + name});
     std::erase_if(listing.objects, std::not_fn(is_helm_record));
-    if (listing.refusal || !listing.objects.empty()) break;
+    if (listing.error || !listing.objects.empty()) break;
   }
   return listing;
 }
@@ -43,11 +42,11 @@ std::optional<Objects> objects_in_record(const Object& record) {
 
 // Why the release has to stay; empty if it need not.
 std::string still_in_use(kube::Client& client, const std::string& release, const Objects& records,
-                         const plan::Intent& intent, plan::Snapshot& snapshot) {
+                         const plan::DesiredState& want, plan::ClusterState& cluster) {
   const Object& last =
       *std::ranges::max_element(records, {}, [](const Object& each) { return parse_integer(each.label("version")); });
-  std::set<ObjectId> taken = ids_of(intent.manifests);
-  for (const ObjectId& id : intent.untouched) taken.erase(id);
+  std::set<ObjectId> taken = ids_of(want.manifests);
+  for (const ObjectId& id : want.untouched) taken.erase(id);
   std::vector<plan::Lookup> rest;
   for (const Object& record : records) {
     if (&record != &last && record.label("status") != "deployed") continue;
@@ -55,17 +54,17 @@ std::string still_in_use(kube::Client& client, const std::string& release, const
     if (!objects) return "its record cannot be read";
     for (const Object& object : *objects) {
       ObjectId id = object.id();
-      const Resource* resource = snapshot.catalog.preferred(id.group_kind());
+      const ApiResource* resource = cluster.discovery.preferred(id.group_kind());
       if (resource == nullptr) continue;
       if (id.ns.empty() || !resource->namespaced) id.ns = resource->namespaced ? record.id().ns : "";
-      if (!taken.contains(id) || !snapshot.inherited.contains(id)) rest.push_back({id, *resource, true});
+      if (!taken.contains(id) || !cluster.previous_owners.contains(id)) rest.push_back({id, *resource, true});
     }
   }
-  observe::look_up(client, rest, snapshot);
+  observe::look_up(client, rest, cluster);
   std::set<std::string> names;
   for (const plan::Lookup& each : rest) {
-    const Object* live = snapshot.find(each.id);
-    if (live != nullptr ? helm_release_of(*live) == release : !snapshot.known_absent(each.id)) {
+    const Object* live = cluster.find(each.id);
+    if (live != nullptr ? helm_release_of(*live) == release : !cluster.known_absent(each.id)) {
       names.insert(each.id.str(last.id().ns));
     }
   }
@@ -74,15 +73,15 @@ std::string still_in_use(kube::Client& client, const std::string& release, const
 
 }  // namespace
 
-void retire_helm_releases(kube::Client& client, plan::Intent& intent, plan::Snapshot& snapshot) {
-  std::set<std::string> releases = std::exchange(intent.settings.helm_releases, {});
-  for (const auto& [id, heritage] : snapshot.inherited) {
-    const Object* live = snapshot.find(id);
-    if (live != nullptr && !intent.untouched.contains(id)) releases.insert(helm_release_of(*live));
+void retire_helm_releases(kube::Client& client, plan::DesiredState& want, plan::ClusterState& cluster) {
+  std::set<std::string> releases = std::exchange(want.settings.helm_releases, {});
+  for (const auto& [id, previous_owner] : cluster.previous_owners) {
+    const Object* live = cluster.find(id);
+    if (live != nullptr && !want.untouched.contains(id)) releases.insert(helm_release_of(*live));
   }
   // A run that meant to delete these did not get to them. Whether they may go is decided afresh.
-  for (const auto& [id, live] : snapshot.live) {
-    if (is_helm_record(live) && !marks_of(live).present() && snapshot.inventory.erase(id) > 0) {
+  for (const auto& [id, live] : cluster.live) {
+    if (is_helm_record(live) && !marks_of(live).present() && cluster.inventory.erase(id) > 0) {
       releases.insert(id.ns + "/" + live.label("name"));
     }
   }
@@ -92,19 +91,19 @@ void retire_helm_releases(kube::Client& client, plan::Intent& intent, plan::Snap
       continue;
     }
     const kube::Listing records = helm_records(client, parts[0], parts[1]);
-    if (!records.refusal && records.objects.empty()) continue;
-    const std::string reason = records.refusal ? "cannot list its records: " + records.refusal.message
-                                               : still_in_use(client, release, records.objects, intent, snapshot);
+    if (!records.error && records.objects.empty()) continue;
+    const std::string reason = records.error ? "cannot list its records: " + records.error.message
+                                             : still_in_use(client, release, records.objects, want, cluster);
     if (!reason.empty()) {
-      intent.settings.helm_releases.insert(release);
-      intent.warnings.push_back(
+      want.settings.helm_releases.insert(release);
+      want.warnings.push_back(
           {.message = fmt::format("the Helm release {} stays: {}", release, reason),
            .hint = "Until all of it is taken over or deleted, helm uninstall would delete this app's objects too."});
       continue;
     }
     for (const Object& record : records.objects) {
-      snapshot.inventory.try_emplace(record.id());
-      snapshot.inherited[record.id()] = {"Helm", true};
+      cluster.inventory.try_emplace(record.id());
+      cluster.previous_owners[record.id()] = {"Helm", true};
     }
   }
 }

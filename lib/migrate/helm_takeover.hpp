@@ -9,6 +9,6 @@ namespace davit::migrate {
 
 // Adds the records of such releases to the snapshot, to be deleted. Others are remembered in the settings, with a
 // warning that names what is still theirs.
-void retire_helm_releases(kube::Client& client, plan::Intent& intent, plan::Snapshot& snapshot);
+void retire_helm_releases(kube::Client& client, plan::DesiredState& want, plan::ClusterState& cluster);
 
 }  // namespace davit::migrate

@@ -22,10 +22,10 @@ std::vector<state::KappChange> list_kapp_changes(kube::Client& client, const sta
 
 // Adds to the snapshot's inventory what kapp wrote for the app, and kapp's records of it. For an app that is only a
 // label, also what davit wrote.
-void inherit_from_kapp(kube::Client& client, const state::KappApp& app, bool all_kinds, plan::Intent& intent,
-                       plan::Snapshot& snapshot);
+void inherit_from_kapp(kube::Client& client, const state::KappApp& app, bool all_kinds, plan::DesiredState& want,
+                       plan::ClusterState& cluster);
 
 // For deleting an app: adds what its controllers made and marked as kapp.k14s.io/owned-for-deletion.
-void inherit_owned_for_deletion(kube::Client& client, plan::Intent& intent, plan::Snapshot& snapshot);
+void inherit_owned_for_deletion(kube::Client& client, plan::DesiredState& want, plan::ClusterState& cluster);
 
 }  // namespace davit::migrate

@@ -7,8 +7,8 @@
 
 namespace davit::migrate {
 
-// Adds to `snapshot.inherited` the objects that the options take from their owners, and those that an earlier run
+// Adds to `cluster.inherited` the objects that the options take from their owners, and those that an earlier run
 // entered in the inventory but did not get to.
-void note_heritage(const plan::Intent& intent, const compat::Options& options, plan::Snapshot& snapshot);
+void note_previous_owners(const plan::DesiredState& want, const compat::Options& options, plan::ClusterState& cluster);
 
 }  // namespace davit::migrate

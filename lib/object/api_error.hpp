@@ -1,4 +1,4 @@
-// Why a request did not succeed. kube/refusals.hpp tells the causes apart; everything else only reads `cause`.
+// Why a request did not succeed. kube/refusals.hpp tells the causes apart; everything else only reads `reason`.
 #pragma once
 
 #include <cstdint>
@@ -6,8 +6,8 @@
 
 namespace davit {
 
-struct Refusal {
-  enum class Cause : std::uint8_t {
+struct ApiError {
+  enum class Reason : std::uint8_t {
     none,
     not_found,
     namespace_missing,
@@ -25,15 +25,15 @@ struct Refusal {
     withheld,     // Not sent, because the run is stopping.
   };
 
-  Cause cause = Cause::none;
+  Reason reason = Reason::none;
   std::string message;
   std::string hint;
 
-  explicit operator bool() const { return cause != Cause::none; }
-  [[nodiscard]] bool is(Cause other) const { return cause == other; }
-  [[nodiscard]] bool absent() const { return is(Cause::not_found) || is(Cause::namespace_missing); }
+  explicit operator bool() const { return reason != Reason::none; }
+  [[nodiscard]] bool is(Reason other) const { return reason == other; }
+  [[nodiscard]] bool absent() const { return is(Reason::not_found) || is(Reason::namespace_missing); }
 };
 
-using Cause = Refusal::Cause;
+using Reason = ApiError::Reason;
 
 }  // namespace davit

@@ -4,13 +4,14 @@
 #include <map>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "object/id.hpp"
 
 namespace davit {
 
-struct Resource {
+struct ApiResource {
   std::string group;
   std::string version;
   std::string kind;
@@ -21,23 +22,23 @@ struct Resource {
   [[nodiscard]] std::string api_version() const { return group.empty() ? version : group + "/" + version; }
 };
 
-class Catalog {
+class Discovery {
  public:
   // The first version added of a kind is its preferred one.
-  void add(Resource resource);
+  void add(ApiResource resource);
   // Notes a group that the cluster lists but whose server does not answer. Its objects may well exist.
   void add_unavailable(std::string group) { unavailable_.insert(std::move(group)); }
 
-  [[nodiscard]] const Resource* find(const GroupKind& kind, std::string_view version) const;
-  [[nodiscard]] const Resource* preferred(const GroupKind& kind) const;
-  [[nodiscard]] const Resource* preferred(KindName kind) const;
-  [[nodiscard]] std::vector<Resource> all_preferred() const;
+  [[nodiscard]] const ApiResource* find(const GroupKind& kind, std::string_view version) const;
+  [[nodiscard]] const ApiResource* preferred(const GroupKind& kind) const;
+  [[nodiscard]] const ApiResource* preferred(KindName kind) const;
+  [[nodiscard]] std::vector<ApiResource> all_preferred() const;
   [[nodiscard]] const std::set<std::string>& unavailable() const { return unavailable_; }
 
   std::string server_version;  // Such as "1.34"; empty without a cluster.
 
  private:
-  std::map<GroupKind, std::vector<Resource>> kinds_;
+  std::map<GroupKind, std::vector<ApiResource>> kinds_;
   std::set<std::string> unavailable_;
 };
 

@@ -1,7 +1,5 @@
 #include "object/field_managers.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.hpp"
 
 namespace davit {
@@ -46,7 +44,7 @@ bool holds(const Json& live, const Json& value) {
 
 // A map without a schema also turns into a leaf when it loses its last field, so a leaf is checked against `live`
 // where the body was read. That is so for custom resources, which alone have such maps.
-bool covers(const Owners& ours, const Json& value, const Json& live) {
+bool covers(const FieldManagers& ours, const Json& value, const Json& live) {
   if (says_nothing(value)) return true;
   if (ours.empty()) return false;
   if (ours.whole()) return !value.is_object() || live.is_null() || holds(live, value);
@@ -60,7 +58,7 @@ bool covers(const Owners& ours, const Json& value, const Json& live) {
 
 }  // namespace
 
-Owners::Owners(const Json& object) {
+FieldManagers::FieldManagers(const Json& object) {
   for (const Json& entry : list_at(object, "metadata.managedFields")) {
     const std::string& manager = text_at(entry, "manager");
     const bool applied = text_at(entry, "operation") == "Apply";
@@ -69,52 +67,52 @@ Owners::Owners(const Json& object) {
   }
 }
 
-Owners Owners::of_member(std::string_view key) const {
-  Owners below;
+FieldManagers FieldManagers::of_member(std::string_view key) const {
+  FieldManagers below;
   const std::string entry = "f:" + std::string(key);
-  for (const FieldOwner& owner : owners_) {
+  for (const ManagedFields& owner : owners_) {
     const Json& fields = owner.fields->empty() ? *owner.fields : member(*owner.fields, entry);
     if (!fields.is_null()) below.owners_.push_back({owner.manager, &fields});
   }
   return below;
 }
 
-Owners Owners::of_item(const Json& item) const {
-  Owners below;
-  for (const FieldOwner& owner : owners_) {
+FieldManagers FieldManagers::of_item(const Json& item) const {
+  FieldManagers below;
+  for (const ManagedFields& owner : owners_) {
     const Json* fields = owner.fields->empty() ? owner.fields : fields_of_item(*owner.fields, item);
     if (fields != nullptr) below.owners_.push_back({owner.manager, fields});
   }
   return below;
 }
 
-Owners Owners::only(std::string_view manager) const {
-  Owners some;
-  for (const FieldOwner& owner : owners_) {
+FieldManagers FieldManagers::only(std::string_view manager) const {
+  FieldManagers some;
+  for (const ManagedFields& owner : owners_) {
     if (owner.manager == manager) some.owners_.push_back(owner);
   }
   return some;
 }
 
-bool Owners::whole() const {
-  return std::ranges::any_of(owners_, [](const FieldOwner& owner) { return owner.fields->empty(); });
+bool FieldManagers::whole() const {
+  return std::ranges::any_of(owners_, [](const ManagedFields& owner) { return owner.fields->empty(); });
 }
 
-std::string Owners::other() const {
-  for (const FieldOwner& owner : owners_) {
+std::string FieldManagers::other() const {
+  for (const ManagedFields& owner : owners_) {
     if (owner.manager != field_manager) return std::string(owner.manager);
   }
   return {};
 }
 
 bool owns_all_fields(const Json& live, const Json& manifest) {
-  const Owners owners = Owners(live).only(field_manager);
+  const FieldManagers owners = FieldManagers(live).only(field_manager);
   bool covered = true;
   for_each_member(manifest, "", [&](const std::string& key, const Json& value) {
     if (is_among(key, {"apiVersion", "kind", "metadata"})) return;
     covered = covered && covers(owners.of_member(key), value, member(live, key));
   });
-  const Owners metadata = owners.of_member("metadata");
+  const FieldManagers metadata = owners.of_member("metadata");
   for_each_member(manifest, "metadata", [&](const std::string& key, const Json& value) {
     if (!is_among(key, {"name", "namespace"})) covered = covered && covers(metadata.of_member(key), value, Json());
   });

@@ -14,20 +14,20 @@ namespace davit {
 
 constexpr std::string_view field_manager = "davit";
 
-struct FieldOwner {
+struct ManagedFields {
   std::string_view manager;
   const Json* fields;  // Never null; points into the object.
 };
 
 // The owners of an object's fields, or of the part of it reached so far.
-class Owners {
+class FieldManagers {
  public:
-  Owners() = default;
-  explicit Owners(const Json& object);
+  FieldManagers() = default;
+  explicit FieldManagers(const Json& object);
 
-  [[nodiscard]] Owners of_member(std::string_view key) const;
-  [[nodiscard]] Owners of_item(const Json& item) const;
-  [[nodiscard]] Owners only(std::string_view manager) const;
+  [[nodiscard]] FieldManagers of_member(std::string_view key) const;
+  [[nodiscard]] FieldManagers of_item(const Json& item) const;
+  [[nodiscard]] FieldManagers only(std::string_view manager) const;
 
   [[nodiscard]] bool empty() const { return owners_.empty(); }
   // Whether someone owns this value whole, rather than parts of it.
@@ -36,7 +36,7 @@ class Owners {
   [[nodiscard]] std::string other() const;
 
  private:
-  std::vector<FieldOwner> owners_;
+  std::vector<ManagedFields> owners_;
 };
 
 // Whether davit still owns every field of `manifest` in `live`. Whoever edits or removes a field takes it from

@@ -2,7 +2,6 @@
 
 #include <memory>
 
-#include <nlohmann/json.hpp>
 #include <re2/re2.h>
 
 #include "base/error.hpp"

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <functional>
 
-#include <nlohmann/json.hpp>
-
 #include "object/field_managers.hpp"
 
 namespace davit {
@@ -12,7 +10,7 @@ namespace {
 
 // Leaving such a field out keeps its value, even if that changes again before the write.
 bool is_set_by_another(const Json& live, const FieldPath& field) {
-  Owners owners(live);
+  FieldManagers owners(live);
   FieldPath walked;
   for (const PathPart& part : field) {
     if (owners.whole()) return false;

@@ -1,7 +1,6 @@
 #include "object/field_takeover.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
 #include "object/field_managers.hpp"
@@ -10,12 +9,13 @@ namespace davit {
 namespace {
 
 // A subresource is left out: giving up replicas that were scaled by hand would reset them to 1.
-bool is_claimed(const Json& entry, Claim claim) {
+bool is_taken_over(const Json& entry, FieldTakeover claim) {
   const std::string& manager = text_at(entry, "manager");
   if (has(entry, "subresource")) return false;
-  if (claim == Claim::hand_edits) return manager.starts_with("kubectl");
-  return claim == Claim::earlier_tool && is_among(manager, {"kubectl", "kubectl-client-side-apply", "kubectl-create",
-                                                            "kubectl-replace", "kubectl-last-applied"});
+  if (claim == FieldTakeover::hand_edits) return manager.starts_with("kubectl");
+  return claim == FieldTakeover::earlier_tool &&
+         is_among(manager, {"kubectl", "kubectl-client-side-apply", "kubectl-create", "kubectl-replace",
+                            "kubectl-last-applied"});
 }
 
 bool is_davits(const Json& entry) {
@@ -84,17 +84,17 @@ std::vector<std::string> hand_edits(const Object& live, const Object& manifest) 
   std::vector<std::string> paths;
   if (ours == entries.end()) return paths;
   for (const Json& entry : entries) {
-    if (is_claimed(entry, Claim::hand_edits)) {
+    if (is_taken_over(entry, FieldTakeover::hand_edits)) {
       collect_paths(at(entry, "fieldsV1"), at(*ours, "fieldsV1"), manifest.body(), "", paths);
     }
   }
   return paths;
 }
 
-Object with_claimed_fields(const Object& live, Claim claim, const std::vector<std::string>& managers,
-                           const std::vector<std::string>& spared_annotations) {
+Object with_fields_taken_over(const Object& live, FieldTakeover claim, const std::vector<std::string>& managers,
+                              const std::vector<std::string>& spared_annotations) {
   std::vector<std::string> spared;
-  if (claim == Claim::hand_edits) spared.emplace_back("f:metadata");
+  if (claim == FieldTakeover::hand_edits) spared.emplace_back("f:metadata");
   for (const std::string& key : spared_annotations) spared.push_back("f:" + key);
 
   // Of two entries with one name the server keeps only one, so the fields are united here.
@@ -106,7 +106,7 @@ Object with_claimed_fields(const Object& live, Claim claim, const std::vector<st
   Json entries = Json::array();
   for (Json entry : list_at(live.body(), "metadata.managedFields")) {
     const bool named = is_among(text_at(entry, "manager"), managers) && !has(entry, "subresource");
-    if (!is_davits(entry) && !named && !is_claimed(entry, claim)) {
+    if (!is_davits(entry) && !named && !is_taken_over(entry, claim)) {
       entries.push_back(std::move(entry));
       continue;
     }

@@ -9,7 +9,7 @@
 
 namespace davit {
 
-enum class Claim : std::uint8_t {
+enum class FieldTakeover : std::uint8_t {
   nothing,
   hand_edits,    // What kubectl set outside any metadata.
   earlier_tool,  // What kubectl applied or created, except the annotations that are to be spared.
@@ -20,7 +20,7 @@ std::vector<std::string> hand_edits(const Object& live, const Object& manifest);
 
 // `live` with its managedFields rewritten.
 // The fields of `managers` are claimed too.
-Object with_claimed_fields(const Object& live, Claim claim, const std::vector<std::string>& managers,
-                           const std::vector<std::string>& spared_annotations);
+Object with_fields_taken_over(const Object& live, FieldTakeover claim, const std::vector<std::string>& managers,
+                              const std::vector<std::string>& spared_annotations);
 
 }  // namespace davit

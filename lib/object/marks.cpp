@@ -1,7 +1,5 @@
 #include "object/marks.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "base/bytes.hpp"
 #include "object/field_managers.hpp"
 
@@ -47,7 +45,7 @@ void remove_marks(Json& body) {
   erase_keys(body["metadata"], "annotations", {owner_annotation, digest_annotation, adopted_annotation});
 }
 
-Json claim_patch(const Object& claimed) {
+Json takeover_patch(const Object& claimed) {
   Json patch;
   for (const char* key : {"resourceVersion", "managedFields"}) {
     patch["metadata"][key] = member(at(claimed.body(), "metadata"), key);
@@ -56,7 +54,7 @@ Json claim_patch(const Object& claimed) {
   return patch;
 }
 
-Json release_patch(const Object& live, const std::vector<std::string>& unset_annotations) {
+Json orphan_patch(const Object& live, const std::vector<std::string>& unset_annotations) {
   Json patch;
   Json& metadata = patch["metadata"];
   metadata["resourceVersion"] = live.resource_version();

@@ -28,10 +28,10 @@ void remove_marks(Json& body);
 
 // A merge patch that stores the managedFields of `claimed`. It drops the digest, so that a run which dies before its
 // apply leaves an object that the next one looks at.
-Json claim_patch(const Object& claimed);
+Json takeover_patch(const Object& claimed);
 
 // A merge patch that takes the marks off `live` and gives up davit's fields, leaving their values.
-Json release_patch(const Object& live, const std::vector<std::string>& unset_annotations = {});
+Json orphan_patch(const Object& live, const std::vector<std::string>& unset_annotations = {});
 
 // A merge patch that gives `live` another owner's name, and changes nothing else.
 Json rename_patch(const Object& live, const AppName& owner);

@@ -1,7 +1,5 @@
 #include "object/object.hpp"
 
-#include <nlohmann/json.hpp>
-
 namespace davit {
 
 Object::Object() : Object(ObjectId{}) {}

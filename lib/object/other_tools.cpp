@@ -1,7 +1,5 @@
 #include "object/other_tools.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.hpp"
 
 namespace davit {

@@ -1,7 +1,5 @@
 #include "object/selector.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "base/error.hpp"
 #include "base/text.hpp"
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
@@ -20,44 +19,44 @@
 namespace davit::observe {
 namespace {
 
-void read_record(kube::Client& client, const AppName& app, kube::Reply head, Situation& situation) {
-  if (head.refusal.is(Cause::denied)) {
-    situation.record_denied = head.refusal;
+void read_record(kube::Client& client, const AppName& app, kube::Reply head, AppState& app_state) {
+  if (head.error.is(Reason::denied)) {
+    app_state.record_denied = head.error;
   } else {
-    situation.record = state::record_from(client, app, std::move(head));
+    app_state.record = state::record_from(client, app, std::move(head));
   }
 }
 
 }  // namespace
 
-Situation survey(kube::Client& client, const AppName& app, const std::string& previous) {
-  Situation situation;
-  kube::Reply head{.refusal = {Cause::not_found}};
+AppState load_app_state(kube::Client& client, const AppName& app, const std::string& previous) {
+  AppState app_state;
+  kube::Reply head{.error = {Reason::not_found}};
   kube::Batch batch(client);
-  kube::discover(batch, situation.catalog);
+  kube::discover(batch, app_state.discovery);
   if (app.has_record()) batch.send(state::head_request(app), [&](kube::Reply reply) { head = std::move(reply); });
   batch.wait();
-  read_record(client, app, std::move(head), situation);
+  read_record(client, app, std::move(head), app_state);
   for (const AppName& each : {app, AppName{app.ns, previous}}) {
-    if (each.name.empty() || situation.kapp || situation.record_denied) continue;
-    if (!situation.record && each.name != app.name) {
-      read_record(client, each, client.call(state::head_request(each)), situation);
+    if (each.name.empty() || app_state.kapp || app_state.record_denied) continue;
+    if (!app_state.record && each.name != app.name) {
+      read_record(client, each, client.call(state::head_request(each)), app_state);
     }
-    if (situation.record && situation.record->settings.kapp_label.empty()) continue;
-    situation.kapp = migrate::find_kapp_app(client, each);
+    if (app_state.record && app_state.record->settings.kapp_label.empty()) continue;
+    app_state.kapp = migrate::find_kapp_app(client, each);
     // kapp may since have made another app of this name.
-    if (situation.kapp && situation.record && situation.kapp->label != situation.record->settings.kapp_label) {
-      situation.kapp.reset();
+    if (app_state.kapp && app_state.record && app_state.kapp->label != app_state.record->settings.kapp_label) {
+      app_state.kapp.reset();
     }
   }
-  return situation;
+  return app_state;
 }
 
 std::string suggest_app(kube::Client& client, const AppName& app) {
-  const Resource config_maps = kinds::resource_of(kinds::config_map);
+  const ApiResource config_maps = kinds::resource_of(kinds::config_map);
   kube::Listing records =
       kube::list_now(client, {.resource = config_maps, .label_selector = std::string(plan::record_label)});
-  if (records.refusal) {
+  if (records.error) {
     records = kube::list_now(
         client, {.resource = config_maps, .ns = app.ns, .label_selector = std::string(plan::record_label)});
   }
@@ -74,55 +73,55 @@ std::string suggest_app(kube::Client& client, const AppName& app) {
   return elsewhere.empty() ? "" : fmt::format("Did you mean -n {}?", elsewhere);
 }
 
-void require_app(kube::Client& client, const Situation& situation, const AppName& app) {
-  if (situation.record_denied) throw kube::error_from(situation.record_denied, "read the app's record");
-  if (situation.record || situation.kapp) return;
+void require_app(kube::Client& client, const AppState& app_state, const AppName& app) {
+  if (app_state.record_denied) throw kube::error_from(app_state.record_denied, "read the app's record");
+  if (app_state.record || app_state.kapp) return;
   const std::string hint = suggest_app(client, app);
   throw Error(fmt::format("there is no app {} in the namespace {}", app.name, app.ns),
               hint.empty() ? "See: davit list -A" : hint);
 }
 
-const state::Record& existing_record(kube::Client& client, const Situation& situation, const AppName& app) {
-  require_app(client, situation, app);
-  if (situation.record) return *situation.record;
+const state::Record& existing_record(kube::Client& client, const AppState& app_state, const AppName& app) {
+  require_app(client, app_state, app);
+  if (app_state.record) return *app_state.record;
   if (!app.has_record()) throw Error("an app that is only a label has no record, and so no history or name");
   throw Error(fmt::format("the app {} is still kapp's", app.name),
               "davit deploy takes it over; with --prev-app, under another name.");
 }
 
-plan::Settings settings_of(const Situation& situation) {
-  if (situation.record) return situation.record->settings;
-  if (situation.kapp) return {.record_labels = situation.kapp->record_labels, .kapp_label = situation.kapp->label};
+plan::Settings settings_of(const AppState& app_state) {
+  if (app_state.record) return app_state.record->settings;
+  if (app_state.kapp) return {.record_labels = app_state.kapp->record_labels, .kapp_label = app_state.kapp->label};
   return {};
 }
 
-plan::Snapshot snapshot_of(const Situation& situation, const AppName& app) {
-  if (situation.record) {
-    return {.catalog = situation.catalog,
-            .app_id = situation.record->id,
+plan::ClusterState cluster_state_of(const AppState& app_state, const AppName& app) {
+  if (app_state.record) {
+    return {.discovery = app_state.discovery,
+            .app_id = app_state.record->id,
             .has_record = true,
-            .inventory = situation.record->inventory};
+            .inventory = app_state.record->inventory};
   }
   constexpr std::size_t id_digits = 16;
-  return {.catalog = situation.catalog,
+  return {.discovery = app_state.discovery,
           .app_id = app.selector().empty() ? random_hex(id_digits) : sha256_hex(app.selector()).substr(0, id_digits)};
 }
 
-plan::Snapshot observe_app(kube::Client& client, const Situation& situation, const AppName& app, bool whole,
-                           Diagnostics& warnings) {
-  require_app(client, situation, app);
-  plan::Snapshot snapshot = snapshot_of(situation, app);
-  plan::Intent intent{.options = {.app = app}, .settings = settings_of(situation)};
-  if (situation.kapp) migrate::inherit_from_kapp(client, *situation.kapp, false, intent, snapshot);
-  std::erase_if(snapshot.inventory, [&](const auto& entry) {
-    return snapshot.inherited.contains(entry.first) && snapshot.inherited.at(entry.first).is_record;
+plan::ClusterState observe_app(kube::Client& client, const AppState& app_state, const AppName& app, bool whole,
+                               Diagnostics& warnings) {
+  require_app(client, app_state, app);
+  plan::ClusterState cluster = cluster_state_of(app_state, app);
+  plan::DesiredState want{.options = {.app = app}, .settings = settings_of(app_state)};
+  if (app_state.kapp) migrate::inherit_from_kapp(client, *app_state.kapp, false, want, cluster);
+  std::erase_if(cluster.inventory, [&](const auto& entry) {
+    return cluster.previous_owners.contains(entry.first) && cluster.previous_owners.at(entry.first).is_record;
   });
-  std::vector<plan::Lookup> lookups = plan::first_lookups({}, snapshot);
+  std::vector<plan::Lookup> lookups = plan::first_lookups({}, cluster);
   for (plan::Lookup& lookup : lookups) lookup.whole = lookup.whole || whole;
-  look_up(client, lookups, snapshot);
-  migrate::note_heritage(intent, {}, snapshot);
-  std::ranges::move(intent.warnings, std::back_inserter(warnings));
-  return snapshot;
+  look_up(client, lookups, cluster);
+  migrate::note_previous_owners(want, {}, cluster);
+  std::ranges::move(want.warnings, std::back_inserter(warnings));
+  return cluster;
 }
 
 }  // namespace davit::observe

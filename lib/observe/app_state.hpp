@@ -11,28 +11,28 @@
 namespace davit::observe {
 
 // What any work on an app starts from.
-struct Situation {
-  Catalog catalog;
+struct AppState {
+  Discovery discovery;
   std::optional<state::Record> record;
-  Refusal record_denied;               // The caller may not read the record, so there may be one.
+  ApiError record_denied;              // The caller may not read the record, so there may be one.
   std::optional<state::KappApp> kapp;  // An app that is still kapp's, or is only a label.
 };
 
 // It takes one round trip for an app that has only ever been davit's. If there is no such app but there is one called
 // `previous`, the record is that one's.
-Situation survey(kube::Client& client, const AppName& app, const std::string& previous = "");
+AppState load_app_state(kube::Client& client, const AppName& app, const std::string& previous = "");
 
 // These throw, suggesting a name that is near, if there is no such app. The second also does for one of kapp's.
-void require_app(kube::Client& client, const Situation& situation, const AppName& app);
-const state::Record& existing_record(kube::Client& client, const Situation& situation, const AppName& app);
+void require_app(kube::Client& client, const AppState& app_state, const AppName& app);
+const state::Record& existing_record(kube::Client& client, const AppState& app_state, const AppName& app);
 // "Did you mean shop?", or nothing.
 std::string suggest_app(kube::Client& client, const AppName& app);
 
-plan::Settings settings_of(const Situation& situation);
-plan::Snapshot snapshot_of(const Situation& situation, const AppName& app);
+plan::Settings settings_of(const AppState& app_state);
+plan::ClusterState cluster_state_of(const AppState& app_state, const AppName& app);
 
 // The app's objects as they are now. Those that have a status are read whole; with `whole`, all are.
-plan::Snapshot observe_app(kube::Client& client, const Situation& situation, const AppName& app, bool whole,
-                           Diagnostics& warnings);
+plan::ClusterState observe_app(kube::Client& client, const AppState& app_state, const AppName& app, bool whole,
+                               Diagnostics& warnings);
 
 }  // namespace davit::observe

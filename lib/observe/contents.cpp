@@ -5,8 +5,6 @@
 #include <memory>
 #include <set>
 
-#include <nlohmann/json.hpp>
-
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
 #include "kinds/names.hpp"
@@ -15,18 +13,18 @@
 namespace davit::observe {
 namespace {
 
-class Stocktaking : public std::enable_shared_from_this<Stocktaking> {
+class NamespaceScan : public std::enable_shared_from_this<NamespaceScan> {
  public:
-  Stocktaking(kube::Client& client, std::function<void(ContentsByContainer)> done)
+  NamespaceScan(kube::Client& client, std::function<void(ContentsByContainer)> done)
       : client_(client), done_(std::move(done)) {}
 
-  void start(const std::set<ObjectId>& containers, const Catalog& catalog) {
+  void start(const std::set<ObjectId>& containers, const Discovery& discovery) {
     std::set<std::string> namespaces;
     for (const ObjectId& id : containers) {
       contents_[id];
       if (id.is(kinds::name_space)) namespaces.insert(id.name);
     }
-    for (const Resource& resource : catalog.all_preferred()) {
+    for (const ApiResource& resource : discovery.all_preferred()) {
       if (containers.contains(kinds::definition_id(resource))) look_at_kind(resource);
       if (resource.namespaced && resource.stored && !kinds::is_transient(resource)) look_in(namespaces, resource);
     }
@@ -34,7 +32,7 @@ class Stocktaking : public std::enable_shared_from_this<Stocktaking> {
   }
 
  private:
-  void look_at_kind(const Resource& resource) {
+  void look_at_kind(const ApiResource& resource) {
     ++pending_;
     kube::list(client_, {resource}, [self = shared_from_this(), resource](const kube::Listing& listing) {
       self->add(kinds::definition_id(resource), resource, listing);
@@ -42,7 +40,7 @@ class Stocktaking : public std::enable_shared_from_this<Stocktaking> {
     });
   }
 
-  void look_in(const std::set<std::string>& namespaces, const Resource& resource) {
+  void look_in(const std::set<std::string>& namespaces, const ApiResource& resource) {
     ++pending_;
     kube::list_spread(client_, {resource, namespaces}, kube::Detail::metadata,
                       [self = shared_from_this(), resource](const kube::Listings& listings) {
@@ -52,10 +50,10 @@ class Stocktaking : public std::enable_shared_from_this<Stocktaking> {
                       });
   }
 
-  void add(const ObjectId& container, const Resource& resource, const kube::Listing& listing) {
+  void add(const ObjectId& container, const ApiResource& resource, const kube::Listing& listing) {
     plan::Contents& contents = contents_.at(container);
     contents.objects.insert(contents.objects.end(), listing.objects.begin(), listing.objects.end());
-    if (listing.refusal && !listing.refusal.absent()) contents.unseen.push_back(resource.plural);
+    if (listing.error && !listing.error.absent()) contents.unseen.push_back(resource.plural);
   }
 
   void count_down() {
@@ -72,9 +70,9 @@ class Stocktaking : public std::enable_shared_from_this<Stocktaking> {
 
 }  // namespace
 
-void list_contents(kube::Client& client, const std::set<ObjectId>& containers, const Catalog& catalog,
+void list_contents(kube::Client& client, const std::set<ObjectId>& containers, const Discovery& discovery,
                    std::function<void(ContentsByContainer)> done) {
-  std::make_shared<Stocktaking>(client, std::move(done))->start(containers, catalog);
+  std::make_shared<NamespaceScan>(client, std::move(done))->start(containers, discovery);
 }
 
 }  // namespace davit::observe

@@ -13,7 +13,7 @@ namespace davit::observe {
 using ContentsByContainer = std::map<ObjectId, plan::Contents>;
 
 // What is in each Namespace, or of each CRD's kind. `done` is never called at once.
-void list_contents(kube::Client& client, const std::set<ObjectId>& containers, const Catalog& catalog,
+void list_contents(kube::Client& client, const std::set<ObjectId>& containers, const Discovery& discovery,
                    std::function<void(ContentsByContainer)> done);
 
 }  // namespace davit::observe

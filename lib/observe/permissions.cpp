@@ -38,7 +38,7 @@ kube::Request access_review(const Grant& grant) {
 }
 
 // A review that cannot be had refuses nothing: the writes themselves will tell.
-bool allowed(const kube::Reply& reply) { return reply.refusal || true_at(reply.body, "status.allowed"); }
+bool allowed(const kube::Reply& reply) { return reply.error || true_at(reply.body, "status.allowed"); }
 
 // What RBAC grants the caller, which is also all that counts as held when granting to others.
 class Held {
@@ -81,9 +81,9 @@ Grants refused_among(kube::Client& client, const Grants& doubtful) {
   return refused;
 }
 
-Grants missing_rights(kube::Client& client, const plan::Plan& plan, plan::Snapshot& snapshot) {
-  look_up(client, plan::outside_roles(plan::objects_of(plan)), snapshot);
-  plan::RequiredRights required = plan::required_rights(plan, snapshot);
+Grants missing_rights(kube::Client& client, const plan::Plan& plan, plan::ClusterState& cluster) {
+  look_up(client, plan::outside_roles(plan::objects_of(plan)), cluster);
+  plan::RequiredRights required = plan::required_rights(plan, cluster);
   const Held held(client, required);
   Grants verbs;
   for (rbac::Escalation& escalation : required.escalations) {
@@ -127,9 +127,9 @@ Diagnostic list_missing(const Grants& missing, const plan::Plan& plan, const std
 
 }  // namespace
 
-void ask_if_administrator(kube::Batch& batch, plan::Snapshot& snapshot) {
+void ask_if_administrator(kube::Batch& batch, plan::ClusterState& cluster) {
   batch.send(access_review({"", {"*", "*", "", "*"}}),
-             [&snapshot](const kube::Reply& reply) { snapshot.is_administrator = allowed(reply); });
+             [&cluster](const kube::Reply& reply) { cluster.is_administrator = allowed(reply); });
 }
 
 void ask_if_allowed_everywhere(kube::Batch& batch, const rbac::Right& right, std::function<void(bool)> done) {
@@ -137,19 +137,19 @@ void ask_if_allowed_everywhere(kube::Batch& batch, const rbac::Right& right, std
              [done = std::move(done)](const kube::Reply& reply) { done(true_at(reply.body, "status.allowed")); });
 }
 
-void check_permissions(kube::Client& client, plan::Plan& plan, plan::Snapshot& snapshot) {
+void check_permissions(kube::Client& client, plan::Plan& plan, plan::ClusterState& cluster) {
   const bool worth_checking = !plan.options.preview && (plan.writes() || !plan.denials.empty());
   Grants missing;
-  if (worth_checking && !snapshot.is_administrator) {
-    missing = missing_rights(client, plan, snapshot);
+  if (worth_checking && !cluster.is_administrator) {
+    missing = missing_rights(client, plan, cluster);
   }
   if (missing.empty()) {
     std::ranges::move(plan.denials, std::back_inserter(plan.problems));
   } else {
     kube::Batch batch(client);
-    kube::identify_caller(batch, snapshot.caller);
+    kube::identify_caller(batch, cluster.caller);
     batch.wait();
-    plan.problems.push_back(list_missing(missing, plan, snapshot.caller ? snapshot.caller->user : "YOUR-USER-NAME"));
+    plan.problems.push_back(list_missing(missing, plan, cluster.caller ? cluster.caller->user : "YOUR-USER-NAME"));
   }
   plan.denials.clear();
 }

@@ -8,12 +8,12 @@
 namespace davit::observe {
 
 // For an administrator, this one request is the whole check.
-void ask_if_administrator(kube::Batch& batch, plan::Snapshot& snapshot);
+void ask_if_administrator(kube::Batch& batch, plan::ClusterState& cluster);
 
 // Also false if the server will not say.
 void ask_if_allowed_everywhere(kube::Batch& batch, const rbac::Right& right, std::function<void(bool)> done);
 
 // Adds one problem that lists what is missing as RBAC; if nothing is, moves the plan's denials to its problems.
-void check_permissions(kube::Client& client, plan::Plan& plan, plan::Snapshot& snapshot);
+void check_permissions(kube::Client& client, plan::Plan& plan, plan::ClusterState& cluster);
 
 }  // namespace davit::observe

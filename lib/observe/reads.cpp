@@ -18,15 +18,15 @@ namespace {
 
 using kube::Detail;
 
-void throw_if_fatal(const Refusal& refusal) {
-  if (kube::is_fatal(refusal)) throw kube::error_from(refusal, "read from the cluster");
+void throw_if_fatal(const ApiError& error) {
+  if (kube::is_fatal(error)) throw kube::error_from(error, "read from the cluster");
 }
 
 // The objects of one resource in one namespace that are being looked for.
 class Search : public std::enable_shared_from_this<Search> {
  public:
-  Search(kube::Batch& batch, plan::Snapshot& snapshot, kube::Collection collection)
-      : batch_(batch), snapshot_(snapshot), collection_(std::move(collection)) {}
+  Search(kube::Batch& batch, plan::ClusterState& cluster, kube::Collection collection)
+      : batch_(batch), cluster_(cluster), collection_(std::move(collection)) {}
 
   void add(const ObjectId& id) { open_.insert(id); }
 
@@ -45,17 +45,17 @@ class Search : public std::enable_shared_from_this<Search> {
   }
 
   void take(const kube::Listing& listing) {
-    throw_if_fatal(listing.refusal);
+    throw_if_fatal(listing.error);
     for (const Object& object : listing.objects) {
       if (open_.erase(object.id()) > 0) found(object);
     }
-    if (listing.truncated && !snapshot_.inventory.empty()) {
-      collection_.label_selector = fmt::format("{}={}", app_label, snapshot_.app_id);
+    if (listing.truncated && !cluster_.inventory.empty()) {
+      collection_.label_selector = fmt::format("{}={}", app_label, cluster_.app_id);
       start();
-    } else if (listing.refusal || listing.truncated || !collection_.label_selector.empty()) {
+    } else if (listing.error || listing.truncated || !collection_.label_selector.empty()) {
       get_each();
     } else {
-      for (const ObjectId& id : open_) snapshot_.live.erase(id);
+      for (const ObjectId& id : open_) cluster_.live.erase(id);
     }
   }
 
@@ -64,34 +64,34 @@ class Search : public std::enable_shared_from_this<Search> {
     for (const ObjectId& id : open_) {
       batch_.send(kube::get(collection_.resource, id, collection_.detail), [self = shared_from_this(),
                                                                             id](kube::Reply reply) {
-        throw_if_fatal(reply.refusal);
-        if (!reply.refusal) {
+        throw_if_fatal(reply.error);
+        if (!reply.error) {
           self->found(kube::object_from(std::move(reply.body), self->collection_.resource, self->collection_.detail));
-        } else if (reply.refusal.absent()) {
-          self->snapshot_.live.erase(id);
+        } else if (reply.error.absent()) {
+          self->cluster_.live.erase(id);
         } else {
-          self->snapshot_.unreadable[id] = reply.refusal;
+          self->cluster_.unreadable[id] = reply.error;
         }
       });
     }
   }
 
   void found(const Object& object) {
-    snapshot_.live.insert_or_assign(object.id(), object);
+    cluster_.live.insert_or_assign(object.id(), object);
     if (std::string tool = other_tool(object); !tool.empty()) {
-      snapshot_.other_tools[object.id()] = std::move(tool);
+      cluster_.other_tools[object.id()] = std::move(tool);
     }
   }
 
   kube::Batch& batch_;
-  plan::Snapshot& snapshot_;
+  plan::ClusterState& cluster_;
   kube::Collection collection_;
   std::set<ObjectId> open_;
 };
 
 // The searches for one resource, by namespace.
 struct Searches {
-  kube::Spread spread;
+  kube::MultiNamespaceList spread;
   kube::Detail detail{};
   std::map<std::string, std::shared_ptr<Search>> by_namespace;
 
@@ -120,119 +120,120 @@ kube::Request dry_run_of_claim(const plan::Step& step, const Object& live) {
 void dry_run_replacement(kube::Batch& batch, const plan::Step& step, plan::DryRun& result) {
   batch.send(kube::as_dry_run(kube::create(step.resource, step.id().ns, step.body(nullptr))),
              [&result](const kube::Reply& reply) {
-               if (reply.refusal.is(Cause::invalid) && !kube::is_taken(reply.refusal)) result.refusal = reply.refusal;
+               if (reply.error.is(Reason::invalid) && !kube::is_taken(reply.error)) result.error = reply.error;
              });
 }
 
-void dry_run(kube::Batch& batch, const plan::Step& step, plan::Snapshot& snapshot) {
+void dry_run(kube::Batch& batch, const plan::Step& step, plan::ClusterState& cluster) {
   const Object* live = step.live ? &*step.live : nullptr;
   const Detail detail = live != nullptr ? Detail::whole : Detail::metadata;
   kube::Request request = live != nullptr && step.claims()
                               ? dry_run_of_claim(step, *live)
                               : kube::apply(step.resource, step.body(live), live != nullptr ? live->uid() : "", detail);
-  batch.send(kube::as_dry_run(std::move(request)), [&batch, &snapshot, &step, detail](kube::Reply reply) {
-    throw_if_fatal(reply.refusal);
-    plan::DryRun& result = snapshot.dry_runs[step.id()];
-    result.refusal = reply.refusal;
-    const plan::OnChange strategy = step.live ? step.handling.on_change : plan::OnChange::update;
-    const bool may_replace = reply.refusal.is(Cause::immutable) ? strategy != plan::OnChange::update
-                                                                : !reply.refusal && strategy == plan::OnChange::replace;
+  batch.send(kube::as_dry_run(std::move(request)), [&batch, &cluster, &step, detail](kube::Reply reply) {
+    throw_if_fatal(reply.error);
+    plan::DryRun& result = cluster.dry_runs[step.id()];
+    result.error = reply.error;
+    const plan::UpdateStrategy strategy = step.live ? step.policy.update : plan::UpdateStrategy::update;
+    const bool may_replace = reply.error.is(Reason::immutable)
+                                 ? strategy != plan::UpdateStrategy::update
+                                 : !reply.error && strategy == plan::UpdateStrategy::replace;
     if (may_replace) dry_run_replacement(batch, step, result);
-    if (!reply.refusal && detail == Detail::whole) {
+    if (!reply.error && detail == Detail::whole) {
       result.applied = kube::object_from(std::move(reply.body), step.resource, detail);
     }
   });
 }
 
-void note_bystanders(const Resource& resource, const std::string& ns, const kube::Listing& listing,
-                     plan::Snapshot& snapshot) {
-  throw_if_fatal(listing.refusal);
-  snapshot.bystanders.insert(snapshot.bystanders.end(), listing.objects.begin(), listing.objects.end());
-  if (listing.refusal && !listing.refusal.absent()) snapshot.unlisted.push_back({resource.group, resource.kind, ns});
+void note_bystanders(const ApiResource& resource, const std::string& ns, const kube::Listing& listing,
+                     plan::ClusterState& cluster) {
+  throw_if_fatal(listing.error);
+  cluster.related_objects.insert(cluster.related_objects.end(), listing.objects.begin(), listing.objects.end());
+  if (listing.error && !listing.error.absent()) cluster.unlisted.push_back({resource.group, resource.kind, ns});
 }
 
-void take_census_in_namespaces(kube::Batch& batch, const plan::Census& census, plan::Snapshot& snapshot) {
+void take_census_in_namespaces(kube::Batch& batch, const plan::ListRequest& census, plan::ClusterState& cluster) {
   kube::list_spread(batch.client(), {census.resource, census.namespaces}, Detail::whole,
-                    batch.expect([resource = census.resource, &snapshot](const kube::Listings& listings) {
-                      for (const auto& [ns, listing] : listings) note_bystanders(resource, ns, listing, snapshot);
+                    batch.expect([resource = census.resource, &cluster](const kube::Listings& listings) {
+                      for (const auto& [ns, listing] : listings) note_bystanders(resource, ns, listing, cluster);
                     }));
 }
 
-void take_census_everywhere(kube::Batch& batch, const plan::Census& census, plan::Snapshot& snapshot) {
+void take_census_everywhere(kube::Batch& batch, const plan::ListRequest& census, plan::ClusterState& cluster) {
   kube::list(
       batch.client(), {census.resource, "", Detail::whole},
-      batch.expect([&batch, census, &snapshot](const kube::Listing& listing) {
-        throw_if_fatal(listing.refusal);
-        if (listing.refusal && !listing.refusal.absent() && census.resource.namespaced && !census.namespaces.empty()) {
-          take_census_in_namespaces(batch, census, snapshot);
+      batch.expect([&batch, census, &cluster](const kube::Listing& listing) {
+        throw_if_fatal(listing.error);
+        if (listing.error && !listing.error.absent() && census.resource.namespaced && !census.namespaces.empty()) {
+          take_census_in_namespaces(batch, census, cluster);
         } else {
-          note_bystanders(census.resource, "", listing, snapshot);
+          note_bystanders(census.resource, "", listing, cluster);
         }
       }));
 }
 
-void ask_about_others(kube::Batch& batch, const plan::Questions& asked, plan::Snapshot& snapshot) {
-  std::map<std::pair<GroupKind, bool>, plan::Census> merged;
-  for (const plan::Census& census : asked.bystanders) {
-    plan::Census& all =
+void ask_about_others(kube::Batch& batch, const plan::RequiredReads& asked, plan::ClusterState& cluster) {
+  std::map<std::pair<GroupKind, bool>, plan::ListRequest> merged;
+  for (const plan::ListRequest& census : asked.related_objects) {
+    plan::ListRequest& all =
         merged.try_emplace({{census.resource.group, census.resource.kind}, census.everywhere}, census).first->second;
     all.namespaces.insert(census.namespaces.begin(), census.namespaces.end());
   }
   for (const auto& [key, census] : merged) {
-    census.everywhere ? take_census_everywhere(batch, census, snapshot)
-                      : take_census_in_namespaces(batch, census, snapshot);
+    census.everywhere ? take_census_everywhere(batch, census, cluster)
+                      : take_census_in_namespaces(batch, census, cluster);
   }
-  if (asked.caller) kube::identify_caller(batch, snapshot.caller);
+  if (asked.caller) kube::identify_caller(batch, cluster.caller);
   if (!asked.storage_classes) return;
   kube::list(batch.client(), {kinds::resource_of(kinds::storage_class), "", Detail::whole},
-             batch.expect([&snapshot](kube::Listing listing) {
-               if (!listing.refusal) snapshot.storage_classes = std::move(listing.objects);
+             batch.expect([&cluster](kube::Listing listing) {
+               if (!listing.error) cluster.storage_classes = std::move(listing.objects);
              }));
 }
 
 }  // namespace
 
-void look_up(kube::Batch& batch, const std::vector<plan::Lookup>& lookups, plan::Snapshot& snapshot) {
+void look_up(kube::Batch& batch, const std::vector<plan::Lookup>& lookups, plan::ClusterState& cluster) {
   std::map<std::tuple<std::string, std::string, bool>, Searches> by_resource;
   for (const plan::Lookup& lookup : lookups) {
     const Detail detail = lookup.whole ? Detail::whole : Detail::metadata;
     Searches& searches = by_resource[{lookup.resource.api_version(), lookup.resource.kind, lookup.whole}];
     std::shared_ptr<Search>& search = searches.by_namespace[lookup.id.ns];
     if (!search) {
-      search = std::make_shared<Search>(batch, snapshot, kube::Collection{lookup.resource, lookup.id.ns, detail});
+      search = std::make_shared<Search>(batch, cluster, kube::Collection{lookup.resource, lookup.id.ns, detail});
       searches.spread.resource = lookup.resource;
       searches.spread.namespaces.insert(lookup.id.ns);
       searches.detail = detail;
     }
     search->add(lookup.id);
     ++searches.spread.objects;
-    snapshot.sought.insert(lookup.id);
+    cluster.sought.insert(lookup.id);
   }
   for (const auto& [key, searches] : by_resource) searches.start(batch);
 }
 
-void look_up(kube::Client& client, const std::vector<plan::Lookup>& lookups, plan::Snapshot& snapshot) {
+void look_up(kube::Client& client, const std::vector<plan::Lookup>& lookups, plan::ClusterState& cluster) {
   kube::Batch batch(client);
-  look_up(batch, lookups, snapshot);
+  look_up(batch, lookups, cluster);
   batch.wait();
 }
 
-void answer(kube::Client& client, plan::Plan& draft, plan::Snapshot& snapshot) {
-  const plan::Questions asked = plan::questions(draft, snapshot);
+void answer(kube::Client& client, plan::Plan& draft, plan::ClusterState& cluster) {
+  const plan::RequiredReads asked = plan::required_reads(draft, cluster);
   kube::Batch batch(client);
-  look_up(batch, asked.lookups, snapshot);
-  ask_about_others(batch, asked, snapshot);
+  look_up(batch, asked.lookups, cluster);
+  ask_about_others(batch, asked, cluster);
   std::set<ObjectId> containers;
   for (const graph::Node node : asked.contents) containers.insert(draft.steps[node].id());
   if (!containers.empty()) {
-    list_contents(client, containers, snapshot.catalog,
-                  batch.expect([&snapshot](ContentsByContainer contents) { snapshot.contents = std::move(contents); }));
+    list_contents(client, containers, cluster.discovery,
+                  batch.expect([&cluster](ContentsByContainer contents) { cluster.contents = std::move(contents); }));
   }
-  if (asked.administrator) ask_if_administrator(batch, snapshot);
-  for (const graph::Node node : asked.dry_runs) dry_run(batch, draft.steps[node], snapshot);
+  if (asked.administrator) ask_if_administrator(batch, cluster);
+  for (const graph::Node node : asked.dry_runs) dry_run(batch, draft.steps[node], cluster);
   batch.wait();
-  plan::refine(draft, snapshot);
-  for (const graph::Node node : asked.later_dry_runs) dry_run(batch, draft.steps[node], snapshot);
+  plan::refine(draft, cluster);
+  for (const graph::Node node : asked.later_dry_runs) dry_run(batch, draft.steps[node], cluster);
   batch.wait();
 }
 

@@ -21,8 +21,8 @@ using graph::Node;
 // Finds the deletes of a plan that someone's rights come from, also through bindings that are not the app's.
 class Losses {
  public:
-  Losses(const Plan& plan, const Objects& bystanders)
-      : plan_(plan), objects_(with_bindings(plan, bystanders)), index_(objects_) {}
+  Losses(const Plan& plan, const Objects& related_objects)
+      : plan_(plan), objects_(with_bindings(plan, related_objects)), index_(objects_) {}
 
   [[nodiscard]] std::vector<Node> of(const rbac::Principal& principal) const {
     // Otherwise no app that has a binding to everyone could ever be deleted.
@@ -33,9 +33,9 @@ class Losses {
   }
 
  private:
-  static Objects with_bindings(const Plan& plan, const Objects& bystanders) {
+  static Objects with_bindings(const Plan& plan, const Objects& related_objects) {
     Objects objects = objects_of(plan);
-    for (const Object& each : bystanders) {
+    for (const Object& each : related_objects) {
       if (kinds::is_binding(each.id()) && !plan.inventory.contains(each.id())) objects.push_back(each);
     }
     return objects;
@@ -63,10 +63,10 @@ void check_actor(Plan& plan, const Losses& losses, const Object& actor, bool is_
   }
 }
 
-void check_pods(Plan& plan, const Snapshot& snapshot, const Foreigners& foreigners) {
+void check_pods(Plan& plan, const ClusterState& cluster, const ForeignObjects& foreign_objects) {
   std::map<ObjectId, std::vector<const Object*>> pods;
-  for (const Object& each : snapshot.bystanders) {
-    if (kinds::is_running(each) && !foreigners.goes_with_plan(each)) {
+  for (const Object& each : cluster.related_objects) {
+    if (kinds::is_running(each) && !foreign_objects.goes_with_plan(each)) {
       pods[kinds::accounts_named_by(each).front().account].push_back(&each);
     }
   }
@@ -88,16 +88,16 @@ void check_pods(Plan& plan, const Snapshot& snapshot, const Foreigners& foreigne
 
 }  // namespace
 
-std::vector<Node> identity_of_caller(const Plan& plan, const Snapshot& snapshot) {
-  if (!snapshot.caller || is_among("system:masters", snapshot.caller->groups)) return {};
-  return Losses(plan, snapshot.bystanders).of(*snapshot.caller);
+std::vector<Node> identity_of_caller(const Plan& plan, const ClusterState& cluster) {
+  if (!cluster.caller || is_among("system:masters", cluster.caller->groups)) return {};
+  return Losses(plan, cluster.related_objects).of(*cluster.caller);
 }
 
 std::map<Node, ObjectId> identity_of_released(const Plan& plan) {
   std::map<Node, ObjectId> needed;
   const Losses losses(plan, {});
   for (const Step& step : plan.steps) {
-    if (step.action != Action::release || !kinds::is_custom(step.id())) continue;
+    if (step.action != Action::orphan || !kinds::is_custom(step.id())) continue;
     for (const kinds::AccountUse& use : kinds::accounts_named_by(step.object)) {
       for (const Node node : losses.of(rbac::principal_of(use.account))) needed.try_emplace(node, step.id());
     }
@@ -105,19 +105,19 @@ std::map<Node, ObjectId> identity_of_released(const Plan& plan) {
   return needed;
 }
 
-void check_accounts_in_use(Plan& plan, const Snapshot& snapshot) {
-  const Losses losses(plan, snapshot.bystanders);
-  const Foreigners foreigners(plan, snapshot.catalog);
+void check_accounts_in_use(Plan& plan, const ClusterState& cluster) {
+  const Losses losses(plan, cluster.related_objects);
+  const ForeignObjects foreign_objects(plan, cluster.discovery);
   for (const Step& step : plan.steps) {
     if (!step.leaves() && kinds::acts_as_account(step.id())) check_actor(plan, losses, step.object, true);
   }
-  for (const Object& each : snapshot.bystanders) {
-    const bool outside = !plan.inventory.contains(each.id()) && !foreigners.goes_with_plan(each);
+  for (const Object& each : cluster.related_objects) {
+    const bool outside = !plan.inventory.contains(each.id()) && !foreign_objects.goes_with_plan(each);
     if (outside && kinds::acts_as_account(each.id()) && !kinds::has_ended(each)) check_actor(plan, losses, each, false);
   }
-  check_pods(plan, snapshot, foreigners);
+  check_pods(plan, cluster, foreign_objects);
   std::vector<std::string> unseen;
-  for (const ObjectId& kind : snapshot.unlisted) {
+  for (const ObjectId& kind : cluster.unlisted) {
     if (kinds::acts_as_account(kind)) unseen.push_back(kind.kind + "s" + (kind.ns.empty() ? "" : " in " + kind.ns));
   }
   if (unseen.empty()) return;
@@ -134,7 +134,7 @@ Diagnostic account_gone(const Object& resource, const ObjectId& account) {
                   account.ns, account.name));
 }
 
-void check_accounts_exist(Plan& plan, const Snapshot& snapshot) {
+void check_accounts_exist(Plan& plan, const ClusterState& cluster) {
   std::map<ObjectId, bool> will_exist;
   for (const Step& step : plan.steps) {
     if (step.object.is(kinds::service_account)) will_exist[step.id()] = step.action != Action::remove;
@@ -144,14 +144,14 @@ void check_accounts_exist(Plan& plan, const Snapshot& snapshot) {
       if (step.leaves()) {
         const bool finalized = step.action == Action::remove && kinds::is_custom(step.id()) &&
                                has(step.object.body(), "metadata.finalizers");
-        if (finalized && snapshot.known_absent(use.account)) {
+        if (finalized && cluster.known_absent(use.account)) {
           plan.warnings.push_back(account_gone(step.object, use.account));
         }
         continue;
       }
       if (use.implied || use.account.name == "default") continue;
       const auto planned = will_exist.find(use.account);
-      if (planned == will_exist.end() ? !snapshot.known_absent(use.account) : planned->second) continue;
+      if (planned == will_exist.end() ? !cluster.known_absent(use.account) : planned->second) continue;
       plan.warnings.push_back(step.object.problem(fmt::format(
           "{} names {}, which {}", use.field, use.account.str(step.id().ns),
           planned == will_exist.end() ? "is in neither the manifests nor the cluster" : "this plan deletes")));

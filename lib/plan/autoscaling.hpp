@@ -7,9 +7,9 @@
 namespace davit::plan {
 
 // The autoscalers to list, if applying the step could change its replicas.
-std::vector<Census> autoscaler_censuses(const Step& step, const Catalog& catalog);
+std::vector<ListRequest> autoscaler_censuses(const Step& step, const Discovery& discovery);
 
 // Marks the steps whose object an autoscaler of the manifests or of the cluster scales.
-void note_autoscalers(Plan& draft, const Snapshot& snapshot);
+void note_autoscalers(Plan& draft, const ClusterState& cluster);
 
 }  // namespace davit::plan

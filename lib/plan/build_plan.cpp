@@ -37,14 +37,14 @@ bool is_needed_settled(const Plan& plan, Node node) {
 
 bool may_stay_silent(const Plan& plan, Node node) {
   const Step& step = plan.steps[node];
-  return step.handling.awaited && !step.handling.readiness && !step.leaves() && step.action != Action::skip &&
-         health::is_silent(step.live ? *step.live : step.object) && is_needed_settled(plan, node);
+  return step.policy.awaited && !step.policy.readiness && !step.leaves() && step.action != Action::skip &&
+         health::lacks_status(step.live ? *step.live : step.object) && is_needed_settled(plan, node);
 }
 
 void check_definitions(Plan& plan) {
   for (Step& step : plan.steps) {
     if (!step.object.is(kinds::crd) || step.check != Check::due || !step.live || step.live->is_partial()) continue;
-    if (step.handling.on_change == OnChange::skip) continue;
+    if (step.policy.update == UpdateStrategy::skip) continue;
     kinds::DefinitionRisks risks = kinds::risks_of_update(*step.live, step.object);
     for (const std::string& risk : risks.fatal) {
       step.check = Check::not_needed;
@@ -64,44 +64,44 @@ void check_definitions(Plan& plan) {
 
 class Waits {
  public:
-  Waits(const Plan& plan, const Snapshot& snapshot) : plan_(plan), snapshot_(snapshot) {
+  Waits(const Plan& plan, const ClusterState& cluster) : plan_(plan), cluster_(cluster) {
     for (const Step& step : plan.steps) {
       if (step.leaves()) continue;
       if (step.object.is(kinds::storage_class)) classes_.push_back(step.object);
       if (step.object.is(kinds::crd)) definitions_.emplace(step.id(), step.object);
     }
-    if (snapshot.storage_classes) std::ranges::copy(*snapshot.storage_classes, std::back_inserter(classes_));
+    if (cluster.storage_classes) std::ranges::copy(*cluster.storage_classes, std::back_inserter(classes_));
   }
 
-  [[nodiscard]] Patience patience(Node node) const {
+  [[nodiscard]] GracePeriod patience(Node node) const {
     const Step& step = plan_.steps[node];
     const bool new_account =
-        step.action == Action::create && health::gets_generated_token(step.object, snapshot_.catalog);
-    if (step.handling.awaited && new_account) return Patience::generated_token;
-    if (!may_stay_silent(plan_, node)) return Patience::none;
-    const Resource& resource = plan_.steps[node].resource;
+        step.action == Action::create && health::gets_generated_token(step.object, cluster_.discovery);
+    if (step.policy.awaited && new_account) return GracePeriod::generated_token;
+    if (!may_stay_silent(plan_, node)) return GracePeriod::none;
+    const ApiResource& resource = plan_.steps[node].resource;
     const auto own = definitions_.find(kinds::definition_id(resource));
-    const Object* definition =
-        own != definitions_.end() ? &own->second : snapshot_.find(kinds::definition_id(resource));
-    return definition != nullptr && kinds::declares_conditions(*definition, resource.version) ? Patience::first_status
-                                                                                              : Patience::none;
+    const Object* definition = own != definitions_.end() ? &own->second : cluster_.find(kinds::definition_id(resource));
+    return definition != nullptr && kinds::declares_conditions(*definition, resource.version)
+               ? GracePeriod::first_status
+               : GracePeriod::none;
   }
 
   [[nodiscard]] bool waits(Node node) const {
     const Step& step = plan_.steps[node];
     if (step.leaves()) {
-      return step.action == Action::remove && (step.handling.awaited || is_needed_settled(plan_, node));
+      return step.action == Action::remove && (step.policy.awaited || is_needed_settled(plan_, node));
     }
     if (step.action == Action::skip) return false;
     if (step.object.is(kinds::crd)) {
-      const bool served = snapshot_.catalog.preferred(kinds::defined_kind(step.object)) != nullptr;
-      return (step.writes() || !served) && (step.handling.awaited || is_needed_settled(plan_, node));
+      const bool served = cluster_.discovery.preferred(kinds::defined_kind(step.object)) != nullptr;
+      return (step.writes() || !served) && (step.policy.awaited || is_needed_settled(plan_, node));
     }
-    if (step.patience != Patience::none) return true;
-    if (!step.handling.awaited || !step.has_readiness()) return false;
+    if (step.patience != GracePeriod::none) return true;
+    if (!step.policy.awaited || !step.has_readiness()) return false;
     // Without sight of the classes there is no telling whether a claim will ever bind on its own.
-    if (step.object.is(kinds::claim) && !step.handling.readiness &&
-        (!snapshot_.storage_classes || health::binds_on_first_use(step.object, classes_))) {
+    if (step.object.is(kinds::claim) && !step.policy.readiness &&
+        (!cluster_.storage_classes || health::binds_on_first_use(step.object, classes_))) {
       return false;
     }
     return step.writes() || (step.live && !step.readiness_of(*step.live).ready());
@@ -109,37 +109,37 @@ class Waits {
 
  private:
   const Plan& plan_;
-  const Snapshot& snapshot_;
+  const ClusterState& cluster_;
   Objects classes_;
   std::map<ObjectId, Object> definitions_;
 };
 
 }  // namespace
 
-Plan make_plan(Plan draft, const Intent& intent, const Snapshot& snapshot, std::vector<graph::Rule> declared) {
+Plan make_plan(Plan draft, const DesiredState& want, const ClusterState& cluster, std::vector<graph::Rule> declared) {
   Plan plan = std::move(draft);
-  spare_what_must_stay(plan, intent, snapshot);
-  put_in_order(plan, intent, std::move(declared));
+  spare_what_must_stay(plan, want, cluster);
+  put_in_order(plan, want, std::move(declared));
   check_definitions(plan);
-  apply_verdicts(plan, snapshot);
-  check_accounts_exist(plan, snapshot);
-  note_iam_links(plan, snapshot);
-  decide_waits(plan, snapshot);
+  read_dry_runs(plan, cluster);
+  check_accounts_exist(plan, cluster);
+  note_iam_links(plan, cluster);
+  decide_waits(plan, cluster);
   return plan;
 }
 
-std::vector<Lookup> definitions_to_read(const Plan& plan, const Snapshot& snapshot) {
+std::vector<Lookup> definitions_to_read(const Plan& plan, const ClusterState& cluster) {
   std::vector<Lookup> lookups;
   for (Node node = 0; node < plan.steps.size(); ++node) {
     if (!may_stay_silent(plan, node)) continue;
     const ObjectId id = kinds::definition_id(plan.steps[node].resource);
-    if (!snapshot.sought.contains(id)) lookups.push_back({id, kinds::resource_of(kinds::crd), true});
+    if (!cluster.sought.contains(id)) lookups.push_back({id, kinds::resource_of(kinds::crd), true});
   }
   return lookups;
 }
 
-void decide_waits(Plan& plan, const Snapshot& snapshot) {
-  const Waits waits(plan, snapshot);
+void decide_waits(Plan& plan, const ClusterState& cluster) {
+  const Waits waits(plan, cluster);
   for (Node node = 0; node < plan.steps.size(); ++node) {
     plan.steps[node].patience = waits.patience(node);
     plan.steps[node].wait = waits.waits(node);

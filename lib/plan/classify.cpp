@@ -1,7 +1,6 @@
 #include "plan/classify.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
 #include "kinds/names.hpp"
@@ -16,43 +15,43 @@ namespace {
 
 class Drafter {
  public:
-  Drafter(const Intent& intent, const Snapshot& snapshot)
-      : intent_(intent),
-        options_(intent.options),
-        snapshot_(snapshot),
-        plan_{.options = intent.options,
-              .app_id = snapshot.app_id,
-              .settings = intent.settings,
-              .warnings = intent.warnings,
-              .problems = intent.problems} {}
+  Drafter(const DesiredState& want, const ClusterState& cluster)
+      : want_(want),
+        options_(want.options),
+        cluster_(cluster),
+        plan_{.options = want.options,
+              .app_id = cluster.app_id,
+              .settings = want.settings,
+              .warnings = want.warnings,
+              .problems = want.problems} {}
 
   Plan run() && {
     if (options_.goal == Goal::delete_objects) {
-      for (const Object& manifest : intent_.manifests) {
-        if (!intent_.untouched.contains(manifest.id())) add_leaving(manifest);
+      for (const Object& manifest : want_.manifests) {
+        if (!want_.untouched.contains(manifest.id())) add_leaving(manifest);
       }
       return std::move(plan_);
     }
-    for (const Object& manifest : intent_.manifests) add_wanted(manifest);
-    for (const auto& [id, entry] : snapshot_.inventory) {
+    for (const Object& manifest : want_.manifests) add_wanted(manifest);
+    for (const auto& [id, entry] : cluster_.inventory) {
       if (plan_.inventory.contains(id)) continue;
-      if (intent_.retained.contains(id) || may_be_skipped(id)) {
+      if (want_.retained.contains(id) || may_be_skipped(id)) {
         plan_.inventory[id] = entry;
       } else {
         add_leaving(Object(id));
       }
     }
-    if (options_.goal == Goal::deploy && options_.app.has_record()) check_home();
+    if (options_.goal == Goal::deploy && options_.app.has_record()) check_record_namespace();
     return std::move(plan_);
   }
 
  private:
   // A manifest that is not served may name its object by a group of the past, or with a slip of the pen.
   [[nodiscard]] bool may_be_skipped(const ObjectId& id) const {
-    return std::ranges::any_of(intent_.skipped, [&](const ObjectId& skipped) {
+    return std::ranges::any_of(want_.skipped, [&](const ObjectId& skipped) {
       if (skipped.name != id.name || (skipped.ns != id.ns && !skipped.ns.empty() && !id.ns.empty())) return false;
       return lower(skipped.kind) == lower(id.kind) ||
-             (skipped.group == id.group && intent_.catalog.preferred(skipped.group_kind()) == nullptr &&
+             (skipped.group == id.group && want_.discovery.preferred(skipped.group_kind()) == nullptr &&
               skipped.ns == id.ns);
     });
   }
@@ -61,26 +60,26 @@ class Drafter {
     const ObjectId& id = manifest.id();
     Step step{.action = Action::create,
               .object = manifest,
-              .resource = *intent_.catalog.find(id.group_kind(), version_of(manifest.api_version())),
-              .marks = {snapshot_.app_id, options_.app.str(), digest_of(manifest.body())},
-              .handling = {.awaited = options_.wait}};
-    const Object* live = snapshot_.find(id);
+              .resource = *want_.discovery.find(id.group_kind(), version_of(manifest.api_version())),
+              .marks = {cluster_.app_id, options_.app.str(), digest_of(manifest.body())},
+              .policy = {.awaited = options_.wait}};
+    const Object* live = cluster_.find(id);
     if (live != nullptr) step.live = *live;
-    if (intent_.untouched.contains(id)) {
-      step.action = live == nullptr && intent_.expected.contains(id) ? Action::await : Action::skip;
-      if (snapshot_.inventory.contains(id)) plan_.inventory[id] = snapshot_.inventory.at(id);
+    if (want_.untouched.contains(id)) {
+      step.action = live == nullptr && want_.expected.contains(id) ? Action::await : Action::skip;
+      if (cluster_.inventory.contains(id)) plan_.inventory[id] = cluster_.inventory.at(id);
       if (live != nullptr) wanted_uids_.insert(live->uid());
       plan_.steps.push_back(std::move(step));
       return;
     }
     InventoryEntry& entry = plan_.inventory[id];
-    if (const auto listed = snapshot_.inventory.find(id); listed != snapshot_.inventory.end()) entry = listed->second;
-    if (const auto unreadable = snapshot_.unreadable.find(id); unreadable != snapshot_.unreadable.end()) {
+    if (const auto listed = cluster_.inventory.find(id); listed != cluster_.inventory.end()) entry = listed->second;
+    if (const auto unreadable = cluster_.unreadable.find(id); unreadable != cluster_.unreadable.end()) {
       judge_unreadable(step, unreadable->second);
     } else if (live != nullptr && !is_going(*live)) {
       judge_existing(step, *live);
       wanted_uids_.insert(live->uid());
-    } else if (intent_.partial.contains(id)) {
+    } else if (want_.partial.contains(id)) {
       plan_.problems.push_back(
           manifest.problem("--sa-annotation names it, but it is in neither the manifests nor the cluster",
                            "Check its name and namespace. An annotation is remembered until you pass NAME:KEY-."));
@@ -94,12 +93,12 @@ class Drafter {
       step.check = Check::due;
     }
     if (step.action == Action::create) entry.finished.clear();
-    if (intent_.faulty.contains(id)) step.check = Check::not_needed;
+    if (want_.faulty.contains(id)) step.check = Check::not_needed;
     plan_.steps.push_back(std::move(step));
   }
 
   [[nodiscard]] bool is_going(const Object& live) const {
-    const Object* its_namespace = snapshot_.find(kinds::namespace_id(live.id().ns));
+    const Object* its_namespace = cluster_.find(kinds::namespace_id(live.id().ns));
     return live.terminating() || (its_namespace != nullptr && its_namespace->terminating());
   }
 
@@ -110,9 +109,9 @@ class Drafter {
 
     if (!marks.adopted) step.hand_edits = hand_edits(live, step.object);
     if (options_.revert_edits && !step.hand_edits.empty()) {
-      step.claim = Claim::hand_edits;
+      step.claim = FieldTakeover::hand_edits;
       step.hand_edits.clear();
-    } else if (marks.app_id == snapshot_.app_id && marks.digest == step.marks.digest &&
+    } else if (marks.app_id == cluster_.app_id && marks.digest == step.marks.digest &&
                owns_all_fields(live.body(), step.object.body())) {
       step.action = Action::keep;
       step.check = Check::not_needed;
@@ -121,23 +120,23 @@ class Drafter {
 
   void judge_existing(Step& step, const Object& live) {
     const Marks marks = marks_of(live);
-    const bool takes_over = options_.take_over && !intent_.partial.contains(live.id());
+    const bool takes_over = options_.take_over && !want_.partial.contains(live.id());
     step.check = Check::due;
     // Under the flag alone, nothing that holds data is replaced.
     const bool holds_data = live.is(kinds::claim) || live.is(kinds::volume);
-    if (!holds_data || options_.on_change == OnChange::skip) step.handling.on_change = options_.on_change;
-    if (is_own(live, options_.app, snapshot_) && (!marks.adopted || !takes_over)) {
+    if (!holds_data || options_.update == UpdateStrategy::skip) step.policy.update = options_.update;
+    if (is_own(live, options_.app, cluster_) && (!marks.adopted || !takes_over)) {
       judge_own(step, live);
       return;
     }
-    step.heritage = heritage_of(live.id());
-    step.claim = takes_over ? Claim::earlier_tool : Claim::nothing;
-    step.marks.adopted = !takes_over && !step.heritage;
+    step.previous_owner = previous_owner_of(live.id());
+    step.claim = takes_over ? FieldTakeover::earlier_tool : FieldTakeover::nothing;
+    step.marks.adopted = !takes_over && !step.previous_owner;
     step.action = step.marks.adopted ? Action::adopt : Action::take_over;
-    if (step.heritage) return;
+    if (step.previous_owner) return;
     std::string owner;
-    if (marks.present() && marks.app_id != snapshot_.app_id) owner = "the app " + marks.owner;
-    if (const auto tool = snapshot_.other_tools.find(live.id()); tool != snapshot_.other_tools.end()) {
+    if (marks.present() && marks.app_id != cluster_.app_id) owner = "the app " + marks.owner;
+    if (const auto tool = cluster_.other_tools.find(live.id()); tool != cluster_.other_tools.end()) {
       owner = tool->second;
     }
     if (owner.empty()) return;
@@ -154,46 +153,46 @@ class Drafter {
         "--take-over takes a Helm release's objects; a kapp app is taken over by deploying under its name."));
   }
 
-  [[nodiscard]] std::optional<Heritage> heritage_of(const ObjectId& id) const {
-    const auto found = snapshot_.inherited.find(id);
-    return found == snapshot_.inherited.end() ? std::nullopt : std::optional(found->second);
+  [[nodiscard]] std::optional<PreviousOwner> previous_owner_of(const ObjectId& id) const {
+    const auto found = cluster_.previous_owners.find(id);
+    return found == cluster_.previous_owners.end() ? std::nullopt : std::optional(found->second);
   }
 
-  void judge_unreadable(Step& step, const Refusal& refusal) {
-    const bool repairable = refusal.is(Cause::webhook_down) && snapshot_.inventory.contains(step.id()) &&
-                            std::ranges::any_of(intent_.manifests, [&](const Object& each) {
-                              return kinds::is_about_backend_of(each, refusal.message);
+  void judge_unreadable(Step& step, const ApiError& error) {
+    const bool repairable = error.is(Reason::webhook_down) && cluster_.inventory.contains(step.id()) &&
+                            std::ranges::any_of(want_.manifests, [&](const Object& each) {
+                              return kinds::is_about_backend_of(each, error.message);
                             });
     if (repairable) {
       step.action = Action::update;
       step.check = Check::deferred;
       step.note = "its conversion webhook is down";
-    } else if (options_.preview && refusal.is(Cause::denied)) {
+    } else if (options_.preview && error.is(Reason::denied)) {
       step.action = Action::unknown;
       step.note = "you may not read it";
     } else {
-      cannot_read(step.object, refusal);
+      cannot_read(step.object, error);
     }
   }
 
   void add_leaving(const Object& named) {
     const ObjectId& id = named.id();
-    const Resource* resource = snapshot_.catalog.preferred(id.group_kind());
+    const ApiResource* resource = cluster_.discovery.preferred(id.group_kind());
     if (resource == nullptr) {
-      if (snapshot_.catalog.unavailable().contains(id.group)) {
-        cannot_remove(named, {Cause::transient, "the API server for " + id.group + " does not answer"});
+      if (cluster_.discovery.unavailable().contains(id.group)) {
+        cannot_remove(named, {Reason::transient, "the API server for " + id.group + " does not answer"});
       }
       return;
     }
-    if (const auto unreadable = snapshot_.unreadable.find(id); unreadable != snapshot_.unreadable.end()) {
+    if (const auto unreadable = cluster_.unreadable.find(id); unreadable != cluster_.unreadable.end()) {
       cannot_remove(named, unreadable->second);
       return;
     }
-    const Object* live = snapshot_.find(id);
+    const Object* live = cluster_.find(id);
     // Two API groups can serve one object, and it may just have moved from one to the other.
     if (live == nullptr || (!live->uid().empty() && wanted_uids_.contains(live->uid()))) return;
     const bool of_app = options_.goal != Goal::delete_objects;
-    if (of_app && live->label(app_label) != snapshot_.app_id && !heritage_of(id)) {
+    if (of_app && live->label(app_label) != cluster_.app_id && !previous_owner_of(id)) {
       plan_.warnings.push_back(named.problem("it no longer carries this app's label, so it is left alone"));
       return;
     }
@@ -201,12 +200,12 @@ class Drafter {
               .object = *live,
               .resource = *resource,
               .marks = of_app ? marks_of(*live) : Marks{},
-              .heritage = heritage_of(id),
-              .handling = {.awaited = options_.wait}};
+              .previous_owner = previous_owner_of(id),
+              .policy = {.awaited = options_.wait}};
     if (step.marks.adopted) {
-      step.action = Action::release;
+      step.action = Action::orphan;
       step.note = "it was adopted";
-      if (const auto keys = intent_.unset.find(id); keys != intent_.unset.end()) {
+      if (const auto keys = want_.unset.find(id); keys != want_.unset.end()) {
         step.unset = keys->second;
         step.note = "without " + join(step.unset, ", ");
       }
@@ -216,68 +215,69 @@ class Drafter {
   }
 
   // It stays in the inventory, so that a later run can deal with it.
-  void cannot_remove(const Object& named, const Refusal& refusal) {
+  void cannot_remove(const Object& named, const ApiError& error) {
     plan_.inventory[named.id()] = {};
     if (options_.goal == Goal::deploy) {
-      plan_.warnings.push_back(named.problem("it left the manifests, but cannot be pruned now: " + refusal.message));
+      plan_.warnings.push_back(named.problem("it left the manifests, but cannot be pruned now: " + error.message));
     } else {
-      cannot_read(named, refusal);
+      cannot_read(named, error);
     }
   }
 
-  void cannot_read(const Object& object, const Refusal& refusal) {
-    (refusal.is(Cause::denied) ? plan_.denials : plan_.problems)
-        .push_back(object.problem("cannot read it: " + refusal.message, refusal.hint));
+  void cannot_read(const Object& object, const ApiError& error) {
+    (error.is(Reason::denied) ? plan_.denials : plan_.problems)
+        .push_back(object.problem("cannot read it: " + error.message, error.hint));
   }
 
-  void check_home() {
-    for (const Object& manifest : intent_.manifests) {
+  void check_record_namespace() {
+    for (const Object& manifest : want_.manifests) {
       if (manifest.id() == record_id(options_.app)) {
         plan_.problems.push_back(manifest.problem("this is the name of the app's own record"));
       }
     }
     const ObjectId home = kinds::namespace_id(options_.app.ns);
-    const Object* live = snapshot_.find(home);
+    const Object* live = cluster_.find(home);
     if (live != nullptr && live->terminating()) {
       plan_.problems.push_back({.message = fmt::format("the app's namespace, {}, is being deleted", home.name),
                                 .hint = "Deploy again once it is gone."});
-    } else if (snapshot_.known_absent(home) && !plan_.inventory.contains(home)) {
+    } else if (cluster_.known_absent(home) && !plan_.inventory.contains(home)) {
       plan_.problems.push_back({.message = fmt::format("the app's namespace, {}, does not exist", home.name),
                                 .hint = "Create it, add it to the manifests, or choose another with -n."});
     }
   }
 
-  const Intent& intent_;
+  const DesiredState& want_;
   const Options& options_;
-  const Snapshot& snapshot_;
+  const ClusterState& cluster_;
   Plan plan_;
   std::set<std::string> wanted_uids_;
 };
 
 }  // namespace
 
-void recover_app(const AppName& app, Snapshot& snapshot) {
-  for (const auto& [id, live] : snapshot.live) {
+void recover_app(const AppName& app, ClusterState& cluster) {
+  for (const auto& [id, live] : cluster.live) {
     const Marks marks = marks_of(live);
-    if (!marks.present() || marks.owner != app.str() || Owners(live.body()).only(field_manager).empty()) continue;
-    if (snapshot.inventory.empty()) snapshot.app_id = marks.app_id;
-    if (marks.app_id == snapshot.app_id) snapshot.inventory[id] = {};
+    if (!marks.present() || marks.owner != app.str() || FieldManagers(live.body()).only(field_manager).empty())
+      continue;
+    if (cluster.inventory.empty()) cluster.app_id = marks.app_id;
+    if (marks.app_id == cluster.app_id) cluster.inventory[id] = {};
   }
 }
 
-bool is_own(const Object& live, const AppName& app, const Snapshot& snapshot) {
+bool is_own(const Object& live, const AppName& app, const ClusterState& cluster) {
   const Marks marks = marks_of(live);
-  if (marks.owner == app.str() && !Owners(live.body()).only(field_manager).empty()) return true;
-  return snapshot.inventory.contains(live.id()) && marks.app_id == snapshot.app_id;
+  if (marks.owner == app.str() && !FieldManagers(live.body()).only(field_manager).empty()) return true;
+  return cluster.inventory.contains(live.id()) && marks.app_id == cluster.app_id;
 }
 
-Plan draft(const Intent& intent, const Snapshot& snapshot) { return Drafter(intent, snapshot).run(); }
+Plan draft(const DesiredState& want, const ClusterState& cluster) { return Drafter(want, cluster).run(); }
 
-void refine(Plan& draft, const Snapshot& snapshot) {
+void refine(Plan& draft, const ClusterState& cluster) {
   for (Step& step : draft.steps) {
-    if (const Object* whole = snapshot.find(step.id()); whole != nullptr && step.live) step.live = *whole;
+    if (const Object* whole = cluster.find(step.id()); whole != nullptr && step.live) step.live = *whole;
   }
-  note_autoscalers(draft, snapshot);
+  note_autoscalers(draft, cluster);
 }
 
 }  // namespace davit::plan

@@ -24,7 +24,7 @@ using Inventory = std::map<ObjectId, InventoryEntry>;
 
 struct DryRun {
   Object applied;  // What the object would become, unless there is a refusal.
-  Refusal refusal;
+  ApiError error;
 };
 
 // What deleting a Namespace or a CRD would take with it.
@@ -34,13 +34,13 @@ struct Contents {
 };
 
 // Why an object without davit's marks is the app's all the same.
-struct Heritage {
+struct PreviousOwner {
   std::string from;        // Such as "kapp".
   bool is_record = false;  // That tool's own record of the app.
 };
 
-struct Snapshot {
-  Catalog catalog;
+struct ClusterState {
+  Discovery discovery;
   std::string app_id;
   bool has_record = false;
   Inventory inventory;
@@ -48,10 +48,10 @@ struct Snapshot {
   // An object that was sought is either live, unreadable, or known to be absent.
   std::set<ObjectId> sought;
   std::map<ObjectId, Object> live;  // Often only the metadata.
-  std::map<ObjectId, Refusal> unreadable;
+  std::map<ObjectId, ApiError> unreadable;
   std::map<ObjectId, std::string> other_tools;  // Such as "the Helm release shop/web".
 
-  std::map<ObjectId, Heritage> inherited;
+  std::map<ObjectId, PreviousOwner> previous_owners;
 
   // Filled only where the draft of the plan asks for them; see questions.hpp.
   std::map<ObjectId, DryRun> dry_runs;
@@ -59,7 +59,7 @@ struct Snapshot {
   std::optional<rbac::Principal> caller;
   bool is_administrator = false;
   std::optional<Objects> storage_classes;
-  Objects bystanders;              // What the censuses found, whoever's it is.
+  Objects related_objects;         // What the censuses found, whoever's it is.
   std::vector<ObjectId> unlisted;  // The kinds, each in a namespace or in none, that a census could not list.
 
   [[nodiscard]] const Object* find(const ObjectId& id) const {

@@ -13,7 +13,7 @@ namespace davit::plan {
 namespace {
 
 void release(Step& step, std::string why) {
-  step.action = Action::release;
+  step.action = Action::orphan;
   step.note = std::move(why);
 }
 
@@ -46,8 +46,8 @@ void spare_named(Plan& plan) {
   }
 }
 
-void spare_holders(Plan& plan, const Intent& intent) {
-  std::set<ObjectId> staying = intent.skipped;
+void spare_holders(Plan& plan, const DesiredState& want) {
+  std::set<ObjectId> staying = want.skipped;
   for (const auto& [id, entry] : plan.inventory) staying.insert(id);
   for (const Step& step : plan.steps) {
     if (step.action == Action::remove) staying.erase(step.id());
@@ -55,8 +55,8 @@ void spare_holders(Plan& plan, const Intent& intent) {
   std::map<ObjectId, std::string> held;
   if (plan.options.goal == Goal::deploy) held[kinds::namespace_id(plan.options.app.ns)] = "the app's record";
   for (const ObjectId& id : staying) {
-    const Resource* resource = intent.catalog.preferred(id.group_kind());
-    if (resource == nullptr && !intent.catalog.unavailable().contains(id.group)) continue;
+    const ApiResource* resource = want.discovery.preferred(id.group_kind());
+    if (resource == nullptr && !want.discovery.unavailable().contains(id.group)) continue;
     held.try_emplace(kinds::namespace_id(id.ns), id.str(id.ns) + ", which stays");
     if (resource != nullptr) held.try_emplace(kinds::definition_id(*resource), id.str() + ", which stays");
   }
@@ -66,12 +66,12 @@ void spare_holders(Plan& plan, const Intent& intent) {
   }
 }
 
-void spare_foreign_contents(Plan& plan, const Snapshot& snapshot) {
-  const Foreigners foreigners(plan, snapshot.catalog);
+void spare_foreign_contents(Plan& plan, const ClusterState& cluster) {
+  const ForeignObjects foreign_objects(plan, cluster.discovery);
   for (Step& step : plan.steps) {
-    const auto contents = snapshot.contents.find(step.id());
-    if (step.action != Action::remove || contents == snapshot.contents.end()) continue;
-    const std::vector<std::string> foreign = foreigners.in(step.id(), contents->second);
+    const auto contents = cluster.contents.find(step.id());
+    if (step.action != Action::remove || contents == cluster.contents.end()) continue;
+    const std::vector<std::string> foreign = foreign_objects.in(step.id(), contents->second);
     const std::string reason = reason_to_keep(foreign, contents->second);
     if (reason.empty()) continue;
     if (foreign.empty()) {
@@ -89,7 +89,7 @@ void spare_foreign_contents(Plan& plan, const Snapshot& snapshot) {
   }
 }
 
-void note_claims(Plan& plan, const Snapshot& snapshot) {
+void note_claims(Plan& plan, const ClusterState& cluster) {
   for (const Step& step : plan.steps) {
     if (step.action != Action::remove || !step.object.is(kinds::stateful_set)) continue;
     if (kinds::deletes_claims(step.object)) {
@@ -97,7 +97,7 @@ void note_claims(Plan& plan, const Snapshot& snapshot) {
           step.object.problem("its claims, with their data, are deleted with it, as its retention policy says"));
     }
     std::vector<std::string> names;
-    for (const Object& each : snapshot.bystanders) {
+    for (const Object& each : cluster.related_objects) {
       if (kinds::leaves_claim(step.object, each) && !plan.inventory.contains(each.id())) {
         names.push_back(each.id().name);
       }
@@ -111,18 +111,18 @@ void note_claims(Plan& plan, const Snapshot& snapshot) {
 
 }  // namespace
 
-void spare_what_must_stay(Plan& plan, const Intent& intent, const Snapshot& snapshot) {
+void spare_what_must_stay(Plan& plan, const DesiredState& want, const ClusterState& cluster) {
   if (plan.count(Action::remove) == 0) return;
   spare_system_namespaces(plan);
-  for (const graph::Node node : identity_of_caller(plan, snapshot)) release(plan.steps[node], "you act through it");
+  for (const graph::Node node : identity_of_caller(plan, cluster)) release(plan.steps[node], "you act through it");
   for (const auto& [node, user] : identity_of_released(plan)) {
     release(plan.steps[node], user.str() + ", which stays, acts through it");
   }
   spare_named(plan);
-  spare_holders(plan, intent);
-  spare_foreign_contents(plan, snapshot);
-  note_claims(plan, snapshot);
-  check_accounts_in_use(plan, snapshot);
+  spare_holders(plan, want);
+  spare_foreign_contents(plan, cluster);
+  note_claims(plan, cluster);
+  check_accounts_in_use(plan, cluster);
 }
 
 }  // namespace davit::plan

@@ -5,6 +5,6 @@
 
 namespace davit::plan {
 
-void spare_what_must_stay(Plan& plan, const Intent& intent, const Snapshot& snapshot);
+void spare_what_must_stay(Plan& plan, const DesiredState& want, const ClusterState& cluster);
 
 }  // namespace davit::plan

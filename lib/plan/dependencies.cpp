@@ -154,30 +154,31 @@ void finalizer_inputs(const ObjectSet& set, Rules& rules) {
 
 }  // namespace
 
-std::vector<graph::Rule> needs_on_deploy(const Objects& objects, const Catalog& catalog) {
-  const ObjectSet set(objects, catalog);
+std::vector<graph::Rule> deploy_dependencies(const Objects& objects, const Discovery& discovery) {
+  const ObjectSet set(objects, discovery);
   Rules rules;
   declared(set, rules, Strength::hard);
   for (const auto source : {namespaces, definitions, named_accounts, bindings_and_tokens, all_identities, references,
-                            aggregated_apis, webhook_needs, pod_constraints}) {
+                            aggregated_apis, webhook_dependencies, pod_constraints}) {
     source(set, rules);
   }
   return rules;
 }
 
-std::vector<graph::Rule> needs_on_delete(const Objects& objects, const Catalog& catalog) {
-  const ObjectSet set(objects, catalog);
+std::vector<graph::Rule> delete_dependencies(const Objects& objects, const Discovery& discovery) {
+  const ObjectSet set(objects, discovery);
   Rules rules;
   // Live objects can come from different deploys. A loop among them must not make an app impossible to delete.
   declared(set, rules, Strength::inferred);
-  for (const auto source : {namespaces, definitions, named_accounts, bindings_and_tokens, all_identities, controllers,
-                            references, aggregated_apis, webhook_needs, guards, finalizer_inputs, pod_constraints}) {
+  for (const auto source :
+       {namespaces, definitions, named_accounts, bindings_and_tokens, all_identities, controllers, references,
+        aggregated_apis, webhook_dependencies, guards, finalizer_inputs, pod_constraints}) {
     source(set, rules);
   }
   return rules;
 }
 
-Diagnostics check_declared_needs(const Objects& objects, const std::set<ObjectId>& skipped) {
+Diagnostics check_depends_on(const Objects& objects, const std::set<ObjectId>& skipped) {
   std::set<ObjectId> known = ids_of(objects);
   known.insert(skipped.begin(), skipped.end());
   Diagnostics problems;

@@ -11,10 +11,10 @@
 namespace davit::plan {
 
 // In each rule, `then` needs `first`; the nodes are positions in `objects`. They come strongest first.
-std::vector<graph::Rule> needs_on_deploy(const Objects& objects, const Catalog& catalog);
-std::vector<graph::Rule> needs_on_delete(const Objects& objects, const Catalog& catalog);
+std::vector<graph::Rule> deploy_dependencies(const Objects& objects, const Discovery& discovery);
+std::vector<graph::Rule> delete_dependencies(const Objects& objects, const Discovery& discovery);
 
 // What is wrong with the depends-on annotations. Their targets may also be among `skipped`.
-Diagnostics check_declared_needs(const Objects& objects, const std::set<ObjectId>& skipped);
+Diagnostics check_depends_on(const Objects& objects, const std::set<ObjectId>& skipped);
 
 }  // namespace davit::plan

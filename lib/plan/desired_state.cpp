@@ -3,7 +3,6 @@
 #include <array>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
 #include "kinds/builtin.hpp"
@@ -53,23 +52,23 @@ Object place(Object document, bool namespaced, const Options& options, Diagnosti
   return Object(std::move(body), source);
 }
 
-Diagnostic unserved(const Object& object, const Catalog& catalog) {
+Diagnostic unserved(const Object& object, const Discovery& discovery) {
   const ObjectId& id = object.id();
   const std::string message =
-      fmt::format("{} is not served by this cluster ({})", object.api_version(), catalog.server_version);
-  if (catalog.unavailable().contains(id.group)) {
+      fmt::format("{} is not served by this cluster ({})", object.api_version(), discovery.server_version);
+  if (discovery.unavailable().contains(id.group)) {
     return object.problem(fmt::format("the API server for {} does not answer", id.group),
                           "See: kubectl get apiservices");
   }
   if (const auto removal = kinds::removal_of(object.api_version(), id.kind)) {
     return object.problem(message,
-                          fmt::format("It was removed in {}; {} replaces it.", removal->release, removal->replacement));
+                          fmt::format("It was removed in {}; {} replaces it.", removal->version, removal->replacement));
   }
-  if (const Resource* other = catalog.preferred(id.group_kind())) {
+  if (const ApiResource* other = discovery.preferred(id.group_kind())) {
     return object.problem(message, fmt::format("It serves {} as {}.", id.kind, other->api_version()));
   }
   std::vector<std::string> siblings;
-  for (const Resource& resource : catalog.all_preferred()) {
+  for (const ApiResource& resource : discovery.all_preferred()) {
     if (resource.group == id.group) siblings.push_back(resource.kind);
     if (lower(resource.kind) != lower(id.kind)) continue;
     return object.problem(message, fmt::format("Did you mean {} of {}?", resource.kind, resource.api_version()));
@@ -80,37 +79,37 @@ Diagnostic unserved(const Object& object, const Catalog& catalog) {
   }
   if (kinds::is_custom(id)) hints.emplace_back("Install its CustomResourceDefinition, or add that to the manifests.");
   return object.problem(
-      fmt::format("this cluster ({}) has no kind {} in {}", catalog.server_version, id.kind, object.api_version()),
+      fmt::format("this cluster ({}) has no kind {} in {}", discovery.server_version, id.kind, object.api_version()),
       join(hints, "\n"));
 }
 
-void set_aside(Intent& intent, const Object& object) {
-  if (!intent.skipped.insert(object.id()).second) return;
-  Diagnostic diagnostic = unserved(object, intent.catalog);
-  const bool unavailable = intent.catalog.unavailable().contains(object.id().group);
-  if (intent.options.goal != Goal::deploy) {
+void set_aside(DesiredState& want, const Object& object) {
+  if (!want.skipped.insert(object.id()).second) return;
+  Diagnostic diagnostic = unserved(object, want.discovery);
+  const bool unavailable = want.discovery.unavailable().contains(object.id().group);
+  if (want.options.goal != Goal::deploy) {
     // No object can exist of a kind that the cluster does not have.
-    if (unavailable) intent.problems.push_back(std::move(diagnostic));
-  } else if (intent.options.skip_unserved) {
+    if (unavailable) want.problems.push_back(std::move(diagnostic));
+  } else if (want.options.skip_unserved) {
     diagnostic.message += "; skipped";
-    intent.warnings.push_back(std::move(diagnostic));
+    want.warnings.push_back(std::move(diagnostic));
   } else {
     diagnostic.hint += std::string(diagnostic.hint.empty() ? "" : "\n") +
                        "Fix or remove it, or pass --skip-unserved to deploy the rest.";
-    intent.problems.push_back(std::move(diagnostic));
+    want.problems.push_back(std::move(diagnostic));
   }
 }
 
 // Manifests are applied as written, so a subject does not follow its account. That is easy to miss.
-void warn_of_stranded_subjects(Intent& intent, const std::map<ObjectId, std::size_t>& known) {
-  for (const Object& object : intent.manifests) {
+void warn_of_stranded_subjects(DesiredState& want, const std::map<ObjectId, std::size_t>& known) {
+  for (const Object& object : want.manifests) {
     if (!kinds::is_binding(object.id())) continue;
     for (const rbac::Subject& subject : rbac::subjects_of(object)) {
       const auto account = rbac::account_of(subject.name);
       if (!account || known.contains(*account)) continue;
-      const ObjectId moved = make_id(kinds::service_account, destination(intent.options, account->ns), account->name);
+      const ObjectId moved = make_id(kinds::service_account, destination(want.options, account->ns), account->name);
       if (!known.contains(moved)) continue;
-      intent.warnings.push_back(
+      want.warnings.push_back(
           object.problem(fmt::format("it grants to {}, but that account is moved to {}", account->str(), moved.ns),
                          "Subjects are not moved; change the namespace in the binding."));
     }
@@ -119,51 +118,52 @@ void warn_of_stranded_subjects(Intent& intent, const std::map<ObjectId, std::siz
 
 }  // namespace
 
-std::string_view name_of(OnChange strategy) {
+std::string_view name_of(UpdateStrategy strategy) {
   constexpr std::array names{"", "fallback-on-replace", "always-replace", "skip"};
   return names.at(static_cast<std::size_t>(strategy));
 }
 
-std::optional<OnChange> on_change_named(std::string_view name) {
-  for (const OnChange each : {OnChange::update, OnChange::replace_if_immutable, OnChange::replace, OnChange::skip}) {
+std::optional<UpdateStrategy> update_strategy_named(std::string_view name) {
+  for (const UpdateStrategy each :
+       {UpdateStrategy::update, UpdateStrategy::replace_if_immutable, UpdateStrategy::replace, UpdateStrategy::skip}) {
     if (name_of(each) == name) return each;
   }
   return std::nullopt;
 }
 
-Intent make_intent(Options options, Objects documents, const Catalog& served) {
-  Intent intent{.options = std::move(options), .catalog = served};
-  const bool deploying = intent.options.goal == Goal::deploy;
-  if (deploying) kinds::add_defined_kinds(intent.catalog, documents);
-  const Catalog assumed = kinds::assumed_catalog(documents);
+DesiredState make_desired_state(Options options, Objects documents, const Discovery& served) {
+  DesiredState want{.options = std::move(options), .discovery = served};
+  const bool deploying = want.options.goal == Goal::deploy;
+  if (deploying) kinds::add_defined_kinds(want.discovery, documents);
+  const Discovery assumed = kinds::assumed_discovery(documents);
 
   std::map<ObjectId, std::size_t> known;
   for (Object& document : documents) {
     const GroupKind kind = document.id().group_kind();
-    const Resource* any_version = intent.catalog.preferred(kind);
+    const ApiResource* any_version = want.discovery.preferred(kind);
     const bool is_served =
-        deploying ? intent.catalog.find(kind, version_of(document.api_version())) != nullptr : any_version != nullptr;
+        deploying ? want.discovery.find(kind, version_of(document.api_version())) != nullptr : any_version != nullptr;
     const bool namespaced = (any_version != nullptr ? any_version : assumed.preferred(kind))->namespaced;
 
-    const std::size_t problems_before = intent.problems.size();
-    Object object = place(std::move(document), namespaced, intent.options, intent.problems);
+    const std::size_t problems_before = want.problems.size();
+    Object object = place(std::move(document), namespaced, want.options, want.problems);
     if (!is_served) {
-      set_aside(intent, object);
+      set_aside(want, object);
       continue;
     }
-    if (deploying) object = kinds::prepare(std::move(object), intent.problems);
-    if (intent.problems.size() > problems_before) intent.faulty.insert(object.id());
+    if (deploying) object = kinds::normalize(std::move(object), want.problems);
+    if (want.problems.size() > problems_before) want.faulty.insert(object.id());
 
-    const auto [first, is_new] = known.try_emplace(object.id(), intent.manifests.size());
+    const auto [first, is_new] = known.try_emplace(object.id(), want.manifests.size());
     if (is_new) {
-      intent.manifests.push_back(std::move(object));
-    } else if (const Object& earlier = intent.manifests[first->second]; deploying && earlier.body() != object.body()) {
-      intent.problems.push_back(
+      want.manifests.push_back(std::move(object));
+    } else if (const Object& earlier = want.manifests[first->second]; deploying && earlier.body() != object.body()) {
+      want.problems.push_back(
           object.problem("it is also defined, differently, at " + earlier.source().str(), "Keep one of them."));
     }
   }
-  if (deploying) warn_of_stranded_subjects(intent, known);
-  return intent;
+  if (deploying) warn_of_stranded_subjects(want, known);
+  return want;
 }
 
 }  // namespace davit::plan

@@ -19,11 +19,11 @@ enum class Goal : std::uint8_t {
 };
 
 // What is done when the manifest differs from the object.
-enum class OnChange : std::uint8_t { update, replace_if_immutable, replace, skip };
+enum class UpdateStrategy : std::uint8_t { update, replace_if_immutable, replace, skip };
 
 // By kapp's names for them.
-std::optional<OnChange> on_change_named(std::string_view name);
-std::string_view name_of(OnChange strategy);
+std::optional<UpdateStrategy> update_strategy_named(std::string_view name);
+std::string_view name_of(UpdateStrategy strategy);
 
 struct Options {
   Goal goal = Goal::deploy;
@@ -38,7 +38,7 @@ struct Options {
   bool delete_foreign = false;
   bool take_over = false;
   bool revert_edits = false;
-  OnChange on_change = OnChange::update;
+  UpdateStrategy update = UpdateStrategy::update;
   std::optional<bool> guard;  // None to go on as before.
   std::vector<AnnotationEdit> annotation_edits;
   std::map<std::string, std::string> record_labels;
@@ -46,9 +46,9 @@ struct Options {
   [[nodiscard]] const std::string& usual_ns() const { return default_ns.empty() ? app.ns : default_ns; }
 };
 
-struct Intent {
+struct DesiredState {
   Options options;
-  Catalog catalog;  // The cluster's kinds, and those that the manifests define.
+  Discovery discovery;  // The cluster's kinds, and those that the manifests define.
   Objects manifests;
   std::set<ObjectId> skipped;    // In the manifests but not served: neither applied nor pruned.
   std::set<ObjectId> faulty;     // Among `manifests`, with a problem that makes a dry run pointless.
@@ -63,6 +63,6 @@ struct Intent {
 };
 
 // Gives each document its namespace, prepares it for applying, merges duplicates and sets aside what is not served.
-Intent make_intent(Options options, Objects documents, const Catalog& served);
+DesiredState make_desired_state(Options options, Objects documents, const Discovery& served);
 
 }  // namespace davit::plan

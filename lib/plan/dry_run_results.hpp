@@ -6,6 +6,6 @@
 namespace davit::plan {
 
 // The plan must be in order, because a refusal may be due to a step that comes first.
-void apply_verdicts(Plan& plan, const Snapshot& snapshot);
+void read_dry_runs(Plan& plan, const ClusterState& cluster);
 
 }  // namespace davit::plan

@@ -1,7 +1,5 @@
 #include "plan/foreign_objects.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/names.hpp"
@@ -13,7 +11,7 @@ const std::vector<Json>& owners_of(const Object& object) { return list_at(object
 
 }  // namespace
 
-Foreigners::Foreigners(const Plan& plan, const Catalog& catalog) : plan_(plan), catalog_(catalog) {
+ForeignObjects::ForeignObjects(const Plan& plan, const Discovery& discovery) : plan_(plan), discovery_(discovery) {
   for (const Step& step : plan.steps) {
     if (step.action != Action::remove) continue;
     deleted_.insert(step.id());
@@ -21,13 +19,13 @@ Foreigners::Foreigners(const Plan& plan, const Catalog& catalog) : plan_(plan), 
   }
 }
 
-bool Foreigners::goes_with_plan(const Object& object) const {
+bool ForeignObjects::goes_with_plan(const Object& object) const {
   return deleted_uids_.contains(object.uid()) || std::ranges::any_of(owners_of(object), [&](const Json& owner) {
            return deleted_uids_.contains(text_at(owner, "uid"));
          });
 }
 
-bool Foreigners::is_harmless_in_namespace(const Object& object) const {
+bool ForeignObjects::is_harmless_in_namespace(const Object& object) const {
   const ObjectId& id = object.id();
   const bool stores_app =
       !plan_.app_id.empty() &&
@@ -37,13 +35,13 @@ bool Foreigners::is_harmless_in_namespace(const Object& object) const {
   if (id.is(kinds::endpoints) && deleted_.contains(make_id(kinds::service, id.ns, id.name))) return true;
   // An owner in the same Namespace is judged in its own right; if it is gone, this is garbage not yet collected.
   return !owners_of(object).empty() && std::ranges::all_of(owners_of(object), [&](const Json& owner) {
-    const Resource* resource =
-        catalog_.preferred(GroupKind{group_of(text_at(owner, "apiVersion")), text_at(owner, "kind")});
+    const ApiResource* resource =
+        discovery_.preferred(GroupKind{group_of(text_at(owner, "apiVersion")), text_at(owner, "kind")});
     return resource == nullptr || resource->namespaced;
   });
 }
 
-std::vector<std::string> Foreigners::in(const ObjectId& container, const Contents& contents) const {
+std::vector<std::string> ForeignObjects::in(const ObjectId& container, const Contents& contents) const {
   const bool is_namespace = container.is(kinds::name_space);
   std::vector<std::string> names;
   for (const Object& object : contents.objects) {

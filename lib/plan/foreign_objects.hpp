@@ -14,9 +14,9 @@ constexpr std::string_view record_label = "davit/record";
 constexpr std::string_view inventory_label = "davit/inventory";
 constexpr std::string_view revision_label = "davit/revision";
 
-class Foreigners {
+class ForeignObjects {
  public:
-  Foreigners(const Plan& plan, const Catalog& catalog);
+  ForeignObjects(const Plan& plan, const Discovery& discovery);
 
   // The names of the objects that deleting `container` would take from someone else.
   [[nodiscard]] std::vector<std::string> in(const ObjectId& container, const Contents& contents) const;
@@ -28,7 +28,7 @@ class Foreigners {
   [[nodiscard]] bool is_harmless_in_namespace(const Object& object) const;
 
   const Plan& plan_;
-  const Catalog& catalog_;
+  const Discovery& discovery_;
   std::set<ObjectId> deleted_;
   std::set<std::string> deleted_uids_;
 };

@@ -25,8 +25,8 @@ std::set<ObjectId> with_namespaces(std::set<ObjectId> guarded) {
 
 }  // namespace
 
-Objects guards_for(const Objects& manifests, const Catalog& catalog) {
-  const ObjectSet set(manifests, catalog);
+Objects guards_for(const Objects& manifests, const Discovery& discovery) {
+  const ObjectSet set(manifests, discovery);
   Objects guards;
   for (const auto& [kind, resources] : set.custom_kinds()) {
     std::set<ObjectId> operators;

@@ -7,6 +7,6 @@
 namespace davit::plan {
 
 // A policy and a binding for each custom resource that names an account.
-Objects guards_for(const Objects& manifests, const Catalog& catalog);
+Objects guards_for(const Objects& manifests, const Discovery& discovery);
 
 }  // namespace davit::plan

@@ -21,10 +21,10 @@ bool changes(const Step& step, const std::string& key) {
          std::ranges::any_of(step.changes, [&](const diff::Change& change) { return contains(change.path, key); });
 }
 
-std::vector<std::string> in_need_of_restart(const Plan& plan, const Snapshot& snapshot, const ObjectId& account) {
+std::vector<std::string> in_need_of_restart(const Plan& plan, const ClusterState& cluster, const ObjectId& account) {
   const auto runs_as_it = [&](const Object& each) { return kinds::accounts_named_by(each).front().account == account; };
   std::set<ObjectId> workloads;
-  for (const Object& each : snapshot.bystanders) {
+  for (const Object& each : cluster.related_objects) {
     if (kinds::is_running(each) && runs_as_it(each)) workloads.insert(kinds::workload_of(each));
   }
   for (const Step& step : plan.steps) {
@@ -45,7 +45,7 @@ std::vector<std::string> in_need_of_restart(const Plan& plan, const Snapshot& sn
 
 }  // namespace
 
-void note_iam_links(Plan& plan, const Snapshot& snapshot) {
+void note_iam_links(Plan& plan, const ClusterState& cluster) {
   for (Step& step : plan.steps) {
     if (!step.object.is(kinds::service_account) || !step.writes()) continue;
     std::vector<std::string> kept = step.live ? keys_of_links(*step.live) : std::vector<std::string>{};
@@ -54,7 +54,7 @@ void note_iam_links(Plan& plan, const Snapshot& snapshot) {
         std::erase_if(kept, is_changed) > 0 || std::ranges::any_of(keys_of_links(step.object), is_changed);
     if (step.action == Action::adopt && !kept.empty()) step.note = "keeps " + join(kept, ", ");
     if (!relinked) continue;
-    const std::vector<std::string> names = in_need_of_restart(plan, snapshot, step.id());
+    const std::vector<std::string> names = in_need_of_restart(plan, cluster, step.id());
     if (names.empty()) continue;
     plan.warnings.push_back(step.object.problem(
         "its IAM link changes, which pods see only after a restart: " + some_of(names, 20),

@@ -6,6 +6,6 @@
 namespace davit::plan {
 
 // Notes the links that an adopted account keeps, and warns of the workloads that need a restart to see a new one.
-void note_iam_links(Plan& plan, const Snapshot& snapshot);
+void note_iam_links(Plan& plan, const ClusterState& cluster);
 
 }  // namespace davit::plan

@@ -7,8 +7,8 @@
 
 namespace davit::plan {
 
-ObjectSet::ObjectSet(const Objects& objects, const Catalog& catalog)
-    : objects_(objects), catalog_(catalog), rbac_(objects) {
+ObjectSet::ObjectSet(const Objects& objects, const Discovery& discovery)
+    : objects_(objects), discovery_(discovery), rbac_(objects) {
   for (graph::Node node = 0; node < objects.size(); ++node) {
     const ObjectId& id = objects[node].id();
     positions_.emplace(id, node);
@@ -23,7 +23,7 @@ Nodes ObjectSet::find(const ObjectId& id) const {
 }
 
 Nodes ObjectSet::definition(const GroupKind& kind) const {
-  const Resource* defined = resource(kind);
+  const ApiResource* defined = resource(kind);
   return defined == nullptr ? Nodes{} : find(kinds::definition_id(*defined));
 }
 
@@ -39,7 +39,7 @@ Nodes ObjectSet::backends(const ObjectId& service) const {
 
 Nodes ObjectSet::controllers(const GroupKind& kind) const {
   Nodes found;
-  const Resource* controlled = resource(kind);
+  const ApiResource* controlled = resource(kind);
   if (controlled == nullptr) return found;
   for (const graph::Node workload : workloads_) {
     const ObjectId account = kinds::accounts_named_by(objects_[workload]).front().account;

@@ -13,15 +13,15 @@ namespace davit::plan {
 
 using Nodes = std::vector<graph::Node>;
 
-// Objects are named by their position. The objects and the catalog must outlive the set.
+// Objects are named by their position. The objects and the discovery must outlive the set.
 class ObjectSet {
  public:
-  ObjectSet(const Objects& objects, const Catalog& catalog);
+  ObjectSet(const Objects& objects, const Discovery& discovery);
 
   [[nodiscard]] std::size_t size() const { return objects_.size(); }
   [[nodiscard]] const Object& operator[](graph::Node node) const { return objects_[node]; }
   [[nodiscard]] const rbac::Index& rbac() const { return rbac_; }
-  [[nodiscard]] const Resource* resource(const GroupKind& kind) const { return catalog_.preferred(kind); }
+  [[nodiscard]] const ApiResource* resource(const GroupKind& kind) const { return discovery_.preferred(kind); }
 
   // One node, or none.
   [[nodiscard]] Nodes find(const ObjectId& id) const;
@@ -48,7 +48,7 @@ class ObjectSet {
 
  private:
   const Objects& objects_;
-  const Catalog& catalog_;
+  const Discovery& discovery_;
   rbac::Index rbac_;
   std::map<ObjectId, graph::Node> positions_;
   std::map<GroupKind, Nodes> custom_kinds_;

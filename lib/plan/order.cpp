@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
 #include "kinds/builtin.hpp"
@@ -21,9 +20,9 @@ using graph::Strength;
 using Rules = std::vector<graph::Rule>;
 
 // What stays takes part as context, since it can be what connects a resource to its controller or its roles.
-void order_removals(const Plan& plan, const Catalog& catalog, Rules& rules) {
+void order_removals(const Plan& plan, const Discovery& discovery, Rules& rules) {
   const auto stays = [&](Node node) { return !plan.steps[node].leaves(); };
-  for (graph::Rule& rule : needs_on_delete(objects_of(plan), catalog)) {
+  for (graph::Rule& rule : delete_dependencies(objects_of(plan), discovery)) {
     std::swap(rule.first, rule.then);
     std::erase_if(rule.first, stays);
     std::erase_if(rule.then, stays);
@@ -35,8 +34,8 @@ void order_removals(const Plan& plan, const Catalog& catalog, Rules& rules) {
 // Compares the rights that the set gives before and after its updates.
 class Narrowing {
  public:
-  Narrowing(const Plan& plan, const Catalog& catalog)
-      : plan_(plan), before_(live_objects(plan)), set_(before_, catalog) {
+  Narrowing(const Plan& plan, const Discovery& discovery)
+      : plan_(plan), before_(live_objects(plan)), set_(before_, discovery) {
     for (Node node = 0; node < plan.steps.size(); ++node) {
       if (plan.steps[node].live && plan.steps[node].writes() && narrows(node)) narrowing_.push_back(node);
     }
@@ -102,7 +101,7 @@ class Narrowing {
     return is_among(node, set_.rbac().identity_of(principal));
   }
 
-  [[nodiscard]] bool finalizes(Node node, const Resource& resource) const {
+  [[nodiscard]] bool finalizes(Node node, const ApiResource& resource) const {
     const Nodes roles = kinds::is_binding(before_[node].id()) ? set_.rbac().roles_of(before_[node]) : Nodes{node};
     return std::ranges::any_of(roles, [&](Node role) {
       return rbac::may_finalize(rbac::rights_of(before_[role]), resource.group, resource.plural);
@@ -115,8 +114,9 @@ class Narrowing {
   Nodes narrowing_;
 };
 
-void order_pruning(const Plan& plan, const Catalog& catalog, const Nodes& wanted, const Nodes& leaving, Rules& rules) {
-  const Narrowing narrowing(plan, catalog);
+void order_pruning(const Plan& plan, const Discovery& discovery, const Nodes& wanted, const Nodes& leaving,
+                   Rules& rules) {
+  const Narrowing narrowing(plan, discovery);
   for (const Node node : leaving) {
     const Step& step = plan.steps[node];
     if (step.action != Action::remove || !kinds::is_custom(step.id())) continue;
@@ -149,7 +149,7 @@ Objects objects_of(const Plan& plan) {
   return objects;
 }
 
-void put_in_order(Plan& plan, const Intent& intent, std::vector<graph::Rule> declared) {
+void put_in_order(Plan& plan, const DesiredState& want, std::vector<graph::Rule> declared) {
   Nodes wanted;
   Nodes leaving;
   for (Node node = 0; node < plan.steps.size(); ++node) (plan.steps[node].leaves() ? leaving : wanted).push_back(node);
@@ -157,12 +157,12 @@ void put_in_order(Plan& plan, const Intent& intent, std::vector<graph::Rule> dec
   Rules rules = std::move(declared);
   if (!wanted.empty()) {
     // The draft begins with one step for each manifest, so their positions are the same.
-    std::ranges::move(needs_on_deploy(intent.manifests, intent.catalog), std::back_inserter(rules));
-    std::ranges::move(check_declared_needs(intent.manifests, intent.skipped), std::back_inserter(plan.problems));
+    std::ranges::move(deploy_dependencies(want.manifests, want.discovery), std::back_inserter(rules));
+    std::ranges::move(check_depends_on(want.manifests, want.skipped), std::back_inserter(plan.problems));
   }
-  if (!leaving.empty()) order_removals(plan, intent.catalog, rules);
-  if (!wanted.empty() && !leaving.empty()) order_pruning(plan, intent.catalog, wanted, leaving, rules);
-  if (const auto home = plan.home_step(); home && plan.steps[*home].leaves()) {
+  if (!leaving.empty()) order_removals(plan, want.discovery, rules);
+  if (!wanted.empty() && !leaving.empty()) order_pruning(plan, want.discovery, wanted, leaving, rules);
+  if (const auto home = plan.record_namespace_step(); home && plan.steps[*home].leaves()) {
     // Stronger than what a user declares, or the record would go while there is still something to find through it.
     std::erase(leaving, *home);
     for (graph::Rule& rule : rules) std::erase(rule.first, *home);

@@ -9,7 +9,7 @@
 namespace davit::plan {
 
 // `declared` are further rules between steps, from the annotations of other tools.
-void put_in_order(Plan& plan, const Intent& intent, std::vector<graph::Rule> declared);
+void put_in_order(Plan& plan, const DesiredState& want, std::vector<graph::Rule> declared);
 
 // The object of each step: manifests for what stays, live objects for what leaves.
 Objects objects_of(const Plan& plan);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
 #include "diff/predict.hpp"
@@ -19,9 +18,9 @@ Json Step::body(const Object* existing) const {
   // Who owns a field counts as it will be at the write, when the earlier tool's fields have become davit's.
   const Object live = claimed(*existing);
   Json sent = kinds::body_over(object, live);
-  if (!handling.fields.rebases.empty()) {
+  if (!policy.fields.rebases.empty()) {
     // A rule may copy a whole map, with what the server and davit keep in it.
-    sent = rebased(std::move(sent), live.body(), handling.fields.rebases);
+    sent = rebased(std::move(sent), live.body(), policy.fields.rebases);
     kinds::remove_server_fields(sent);
     remove_marks(sent);
     for (const char* key : {"apiVersion", "kind", "metadata.name", "metadata.namespace"}) {
@@ -30,7 +29,7 @@ Json Step::body(const Object* existing) const {
   }
   if (autoscaled && at(sent, "spec").is_object()) {
     // While davit is their only owner, leaving the replicas out would reset them to 1.
-    const Owners owners = Owners(live.body()).of_member("spec").of_member("replicas");
+    const FieldManagers owners = FieldManagers(live.body()).of_member("spec").of_member("replicas");
     sent["spec"].erase("replicas");
     if (!owners.empty() && owners.other().empty()) sent["spec"]["replicas"] = at(live.body(), "spec.replicas");
   }
@@ -38,11 +37,11 @@ Json Step::body(const Object* existing) const {
 }
 
 Object Step::claimed(const Object& existing) const {
-  return claims() ? with_claimed_fields(existing, claim, claimed_managers, kinds::iam_annotations()) : existing;
+  return claims() ? with_fields_taken_over(existing, claim, claimed_managers, kinds::iam_annotations()) : existing;
 }
 
 health::Readiness Step::readiness_of(const Object& existing) const {
-  return handling.readiness && !existing.terminating() ? handling.readiness(existing) : health::readiness(existing);
+  return policy.readiness && !existing.terminating() ? policy.readiness(existing) : health::readiness(existing);
 }
 
 Object Step::predicted(const Object& existing) const {
@@ -55,7 +54,7 @@ std::size_t Plan::count(Action action) const {
 
 bool Plan::writes() const { return std::ranges::any_of(steps, &Step::writes); }
 
-std::optional<graph::Node> Plan::home_step() const {
+std::optional<graph::Node> Plan::record_namespace_step() const {
   if (!options.app.has_record()) return std::nullopt;
   const ObjectId home = kinds::namespace_id(options.app.ns);
   for (graph::Node node = 0; node < steps.size(); ++node) {
@@ -88,7 +87,7 @@ std::string_view name_of(Action action, bool done) {
     case Action::replace: return done ? "replaced" : "replace";
     case Action::take_over: return done ? "taken over" : "take over";
     case Action::remove: return done ? "deleted" : "delete";
-    case Action::release: return done ? "released" : "release";
+    case Action::orphan: return done ? "released" : "release";
     case Action::unknown: return "unknown";
     case Action::await: return done ? "found" : "await";
     case Action::skip: return done ? "skipped" : "skip";

@@ -28,7 +28,7 @@ enum class Action : std::uint8_t {
   adopt,
   take_over,
   remove,
-  release,
+  orphan,
   unknown,  // In a preview, an object that the user may not read.
   await,    // Someone else is to make it.
   skip,     // It is left as it is, whatever the manifest says.
@@ -36,7 +36,7 @@ enum class Action : std::uint8_t {
 };
 
 inline constexpr std::array all_actions{Action::create,    Action::update, Action::replace, Action::adopt,
-                                        Action::take_over, Action::remove, Action::release, Action::await,
+                                        Action::take_over, Action::remove, Action::orphan,  Action::await,
                                         Action::unknown,   Action::skip,   Action::keep};
 
 // What the server has said about a write.
@@ -49,11 +49,11 @@ enum class Check : std::uint8_t {
 };
 
 // What a step is given a bounded time to show, although it would count as ready without.
-enum class Patience : std::uint8_t { none, first_status, generated_token };
+enum class GracePeriod : std::uint8_t { none, first_status, generated_token };
 
 // How one object is treated, as the options and its annotations ask.
-struct Handling {
-  OnChange on_change = OnChange::update;
+struct Policy {
+  UpdateStrategy update = UpdateStrategy::update;
   FieldRules fields;
   bool awaited = true;  // Otherwise only where order needs it.
   bool examines_pods = true;
@@ -66,7 +66,7 @@ struct Handling {
 struct Step {
   Action action = Action::keep;
   Object object;  // The manifest; for remove and release, the live object.
-  Resource resource;
+  ApiResource resource;
   std::optional<Object> live;  // For a create: a namesake that is being deleted, and has to go first.
   Marks marks;
   std::vector<diff::Change> changes;
@@ -78,21 +78,21 @@ struct Step {
   std::vector<std::string> unset_quietly;                     // More of those, which are no news.
   std::map<std::string, std::optional<std::string>> relabel;  // For a release: labels to set, or to take off.
   std::vector<std::string> hand_edits;                        // Paths of fields that someone added with kubectl.
-  Claim claim = Claim::nothing;
+  FieldTakeover claim = FieldTakeover::nothing;
   std::vector<std::string> claimed_managers;  // Whose fields become davit's, besides those of `claim`.
-  std::optional<Heritage> heritage;
+  std::optional<PreviousOwner> previous_owner;
   bool autoscaled = false;
-  Handling handling;
+  Policy policy;
 
   bool wait = false;  // Until it is ready, or gone.
-  Patience patience = Patience::none;
+  GracePeriod patience = GracePeriod::none;
 
   [[nodiscard]] const ObjectId& id() const { return object.id(); }
-  [[nodiscard]] bool leaves() const { return action == Action::remove || action == Action::release; }
+  [[nodiscard]] bool leaves() const { return action == Action::remove || action == Action::orphan; }
   [[nodiscard]] bool writes() const { return action != Action::keep && action != Action::skip; }
-  [[nodiscard]] bool claims() const { return claim != Claim::nothing || !claimed_managers.empty(); }
-  [[nodiscard]] bool is_bookkeeping() const { return heritage && heritage->is_record; }
-  [[nodiscard]] bool has_readiness() const { return handling.readiness || health::has_readiness(object); }
+  [[nodiscard]] bool claims() const { return claim != FieldTakeover::nothing || !claimed_managers.empty(); }
+  [[nodiscard]] bool is_other_tools_record() const { return previous_owner && previous_owner->is_record; }
+  [[nodiscard]] bool has_readiness() const { return policy.readiness || health::has_readiness(object); }
   [[nodiscard]] health::Readiness readiness_of(const Object& existing) const;
   // What is applied, over `existing` if there is such an object.
   [[nodiscard]] Json body(const Object* existing) const;
@@ -119,7 +119,7 @@ struct Plan {
   [[nodiscard]] bool writes() const;
 
   // The step that creates or deletes the Namespace of the app's record.
-  [[nodiscard]] std::optional<graph::Node> home_step() const;
+  [[nodiscard]] std::optional<graph::Node> record_namespace_step() const;
 };
 
 // Whether someone who approved one plan has approved the other.

@@ -14,8 +14,8 @@ void add_rights_for(rbac::Grants& grants, const Step& step) {
   needs("get", true);
   needs("patch", step.action != Action::remove && step.action != Action::await);
   needs("create", step.action == Action::create || replaces);
-  needs("delete", step.action == Action::remove || replaces || step.handling.deleted_on_success ||
-                      step.handling.deleted_on_failure);
+  needs("delete",
+        step.action == Action::remove || replaces || step.policy.deleted_on_success || step.policy.deleted_on_failure);
 }
 
 }  // namespace
@@ -35,7 +35,8 @@ std::vector<Lookup> outside_roles(const Objects& objects) {
   return lookups;
 }
 
-std::vector<rbac::Escalation> escalations(const Objects& written, const Objects& manifests, const Snapshot& snapshot) {
+std::vector<rbac::Escalation> escalations(const Objects& written, const Objects& manifests,
+                                          const ClusterState& cluster) {
   std::map<ObjectId, const Object*> roles;
   for (const Object& manifest : manifests) {
     if (kinds::is_role(manifest.id())) roles[manifest.id()] = &manifest;
@@ -46,12 +47,12 @@ std::vector<rbac::Escalation> escalations(const Objects& written, const Objects&
     if (!kinds::is_binding(object.id())) continue;
     const auto own = roles.find(rbac::role_of(object));
     found.push_back(
-        rbac::escalation_for(object, own != roles.end() ? own->second : snapshot.find(rbac::role_of(object))));
+        rbac::escalation_for(object, own != roles.end() ? own->second : cluster.find(rbac::role_of(object))));
   }
   return found;
 }
 
-RequiredRights required_rights(const Plan& plan, const Snapshot& snapshot) {
+RequiredRights required_rights(const Plan& plan, const ClusterState& cluster) {
   RequiredRights rights;
   Objects manifests;
   Objects written;
@@ -66,21 +67,21 @@ RequiredRights required_rights(const Plan& plan, const Snapshot& snapshot) {
       written.push_back(step.object);
     }
   }
-  for (const auto& [id, refusal] : snapshot.unreadable) {
-    const Resource* resource = snapshot.catalog.preferred(id.group_kind());
+  for (const auto& [id, error] : cluster.unreadable) {
+    const ApiResource* resource = cluster.discovery.preferred(id.group_kind());
     const bool to_delete = plan.options.goal != Goal::deploy && plan.inventory.contains(id) && !planned.contains(id);
     if (to_delete && resource != nullptr) rbac::add_verbs(rights.direct, *resource, id, {"get", "delete"});
   }
-  rights.escalations = escalations(written, manifests, snapshot);
+  rights.escalations = escalations(written, manifests, cluster);
 
   if (!plan.options.app.has_record()) return rights;
-  const Resource config_maps = kinds::resource_of(kinds::config_map);
+  const ApiResource config_maps = kinds::resource_of(kinds::config_map);
   const ObjectId record = record_id(plan.options.app);
   if (plan.options.goal == Goal::deploy) rbac::add_verbs(rights.direct, config_maps, record, {"get", "patch"});
-  if (plan.options.goal == Goal::deploy && !snapshot.has_record) {
+  if (plan.options.goal == Goal::deploy && !cluster.has_record) {
     rbac::add_verbs(rights.direct, config_maps, record, {"create"});
   }
-  if (plan.options.goal == Goal::delete_app && (snapshot.has_record || snapshot.inherited.empty())) {
+  if (plan.options.goal == Goal::delete_app && (cluster.has_record || cluster.previous_owners.empty())) {
     rbac::add_verbs(rights.direct, config_maps, record, {"get", "patch", "delete"});
   }
   return rights;

@@ -21,8 +21,9 @@ struct RequiredRights {
 std::vector<Lookup> outside_roles(const Objects& objects);
 
 // One for each role and binding of `written`. Roles are looked for in `manifests`, then in the snapshot.
-std::vector<rbac::Escalation> escalations(const Objects& written, const Objects& manifests, const Snapshot& snapshot);
+std::vector<rbac::Escalation> escalations(const Objects& written, const Objects& manifests,
+                                          const ClusterState& cluster);
 
-RequiredRights required_rights(const Plan& plan, const Snapshot& snapshot);
+RequiredRights required_rights(const Plan& plan, const ClusterState& cluster);
 
 }  // namespace davit::plan

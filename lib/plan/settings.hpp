@@ -39,9 +39,9 @@ struct AnnotationEdit {
 // [NS/]NAME:KEY=VALUE or [NS/]NAME:KEY-. Throws if it is neither.
 AnnotationEdit parse_annotation_edit(std::string_view text);
 
-struct Intent;
+struct DesiredState;
 
 // Applies the options' edits to what was remembered, and the result to the manifests.
-void apply_settings(Intent& intent, const Settings& remembered);
+void apply_settings(DesiredState& want, const Settings& remembered);
 
 }  // namespace davit::plan

@@ -37,7 +37,7 @@ class StartUp {
 
 Nodes intercepted_by(const kinds::Webhook& webhook, const ObjectSet& set) {
   return set.where([&](const Object& object) {
-    const Resource* resource = set.resource(object.id().group_kind());
+    const ApiResource* resource = set.resource(object.id().group_kind());
     const Nodes its_namespace = set.find(kinds::namespace_id(object.id().ns));
     return resource != nullptr &&
            kinds::intercepts(webhook, object, *resource, its_namespace.empty() ? nullptr : &set[its_namespace.front()]);
@@ -46,7 +46,7 @@ Nodes intercepted_by(const kinds::Webhook& webhook, const ObjectSet& set) {
 
 }  // namespace
 
-void webhook_needs(const ObjectSet& set, std::vector<graph::Rule>& rules) {
+void webhook_dependencies(const ObjectSet& set, std::vector<graph::Rule>& rules) {
   const Nodes configurations = set.where(
       [](const Object& each) { return kinds::is_webhook_configuration(each.id()) || each.is(kinds::api_service); });
   const auto add = [&](Nodes first, Nodes then, Need need, const std::string& reason) {

@@ -6,6 +6,6 @@
 
 namespace davit::plan {
 
-void webhook_needs(const ObjectSet& set, std::vector<graph::Rule>& rules);
+void webhook_dependencies(const ObjectSet& set, std::vector<graph::Rule>& rules);
 
 }  // namespace davit::plan

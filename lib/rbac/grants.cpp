@@ -2,8 +2,6 @@
 
 #include <map>
 
-#include <nlohmann/json.hpp>
-
 #include "kinds/builtin.hpp"
 #include "kinds/names.hpp"
 #include "rbac/subjects.hpp"
@@ -65,7 +63,8 @@ Json subject_for(const std::string& user) {
 
 }  // namespace
 
-void add_verbs(Grants& grants, const Resource& resource, const ObjectId& id, std::initializer_list<const char*> verbs) {
+void add_verbs(Grants& grants, const ApiResource& resource, const ObjectId& id,
+               std::initializer_list<const char*> verbs) {
   for (const char* verb : verbs) grants.insert({id.ns, {resource.group, resource.plural, id.name, verb}});
 }
 

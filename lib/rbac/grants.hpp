@@ -20,7 +20,8 @@ struct Grant {
 using Grants = std::set<Grant>;
 
 // An empty name in `id` stands for every object of the resource.
-void add_verbs(Grants& grants, const Resource& resource, const ObjectId& id, std::initializer_list<const char*> verbs);
+void add_verbs(Grants& grants, const ApiResource& resource, const ObjectId& id,
+               std::initializer_list<const char*> verbs);
 
 // Kubernetes lets someone write a role or binding only if they hold all that it grants, or else hold one verb.
 struct Escalation {

@@ -2,8 +2,6 @@
 
 #include <set>
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.hpp"
 #include "kinds/accounts.hpp"
 #include "kinds/names.hpp"

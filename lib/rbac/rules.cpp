@@ -1,7 +1,5 @@
 #include "rbac/rules.hpp"
 
-#include <nlohmann/json.hpp>
-
 namespace davit::rbac {
 namespace {
 

@@ -1,7 +1,5 @@
 #include "rbac/subjects.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.hpp"
 #include "kinds/names.hpp"
 

@@ -2,8 +2,6 @@
 
 #include <set>
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.hpp"
 #include "render/plan_text.hpp"
 #include "render/step_details.hpp"

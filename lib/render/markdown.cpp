@@ -51,7 +51,7 @@ std::string diagnostics_block(const Diagnostics& errors, const Diagnostics& warn
 
 int weight_of(const plan::Step& step) {
   if (step.action == plan::Action::remove || step.action == plan::Action::replace) return 0;
-  if (step.action == plan::Action::release) return 1;
+  if (step.action == plan::Action::orphan) return 1;
   return step.action == plan::Action::create ? 3 : 2;
 }
 

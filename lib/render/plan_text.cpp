@@ -46,14 +46,14 @@ class PlanPrinter {
     const bool any = !nodes.empty();
     std::map<Action, std::size_t> counts;
     for (const graph::Node node : nodes) counts[plan_.steps[node].action] += is_foldable(plan_.steps[node]) ? 1 : 0;
-    const auto records = static_cast<std::size_t>(std::ranges::count_if(plan_.steps, &Step::is_bookkeeping));
+    const auto records = static_cast<std::size_t>(std::ranges::count_if(plan_.steps, &Step::is_other_tools_record));
     const bool folds_records = records > 3 && !layout_.in_full;
     std::map<Action, std::map<std::string, std::size_t>> folded;
     std::erase_if(nodes, [&](graph::Node node) {
       const Step& step = plan_.steps[node];
       const bool folds = is_foldable(step) && counts[step.action] > most_unfolded;
       if (folds) ++folded[step.action][step.id().kind];
-      return folds || (folds_records && step.is_bookkeeping());
+      return folds || (folds_records && step.is_other_tools_record());
     });
     for (const auto& [action, kinds] : folded) print_counts(action, kinds);
     for (const graph::Node node : nodes) {
@@ -71,7 +71,7 @@ class PlanPrinter {
 
  private:
   [[nodiscard]] bool is_foldable(const Step& step) const {
-    return !layout_.in_full && !step.leaves() && step.action != Action::replace && !step.handling.is_run;
+    return !layout_.in_full && !step.leaves() && step.action != Action::replace && !step.policy.is_run;
   }
 
   void print_counts(Action action, const std::map<std::string, std::size_t>& kinds) {

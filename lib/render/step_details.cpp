@@ -1,7 +1,6 @@
 #include "render/step_details.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
 #include "diff/lines.hpp"
@@ -83,7 +82,7 @@ std::string order_note(const plan::Plan& plan, graph::Node node, const std::stri
 }  // namespace
 
 Json content_of(const Step& step) {
-  Json body = diff::shown(step.object, step.handling.fields);
+  Json body = diff::shown(step.object, step.policy.fields);
   for (const char* path : {"apiVersion", "kind", "metadata.name", "metadata.namespace"}) {
     erase_field(body, field_path(path));
   }

@@ -1,7 +1,5 @@
 #include "state/kapp_record.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "base/time.hpp"
 
 namespace davit::state {

@@ -28,7 +28,7 @@ constexpr auto give_up_after = seconds(90);
 
 }  // namespace
 
-LockState await_lock(kube::Client& client, const Record& record, Duration patience) {
+LockState await_lock(kube::Client& client, const Record& record, Duration timeout) {
   using Clock = std::chrono::steady_clock;
   const ObjectId id = plan::record_id(record.app);
   const Object known(Json{
@@ -36,17 +36,17 @@ LockState await_lock(kube::Client& client, const Record& record, Duration patien
       {"kind", id.kind},
       {"metadata",
        {{"namespace", id.ns}, {"name", id.name}, {"uid", record.uid}, {"resourceVersion", record.resource_version}}}});
-  kube::Mirror mirror(client, {kinds::resource_of(kinds::config_map), id.ns, kube::Detail::whole, "", id.name},
-                      [](const ObjectId&) {});
-  mirror.follow(id);
+  kube::Informer informer(client, {kinds::resource_of(kinds::config_map), id.ns, kube::Detail::whole, "", id.name},
+                          [](const ObjectId&) {});
+  informer.follow(id);
 
-  const Clock::time_point deadline = Clock::now() + patience;
+  const Clock::time_point deadline = Clock::now() + timeout;
   Clock::time_point changed = Clock::now();
   LockState seen = record.lock;
   client.loop().run_until([&] {
-    const kube::Mirror::Sighting sighting = mirror.look(known);
-    if (sighting.presence == kube::Mirror::Presence::gone) return true;
-    const LockState now = sighting.object != nullptr && sighting.object != &known ? lock_in(*sighting.object) : seen;
+    const kube::Informer::CacheLookup cached = informer.look(known);
+    if (cached.presence == kube::Informer::Presence::gone) return true;
+    const LockState now = cached.object != nullptr && cached.object != &known ? lock_in(*cached.object) : seen;
     if (now.token.empty()) return true;
     if (now == seen) return Clock::now() - changed > takeover_after;
     if (Clock::now() >= deadline) {
@@ -65,24 +65,24 @@ bool Lock::acquire(Record& record) {
   token_ = random_hex(16);
   record.lock = {token_, this_process(), format_timestamp(time_now()), "0"};
   confirmed_ = Clock::now();
-  const Refusal refusal = write_record(client_, record, {.resource_version = record.resource_version});
-  if (refusal.is(Cause::conflict)) return false;
-  if (refusal) throw kube::error_from(refusal, "write the app's record");
+  const ApiError error = write_record(client_, record, {.resource_version = record.resource_version});
+  if (error.is(Reason::conflict)) return false;
+  if (error) throw kube::error_from(error, "write the app's record");
   held_ = true;
   renew_later();
   return true;
 }
 
-Refusal Lock::release(Record& record) {
+ApiError Lock::unlock(Record& record) {
   held_ = false;
   record.lock = {};
   return write_record(client_, record, {.lock_token = token_});
 }
 
-kube::Permit Lock::permit() const {
+kube::WriteGate Lock::gate() const {
   const auto age = Clock::now() - confirmed_;
-  if (lost_ || age > give_up_after) return kube::Permit::never;
-  return age < write_limit ? kube::Permit::now : kube::Permit::later;
+  if (lost_ || age > give_up_after) return kube::WriteGate::never;
+  return age < write_limit ? kube::WriteGate::now : kube::WriteGate::later;
 }
 
 void Lock::renew_later() {
@@ -99,16 +99,16 @@ void Lock::renew() {
   request.attempts = 1;
   request.timeout = write_limit / 2;
   client_.send(std::move(request), lifetime_.wrap([this, sent = Clock::now()](const kube::Reply& reply) {
-    if (!reply.refusal) confirmed_ = sent;
+    if (!reply.error) confirmed_ = sent;
     // Anything else, such as a webhook that is down for a moment, leaves the lock ours for now.
-    lost_ = held_ && (reply.refusal.is(Cause::invalid) || reply.refusal.absent());
-    vanished_ = lost_ && reply.refusal.absent();
+    lost_ = held_ && (reply.error.is(Reason::invalid) || reply.error.absent());
+    vanished_ = lost_ && reply.error.absent();
     if (!lost_) renew_later();
   }));
 }
 
-Record lock_record(kube::Client& client, Lock& lock, const AppName& app, Duration patience) {
-  const auto deadline = std::chrono::steady_clock::now() + patience;
+Record lock_record(kube::Client& client, Lock& lock, const AppName& app, Duration timeout) {
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
   for (LockState dead;;) {
     std::optional<Record> record = record_from(client, app, client.call(head_request(app)));
     if (!record) throw Error(fmt::format("the app {} has been deleted", app.name));

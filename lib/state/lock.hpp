@@ -10,8 +10,8 @@ namespace davit::state {
 
 // Returns once the lock that `record` shows is free, or has gone unrenewed for so long that its holder must have
 // stopped writing; the result is the lock as it was last seen. Throws, naming the holder, if that is still alive after
-// `patience`.
-LockState await_lock(kube::Client& client, const Record& record, Duration patience);
+// `timeout`.
+LockState await_lock(kube::Client& client, const Record& record, Duration timeout);
 
 class Lock {
  public:
@@ -21,12 +21,12 @@ class Lock {
   bool acquire(Record& record);
 
   // Writes `record` without a holder.
-  Refusal release(Record& record);
+  ApiError unlock(Record& record);
   // For when the record is about to be deleted.
   void abandon() { held_ = false; }
 
   // Whether a write may be sent: only while no other run could yet take this one for dead.
-  [[nodiscard]] kube::Permit permit() const;
+  [[nodiscard]] kube::WriteGate gate() const;
   [[nodiscard]] bool lost() const { return lost_; }
   // It was lost because the record is gone.
   [[nodiscard]] bool vanished() const { return vanished_; }
@@ -49,7 +49,7 @@ class Lock {
 };
 
 // Reads the app's record and locks it, for work that needs no plan. Throws if there is none.
-Record lock_record(kube::Client& client, Lock& lock, const AppName& app, Duration patience);
+Record lock_record(kube::Client& client, Lock& lock, const AppName& app, Duration timeout);
 
 // "user@host (pid 123)".
 std::string this_process();

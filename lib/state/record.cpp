@@ -1,7 +1,6 @@
 #include "state/record.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"

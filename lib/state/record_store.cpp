@@ -14,7 +14,7 @@ namespace {
 
 using kube::Detail;
 
-Resource config_maps() { return kinds::resource_of(kinds::config_map); }
+ApiResource config_maps() { return kinds::resource_of(kinds::config_map); }
 
 Object whole(kube::Reply reply) { return kube::object_from(std::move(reply.body), config_maps(), Detail::whole); }
 
@@ -61,14 +61,14 @@ kube::Request head_request(const AppName& app) { return kube::get(config_maps(),
 std::optional<Record> record_from(kube::Client& client, const AppName& app, kube::Reply head) {
   // A page can be replaced between reading the head and reading it.
   for (int attempt = 1;; ++attempt) {
-    if (head.refusal.absent()) return std::nullopt;
-    if (head.refusal) throw kube::error_from(head.refusal, "read the app's record");
+    if (head.error.absent()) return std::nullopt;
+    if (head.error) throw kube::error_from(head.error, "read the app's record");
     StoredRecord stored{.head = whole(std::move(head))};
     Record record = decode_head(stored.head);
     for (const std::string& name : record.pages) {
       kube::Reply page = client.call(kube::get(config_maps(), make_id(kinds::config_map, app.ns, name), Detail::whole));
-      if (page.refusal && !page.refusal.absent()) throw kube::error_from(page.refusal, "read the app's inventory");
-      if (!page.refusal) stored.pages.push_back(whole(std::move(page)));
+      if (page.error && !page.error.absent()) throw kube::error_from(page.error, "read the app's inventory");
+      if (!page.error) stored.pages.push_back(whole(std::move(page)));
     }
     if (stored.pages.size() == record.pages.size() || attempt == 3) {
       record.inventory = decode_inventory(stored);
@@ -81,7 +81,7 @@ std::optional<Record> record_from(kube::Client& client, const AppName& app, kube
 std::vector<Record> list_records(kube::Client& client, const std::string& ns, Diagnostics& warnings) {
   const kube::Listing listing =
       kube::list_now(client, {config_maps(), ns, Detail::whole, std::string(plan::record_label)});
-  if (listing.refusal) throw kube::error_from(listing.refusal, "list the apps");
+  if (listing.error) throw kube::error_from(listing.error, "list the apps");
   std::vector<Record> records;
   for (const Object& head : listing.objects) {
     try {
@@ -95,29 +95,29 @@ std::vector<Record> list_records(kube::Client& client, const std::string& ns, Di
   return records;
 }
 
-Refusal write_record(kube::Client& client, Record& record, const Precondition& precondition, std::size_t page_bytes) {
+ApiError write_record(kube::Client& client, Record& record, const Precondition& precondition, std::size_t page_bytes) {
   const StoredRecord stored = encode(record, page_bytes);
   std::vector<std::string> pages;
   for (const Object& page : stored.pages) {
     pages.push_back(page.id().name);
-    const Refusal refusal = client.call(kube::apply(config_maps(), page.body(), "", Detail::metadata)).refusal;
-    if (refusal && !refusal.is(Cause::conflict)) return refusal;
+    const ApiError error = client.call(kube::apply(config_maps(), page.body(), "", Detail::metadata)).error;
+    if (error && !error.is(Reason::conflict)) return error;
   }
 
   kube::Reply reply = client.call(replacement(stored.head, precondition));
-  if (reply.refusal.is(Cause::invalid) || reply.refusal.is(Cause::conflict) || reply.refusal.is(Cause::not_found)) {
+  if (reply.error.is(Reason::invalid) || reply.error.is(Reason::conflict) || reply.error.is(Reason::not_found)) {
     // A failed test says only that the patch was rejected. And the record may differ because of this very write,
     // if the reply to an earlier attempt was lost.
     kube::Reply now = client.call(head_request(record.app));
-    if (now.refusal && !now.refusal.absent()) return now.refusal;
+    if (now.error && !now.error.absent()) return now.error;
     if (at(now.body, "data") == at(stored.head.body(), "data")) {
       reply = std::move(now);
-    } else if (now.refusal ||
+    } else if (now.error ||
                (!precondition.lock_token.empty() && text_at(now.body, "data.lock") != precondition.lock_token)) {
-      reply.refusal = {Cause::conflict, "another run has changed it"};
+      reply.error = {Reason::conflict, "another run has changed it"};
     }
   }
-  if (reply.refusal) return reply.refusal;
+  if (reply.error) return reply.error;
 
   // Once the lock is given up, another run may be writing pages that the record does not name yet.
   if (pages != record.pages && !record.lock.token.empty()) delete_pages_except(client, record, pages);
@@ -137,9 +137,9 @@ void delete_record(kube::Client& client, const Record& record) {
   kube::Batch batch(client);
   for (const Revision& revision : record.revisions) delete_manifests(batch, record.app, revision);
   batch.wait();
-  const Refusal refusal = client.call(kube::remove(config_maps(), plan::record_id(record.app), record.uid)).refusal;
-  if (refusal && !refusal.absent() && !refusal.is(Cause::conflict)) {
-    throw kube::error_from(refusal, "delete the app's record");
+  const ApiError error = client.call(kube::remove(config_maps(), plan::record_id(record.app), record.uid)).error;
+  if (error && !error.absent() && !error.is(Reason::conflict)) {
+    throw kube::error_from(error, "delete the app's record");
   }
   if (!record.pages.empty()) delete_pages_except(client, record, {});
 }

@@ -24,8 +24,8 @@ struct Precondition {
 };
 
 // Updates what `record` says of its stored form. A failed precondition is a conflict.
-Refusal write_record(kube::Client& client, Record& record, const Precondition& precondition,
-                     std::size_t page_bytes = inventory_page_bytes);
+ApiError write_record(kube::Client& client, Record& record, const Precondition& precondition,
+                      std::size_t page_bytes = inventory_page_bytes);
 
 // The record owns these Secrets, so the cluster deletes with it any that the caller may not.
 void delete_manifests(kube::Batch& batch, const AppName& app, const Revision& revision);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
@@ -40,7 +39,7 @@ std::vector<std::string> pack(const Task& task, Revision& revision) {
 }
 
 void store_parts(kube::Batch& batch, const Record& record, const Revision& revision,
-                 const std::vector<std::string>& parts, Refusal& trouble) {
+                 const std::vector<std::string>& parts, ApiError& trouble) {
   const std::vector<ObjectId> ids = parts_of(record.app, revision);
   for (std::size_t i = 0; i < parts.size(); ++i) {
     Json body = {{"apiVersion", "v1"},
@@ -57,7 +56,7 @@ void store_parts(kube::Batch& batch, const Record& record, const Revision& revis
     request.attempts = 8;
     // The name is random, so a conflict is with an earlier attempt of this same write.
     batch.send(std::move(request), [&trouble](const kube::Reply& reply) {
-      if (!trouble && !reply.refusal.is(Cause::conflict)) trouble = reply.refusal;
+      if (!trouble && !reply.error.is(Reason::conflict)) trouble = reply.error;
     });
   }
 }
@@ -66,8 +65,8 @@ std::vector<std::string> read_parts(kube::Client& client, const AppName& app, co
   std::vector<std::string> parts;
   for (const ObjectId& id : parts_of(app, revision)) {
     const kube::Reply reply = client.call(kube::get(kinds::resource_of(kinds::secret), id, kube::Detail::whole));
-    if (reply.refusal.absent()) return {};
-    if (reply.refusal) throw kube::error_from(reply.refusal, fmt::format("read revision {}", revision.number));
+    if (reply.error.absent()) return {};
+    if (reply.error) throw kube::error_from(reply.error, fmt::format("read revision {}", revision.number));
     parts.push_back(base64_decode(text_at(reply.body, "data.manifests")).value_or(""));
   }
   return parts;
@@ -129,14 +128,14 @@ std::vector<Revision> trim_history(Record& record, std::size_t most) {
   return expired;
 }
 
-std::size_t collect_history(kube::Client& client, const AppName& app, std::size_t most, Duration patience) {
+std::size_t collect_history(kube::Client& client, const AppName& app, std::size_t most, Duration timeout) {
   Lock lock(client);
-  Record record = lock_record(client, lock, app, patience);
+  Record record = lock_record(client, lock, app, timeout);
   const std::size_t before = record.revisions.size();
   kube::Batch batch(client);
   for (const Revision& revision : trim_history(record, most)) delete_manifests(batch, app, revision);
   batch.wait();
-  if (const Refusal refusal = lock.release(record)) throw kube::error_from(refusal, "save the app's record");
+  if (const ApiError error = lock.unlock(record)) throw kube::error_from(error, "save the app's record");
   return before - record.revisions.size();
 }
 

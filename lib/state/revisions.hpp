@@ -16,7 +16,7 @@ std::vector<std::string> pack(const Task& task, Revision& revision);
 
 // The record must be stored already. `trouble` gets the first refusal.
 void store_parts(kube::Batch& batch, const Record& record, const Revision& revision,
-                 const std::vector<std::string>& parts, Refusal& trouble);
+                 const std::vector<std::string>& parts, ApiError& trouble);
 
 // Empty if one of them is gone.
 std::vector<std::string> read_parts(kube::Client& client, const AppName& app, const Revision& revision);
@@ -34,6 +34,6 @@ const Revision& last_deployed(const Record& record);
 std::vector<Revision> trim_history(Record& record, std::size_t most);
 
 // The same for a stored app, under its lock. Returns how many revisions went.
-std::size_t collect_history(kube::Client& client, const AppName& app, std::size_t most, Duration patience);
+std::size_t collect_history(kube::Client& client, const AppName& app, std::size_t most, Duration timeout);
 
 }  // namespace davit::state

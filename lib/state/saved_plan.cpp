@@ -4,7 +4,6 @@
 #include <set>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
@@ -23,7 +22,7 @@ Json cluster_of(kube::Client& client) {
   const kube::Config& config = client.connection().config();
   const kube::Reply reply = client.call(
       kube::get(kinds::resource_of(kinds::name_space), kinds::namespace_id("kube-system"), kube::Detail::metadata));
-  if (reply.refusal && !reply.refusal.is(Cause::denied)) throw kube::error_from(reply.refusal, "identify the cluster");
+  if (reply.error && !reply.error.is(Reason::denied)) throw kube::error_from(reply.error, "identify the cluster");
   return {{"server", config.server}, {"ca", sha256_hex(config.ca_pem)}, {"uid", text_at(reply.body, "metadata.uid")}};
 }
 
@@ -33,7 +32,7 @@ bool is_same_cluster(const Json& a, const Json& b) {
 }
 
 std::string state_of(const plan::Step& step) {
-  FieldRules rules = step.handling.fields;
+  FieldRules rules = step.policy.fields;
   if (step.autoscaled) rules.ignored.push_back(field_path("spec.replicas"));
   if (step.leaves()) return diff::fingerprint(step.object, rules);
   return step.live ? diff::fingerprint(*step.live, rules) : "absent";

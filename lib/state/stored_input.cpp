@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 namespace davit::state {
 namespace {
@@ -40,7 +39,8 @@ Task read_task(Json& stored) {
   Task task;
   const Json& options = stored.at("options");
   for_each_option(task, [&](const char* key, auto& value) { options.at(key).get_to(value); });
-  task.options.on_change = plan::on_change_named(text_at(options, "update-strategy")).value_or(plan::OnChange::update);
+  task.options.update =
+      plan::update_strategy_named(text_at(options, "update-strategy")).value_or(plan::UpdateStrategy::update);
   if (has(options, "guard")) task.options.guard = true_at(options, "guard");
   for (const std::string& edit : texts_at(options, "sa-annotations")) {
     task.options.annotation_edits.push_back(plan::parse_annotation_edit(edit));
@@ -56,7 +56,7 @@ Task read_task(Json& stored) {
 std::string encode_task(const Task& task, Json more) {
   Json& options = more["options"];
   for_each_option(task, [&](const char* key, const auto& value) { options[key] = value; });
-  options["update-strategy"] = plan::name_of(task.options.on_change);
+  options["update-strategy"] = plan::name_of(task.options.update);
   if (task.options.guard) options["guard"] = *task.options.guard;
   for (const plan::AnnotationEdit& edit : task.options.annotation_edits) {
     options["sa-annotations"].push_back(fmt::format("{}{}{}:{}{}", edit.ns, edit.ns.empty() ? "" : "/", edit.account,
@@ -99,7 +99,7 @@ Task repeating(Task task, Task earlier) {
   task.options.into_ns = earlier.options.into_ns;
   task.options.map_ns = earlier.options.map_ns;
   task.options.skip_unserved = task.options.skip_unserved || earlier.options.skip_unserved;
-  if (task.options.on_change == plan::OnChange::update) task.options.on_change = earlier.options.on_change;
+  if (task.options.update == plan::UpdateStrategy::update) task.options.update = earlier.options.update;
   task.kapp.patch = earlier.kapp.patch;
   task.kapp.filter = earlier.kapp.filter;
   task.kapp.diff_filter = earlier.kapp.diff_filter;

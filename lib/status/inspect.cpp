@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include <nlohmann/json.hpp>
-
 #include "health/readiness.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/names.hpp"
@@ -28,32 +26,32 @@ Inspected describe(const Object& live) {
   return row;
 }
 
-Inspected describe_listed(const ObjectId& id, const plan::Snapshot& snapshot) {
-  if (const Object* live = snapshot.find(id)) {
+Inspected describe_listed(const ObjectId& id, const plan::ClusterState& cluster) {
+  if (const Object* live = cluster.find(id)) {
     Inspected row = describe(*live);
     if (marks_of(*live).adopted) add_detail(row, "adopted");
-    if (snapshot.inherited.contains(id)) {
-      add_detail(row, "written by " + snapshot.inherited.at(id).from);
-    } else if (live->label(app_label) != snapshot.app_id) {
+    if (cluster.previous_owners.contains(id)) {
+      add_detail(row, "written by " + cluster.previous_owners.at(id).from);
+    } else if (live->label(app_label) != cluster.app_id) {
       add_detail(row, "not marked as this app's");
     }
     return row;
   }
-  if (const auto unreadable = snapshot.unreadable.find(id); unreadable != snapshot.unreadable.end()) {
-    return {id, "unknown", unreadable->second.is(Cause::denied) ? "you may not read it" : unreadable->second.message};
+  if (const auto unreadable = cluster.unreadable.find(id); unreadable != cluster.unreadable.end()) {
+    return {id, "unknown", unreadable->second.is(Reason::denied) ? "you may not read it" : unreadable->second.message};
   }
-  if (!snapshot.sought.contains(id) && snapshot.catalog.unavailable().contains(id.group)) {
+  if (!cluster.sought.contains(id) && cluster.discovery.unavailable().contains(id.group)) {
     return {id, "unknown", "its API server does not answer"};
   }
-  return snapshot.inventory.at(id).finished.empty() ? Inspected{id, "missing"}
-                                                    : Inspected{id, "finished", "it is not meant to stay"};
+  return cluster.inventory.at(id).finished.empty() ? Inspected{id, "missing"}
+                                                   : Inspected{id, "finished", "it is not meant to stay"};
 }
 
 using Children = std::multimap<std::string, Object>;  // By the UID of an owner.
 
-Children workloads_beside(kube::Client& client, const plan::Snapshot& snapshot, Diagnostics& warnings) {
+Children workloads_beside(kube::Client& client, const plan::ClusterState& cluster, Diagnostics& warnings) {
   std::map<std::string, bool> namespaces;  // Whether an operator may have made workloads there.
-  for (const auto& [id, live] : snapshot.live) {
+  for (const auto& [id, live] : cluster.live) {
     if (!id.ns.empty() && (kinds::is_workload(id) || kinds::is_custom(id))) namespaces[id.ns] |= kinds::is_custom(id);
   }
   Children children;
@@ -66,12 +64,12 @@ Children workloads_beside(kube::Client& client, const plan::Snapshot& snapshot, 
     for (const KindName kind : made) {
       kube::list(
           client, {kinds::resource_of(kind), ns, kube::Detail::whole}, batch.expect([&](const kube::Listing& listing) {
-            if (listing.refusal) {
-              warnings.push_back({.message = "cannot see all that the app's objects made: " + listing.refusal.message});
+            if (listing.error) {
+              warnings.push_back({.message = "cannot see all that the app's objects made: " + listing.error.message});
             }
             for (const Object& object : listing.objects) {
               const std::vector<Json>& owners = list_at(object.body(), "metadata.ownerReferences");
-              if (!owners.empty() && !snapshot.inventory.contains(object.id())) {
+              if (!owners.empty() && !cluster.inventory.contains(object.id())) {
                 children.emplace(text_at(owners.front(), "uid"), object);
               }
             }
@@ -98,14 +96,14 @@ void add_with_descendants(std::vector<Inspected>& rows, const Inspected& row, Ch
 
 std::vector<Inspected> inspect(kube::Client& client, const AppName& app, const InspectOptions& options,
                                Diagnostics& warnings) {
-  const plan::Snapshot snapshot =
-      observe::observe_app(client, observe::survey(client, app), app, options.whole, warnings);
+  const plan::ClusterState cluster =
+      observe::observe_app(client, observe::load_app_state(client, app), app, options.whole, warnings);
   std::vector<Inspected> own;
-  own.reserve(snapshot.inventory.size());
-  for (const auto& [id, entry] : snapshot.inventory) own.push_back(describe_listed(id, snapshot));
+  own.reserve(cluster.inventory.size());
+  for (const auto& [id, entry] : cluster.inventory) own.push_back(describe_listed(id, cluster));
   std::ranges::sort(own, {}, [](const Inspected& row) { return std::tie(row.id.ns, row.id.kind, row.id.name); });
   if (!options.descendants) return own;
-  Children children = workloads_beside(client, snapshot, warnings);
+  Children children = workloads_beside(client, cluster, warnings);
   std::vector<Inspected> rows;
   for (const Inspected& row : own) add_with_descendants(rows, row, children);
   return rows;

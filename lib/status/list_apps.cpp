@@ -5,7 +5,6 @@
 #include <set>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
 #include "migrate/kapp_takeover.hpp"
@@ -72,20 +71,20 @@ std::vector<AppSummary> list_apps(kube::Client& client, const std::string& ns, D
   return sorted;
 }
 
-std::string label_of(const observe::Situation& situation) {
-  if (situation.record) return label_in(*situation.record);
-  return situation.kapp ? situation.kapp->label : "";
+std::string label_of(const observe::AppState& app_state) {
+  if (app_state.record) return label_in(*app_state.record);
+  return app_state.kapp ? app_state.kapp->label : "";
 }
 
-std::vector<state::KappChange> changes_of(kube::Client& client, const observe::Situation& situation) {
+std::vector<state::KappChange> changes_of(kube::Client& client, const observe::AppState& app_state) {
   std::vector<state::KappChange> changes;
-  if (situation.record) {
-    for (const state::Revision& revision : situation.record->revisions) {
-      changes.push_back(change_of(*situation.record, revision));
+  if (app_state.record) {
+    for (const state::Revision& revision : app_state.record->revisions) {
+      changes.push_back(change_of(*app_state.record, revision));
     }
     std::ranges::reverse(changes);
-  } else if (situation.kapp && situation.kapp->name.has_record()) {
-    changes = migrate::list_kapp_changes(client, *situation.kapp);
+  } else if (app_state.kapp && app_state.kapp->name.has_record()) {
+    changes = migrate::list_kapp_changes(client, *app_state.kapp);
   }
   return changes;
 }

@@ -22,8 +22,8 @@ struct AppSummary {
 std::vector<AppSummary> list_apps(kube::Client& client, const std::string& ns, Diagnostics& warnings);
 
 // The app must exist.
-std::string label_of(const observe::Situation& situation);
-std::vector<state::KappChange> changes_of(kube::Client& client, const observe::Situation& situation);
+std::string label_of(const observe::AppState& app_state);
+std::vector<state::KappChange> changes_of(kube::Client& client, const observe::AppState& app_state);
 
 // None while it runs.
 std::optional<bool> succeeded(const state::Revision& revision);

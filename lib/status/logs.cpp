@@ -6,7 +6,6 @@
 #include <memory>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
 #include "compat/kapp/output_terms.hpp"
@@ -68,11 +67,11 @@ LogReader::LogReader(kube::Client& client, LogChoice choice, std::function<void(
                      std::function<void(const Diagnostic&)> on_trouble)
     : client_(client), choice_(std::move(choice)), on_line_(std::move(on_line)), on_trouble_(std::move(on_trouble)) {
   for (const std::string& ns : choice_.namespaces) {
-    mirrors_[ns] = std::make_unique<kube::Mirror>(
+    informers_[ns] = std::make_unique<kube::Informer>(
         client, kube::Collection{kinds::resource_of(kinds::pod), ns, kube::Detail::whole},
         [this, ns](const ObjectId& pod) { on_change(ns, pod); });
   }
-  client.loop().run_until([this] { return listed_.size() == mirrors_.size(); });
+  client.loop().run_until([this] { return listed_.size() == informers_.size(); });
 }
 
 LogReader::~LogReader() {
@@ -82,15 +81,15 @@ LogReader::~LogReader() {
 }
 
 void LogReader::on_change(const std::string& ns, const ObjectId& pod) {
-  const kube::Mirror& mirror = *mirrors_.at(ns);
+  const kube::Informer& informer = *informers_.at(ns);
   const bool at_start = listed_.insert(ns).second;
-  if (at_start && (!mirror.complete() || mirror.trouble())) {
+  if (at_start && (!informer.complete() || informer.trouble())) {
     on_trouble_({.message = fmt::format("cannot list the pods of {}: {}", ns,
-                                        mirror.trouble() ? mirror.trouble().message : "you may not")});
+                                        informer.trouble() ? informer.trouble().message : "you may not")});
   }
   if (!at_start && !choice_.follow) return;
-  const auto [first, last] = pod.name.empty() ? std::pair(mirror.objects().begin(), mirror.objects().end())
-                                              : mirror.objects().equal_range(pod);
+  const auto [first, last] = pod.name.empty() ? std::pair(informer.objects().begin(), informer.objects().end())
+                                              : informer.objects().equal_range(pod);
   for (auto each = first; each != last; ++each) consider(each->second, at_start);
 }
 
@@ -120,7 +119,7 @@ void LogReader::pump() {
     ++open_;
     stream.id = client_.open_stream(
         kube::log_of(stream.last.pod, stream.query), [this, &stream](std::string_view bytes) { take(stream, bytes); },
-        [this, &stream](const kube::Reply& reply) { closed(stream, reply.refusal); });
+        [this, &stream](const kube::Reply& reply) { closed(stream, reply.error); });
   }
 }
 
@@ -145,17 +144,17 @@ void LogReader::take(Stream& stream, std::string_view bytes) {
   }
 }
 
-void LogReader::closed(Stream& stream, const Refusal& refusal) {
+void LogReader::closed(Stream& stream, const ApiError& error) {
   constexpr int most_failures = 5;
   stream.id.reset();
-  if (!refusal && !stream.rest.empty()) take(stream, "\n");
+  if (!error && !stream.rest.empty()) take(stream, "\n");
   stream.rest.clear();
   const bool again =
-      refusal ? refusal.is(Cause::transient) && ++stream.failures < most_failures : choice_.follow && !stream.ended;
+      error ? error.is(Reason::transient) && ++stream.failures < most_failures : choice_.follow && !stream.ended;
   if (again) {
     stream.query.since = stream.last.time;
     if (!stream.query.since.empty()) stream.query.lines = -1;
-    client_.loop().after(std::chrono::seconds(1), lifetime_.wrap([this, &stream, broke = static_cast<bool>(refusal)] {
+    client_.loop().after(std::chrono::seconds(1), lifetime_.wrap([this, &stream, broke = static_cast<bool>(error)] {
       --open_;
       if (broke || !stream.ended) queue_.push_back(&stream);
       pump();
@@ -163,8 +162,8 @@ void LogReader::closed(Stream& stream, const Refusal& refusal) {
     return;
   }
   --open_;
-  if (refusal && !refusal.absent()) {
-    on_trouble_(Object(stream.last.pod).problem("cannot read its log: " + refusal.message));
+  if (error && !error.absent()) {
+    on_trouble_(Object(stream.last.pod).problem("cannot read its log: " + error.message));
   }
   pump();
 }

@@ -65,13 +65,13 @@ class LogReader {
   void consider(const Object& pod, bool at_start);
   void pump();
   void take(Stream& stream, std::string_view bytes);
-  void closed(Stream& stream, const Refusal& refusal);
+  void closed(Stream& stream, const ApiError& error);
 
   kube::Client& client_;
   LogChoice choice_;
   std::function<void(LogLine)> on_line_;
   std::function<void(const Diagnostic&)> on_trouble_;
-  std::map<std::string, std::unique_ptr<kube::Mirror>> mirrors_;
+  std::map<std::string, std::unique_ptr<kube::Informer>> informers_;
   std::set<std::string> listed_;
   std::set<std::string> old_pods_;
   std::map<std::tuple<std::string, std::string, std::int64_t>, Stream> streams_;  // By pod, container and restart.

@@ -45,7 +45,7 @@ void fuzz_kubeconfig(const std::string& bytes) {
   }
   const kube::Connection connection(
       kube::load_config({.kubeconfig = "/proc/self/fd/" + std::to_string(file), .account_folder = "/nonexistent"}));
-  static_cast<void>(connection.claimed_identity());
+  static_cast<void>(connection.identity_in_credentials());
 }
 
 // The input is a stored revision; or the key "app" and the inventory, on either side of a newline.

@@ -18,7 +18,7 @@ std::vector<graph::Rule> wave_order(plan::Plan& draft) {
     if (!wave && !step.leaves()) {
       draft.problems.push_back(step.object.problem(fmt::format("{} must be a whole number", annotation)));
     }
-    if (!step.is_bookkeeping()) waves[{step.leaves(), wave.value_or(0)}].push_back(node);
+    if (!step.is_other_tools_record()) waves[{step.leaves(), wave.value_or(0)}].push_back(node);
   }
   std::vector<graph::Rule> rules;
   for (auto lower_wave = waves.begin(); lower_wave != waves.end() && std::next(lower_wave) != waves.end();

@@ -43,10 +43,10 @@ void run_hook(plan::Step& step, const std::string& event) {
     policies.emplace_back("before-hook-creation");
   }
   if (holds_others(step.object) || step.marks.adopted) policies.clear();
-  step.handling.awaited = true;
-  step.handling.is_run = true;
-  step.handling.deleted_on_success = is_among("hook-succeeded", policies);
-  step.handling.deleted_on_failure = is_among("hook-failed", policies);
+  step.policy.awaited = true;
+  step.policy.is_run = true;
+  step.policy.deleted_on_success = is_among("hook-succeeded", policies);
+  step.policy.deleted_on_failure = is_among("hook-failed", policies);
   step.note = event + " hook";
   if (!step.live) {
     step.action = plan::Action::create;
@@ -75,20 +75,20 @@ void drop_other_hooks(Objects& documents, Diagnostics& warnings) {
   }
 }
 
-void rest_hooks(plan::Intent& intent, HookPhase phase) {
-  for (const Object& manifest : intent.manifests) {
-    if (is_hook(manifest) && event_in(manifest, phase).empty()) intent.untouched.insert(manifest.id());
+void rest_hooks(plan::DesiredState& want, HookPhase phase) {
+  for (const Object& manifest : want.manifests) {
+    if (is_hook(manifest) && event_in(manifest, phase).empty()) want.untouched.insert(manifest.id());
   }
 }
 
-void run_hooks(plan::Plan& draft, const plan::Snapshot& snapshot, HookPhase phase, bool notes_resting) {
+void run_hooks(plan::Plan& draft, const plan::ClusterState& cluster, HookPhase phase, bool notes_resting) {
   for (plan::Step& step : draft.steps) {
     if (step.leaves() || !is_hook(step.object)) continue;
     const std::string event = event_in(step.object, phase);
     if (event.empty()) {
       // Listing someone else's object would make it the app's to delete.
       const bool is_ours =
-          !step.live || snapshot.inventory.contains(step.id()) || snapshot.inherited.contains(step.id());
+          !step.live || cluster.inventory.contains(step.id()) || cluster.previous_owners.contains(step.id());
       if (notes_resting && is_ours) draft.inventory[step.id()].finished = step.marks.digest;
     } else if (step.action != plan::Action::skip && step.action != plan::Action::unknown) {
       run_hook(step, event);
@@ -97,18 +97,18 @@ void run_hooks(plan::Plan& draft, const plan::Snapshot& snapshot, HookPhase phas
   }
 }
 
-bool calls_for_upgrade_hooks(const plan::Plan& plan, const plan::Snapshot& snapshot, bool last_succeeded) {
+bool calls_for_upgrade_hooks(const plan::Plan& plan, const plan::ClusterState& cluster, bool last_succeeded) {
   const auto is_upgrade_hook = [](const plan::Step& step) {
     return !step.leaves() && !event_in(step.object, HookPhase::upgrade).empty();
   };
   const auto is_news = [&](const plan::Step& step) {
     if (!is_upgrade_hook(step)) {
       const bool only_changes_hands =
-          (step.action == plan::Action::take_over && step.changes.empty()) || step.is_bookkeeping();
+          (step.action == plan::Action::take_over && step.changes.empty()) || step.is_other_tools_record();
       return step.writes() && !only_changes_hands;
     }
-    const auto entry = snapshot.inventory.find(step.id());
-    if (!snapshot.has_record || entry == snapshot.inventory.end()) return snapshot.has_record;
+    const auto entry = cluster.inventory.find(step.id());
+    if (!cluster.has_record || entry == cluster.inventory.end()) return cluster.has_record;
     // A record of format 1 knows it as an ordinary object.
     const bool ran_as_object = entry->second.finished.empty() && last_succeeded && step.live &&
                                marks_of(*step.live).digest == step.marks.digest;

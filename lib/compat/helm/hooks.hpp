@@ -17,14 +17,14 @@ bool is_hook(const Object& object);
 void drop_other_hooks(Objects& documents, Diagnostics& warnings);
 
 // Leaves alone the hooks that are not of this phase.
-void rest_hooks(plan::Intent& intent, HookPhase phase);
+void rest_hooks(plan::DesiredState& want, HookPhase phase);
 
 // Makes the others run anew, and remembers all of them. With `notes_resting`, a resting hook counts as seen.
-void run_hooks(plan::Plan& draft, const plan::Snapshot& snapshot, HookPhase phase, bool notes_resting);
+void run_hooks(plan::Plan& draft, const plan::ClusterState& cluster, HookPhase phase, bool notes_resting);
 
 // Whether `plan`, made with every hook resting, changes something, or finds an upgrade hook that is new, changed or
 // unfinished. `last_succeeded` is of the app's last run.
-bool calls_for_upgrade_hooks(const plan::Plan& plan, const plan::Snapshot& snapshot, bool last_succeeded);
+bool calls_for_upgrade_hooks(const plan::Plan& plan, const plan::ClusterState& cluster, bool last_succeeded);
 
 std::vector<graph::Rule> hook_order(const plan::Plan& draft, HookPhase phase);
 

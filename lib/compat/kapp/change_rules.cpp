@@ -81,7 +81,7 @@ class Translator {
 
  private:
   void read(Node node) {
-    if (draft_.steps[node].is_bookkeeping()) return;
+    if (draft_.steps[node].is_other_tools_record()) return;
     const Object& object = draft_.steps[node].object;
     for (const std::string& group : builtin_groups(object)) {
       groups_["change-groups.kapp.k14s.io/" + group].push_back(node);

@@ -4,7 +4,6 @@
 #include <functional>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
 
@@ -12,7 +11,7 @@ namespace davit::compat {
 namespace {
 
 // The release of kapp whose Config davit reads.
-constexpr std::string_view kapp_release = "0.63.2";
+constexpr std::string_view kapp_version = "0.63.2";
 
 std::vector<long long> numbers_of(std::string_view version) {
   std::vector<long long> numbers;
@@ -162,8 +161,8 @@ void add_config(Config& config, const Json& document, const Location& where, Dia
   };
   reading("minimumRequiredVersion", [&] {
     const std::string& wanted = text_at(lowered, "minimumrequiredversion");
-    if (!wanted.empty() && numbers_of(wanted) > numbers_of(kapp_release)) {
-      throw Error(fmt::format("it asks for kapp {}, and davit reads the Config of {}", wanted, kapp_release),
+    if (!wanted.empty() && numbers_of(wanted) > numbers_of(kapp_version)) {
+      throw Error(fmt::format("it asks for kapp {}, and davit reads the Config of {}", wanted, kapp_version),
                   "Lower it, if the Config uses nothing newer.");
     }
   });

@@ -5,8 +5,6 @@
 #include <functional>
 #include <set>
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.hpp"
 #include "compat/kapp/matchers.hpp"
 #include "compat/kapp/output_terms.hpp"
@@ -82,15 +80,15 @@ bool has_op(const plan::Step& step, const Json& ops) {
   return is_among(op, texts_at(ops, ""));
 }
 
-void check_allowed(plan::Intent& intent, const Options& options) {
-  for (const Object& manifest : intent.manifests) {
+void check_allowed(plan::DesiredState& want, const Options& options) {
+  for (const Object& manifest : want.manifests) {
     const std::string& ns = manifest.id().ns;
-    if (intent.untouched.contains(manifest.id())) continue;
+    if (want.untouched.contains(manifest.id())) continue;
     if (ns.empty() && !options.allow_cluster) {
-      intent.problems.push_back(
+      want.problems.push_back(
           manifest.problem("--allow-check forbids cluster-scoped objects", "--allow-cluster allows them."));
     } else if (!ns.empty() && !options.allow_all_namespaces && !is_among(ns, options.allowed_namespaces)) {
-      intent.problems.push_back(manifest.problem("--allow-check forbids the namespace " + ns, "--allow-ns allows it."));
+      want.problems.push_back(manifest.problem("--allow-check forbids the namespace " + ns, "--allow-ns allows it."));
     }
   }
 }
@@ -131,48 +129,49 @@ Timestamp now_of(const Options& options) {
   return Timestamp(std::chrono::duration_cast<std::chrono::seconds>(Duration(options.now)));
 }
 
-void narrow(plan::Intent& intent, const plan::Snapshot& snapshot, const Options& options) {
+void narrow(plan::DesiredState& want, const plan::ClusterState& cluster, const Options& options) {
   const Filter filter(options.filter, now_of(options));
   bool filtered = false;
-  for (const Object& manifest : intent.manifests) {
-    if (options.filter.empty() || filter.passes(manifest, snapshot.find(manifest.id()))) continue;
-    intent.untouched.insert(manifest.id());
-    intent.expected.erase(manifest.id());
+  for (const Object& manifest : want.manifests) {
+    if (options.filter.empty() || filter.passes(manifest, cluster.find(manifest.id()))) continue;
+    want.untouched.insert(manifest.id());
+    want.expected.erase(manifest.id());
     filtered = true;
   }
-  if (options.allow_check) check_allowed(intent, options);
+  if (options.allow_check) check_allowed(want, options);
   if (options.filter.empty() && !options.patch) return;
 
   std::set<ObjectId> records;
-  for (const auto& [id, entry] : snapshot.inventory) {
-    const Object* live = snapshot.find(id);
-    if (snapshot.inherited.contains(id) && snapshot.inherited.at(id).is_record) {
+  for (const auto& [id, entry] : cluster.inventory) {
+    const Object* live = cluster.find(id);
+    if (cluster.previous_owners.contains(id) && cluster.previous_owners.at(id).is_record) {
       records.insert(id);
-    } else if (!snapshot.known_absent(id) &&
+    } else if (!cluster.known_absent(id) &&
                (options.patch || !filter.passes(live != nullptr ? *live : Object(id), live))) {
-      intent.retained.insert(id);
+      want.retained.insert(id);
       filtered = filtered || !options.filter.empty();
     }
   }
   // Another tool's record is what finds the objects that were left out.
-  if (filtered) intent.retained.merge(records);
+  if (filtered) want.retained.merge(records);
 }
 
-void narrow_changes(plan::Plan& draft, const plan::Snapshot& snapshot, const Options& options) {
+void narrow_changes(plan::Plan& draft, const plan::ClusterState& cluster, const Options& options) {
   if (options.diff_filter.empty()) return;
   const Filter filter(options.diff_filter, now_of(options));
   const auto is_left_out = [&](const plan::Step& step) {
-    return step.writes() && !step.is_bookkeeping() && !filter.passes(step);
+    return step.writes() && !step.is_other_tools_record() && !filter.passes(step);
   };
   if (std::ranges::none_of(draft.steps, is_left_out)) return;
-  std::erase_if(draft.steps,
-                [&](const plan::Step& step) { return step.leaves() && (step.is_bookkeeping() || is_left_out(step)); });
+  std::erase_if(draft.steps, [&](const plan::Step& step) {
+    return step.leaves() && (step.is_other_tools_record() || is_left_out(step));
+  });
   for (plan::Step& step : draft.steps) {
     if (!is_left_out(step)) continue;
     step.action = plan::Action::skip;
     step.check = plan::Check::not_needed;
     step.note.clear();
-    if (!snapshot.inventory.contains(step.id())) draft.inventory.erase(step.id());
+    if (!cluster.inventory.contains(step.id())) draft.inventory.erase(step.id());
   }
 }
 

@@ -3,8 +3,6 @@
 
 #include <string>
 
-#include <nlohmann/json.hpp>
-
 #include "base/time.hpp"
 #include "compat/options.hpp"
 #include "plan/plan.hpp"
@@ -31,7 +29,7 @@ class Filter {
 Timestamp now_of(const Options& options);
 
 // Leaves alone what the filter or --patch leaves out, and reports what the allow-lists forbid.
-void narrow(plan::Intent& intent, const plan::Snapshot& snapshot, const Options& options);
-void narrow_changes(plan::Plan& draft, const plan::Snapshot& snapshot, const Options& options);
+void narrow(plan::DesiredState& want, const plan::ClusterState& cluster, const Options& options);
+void narrow_changes(plan::Plan& draft, const plan::ClusterState& cluster, const Options& options);
 
 }  // namespace davit::compat

@@ -2,8 +2,6 @@
 
 #include <map>
 
-#include <nlohmann/json.hpp>
-
 #include "base/bytes.hpp"
 #include "compat/kapp/output_terms.hpp"
 #include "kinds/names.hpp"
@@ -58,10 +56,10 @@ void put_labels(Json& body, const std::vector<FieldPath>& paths, const Labels& l
 
 }  // namespace
 
-void add_labels(plan::Intent& intent, const Config& config, const std::string& app_id, bool default_scoping) {
-  const std::string& label = intent.settings.kapp_label;
+void add_labels(plan::DesiredState& want, const Config& config, const std::string& app_id, bool default_scoping) {
+  const std::string& label = want.settings.kapp_label;
   if (label.empty() && !(config.scoping.empty() && config.default_scoping.empty())) {
-    intent.warnings.push_back(
+    want.warnings.push_back(
         {.message =
              "Config: labelScopingRules have no effect: davit changes selectors only in an app that was kapp's"});
   }
@@ -70,8 +68,8 @@ void add_labels(plan::Intent& intent, const Config& config, const std::string& a
   const Labels of_app = label.empty() ? Labels{{std::string(app_label), app_id}}
                                       : Labels{{label.substr(0, equals), label.substr(equals + 1)}};
 
-  for (Object& manifest : intent.manifests) {
-    if (intent.partial.contains(manifest.id())) continue;
+  for (Object& manifest : want.manifests) {
+    if (want.partial.contains(manifest.id())) continue;
     Labels labels = config.labels;
     std::vector<FieldPath> scoped;
     if (!label.empty()) {

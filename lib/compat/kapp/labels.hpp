@@ -9,6 +9,6 @@
 
 namespace davit::compat {
 
-void add_labels(plan::Intent& intent, const Config& config, const std::string& app_id, bool default_scoping);
+void add_labels(plan::DesiredState& want, const Config& config, const std::string& app_id, bool default_scoping);
 
 }  // namespace davit::compat

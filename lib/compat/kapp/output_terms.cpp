@@ -4,7 +4,6 @@
 #include <map>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
 
@@ -23,11 +22,11 @@ std::string_view op_of(const plan::Step& step) {
 }
 
 std::string_view wait_of(const plan::Step& step) {
-  if (!step.handling.awaited || step.action == plan::Action::release || (!step.writes() && !step.wait)) return "";
+  if (!step.policy.awaited || step.action == plan::Action::orphan || (!step.writes() && !step.wait)) return "";
   return step.leaves() ? "delete" : "reconcile";
 }
 
-bool has_row(const plan::Step& step) { return (step.writes() || step.wait) && !step.is_bookkeeping(); }
+bool has_row(const plan::Step& step) { return (step.writes() || step.wait) && !step.is_other_tools_record(); }
 
 std::vector<std::string> notes_of(const plan::Plan& plan) {
   std::map<std::string_view, int> ops;

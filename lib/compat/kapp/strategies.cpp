@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
 #include "compat/kapp/filters.hpp"
@@ -44,26 +43,26 @@ void follow_write_strategies(plan::Plan& draft, plan::Step& step) {
   strategy_of(draft, step, "delete-strategy", {"orphan"});
   const std::string update =
       strategy_of(draft, step, "update-strategy", {"fallback-on-replace", "always-replace", "skip"});
-  if (!update.empty()) step.handling.on_change = plan::on_change_named(update).value_or(plan::OnChange::update);
+  if (!update.empty()) step.policy.update = plan::update_strategy_named(update).value_or(plan::UpdateStrategy::update);
 }
 
 void follow_delete_strategy(plan::Step& step, const std::string& kapp_label) {
   for (const auto& [key, value] :
        {std::pair{"kapp.k14s.io/delete-strategy", "orphan"}, {"helm.sh/resource-policy", "keep"}}) {
     if (step.action != plan::Action::remove || step.object.annotation(key) != value) continue;
-    step.action = plan::Action::release;
+    step.action = plan::Action::orphan;
     step.note = fmt::format("{}: {}", key, value);
   }
-  if (step.is_bookkeeping() && step.heritage) step.note = step.heritage->from + "'s record";
+  if (step.is_other_tools_record() && step.previous_owner) step.note = step.previous_owner->from + "'s record";
   // These count only if it is released, which the planner may yet decide.
-  if (step.heritage) std::ranges::move(bookkeeping_annotations(), std::back_inserter(step.unset_quietly));
+  if (step.previous_owner) std::ranges::move(bookkeeping_annotations(), std::back_inserter(step.unset_quietly));
   if (has_label(step.object, kapp_label)) {
     step.relabel = {{kapp_label.substr(0, kapp_label.find('=')), std::nullopt}, {"kapp.k14s.io/orphaned", ""}};
   }
 }
 
 void follow_field_rules(plan::Step& step, const Config& config) {
-  FieldRules& fields = step.handling.fields;
+  FieldRules& fields = step.policy.fields;
   const auto take = [&](const auto& rules, auto& into) {
     for (const auto& [matches, rule] : rules) {
       if (matches(step.object)) into.push_back(rule);
@@ -80,41 +79,41 @@ void follow_field_rules(plan::Step& step, const Config& config) {
   if (step.live && marks_of(*step.live).digest == step.marks.digest) take(config.ignored_drift, fields.ignored);
 }
 
-void claim_from_other_tool(plan::Step& step, const Object& live, const plan::Heritage& heritage) {
+void claim_from_other_tool(plan::Step& step, const Object& live, const plan::PreviousOwner& previous_owner) {
   step.claimed_managers = managers_of_other_tools(live);
-  step.note = "from " + heritage.from;
-  for (const std::string& key : bookkeeping_annotations()) step.handling.fields.ignored.push_back(annotation_path(key));
+  step.note = "from " + previous_owner.from;
+  for (const std::string& key : bookkeeping_annotations()) step.policy.fields.ignored.push_back(annotation_path(key));
   if (step.object.label("app.kubernetes.io/managed-by").empty()) {
-    step.handling.fields.ignored.push_back(field_path("metadata.labels") / "app.kubernetes.io/managed-by");
+    step.policy.fields.ignored.push_back(field_path("metadata.labels") / "app.kubernetes.io/managed-by");
   }
 }
 
 }  // namespace
 
-void leave_alone_as_annotated(plan::Intent& intent) {
-  for (const Object& manifest : intent.manifests) {
+void leave_alone_as_annotated(plan::DesiredState& want) {
+  for (const Object& manifest : want.manifests) {
     const bool exists = kapp_annotation(manifest, "exists") != nullptr;
-    if (exists) intent.expected.insert(manifest.id());
-    if (exists || kapp_annotation(manifest, "noop") != nullptr) intent.untouched.insert(manifest.id());
+    if (exists) want.expected.insert(manifest.id());
+    if (exists || kapp_annotation(manifest, "noop") != nullptr) want.untouched.insert(manifest.id());
   }
 }
 
-void stamp_as_annotated(plan::Intent& intent, const plan::Snapshot& snapshot, const Options& options) {
-  for (Object& manifest : intent.manifests) {
+void stamp_as_annotated(plan::DesiredState& want, const plan::ClusterState& cluster, const Options& options) {
+  for (Object& manifest : want.manifests) {
     if (manifest.annotations().empty()) continue;
     const ObjectId id = manifest.id();
 
     if (const std::string* nonce = kapp_annotation(manifest, "nonce")) {
-      if (!nonce->empty()) intent.problems.push_back(manifest.problem("kapp.k14s.io/nonce must be empty"));
+      if (!nonce->empty()) want.problems.push_back(manifest.problem("kapp.k14s.io/nonce must be empty"));
       annotate(manifest, "kapp.k14s.io/nonce", std::to_string(options.now));
     }
     if (const std::string* text = kapp_annotation(manifest, "renew-duration")) {
       const auto period = parse_duration(*text);
       if (!period) {
-        intent.problems.push_back(
+        want.problems.push_back(
             manifest.problem("kapp.k14s.io/renew-duration is not a duration", "Write it like 30m or 24h."));
       }
-      if (const Object* live = snapshot.find(id); period && live != nullptr) {
+      if (const Object* live = cluster.find(id); period && live != nullptr) {
         renew(manifest, *live, *period, now_of(options));
       }
     }
@@ -129,7 +128,7 @@ void follow_strategies(plan::Plan& draft, const Config& config) {
     }
     if (!step.object.annotations().empty()) follow_write_strategies(draft, step);
     follow_field_rules(step, config);
-    if (step.heritage && step.live) claim_from_other_tool(step, *step.live, *step.heritage);
+    if (step.previous_owner && step.live) claim_from_other_tool(step, *step.live, *step.previous_owner);
   }
 }
 

@@ -8,8 +8,8 @@
 namespace davit::compat {
 
 // Before the draft: exists and noop, then nonce and renew-duration.
-void leave_alone_as_annotated(plan::Intent& intent);
-void stamp_as_annotated(plan::Intent& intent, const plan::Snapshot& snapshot, const Options& options);
+void leave_alone_as_annotated(plan::DesiredState& want);
+void stamp_as_annotated(plan::DesiredState& want, const plan::ClusterState& cluster, const Options& options);
 
 // The strategies, the Config's rules for fields, and what taking an object from another tool involves.
 void follow_strategies(plan::Plan& draft, const Config& config);

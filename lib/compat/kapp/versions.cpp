@@ -4,7 +4,6 @@
 #include <map>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
 #include "compat/kapp/output_terms.hpp"
@@ -81,32 +80,29 @@ Object renamed(Object manifest, const std::string& name) {
 
 class Versions {
  public:
-  Versions(plan::Intent& intent, const plan::Snapshot& snapshot, const Config& config, const YamlReader& read_yaml)
-      : intent_(intent),
-        snapshot_(snapshot),
-        read_yaml_(read_yaml),
-        templates_(config.templates),
-        written_(intent.manifests) {
+  Versions(plan::DesiredState& want, const plan::ClusterState& cluster, const Config& config,
+           const YamlReader& read_yaml)
+      : want_(want), cluster_(cluster), read_yaml_(read_yaml), templates_(config.templates), written_(want.manifests) {
     templates_.push_back({of_kind(kinds::config_map), usual_references(false)});
     templates_.push_back({of_kind(kinds::secret), usual_references(true)});
     for (std::size_t i = 0; i < written_.size(); ++i) {
       if (is_versioned(written_[i])) by_name_.emplace(written_[i].id().name, i);
     }
-    for (const auto& [id, entry] : snapshot.inventory) note_existing(id);
+    for (const auto& [id, entry] : cluster.inventory) note_existing(id);
   }
 
   void run() && {
     for (std::size_t i = 0; i < written_.size(); ++i) resolve(i);
-    std::ranges::move(added_, std::back_inserter(intent_.manifests));
+    std::ranges::move(added_, std::back_inserter(want_.manifests));
   }
 
  private:
   void note_existing(const ObjectId& id) {
-    const Object* live = snapshot_.find(id);
+    const Object* live = cluster_.find(id);
     const std::size_t infix = id.name.rfind(version_infix);
     if (live == nullptr || infix == std::string::npos || !is_versioned(*live)) return;
     const long long number = parse_integer(id.name.substr(infix + version_infix.size())).value_or(0);
-    const bool ours = live->label(app_label) == snapshot_.app_id || snapshot_.inherited.contains(id);
+    const bool ours = live->label(app_label) == cluster_.app_id || cluster_.previous_owners.contains(id);
     if (ours && number > 0 && number < std::numeric_limits<int>::max()) {
       existing_[{id.group, id.kind, id.ns, id.name.substr(0, infix)}][number] = live;
     }
@@ -119,7 +115,7 @@ class Versions {
       rewrite_references(index);
       if (is_versioned(written_[index])) choose_version(index);
     }
-    return intent_.manifests[index].id().name;
+    return want_.manifests[index].id().name;
   }
 
   // One in the referrer's own namespace is preferred.
@@ -150,7 +146,7 @@ class Versions {
       edits.emplace_back(field_path("metadata.annotations") / key, value);
     }
     if (edits.empty()) return;
-    edit_manifest(intent_.manifests[index], [&](Json& body) {
+    edit_manifest(want_.manifests[index], [&](Json& body) {
       for (const auto& [field, value] : edits) set_field(body, field, value);
     });
   }
@@ -160,8 +156,8 @@ class Versions {
     for (const auto& [key, text] : kapp_annotations(referrer, "versioned-explicit-ref")) {
       Json reference = read_yaml_(text);
       if (text_at(reference, "name").empty() || text_at(reference, "kind").empty()) {
-        intent_.problems.push_back(referrer.problem("cannot read its annotation " + key,
-                                                    "It holds YAML with an apiVersion, a kind and a name."));
+        want_.problems.push_back(referrer.problem("cannot read its annotation " + key,
+                                                  "It holds YAML with an apiVersion, a kind and a name."));
       } else if (const auto name = current_name(text_at(reference, "name"), referrer.id().ns,
                                                 [&](const Object& target) { return agrees(reference, target); })) {
         reference["name"] = *name;
@@ -188,18 +184,18 @@ class Versions {
   }
 
   void choose_version(std::size_t index) {
-    Object& manifest = intent_.manifests[index];
+    Object& manifest = want_.manifests[index];
     const ObjectId plain = manifest.id();
     const std::map<long long, const Object*>& existing = existing_[plain];
     const auto name_of = [&](long long number) { return fmt::format("{}{}{}", plain.name, version_infix, number); };
-    const bool untouched = intent_.untouched.contains(plain);
+    const bool untouched = want_.untouched.contains(plain);
     long long number = existing.empty() ? 1 : existing.rbegin()->first;
     if (!existing.empty() && !untouched && !is_same(*existing.rbegin()->second, renamed(manifest, name_of(number)))) {
       ++number;
     }
     if (kapp_annotation(manifest, "versioned-keep-original") != nullptr) added_.push_back(manifest);
     manifest = renamed(manifest, name_of(number));
-    if (untouched) intent_.untouched.insert(manifest.id());
+    if (untouched) want_.untouched.insert(manifest.id());
 
     // kapp keeps this many besides a new one, and prunes one more at the next deploy. Not doing so keeps that plan
     // empty.
@@ -213,24 +209,25 @@ class Versions {
     const std::string* text = kapp_annotation(manifest, "num-versions");
     const long long count = text == nullptr ? 5 : parse_integer(*text).value_or(0);
     if (count < 1) {
-      intent_.problems.push_back(manifest.problem("kapp.k14s.io/num-versions must be a number of 1 or more"));
+      want_.problems.push_back(manifest.problem("kapp.k14s.io/num-versions must be a number of 1 or more"));
     }
     return count;
   }
 
   // One that is still kapp's is taken over as it stands, which rids it of kapp's copy.
   void keep(const Object& live) {
-    intent_.retained.insert(live.id());
-    if (!snapshot_.inherited.contains(live.id()) || !(live.is(kinds::config_map) || live.is(kinds::secret))) return;
+    want_.retained.insert(live.id());
+    if (!cluster_.previous_owners.contains(live.id()) || !(live.is(kinds::config_map) || live.is(kinds::secret)))
+      return;
     Object manifest = live;
     edit_manifest(manifest, [](Json& body) {
       for (const std::string& key : bookkeeping_annotations()) body["metadata"]["annotations"].erase(key);
     });
-    added_.push_back(kinds::prepare(std::move(manifest), intent_.problems));
+    added_.push_back(kinds::normalize(std::move(manifest), want_.problems));
   }
 
-  plan::Intent& intent_;
-  const plan::Snapshot& snapshot_;
+  plan::DesiredState& want_;
+  const plan::ClusterState& cluster_;
   const YamlReader& read_yaml_;
   RuleList<RuleList<NameReference>> templates_;
   Objects written_;  // The manifests as they came.
@@ -244,9 +241,9 @@ class Versions {
 
 bool is_versioned(const Object& object) { return kapp_annotation(object, "versioned") != nullptr; }
 
-void name_versions(plan::Intent& intent, const plan::Snapshot& snapshot, const Config& config,
+void name_versions(plan::DesiredState& want, const plan::ClusterState& cluster, const Config& config,
                    const YamlReader& read_yaml) {
-  if (std::ranges::any_of(intent.manifests, is_versioned)) Versions(intent, snapshot, config, read_yaml).run();
+  if (std::ranges::any_of(want.manifests, is_versioned)) Versions(want, cluster, config, read_yaml).run();
 }
 
 }  // namespace davit::compat

@@ -17,7 +17,7 @@ using YamlReader = std::function<Json(const std::string&)>;
 
 // Renames the versioned manifests, rewrites the references to them, and retains the older versions that are to stay.
 // The snapshot must hold all of each version that kapp wrote.
-void name_versions(plan::Intent& intent, const plan::Snapshot& snapshot, const Config& config,
+void name_versions(plan::DesiredState& want, const plan::ClusterState& cluster, const Config& config,
                    const YamlReader& read_yaml);
 
 }  // namespace davit::compat

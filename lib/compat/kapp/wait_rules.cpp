@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
 #include "compat/kapp/output_terms.hpp"
@@ -59,7 +58,7 @@ void follow_minimum(plan::Plan& draft, plan::Step& step) {
     draft.problems.push_back(
         step.object.problem(fmt::format("kapp.k14s.io/{} must be a number or a percentage", name)));
   }
-  step.handling.readiness = [amount, percent](const Object& live) { return by_minimum(live, amount, percent); };
+  step.policy.readiness = [amount, percent](const Object& live) { return by_minimum(live, amount, percent); };
 }
 
 }  // namespace
@@ -75,13 +74,13 @@ void follow_wait_rules(plan::Plan& draft, const Config& config, const Options& o
   for (plan::Step& step : draft.steps) {
     if (kapp_annotation(step.object, "disable-wait") != nullptr ||
         (options.ignore_failing_apis && step.object.is(kinds::api_service))) {
-      step.handling.awaited = false;
+      step.policy.awaited = false;
     }
-    step.handling.examines_pods = kapp_annotation(step.object, "disable-associated-resources-wait") == nullptr;
+    step.policy.examines_pods = kapp_annotation(step.object, "disable-associated-resources-wait") == nullptr;
     if (step.leaves()) continue;
     follow_minimum(draft, step);
     if (const WaitRule* rule = wait_rule_for(step.object, config)) {
-      step.handling.readiness = [copy = *rule](const Object& live) { return by_conditions(copy, live.body()); };
+      step.policy.readiness = [copy = *rule](const Object& live) { return by_conditions(copy, live.body()); };
     }
   }
 }

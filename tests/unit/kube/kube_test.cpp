@@ -81,19 +81,19 @@ TEST_CASE("credentials are never sent over plain http, and a path prefix is kept
 }
 
 TEST_CASE("a manifest's own 500 is not retried, and the server's is") {
-  const auto cause = [](int code, const std::string& status) { return kube::classify(code, yaml(status), "").cause; };
+  const auto cause = [](int code, const std::string& status) { return kube::classify(code, yaml(status), "").reason; };
   CHECK(
       cause(500, "message: 'failed to create typed patch object (ns/x; /v1, Kind=Pod): .spec.a: field not declared'") ==
-      Cause::invalid);
-  CHECK(cause(500, "message: quantities must match the regular expression") == Cause::invalid);
-  CHECK(cause(500, "message: 'etcdserver: leader changed'") == Cause::transient);
-  CHECK(kube::classify(429, nullptr, "Too many requests").is(Cause::transient));
+      Reason::invalid);
+  CHECK(cause(500, "message: quantities must match the regular expression") == Reason::invalid);
+  CHECK(cause(500, "message: 'etcdserver: leader changed'") == Reason::transient);
+  CHECK(kube::classify(429, nullptr, "Too many requests").is(Reason::transient));
   CHECK(cause(500, R"(message: 'Internal error occurred: failed calling webhook "a": connection refused')") ==
-        Cause::webhook_down);
-  CHECK(cause(422, "details: {causes: [{field: metadata.uid, message: field is immutable}]}") == Cause::conflict);
-  CHECK(cause(422, "details: {causes: [{field: spec.selector, message: field is immutable}]}") == Cause::immutable);
-  CHECK(cause(403, R"(message: 'pods "a" is forbidden: User "u" cannot get resource "pods"')") == Cause::denied);
-  CHECK(cause(403, R"(message: 'pods "a" is forbidden: exceeded quota')") == Cause::not_admitted);
+        Reason::webhook_down);
+  CHECK(cause(422, "details: {causes: [{field: metadata.uid, message: field is immutable}]}") == Reason::conflict);
+  CHECK(cause(422, "details: {causes: [{field: spec.selector, message: field is immutable}]}") == Reason::immutable);
+  CHECK(cause(403, R"(message: 'pods "a" is forbidden: User "u" cannot get resource "pods"')") == Reason::denied);
+  CHECK(cause(403, R"(message: 'pods "a" is forbidden: exceeded quota')") == Reason::not_admitted);
 }
 
 TEST_CASE("back-off grows to a limit, and honours Retry-After") {
@@ -105,13 +105,13 @@ TEST_CASE("back-off grows to a limit, and honours Retry-After") {
 }
 
 TEST_CASE("the window narrows to what the server took, and widens again only after a calm") {
-  kube::Window window(64);
-  kube::Window::Instant now{1h};
-  for (int i = 0; i < 100; ++i) window.turned_away(now, 1s, 5);
+  kube::ConcurrencyLimiter window(64);
+  kube::ConcurrencyLimiter::Instant now{1h};
+  for (int i = 0; i < 100; ++i) window.throttled(now, 1s, 5);
   CHECK(window.size() == 64);
-  window.turned_away(now, 1s, 64);
+  window.throttled(now, 1s, 64);
   CHECK(window.size() == 63);
-  for (int i = 0; i < 60; ++i) window.turned_away(now, 4s, window.size());
+  for (int i = 0; i < 60; ++i) window.throttled(now, 4s, window.size());
   for (int i = 0; i < 100; ++i) window.answered(now + 4s);
   CHECK(window.size() == 3);
   window.answered(now += 5s);
@@ -119,7 +119,7 @@ TEST_CASE("the window narrows to what the server took, and widens again only aft
   CHECK(window.size() == 4);
   for (int i = 0; i < 100; ++i) window.answered(now += 100ms);
   CHECK(window.size() == 64);
-  for (int i = 0; i < 100; ++i) window.turned_away(now, 0s, window.size());
+  for (int i = 0; i < 100; ++i) window.throttled(now, 0s, window.size());
   CHECK(window.size() == 1);
 }
 
