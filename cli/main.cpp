@@ -7,7 +7,7 @@
 #include "args/flags.hpp"
 #include "args/manual.hpp"
 #include "args/parser.hpp"
-#include "ui/console.hpp"
+#include "commands/commands.hpp"
 #include "ui/signals.hpp"
 
 namespace davit::cli {
@@ -17,30 +17,30 @@ Command lacking(std::string name, std::vector<std::string> aliases, std::string 
   return {.name = std::move(name), .aliases = std::move(aliases), .instead = std::move(instead)};
 }
 
-Command all_commands(Arguments& arguments, std::string name) {
+Command all_commands(Session& session, std::string name) {
   return {
       .name = std::move(name),
       .summary = "Deploys a set of Kubernetes manifests as one app, in dependency order",
       .examples = {"davit diff -a shop -n shop -f manifests/", "davit deploy -a shop -n shop -f manifests/"},
-      .flags = global_flags(arguments),
-      .subcommands = {deploy_command(arguments),
-                      diff_command(arguments),
-                      delete_command(arguments),
-                      rollback_command(arguments),
-                      list_command(arguments),
-                      inspect_command(arguments),
-                      logs_command(arguments),
-                      history_command(arguments),
-                      graph_command(arguments),
-                      rename_command(arguments),
-                      rbac_command(arguments),
-                      guard_command(arguments),
-                      service_account_command(arguments),
-                      label_command(arguments),
-                      app_change_command(arguments),
-                      app_group_command(arguments),
-                      completion_command(arguments),
-                      version_command(),
+      .flags = global_flags(session.global),
+      .subcommands = {deploy_command(session),
+                      diff_command(session),
+                      delete_command(session),
+                      rollback_command(session),
+                      list_command(session),
+                      inspect_command(session),
+                      logs_command(session),
+                      history_command(session),
+                      graph_command(session),
+                      rename_command(session),
+                      rbac_command(session),
+                      guard_command(session),
+                      service_account_command(session),
+                      label_command(session),
+                      app_change_command(session),
+                      app_group_command(session),
+                      completion_command(session),
+                      version_command(session),
                       lacking("config-map", {"cm", "cfg", "config-maps", "configmap", "configmaps"},
                               "Use davit inspect --filter-kind ConfigMap --raw."),
                       lacking("tools", {"t"}, "davit graph -f works on files, without a cluster."),
@@ -48,9 +48,8 @@ Command all_commands(Arguments& arguments, std::string name) {
   };
 }
 
-int dispatch(const std::string& program, const std::vector<std::string>& words, Console& console) {
-  Arguments arguments;
-  const Command root = all_commands(arguments, program.ends_with("kubectl-davit") ? "kubectl davit" : "davit");
+int dispatch(const std::string& program, const std::vector<std::string>& words, Session& session) {
+  const Command root = all_commands(session, program.ends_with("kubectl-davit") ? "kubectl davit" : "davit");
   // These two are for the shells' scripts and for the build.
   if (!words.empty() && words[0] == "__complete") {
     for (const std::string& each : candidates_for(root, {words.begin() + 1, words.end()})) std::cout << each << '\n';
@@ -61,17 +60,17 @@ int dispatch(const std::string& program, const std::vector<std::string>& words, 
     return exit_success;
   }
   Diagnostics remarks;
-  const Command* command = parse(root, words, arguments.given, remarks);
-  console.configure(arguments);
-  console.warn(remarks);
-  return command == nullptr ? exit_success : command->run(arguments, console);
+  const Command* command = parse(root, words, session.global.given, remarks);
+  session.console.configure(session.global);
+  session.console.warn(remarks);
+  return command == nullptr ? exit_success : command->run();
 }
 
-int run_program(const std::string& program, const std::vector<std::string>& words) {
-  Console console(words);
+int run_program(const std::string& program, const std::vector<std::string>& words, Session& session) {
+  Console& console = session.console;
   int code = exit_error;
   try {
-    code = dispatch(program, words, console);
+    code = dispatch(program, words, session);
   } catch (const Error& error) {
     console.error(error.problems());
   } catch (const std::bad_alloc&) {
@@ -94,6 +93,9 @@ int main(int argc, char** argv) {
   mallopt(M_MXFAST, 0);
 #endif
   davit::cli::handle_signals();
-  // All output has been flushed, and what is left is only memory.
-  std::quick_exit(argc < 1 ? 1 : davit::cli::run_program(argv[0], {argv + 1, argv + argc}));
+  if (argc < 1) return 1;
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  davit::cli::Session session(words);
+  // All output has been flushed by then, and what is left is only memory.
+  std::quick_exit(davit::cli::run_program(argv[0], words, session));
 }

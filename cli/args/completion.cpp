@@ -1,16 +1,9 @@
 #include "args/completion.hpp"
 
-#include <algorithm>
-#include <chrono>
-#include <map>
-#include <set>
-#include <utility>
-
 #include "args/help.hpp"
 #include "base/environment.hpp"
 #include "base/text.hpp"
 #include "kinds/builtin.hpp"
-#include "kinds/names.hpp"
 #include "kube/requests.hpp"
 #include "status/list_apps.hpp"
 
@@ -64,7 +57,7 @@ class Typed {
 };
 
 std::vector<std::string> from_cluster(const Typed& typed, const kube::ConfigOptions& options, bool apps) {
-  kube::Client client(kube::load_config(options), [](const std::string&) {});
+  kube::Client client(std::make_shared<kube::Cluster>(kube::load_config(options)), [](const std::string&) {});
   // Nobody waits longer for a completion.
   client.loop().after(std::chrono::seconds(3), [] { throw Error("too slow"); });
   std::vector<std::string> names;
@@ -74,7 +67,7 @@ std::vector<std::string> from_cluster(const Typed& typed, const kube::ConfigOpti
     }
     return names;
   }
-  std::string ns = client.connection().config().ns;
+  std::string ns = client.config().ns;
   for (const char* flag : {"--namespace", "--app-namespace"}) {
     if (!typed.value_of(flag).empty()) ns = typed.value_of(flag);
   }

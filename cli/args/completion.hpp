@@ -1,9 +1,6 @@
 // What a shell may complete a word to. The scripts in completions/ only ask for this.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "args/command.hpp"
 
 namespace davit::cli {

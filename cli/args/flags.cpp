@@ -1,6 +1,5 @@
 #include "args/flags.hpp"
 
-#include "args/kapp_flags.hpp"
 #include "base/text.hpp"
 
 namespace davit::cli {
@@ -15,140 +14,130 @@ Flags rare(Flags flags) {
   return flags;
 }
 
-Flags global_flags(Arguments& arguments) {
-  kube::ConfigOptions& connection = arguments.connection;
+Flag or_variable(std::string variable, Flag flag) {
+  flag.variable = std::move(variable);
+  return flag;
+}
+
+Flags global_flags(GlobalOptions& options) {
+  kube::ConfigOptions& connection = options.connection;
   return Flags{
-             {"-n,--namespace",
-              &arguments.ns,
-              "NS",
-              "Namespace of the app, and of objects that name none",
-              false,
-              {},
-              "KAPP_NAMESPACE"},
-             {"-y,--yes", &arguments.yes, "", "Do not ask"},
-             {"--kubeconfig",
-              &connection.kubeconfig,
-              "FILE",
-              "Use this file instead of KUBECONFIG or ~/.kube/config",
-              false,
-              {},
-              "KAPP_KUBECONFIG"},
-             {"--context,--kubeconfig-context",
-              &connection.context,
-              "NAME",
-              "Use this context of the kubeconfig",
-              false,
-              {},
-              "KAPP_KUBECONFIG_CONTEXT"},
+             or_variable("KAPP_NAMESPACE",
+                         {"-n,--namespace", &options.ns, "NS", "Namespace of the app, and of objects that name none"}),
+             {"-y,--yes", &options.yes, "", "Do not ask"},
+             or_variable("KAPP_KUBECONFIG", {"--kubeconfig", &connection.kubeconfig, "FILE",
+                                             "Use this file instead of KUBECONFIG or ~/.kube/config"}),
+             or_variable("KAPP_KUBECONFIG_CONTEXT", {"--context,--kubeconfig-context", &connection.context, "NAME",
+                                                     "Use this context of the kubeconfig"}),
              {"--as", &connection.as_user, "USER", "Act as this user"},
-             {"--color", &arguments.color, "WHEN", "auto, always or never"},
-             {"--debug", &arguments.debug, "", "Trace each request, without its headers or body"},
+             {"--color", &options.color, "WHEN", "auto, always or never"},
+             {"--debug", &options.debug, "", "Trace each request, without its headers or body"},
          } +
          rare({
              {"--as-group", &connection.as_groups, "GROUP", "Act as a member of this group; repeatable"},
              {"--request-timeout", &connection.request_timeout, "DURATION",
               "When to give up on one request, and try it again"},
          }) +
-         kapp_global_flags(arguments);
+         kapp_global_flags(options);
 }
 
-Flags app_flags(Arguments& arguments, bool required) {
+Flags app_flags(AppOptions& options, bool required) {
   return {
-      {"-a,--app", &arguments.app, "NAME", "The app", required},
-      {"--app-namespace", &arguments.app_ns, "NS", "Namespace of the app's record, if not that of -n"},
+      {"-a,--app", &options.name, "NAME", "The app", required},
+      {"--app-namespace", &options.ns, "NS", "Namespace of the app's record, if not that of -n"},
   };
 }
 
-Flags input_flags(Arguments& arguments, bool required) {
+Flags input_flags(PlanOptions& options, bool required) {
   return {
-      {"-f,--file", &arguments.files, "PATH", "A file, a folder, an https URL, or - for standard input; repeatable",
+      {"-f,--file", &options.files, "PATH", "A file, a folder, an https URL, or - for standard input; repeatable",
        required},
-      {"--into-ns", &arguments.into_ns, "NS", "Put every namespaced object into this namespace"},
-      {"--map-ns", &arguments.map_ns, "SRC=DST", "Move the objects of one namespace to another; repeatable"},
+      {"--into-ns", &options.as_given.into_ns, "NS", "Put every namespaced object into this namespace"},
+      {"--map-ns", &options.map_ns, "SRC=DST", "Move the objects of one namespace to another; repeatable"},
   };
 }
 
-Flags settings_flags(Arguments& arguments) {
+Flags settings_flags(PlanOptions& options) {
   return {
-      {"--sa-annotation", &arguments.account_annotations, "SPEC",
+      {"--sa-annotation", &options.account_annotations, "SPEC",
        "[NS/]NAME:KEY=VALUE annotates a ServiceAccount; remembered until NAME:KEY-"},
-      {"--guard", &arguments.guard, "", "Keep others from deleting what custom resources act as; remembered"},
+      {"--guard", &options.as_given.guard, "", "Keep others from deleting what custom resources act as; remembered"},
   };
 }
 
-Flags planning_flags(Arguments& arguments) {
+Flags planning_flags(PlanOptions& options) {
   return Flags{
-             {"--take-over", &arguments.take_over, "",
+             {"--take-over", &options.as_given.take_over, "",
               "Make what kubectl or Helm made the app's own, to change and to delete"},
-             {"--revert-edits", &arguments.revert_edits, "", "Remove the fields that were added by hand with kubectl"},
-             {"--skip-unserved", &arguments.skip_unserved, "",
+             {"--revert-edits", &options.as_given.revert_edits, "",
+              "Remove the fields that were added by hand with kubectl"},
+             {"--skip-unserved", &options.as_given.skip_unserved, "",
               "Leave out objects whose API this cluster does not serve"},
          } +
-         settings_flags(arguments) +
+         settings_flags(options) +
          rare({
-             {"--check", &arguments.check, "", "Dry-run new objects first; --check=false skips that"},
-             {"--apply-default-update-strategy", &arguments.update_strategy, "NAME",
+             {"--check", &options.as_given.check_creates, "", "Dry-run new objects first; --check=false skips that"},
+             {"--apply-default-update-strategy", &options.update_strategy, "NAME",
               "fallback-on-replace, always-replace or skip, for objects that name no strategy"},
-             delete_foreign_flag(arguments),
+             delete_foreign_flag(options),
          });
 }
 
-Flags writing_flags(Arguments& arguments) {
-  return Flags{{"-c,--diff-changes", &arguments.diff_changes, "", "Show every object and field change in the plan"}} +
-         pace_flags(arguments.pace) +
+Flags writing_flags(ChangeOptions& options) {
+  return Flags{{"-c,--diff-changes", &options.display.changes, "", "Show every object and field change in the plan"}} +
+         wait_flags(options.waiting) +
          rare({
-             {"--diff-run", &arguments.diff_run, "", "Show the plan and write nothing"},
-             {"--diff-exit-status", &arguments.diff_exit_status, "",
+             {"--diff-run", &options.plan.as_given.preview, "", "Show the plan and write nothing"},
+             {"--diff-exit-status", &options.display.diff_exit_status, "",
               "With --diff-run, exit with 2 for no changes and 3 for changes"},
-             {"--apply-exit-status", &arguments.apply_exit_status, "",
+             {"--apply-exit-status", &options.display.apply_exit_status, "",
               "Exit with 2 if nothing was changed and 3 if something was"},
          }) +
-         kapp_diff_flags(arguments);
+         kapp_diff_flags(options);
 }
 
-Flags pace_flags(WaitOptions& pace, const std::string& prefix) {
+Flags wait_flags(WaitOptions& options, const std::string& prefix) {
   Flags flags =
       Flags{
-          {"--wait", &pace.wait, "",
+          {"--wait", &options.wait, "",
            "Wait until objects are ready or gone; with --wait=false, only where order needs it"},
-          {"--wait-timeout", &pace.limits.wait_timeout, "DURATION", "How long to wait for any one object"},
-          {"--lock-timeout", &pace.limits.lock_timeout, "DURATION", "How long to queue behind another run of this app"},
+          {"--wait-timeout", &options.limits.wait_timeout, "DURATION", "How long to wait for any one object"},
+          {"--lock-timeout", &options.limits.lock_timeout, "DURATION",
+           "How long to queue behind another run of this app"},
       } +
       rare({
-          {"--fail-early", &pace.limits.fail_early, "", "Stop waiting for a workload whose pods cannot start"},
-          {"--apply-concurrency", &pace.limits.concurrency, "N", "How many writes to have under way, up to 64"},
+          {"--fail-early", &options.limits.fail_early, "", "Stop waiting for a workload whose pods cannot start"},
+          {"--apply-concurrency", &options.limits.concurrency, "N", "How many writes to have under way, up to 64"},
       }) +
-      kapp_pace_flags(pace);
+      kapp_wait_flags(options);
   for (Flag& flag : flags) flag.names.insert(2, prefix);
   return flags;
 }
 
-Flags history_flags(Arguments& arguments) {
-  return Flags{{"--message", &arguments.message, "TEXT", "A note for the app's history"}} +
-         rare({{"--history-max,--app-changes-max-to-keep", &arguments.history_max, "N",
+Flags history_flags(ChangeOptions& options) {
+  return Flags{{"--message", &options.message, "TEXT", "A note for the app's history"}} +
+         rare({{"--history-max,--app-changes-max-to-keep", &options.history_max, "N",
                 "How many revisions to keep, up to 200; 0 stores no manifests"}});
 }
 
-Flags deploying_flags(Arguments& arguments) {
-  return writing_flags(arguments) + history_flags(arguments) +
-         Flags{{"--rollback-on-failure", &arguments.rollback_on_failure, "",
+Flags deploying_flags(DeployOptions& options) {
+  return writing_flags(options) + history_flags(options) +
+         Flags{{"--rollback-on-failure", &options.rollback_on_failure, "",
                 "If it fails, go back to the last good revision; the exit code is still 1"}} +
-         planning_flags(arguments) + kapp_selection_flags(arguments) + kapp_input_flags(arguments) +
-         kapp_log_flags(arguments);
+         planning_flags(options.plan) + kapp_selection_flags(options.plan.filter, options.plan.as_given.kapp) +
+         kapp_input_flags(options.plan) + kapp_log_flags(options);
 }
 
-Flag output_flag(Arguments& arguments, std::vector<std::string> formats) {
+Flag output_flag(GlobalOptions& options, std::vector<std::string> formats) {
   const std::string help = join({formats.begin(), formats.end() - 1}, ", ") + " or " + formats.back();
-  return {"-o,--output", &arguments.output, "FORMAT", help, false, std::move(formats)};
+  return {"-o,--output", &options.output, "FORMAT", help, false, std::move(formats)};
 }
 
-Flag delete_foreign_flag(Arguments& arguments) {
-  return {"--dangerous-delete-foreign", &arguments.delete_foreign, "",
+Flag delete_foreign_flag(PlanOptions& options) {
+  return {"--dangerous-delete-foreign", &options.as_given.delete_foreign, "",
           "Delete Namespaces, CRDs and accounts although others' objects need them"};
 }
 
-Flag all_namespaces_flag(Arguments& arguments) {
-  return {"-A,--all-namespaces", &arguments.all_namespaces, "", "In every namespace"};
-}
+Flag all_namespaces_flag(bool& all) { return {"-A,--all-namespaces", &all, "", "In every namespace"}; }
 
 }  // namespace davit::cli

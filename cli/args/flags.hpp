@@ -1,10 +1,7 @@
 // The flags that several commands share.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "args/command.hpp"
+#include "args/options.hpp"
 
 namespace davit::cli {
 
@@ -12,20 +9,37 @@ Flags operator+(Flags a, const Flags& b);
 // The same flags, listed only by --help-all.
 Flags rare(Flags flags);
 
-Flags global_flags(Arguments& arguments);
-Flags app_flags(Arguments& arguments, bool required);
-Flags input_flags(Arguments& arguments, bool required);
+// `variable` of the environment stands in for the flag when that is not given.
+Flag or_variable(std::string variable, Flag flag);
+
+Flags global_flags(GlobalOptions& options);
+Flags app_flags(AppOptions& options, bool required);
+Flags input_flags(PlanOptions& options, bool required);
 // What shapes a deploy's plan, and so a diff's too.
-Flags planning_flags(Arguments& arguments);
-Flags settings_flags(Arguments& arguments);
-Flags writing_flags(Arguments& arguments);
+Flags planning_flags(PlanOptions& options);
+Flags settings_flags(PlanOptions& options);
+Flags writing_flags(ChangeOptions& options);
 // `prefix` goes before each name.
-Flags pace_flags(WaitOptions& pace, const std::string& prefix = "");
-Flags history_flags(Arguments& arguments);
+Flags wait_flags(WaitOptions& options, const std::string& prefix = "");
+Flags history_flags(ChangeOptions& options);
 // All that deploy and app-group deploy have in common.
-Flags deploying_flags(Arguments& arguments);
-Flag output_flag(Arguments& arguments, std::vector<std::string> formats = {"text", "json"});
-Flag delete_foreign_flag(Arguments& arguments);
-Flag all_namespaces_flag(Arguments& arguments);
+Flags deploying_flags(DeployOptions& options);
+Flag output_flag(GlobalOptions& options, std::vector<std::string> formats = {"text", "json"});
+Flag delete_foreign_flag(PlanOptions& options);
+Flag all_namespaces_flag(bool& all);
+
+// The flags that are there for the sake of scripts written for kapp. Only --help-all lists them.
+Flags kapp_global_flags(GlobalOptions& options);
+Flags kapp_diff_flags(ChangeOptions& options);
+Flags kapp_wait_flags(WaitOptions& options);
+// Filters, and how objects are discovered.
+Flags kapp_selection_flags(FilterOptions& filter, plan::KappOptions& kapp);
+// What a deploy may take in, and take over.
+Flags kapp_input_flags(PlanOptions& options);
+Flags kapp_log_flags(DeployOptions& options);
+Flags kapp_list_flags(FilterOptions& options);
+// `prefix` goes before each name.
+Flags kapp_delete_flags(const std::string& prefix = "");
+Flags previous_app_flag(PlanOptions& options);
 
 }  // namespace davit::cli

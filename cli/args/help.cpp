@@ -1,10 +1,9 @@
 #include "args/help.hpp"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "object/id.hpp"
 
 namespace davit::cli {
 namespace {
@@ -101,9 +100,8 @@ Error unexpected(const std::string& word, const Command& command, const Command&
     std::ranges::transform(owner->flags, std::back_inserter(known), long_name);
   }
   std::string meant = typed.size() > 2 ? nearest(typed, known) : "";
-  for (const auto& [theirs, ours] : words_of_other_tools) {
+  for (const auto& [theirs, ours] : words_of_other_tools)
     if (typed == theirs && is_among(ours, known)) meant = ours;
-  }
   if (!is_flag && is_among("--app", known) && is_dns_label(word)) meant = "-a " + word;
   std::string hint = meant.empty() ? see_help : "Did you mean " + meant + "?";
   if (is_among(word, {"true", "false"})) hint = "A boolean flag takes its value after =, as in --wait=false.";

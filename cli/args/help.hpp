@@ -1,9 +1,8 @@
 // Help and usage errors, from the table of commands.
 #pragma once
 
-#include <string>
-
 #include "args/command.hpp"
+#include "base/error.hpp"
 
 namespace davit::cli {
 

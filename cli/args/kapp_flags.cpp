@@ -1,5 +1,3 @@
-#include "args/kapp_flags.hpp"
-
 #include <fmt/core.h>
 
 #include "args/flags.hpp"
@@ -12,19 +10,14 @@ constexpr Flag::Refused refused;
 
 }  // namespace
 
-Flags kapp_global_flags(Arguments& arguments) {
+Flags kapp_global_flags(GlobalOptions& options) {
   return rare({
-      {"--json", &arguments.kapp_json, "", "Print kapp's form of JSON"},
-      {"--column", &arguments.columns, "KEYS", "Print kapp's table, with these columns"},
-      {"--tty", &arguments.tty, "", "With --tty=false and a pipe, print only the rows of kapp's table, with tabs"},
-      {"--warnings", &arguments.server_warnings, "", "Pass on the server's warnings"},
-      {"--kubeconfig-yaml",
-       &arguments.connection.kubeconfig_text,
-       "YAML",
-       "The kubeconfig itself, which beats any file",
-       false,
-       {},
-       "KAPP_KUBECONFIG_YAML"},
+      {"--json", &options.kapp_json, "", "Print kapp's form of JSON"},
+      {"--column", &options.columns, "KEYS", "Print kapp's table, with these columns"},
+      {"--tty", &options.tty, "", "With --tty=false and a pipe, print only the rows of kapp's table, with tabs"},
+      {"--warnings", &options.server_warnings, "", "Pass on the server's warnings"},
+      or_variable("KAPP_KUBECONFIG_YAML", {"--kubeconfig-yaml", &options.connection.kubeconfig_text, "YAML",
+                                           "The kubeconfig itself, which beats any file"}),
       {"--kube-api-qps", no_effect, "N", "davit slows down when the server asks it to"},
       {"--kube-api-burst", no_effect, "N", "davit slows down when the server asks it to"},
       {"--profile", no_effect, "NAME", "davit has no profiler of its own"},
@@ -32,12 +25,12 @@ Flags kapp_global_flags(Arguments& arguments) {
   });
 }
 
-Flags kapp_diff_flags(Arguments& arguments) {
+Flags kapp_diff_flags(ChangeOptions& options) {
   return rare({
-      {"--diff-summary", &arguments.diff_summary, "", "List the plan's steps"},
-      {"--diff-changes-yaml", &arguments.diff_yaml, "", "Print the manifests that are to be applied"},
-      {"--diff-context", &arguments.diff_context, "N", "Unchanged lines around a changed one; -1 for all"},
-      {"--diff-filter", &arguments.kapp.diff_filter, "JSON", "Make only the changes that match"},
+      {"--diff-summary", &options.display.summary, "", "List the plan's steps"},
+      {"--diff-changes-yaml", &options.display.yaml, "", "Print the manifests that are to be applied"},
+      {"--diff-context", &options.display.context, "N", "Unchanged lines around a changed one; -1 for all"},
+      {"--diff-filter", &options.plan.as_given.kapp.diff_filter, "JSON", "Make only the changes that match"},
       {"--diff-line-numbers", no_effect, "", "changes are shown by their field"},
       {"--diff-anchored", no_effect, "", "changes are shown by their field"},
       {"--diff-mask", no_effect, "", "secret values are always masked"},
@@ -46,15 +39,15 @@ Flags kapp_diff_flags(Arguments& arguments) {
   });
 }
 
-Flags kapp_pace_flags(WaitOptions& pace) {
+Flags kapp_wait_flags(WaitOptions& options) {
   return rare({
-      {"--wait-resource-timeout", &pace.resource_timeout, "DURATION",
+      {"--wait-resource-timeout", &options.resource_timeout, "DURATION",
        "Like --wait-timeout; the shorter counts, and 0 is none"},
-      {"--apply-timeout", &pace.limits.apply_timeout, "DURATION",
+      {"--apply-timeout", &options.limits.apply_timeout, "DURATION",
        "How long to wait for an object marked kapp.k14s.io/exists, or for a webhook"},
-      {"--exit-early-on-apply-error", &pace.limits.halt_on_failed_write, "",
+      {"--exit-early-on-apply-error", &options.limits.halt_on_failed_write, "",
        "Stop at the first write that fails, instead of going on with what does not need it"},
-      {"--exit-early-on-wait-error", &pace.limits.halt_on_failed_wait, "", "Stop at the first wait that fails"},
+      {"--exit-early-on-wait-error", &options.limits.halt_on_failed_wait, "", "Stop at the first wait that fails"},
       {"--apply-check-interval", no_effect, "DURATION", "davit watches"},
       {"--wait-check-interval", no_effect, "DURATION", "davit watches"},
       {"--wait-concurrency", no_effect, "N", "davit watches"},
@@ -65,11 +58,10 @@ Flags kapp_pace_flags(WaitOptions& pace) {
   });
 }
 
-Flags kapp_selection_flags(Arguments& arguments) {
-  auto& lists = arguments.filter.lists;
+Flags kapp_selection_flags(FilterOptions& filter, plan::KappOptions& kapp) {
+  auto& lists = filter.lists;
   return rare({
-             {"--filter", &arguments.filter.expression, "JSON",
-              "Only the objects that match; it overrides the other filters"},
+             {"--filter", &filter.expression, "JSON", "Only the objects that match; it overrides the other filters"},
              {"--filter-kind", &lists["kinds"], "KINDS",
               "Only these kinds; a * or % at either end stands for any text"},
              {"--filter-name", &lists["names"], "NAMES", "Only these names, likewise"},
@@ -77,27 +69,27 @@ Flags kapp_selection_flags(Arguments& arguments) {
              {"--filter-kind-name", &lists["kindNames"], "KIND/NAME", "Only these"},
              {"--filter-kind-ns", &lists["kindNamespaces"], "KIND/NS", "Only these"},
              {"--filter-kind-ns-name", &lists["kindNsNames"], "KIND/NS/NAME", "Only these"},
-             {"--dangerous-ignore-failing-api-services", &arguments.kapp.ignore_failing_apis, "",
+             {"--dangerous-ignore-failing-api-services", &kapp.ignore_failing_apis, "",
               "Do not wait for the app's APIServices"},
-             {"--dangerous-disable-gk-scoping", &arguments.kapp.search_all_kinds, "",
+             {"--dangerous-disable-gk-scoping", &kapp.search_all_kinds, "",
               "Look for a kapp app's objects among all kinds, not only those in its record"},
              {"--dangerous-scope-to-fallback-allowed-namespaces", no_effect, "", "davit knows its objects by name"},
          }) +
-         kapp_list_flags(arguments);
+         kapp_list_flags(filter);
 }
 
-Flags kapp_list_flags(Arguments& arguments) {
+Flags kapp_list_flags(FilterOptions& options) {
   return rare({
-      {"--filter-labels", &arguments.filter.lists["labels"], "SELECTOR", "Only what one of these selects"},
-      {"--filter-age", &arguments.filter.age, "AGE", "Only what is older, as in 5m+, or younger, as in 5m-"},
+      {"--filter-labels", &options.lists["labels"], "SELECTOR", "Only what one of these selects"},
+      {"--filter-age", &options.age, "AGE", "Only what is older, as in 5m+, or younger, as in 5m-"},
   });
 }
 
-Flags kapp_input_flags(Arguments& arguments) {
-  compat::Options& kapp = arguments.kapp;
+Flags kapp_input_flags(PlanOptions& options) {
+  plan::KappOptions& kapp = options.as_given.kapp;
   return rare({
       {"-p,--patch", &kapp.patch, "", "Add and update, but prune nothing"},
-      {"--labels", &arguments.labels, "KEY=VALUE", "Label the app's record"},
+      {"--labels", &options.labels, "KEY=VALUE", "Label the app's record"},
       {"--allow-check", &kapp.allow_check, "", "Refuse objects that the next three flags do not allow"},
       {"--allow-ns", &kapp.allowed_namespaces, "NAMESPACES", "Allow objects in these"},
       {"--allow-all-ns", &kapp.allow_all_namespaces, "", "Allow objects in any namespace"},
@@ -108,7 +100,7 @@ Flags kapp_input_flags(Arguments& arguments) {
        "Take objects from other apps and releases"},
       {"--default-label-scoping-rules", &kapp.default_scoping, "",
        "In an app that was kapp's, keep its label in selectors"},
-      {"--preflight", &arguments.preflights, "CHECKS",
+      {"--preflight", &options.preflights, "CHECKS",
        "PermissionValidation and CRDUpgradeSafety, which run without it too"},
       {"--sort", no_effect, "", "the order comes from the objects"},
       {"--existing-non-labeled-resources-check", no_effect, "", "davit always looks whose an object is"},
@@ -117,11 +109,11 @@ Flags kapp_input_flags(Arguments& arguments) {
   });
 }
 
-Flags kapp_log_flags(Arguments& arguments) {
+Flags kapp_log_flags(DeployOptions& options) {
   return rare({
-      {"--logs", &arguments.logs, "", "Show the logs of pods marked kapp.k14s.io/deploy-logs"},
-      {"--logs-all", &arguments.all_logs, "", "Show the logs of all the app's pods"},
-      {"--app-metadata-file-output", &arguments.metadata_file, "FILE",
+      {"--logs", &options.logs, "", "Show the logs of pods marked kapp.k14s.io/deploy-logs"},
+      {"--logs-all", &options.all_logs, "", "Show the logs of all the app's pods"},
+      {"--app-metadata-file-output", &options.metadata_file, "FILE",
        "Write the app's label, kinds and last change there, as kapp's record has them"},
   });
 }
@@ -131,8 +123,8 @@ Flags kapp_delete_flags(const std::string& prefix) {
       {{fmt::format("--{}apply-default-update-strategy", prefix), no_effect, "NAME", "a delete updates nothing"}});
 }
 
-Flags previous_app_flag(Arguments& arguments) {
-  return rare({{"--prev-app", &arguments.kapp.previous_app, "NAME",
+Flags previous_app_flag(PlanOptions& options) {
+  return rare({{"--prev-app", &options.as_given.kapp.previous_app, "NAME",
                 "The app's earlier name, for when it has no record under this one"}});
 }
 

@@ -1,6 +1,5 @@
 #include "args/manual.hpp"
 
-#include <functional>
 #include <set>
 
 #include <fmt/core.h>

@@ -1,8 +1,6 @@
 // The reference of commands, from their table: as docs/commands.md, and as a man page.
 #pragma once
 
-#include <string>
-
 #include "args/command.hpp"
 
 namespace davit::cli {

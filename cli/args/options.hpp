@@ -1,31 +1,99 @@
-// What the values of the flags mean to the library. Each function throws if one is malformed.
+// The values of the flags that several commands share, and what they mean to the library. Each function throws if one
+// is malformed.
 #pragma once
 
-#include <string>
-
 #include "args/command.hpp"
-#include "state/stored_input.hpp"
+#include "deploy/request.hpp"
 
 namespace davit::cli {
 
-// `context_ns` is the namespace to use without -n.
-std::string namespace_of(const Arguments& arguments, const std::string& context_ns);
+struct GlobalOptions {
+  std::set<std::string> given;  // The long names of the flags on the command line.
+  kube::ConfigOptions connection;
+  std::string ns;
+  std::string color = "auto";
+  std::string output = "text";
+  bool yes = false;
+  bool debug = false;
+  bool server_warnings = true;
+  bool kapp_json = false;
+  bool tty = true;
+  std::vector<std::string> columns;
+};
+
+struct AppOptions {
+  std::string name;
+  std::string ns;
+};
+
+struct FilterOptions {
+  std::string expression;
+  std::string age;
+  std::map<std::string, std::vector<std::string>> lists;  // By their keys in a filter.
+};
+
+struct PlanOptions {
+  plan::Options as_given;  // Those that need no parsing.
+  AppOptions app;
+  std::vector<std::string> files;
+  std::vector<std::string> map_ns;
+  FilterOptions filter;
+  std::string update_strategy;
+  std::vector<std::string> account_annotations;
+  std::vector<std::string> labels;
+  std::vector<std::string> preflights;
+};
+
+struct WaitOptions {
+  bool wait = true;
+  apply::Limits limits;
+  Duration resource_timeout{};
+};
+
+struct DisplayOptions {
+  bool changes = false;
+  bool yaml = false;
+  bool summary = true;
+  std::int64_t context = 2;
+  bool exit_code = false;
+  bool diff_exit_status = false;
+  bool apply_exit_status = false;
+};
+
+// Of every command that makes a plan to run.
+struct ChangeOptions {
+  PlanOptions plan;
+  WaitOptions waiting;
+  DisplayOptions display;
+  std::string message;
+  std::int64_t history_max = state::usual_history;
+};
+
+struct DeployOptions : ChangeOptions {
+  bool rollback_on_failure = false;
+  bool logs = true;
+  bool all_logs = false;
+  std::string metadata_file;
+  std::string plan_file;
+};
+
+std::string checked_namespace(const std::string& name, const std::string& flag);
 // NAME or NAMESPACE/NAME.
 ObjectId account_named(const std::string& text, const std::string& usual_ns);
-std::string checked_namespace(const std::string& name, const std::string& flag);
-void check_app_name(const std::string& name);
 
-plan::Options options_of(const Arguments& arguments, plan::Goal goal, const std::string& context_ns);
+// `ns` is that of -n, or else of the context.
+AppName app_of(const AppOptions& given, const std::string& ns);
+plan::Options options_of(const PlanOptions& given, plan::Goal goal, const std::string& ns);
 // Without its documents.
-state::Task task_of(const Arguments& arguments, plan::Goal goal, const std::string& context_ns);
-apply::Limits limits_of(const WaitOptions& pace);
-
+deploy::Request request_of(const ChangeOptions& given, plan::Goal goal, const std::string& ns);
 // As JSON; empty if there is none.
-std::string filter_of(const Arguments& arguments);
+std::string filter_of(const FilterOptions& given);
 
+// For the flags that make no sense without one.
+void require_record(const AppName& app);
 // For a flag that is required only in some uses of a command.
-void require(const Arguments& arguments, const std::string& flag, bool has_value);
+void require(const GlobalOptions& global, const std::string& flag, bool has_value);
 // Throws if one of the flags was given.
-void forbid(const Arguments& arguments, const Flags& flags, const std::string& reason);
+void forbid(const GlobalOptions& global, const Flags& flags, const std::string& reason);
 
 }  // namespace davit::cli

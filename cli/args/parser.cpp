@@ -1,6 +1,5 @@
 #include "args/parser.hpp"
 
-#include <algorithm>
 #include <filesystem>
 #include <iostream>
 
@@ -54,7 +53,7 @@ struct Assignment {
   void operator()(std::vector<std::string>* target) const {
     for (const std::string& value : values) {
       if (splits_at_commas(flag, value)) {
-        std::ranges::move(split(value, ','), std::back_inserter(*target));
+        append(*target, split(value, ','));
       } else {
         target->push_back(value);
       }

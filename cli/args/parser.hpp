@@ -1,10 +1,10 @@
 // Reads the command line against the table of commands. The only user of CLI11.
 #pragma once
 
-#include <string>
-#include <vector>
+#include <set>
 
 #include "args/command.hpp"
+#include "base/error.hpp"
 
 namespace davit::cli {
 

@@ -1,18 +1,18 @@
-#include "args/command.hpp"
+#include "commands/commands.hpp"
 #include "scripts.hpp"
-#include "ui/console.hpp"
 
 namespace davit::cli {
 
-Command completion_command(Arguments& arguments) {
+Command completion_command(Session& session) {
+  const auto shell = std::make_shared<std::string>();
   return {
       .name = "completion",
       .summary = "Print the completion script for bash, zsh or fish",
       .examples = {"source <(davit completion bash)", "davit completion fish | source"},
-      .flags = {{"SHELL", &arguments.shell, "SHELL", "bash, zsh or fish", true, {"bash", "zsh", "fish"}}},
+      .flags = {{"SHELL", shell.get(), "SHELL", "bash, zsh or fish", true, {"bash", "zsh", "fish"}}},
       .run =
-          [](const Arguments& given, Console& console) {
-            console.out() << completion_script(given.shell);
+          [shell, &session] {
+            session.console.out() << completion_script(*shell);
             return exit_success;
           },
   };

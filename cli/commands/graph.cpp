@@ -1,15 +1,19 @@
-
 #include "args/flags.hpp"
-#include "args/options.hpp"
 #include "base/text.hpp"
-#include "commands/session.hpp"
-#include "deploy/prepare.hpp"
+#include "commands/commands.hpp"
+#include "deploy/order_preview.hpp"
 #include "render/graph_export.hpp"
 #include "render/json.hpp"
 #include "render/order_text.hpp"
 
 namespace davit::cli {
 namespace {
+
+struct GraphOptions {
+  PlanOptions plan;
+  bool delete_order = false;
+  std::string why;
+};
 
 // KIND/NAME or KIND/NAMESPACE/NAME, whatever the case of the kind.
 graph::Node step_named(const plan::Plan& plan, const std::string& text) {
@@ -39,54 +43,59 @@ graph::Node step_named(const plan::Plan& plan, const std::string& text) {
   return found.front();
 }
 
-plan::Plan order_of(const Arguments& arguments, Console& console) {
-  const plan::Goal goal = arguments.delete_order ? plan::Goal::delete_objects : plan::Goal::deploy;
-  if (arguments.app.empty() == arguments.files.empty()) {
+plan::Plan order_of(const GraphOptions& options, Session& session) {
+  const plan::Goal goal = options.delete_order ? plan::Goal::delete_objects : plan::Goal::deploy;
+  if (options.plan.app.name.empty() == options.plan.files.empty()) {
     throw Error("pass either -f, for the order of manifests, or -a, for that of a live app");
   }
-  if (arguments.app.empty()) {
-    return deploy::plan_offline(options_of(arguments, goal, context_namespace(arguments)),
-                                load_documents(arguments, console));
+  if (options.plan.app.name.empty()) {
+    return deploy::plan_offline(options_of(options.plan, goal, session.offline_ns()), session.load(options.plan));
   }
-  Arguments unused;
-  forbid(arguments, input_flags(unused, false), "applies only to -f");
-  const auto client = connect(arguments, console);
-  return deploy::plan_of_live(*client, {.goal = goal, .app = app_named(arguments, *client)});
+  PlanOptions unused;
+  forbid(session.global, input_flags(unused, false), "applies only to -f");
+  kube::Client& client = session.client();
+  return deploy::plan_of_live(client, {.goal = goal, .app = session.app(options.plan.app)});
 }
 
-int run_graph(const Arguments& arguments, Console& console) {
-  console.document().update({{"nodes", Json::array()}, {"edges", Json::array()}});
-  const plan::Plan plan = order_of(arguments, console);
-  throw_if_any(plan.problems);
+int run_graph(const GraphOptions& options, Session& session) {
+  session.console.document().update({{"nodes", Json::array()}, {"edges", Json::array()}});
+  const plan::Plan plan = order_of(options, session);
+  throw_if_any(plan.findings.of(plan::Severity::error));
+  const std::string& output = session.global.output;
   const std::optional<graph::Node> focus =
-      arguments.why.empty() ? std::nullopt : std::optional(step_named(plan, arguments.why));
-  if (arguments.output == "json") {
-    console.document().update(render::graph_json(plan, focus));
-  } else if (arguments.output == "dot" || arguments.output == "mermaid") {
-    (arguments.output == "dot" ? render::print_dot : render::print_mermaid)(console.out(), plan, focus);
+      options.why.empty() ? std::nullopt : std::optional(step_named(plan, options.why));
+  if (output == "json") {
+    session.console.document().update(render::graph_json(plan, focus));
+  } else if (output == "dot" || output == "mermaid") {
+    (output == "dot" ? render::print_dot : render::print_mermaid)(session.console.out(), plan, focus);
   } else if (focus) {
-    render::print_why(console.out(), plan, *focus, console.out_style());
+    render::print_why(session.console.out(), plan, *focus, session.console.out_style());
   } else {
-    (arguments.output == "tree" ? render::print_tree : render::print_order)(console.out(), plan, console.out_style());
+    (output == "tree" ? render::print_tree : render::print_order)(session.console.out(), plan,
+                                                                  session.console.out_style());
   }
-  console.warn(plan.warnings);
-  if (!focus) console.warn(render::dropped_edges(plan));
+  for (const plan::Finding& each : plan.findings.all) {
+    // --why has named those that matter to it.
+    if (each.severity == plan::Severity::warning && (!focus || each.code != plan::Code::dropped_edge))
+      session.console.warn(each.text);
+  }
   return exit_success;
 }
 
 }  // namespace
 
-Command graph_command(Arguments& arguments) {
+Command graph_command(Session& session) {
+  const auto options = std::make_shared<GraphOptions>();
   return {
       .name = "graph",
       .summary = "Print the order and its reasons; from files, without a cluster",
       .examples = {"davit graph -f manifests/", "davit graph -a shop --delete --why ServiceAccount/installer",
                    "davit graph -f manifests/ -o dot | dot -Tsvg > order.svg"},
-      .flags = input_flags(arguments, false) + app_flags(arguments, false) +
-               Flags{{"--delete", &arguments.delete_order, "", "The order of deleting, not of deploying"},
-                     {"--why", &arguments.why, "KIND/NAME", "Explain the place of one object"},
-                     output_flag(arguments, {"text", "tree", "dot", "mermaid", "json"})},
-      .run = run_graph,
+      .flags = input_flags(options->plan, false) + app_flags(options->plan.app, false) +
+               Flags{{"--delete", &options->delete_order, "", "The order of deleting, not of deploying"},
+                     {"--why", &options->why, "KIND/NAME", "Explain the place of one object"},
+                     output_flag(session.global, {"text", "tree", "dot", "mermaid", "json"})},
+      .run = [options, &session] { return run_graph(*options, session); },
   };
 }
 

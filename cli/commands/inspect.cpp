@@ -1,19 +1,23 @@
 #include "status/inspect.hpp"
 
-#include <algorithm>
-
 #include "args/flags.hpp"
-#include "args/kapp_flags.hpp"
-#include "args/options.hpp"
 #include "base/text.hpp"
-#include "commands/session.hpp"
+#include "commands/commands.hpp"
 #include "compat/kapp/filters.hpp"
-#include "diff/fields.hpp"
 #include "manifest/yaml_writer.hpp"
 #include "render/json.hpp"
 
 namespace davit::cli {
 namespace {
+
+struct InspectOptions {
+  AppOptions app;
+  FilterOptions filter;
+  bool tree = false;
+  bool raw = false;
+  bool status = false;
+  bool managed_fields = false;
+};
 
 using Rows = std::vector<status::Inspected>;
 
@@ -22,11 +26,11 @@ std::string created_of(const status::Inspected& row) {
 }
 
 // All of the object, or with --status only that and its identity. Null if it is not there.
-Json body_to_show(const status::Inspected& row, const Arguments& arguments) {
+Json body_to_show(const status::Inspected& row, const InspectOptions& options) {
   if (!row.live) return nullptr;
   Json body = diff::shown_whole(*row.live);
-  if (!arguments.managed_fields) body["metadata"].erase("managedFields");
-  if (!arguments.status) return body;
+  if (!options.managed_fields) body["metadata"].erase("managedFields");
+  if (!options.status) return body;
   Json brief = {{"apiVersion", row.live->api_version()},
                 {"kind", row.id.kind},
                 {"metadata", {{"name", row.id.name}}},
@@ -35,12 +39,12 @@ Json body_to_show(const status::Inspected& row, const Arguments& arguments) {
   return brief;
 }
 
-Json inspected_json(const Rows& rows, const Arguments& arguments) {
+Json inspected_json(const Rows& rows, const InspectOptions& options) {
   Json objects = Json::array();
   for (const status::Inspected& row : rows) {
     Json entry = render::identity_json(row.id);
     entry.update({{"state", row.state}, {"detail", row.detail}, {"created", created_of(row)}, {"depth", row.depth}});
-    if (arguments.raw || arguments.status) entry["object"] = body_to_show(row, arguments);
+    if (options.raw || options.status) entry["object"] = body_to_show(row, options);
     objects.push_back(std::move(entry));
   }
   return objects;
@@ -82,59 +86,61 @@ void print_rows(std::ostream& out, const Rows& rows, bool as_tree) {
   render::print_table(out, table);
 }
 
-void suggest_kinds(const Arguments& arguments, const Rows& rows, Console& console) {
+void suggest_kinds(const InspectOptions& options, const Rows& rows, Session& session) {
   std::vector<std::string> present;
   for (const status::Inspected& row : rows) present.push_back(row.id.kind);
-  for (const std::string& kind : arguments.filter.lists.at("kinds")) {
+  for (const std::string& kind : options.filter.lists.at("kinds")) {
     const bool matches =
         std::ranges::any_of(present, [&](const std::string& each) { return matches_pattern(each, kind); });
     if (!matches && !nearest(kind, present).empty()) {
-      console.warn(
+      session.console.warn(
           Diagnostic{.message = "the app has no " + kind, .hint = "Did you mean " + nearest(kind, present) + "?"});
     }
   }
 }
 
-int run_inspect(const Arguments& arguments, Console& console) {
-  console.document()["objects"] = Json::array();
-  const compat::Filter filter(filter_of(arguments), time_now());
-  const auto client = connect(arguments, console);
-  const bool prints_objects = arguments.raw || arguments.status;
+int run_inspect(const InspectOptions& options, Session& session) {
+  session.console.document()["objects"] = Json::array();
+  const compat::Filter filter(filter_of(options.filter), time_now());
+  kube::Client& client = session.client();
+  const bool prints_objects = options.raw || options.status;
   Diagnostics warnings;
-  Rows rows = status::inspect(*client, app_named(arguments, *client),
-                              {arguments.tree || console.wants_kapp_tables(), prints_objects}, warnings);
-  if (arguments.managed_fields && !arguments.raw) warnings.push_back({"--managed-fields has no effect without --raw"});
-  console.warn(warnings);
-  suggest_kinds(arguments, rows, console);
+  Rows rows = status::inspect(client, session.app(options.app),
+                              {options.tree || session.console.wants_kapp_tables(), prints_objects}, warnings);
+  if (options.managed_fields && !options.raw) warnings.push_back({"--managed-fields has no effect without --raw"});
+  session.console.warn(warnings);
+  suggest_kinds(options, rows, session);
   std::erase_if(rows, [&](const status::Inspected& row) {
     return !filter.passes(row.live.value_or(Object(row.id)), row.live ? &*row.live : nullptr);
   });
-  if (console.format() == Format::json) {
-    console.document()["objects"] = inspected_json(rows, arguments);
+  if (session.console.format() == Format::json) {
+    session.console.document()["objects"] = inspected_json(rows, options);
   } else if (prints_objects) {
     for (const status::Inspected& row : rows) {
-      console.out() << (row.live ? "---\n" + manifest::to_yaml(body_to_show(row, arguments)) : "");
+      session.console.out() << (row.live ? "---\n" + manifest::to_yaml(body_to_show(row, options)) : "");
     }
-  } else if (console.wants_kapp_tables()) {
-    console.table(resources_table(rows));
+  } else if (session.console.wants_kapp_tables()) {
+    session.console.table(resources_table(rows));
   } else {
-    print_rows(console.out(), rows, arguments.tree);
+    print_rows(session.console.out(), rows, options.tree);
   }
   return exit_success;
 }
 
 }  // namespace
 
-Command inspect_command(Arguments& arguments) {
+Command inspect_command(Session& session) {
+  const auto options = std::make_shared<InspectOptions>();
   const Flags own =
       Flags{
-          {"-t,--tree", &arguments.tree, "", "Also what they made, down to the pods"},
-          {"--raw", &arguments.raw, "", "Print the objects, with secret values masked"},
-          {"--status", &arguments.status, "", "Print the status of each"},
-          output_flag(arguments),
+          {"-t,--tree", &options->tree, "", "Also what they made, down to the pods"},
+          {"--raw", &options->raw, "", "Print the objects, with secret values masked"},
+          {"--status", &options->status, "", "Print the status of each"},
+          output_flag(session.global),
       } +
-      rare({{"--managed-fields", &arguments.managed_fields, "", "With --raw, keep metadata.managedFields"}});
-  Flags selection = kapp_selection_flags(arguments);
+      rare({{"--managed-fields", &options->managed_fields, "", "With --raw, keep metadata.managedFields"}});
+  plan::KappOptions unused;
+  Flags selection = kapp_selection_flags(options->filter, unused);
   for (Flag& flag : selection) {
     if (flag.names.starts_with("--dangerous")) {
       flag = {.names = flag.names,
@@ -148,8 +154,8 @@ Command inspect_command(Arguments& arguments) {
       .aliases = {"i", "is", "insp"},
       .summary = "List an app's objects, with their state",
       .examples = {"davit inspect -a shop -n shop --tree", "davit inspect -a shop --filter-kind Deployment --status"},
-      .flags = app_flags(arguments, true) + own + selection,
-      .run = run_inspect,
+      .flags = app_flags(options->app, true) + own + selection,
+      .run = [options, &session] { return run_inspect(*options, session); },
   };
 }
 

@@ -1,14 +1,16 @@
-
 #include "args/flags.hpp"
-#include "args/kapp_flags.hpp"
-#include "args/options.hpp"
 #include "base/text.hpp"
-#include "commands/session.hpp"
+#include "commands/commands.hpp"
 #include "compat/kapp/filters.hpp"
 #include "status/list_apps.hpp"
 
 namespace davit::cli {
 namespace {
+
+struct ListOptions {
+  bool all_namespaces = false;
+  FilterOptions filter;
+};
 
 KappTable apps_table(const std::vector<status::AppSummary>& apps, bool all_namespaces) {
   KappTable table{"apps",
@@ -25,15 +27,15 @@ KappTable apps_table(const std::vector<status::AppSummary>& apps, bool all_names
   return table;
 }
 
-int run_list(const Arguments& arguments, Console& console) {
-  Json& listed = console.document()["apps"] = Json::array();
-  const compat::Filter filter(filter_of(arguments), time_now());
-  const auto client = connect(arguments, console);
-  const std::string ns = arguments.all_namespaces ? "" : namespace_of(arguments, client->connection().config().ns);
+int run_list(const ListOptions& options, Session& session) {
+  Json& listed = session.console.document()["apps"] = Json::array();
+  const compat::Filter filter(filter_of(options.filter), time_now());
+  kube::Client& client = session.client();
+  const std::string ns = options.all_namespaces ? "" : session.ns();
   Diagnostics warnings;
-  std::vector<status::AppSummary> apps = status::list_apps(*client, ns, warnings);
+  std::vector<status::AppSummary> apps = status::list_apps(client, ns, warnings);
   std::erase_if(apps, [&](const status::AppSummary& each) { return !filter.passes(each.record, &each.record); });
-  console.warn(warnings);
+  session.console.warn(warnings);
   std::vector<std::vector<std::string>> rows{
       {"NAMESPACE", "NAME", "OBJECTS", "REVISION", "STATUS", "AGE", "LAST CHANGE"}};
   for (const auto& [name, label, record, objects, namespaces, last] : apps) {
@@ -50,27 +52,29 @@ int run_list(const Arguments& arguments, Console& console) {
                       {"summary", last.summary},
                       {"label", label}});
   }
-  if (console.wants_kapp_tables()) {
-    console.table(apps_table(apps, arguments.all_namespaces));
+  if (session.console.wants_kapp_tables()) {
+    session.console.table(apps_table(apps, options.all_namespaces));
   } else if (!apps.empty()) {
-    render::print_table(console.out(), rows);
+    render::print_table(session.console.out(), rows);
   } else {
-    console.notice(ns.empty() ? "There are no apps."
-                              : "There are no apps in the namespace " + ns + "; -A looks in all.");
+    session.console.notice(ns.empty() ? "There are no apps."
+                                      : "There are no apps in the namespace " + ns + "; -A looks in all.");
   }
   return exit_success;
 }
 
 }  // namespace
 
-Command list_command(Arguments& arguments) {
+Command list_command(Session& session) {
+  const auto options = std::make_shared<ListOptions>();
   return {
       .name = "list",
       .aliases = {"ls", "l"},
       .summary = "List the apps of a namespace",
       .examples = {"davit list -n shop", "davit list -A"},
-      .flags = Flags{all_namespaces_flag(arguments), output_flag(arguments)} + kapp_list_flags(arguments),
-      .run = run_list,
+      .flags = Flags{all_namespaces_flag(options->all_namespaces), output_flag(session.global)} +
+               kapp_list_flags(options->filter),
+      .run = [options, &session] { return run_list(*options, session); },
   };
 }
 

@@ -1,34 +1,39 @@
-// What commands do first: read their manifests, and connect.
+// What a command works with: the global options, the console, and the cluster once it is needed.
 #pragma once
 
-#include <functional>
-#include <memory>
-#include <string>
-
-#include "args/command.hpp"
-#include "kube/client.hpp"
-#include "object/object.hpp"
+#include "deploy/run.hpp"
+#include "plan/desired_state.hpp"
 #include "ui/console.hpp"
 
 namespace davit::cli {
 
-// Those of -f; none without it.
-Objects load_documents(const Arguments& arguments, Console& console);
+class Session {
+ public:
+  explicit Session(const std::vector<std::string>& words) : console(words) {}
 
-// The same, parsed while `meanwhile` runs. If both throw, the manifests' problems are the ones reported.
-Objects load_documents_during(const Arguments& arguments, Console& console, const std::function<void()>& meanwhile);
+  GlobalOptions global;
+  Console console;
+  // Freeing a large plan takes a tenth of the run, so the last one is left to the end of the process.
+  std::optional<deploy::Result> last_result;
 
-std::unique_ptr<kube::Client> connect(const Arguments& arguments, Console& console);
+  // Reads the kubeconfig the first time.
+  kube::Client& client();
+  // That of -n, or else of the context. The second also works without a kubeconfig.
+  std::string ns() { return ns_or(client().config().ns); }
+  [[nodiscard]] std::string offline_ns() const;
+  AppName app(const AppOptions& given) { return app_of(given, ns()); }
 
-// The context's namespace, for commands that work without a kubeconfig too.
-std::string context_namespace(const Arguments& arguments);
+  // The documents of -f, parsed while `meanwhile` runs.
+  Objects load(const PlanOptions& given, const std::function<void()>& meanwhile = [] {});
+  // What a deploy of them would apply, for commands that only derive other manifests from that.
+  plan::DesiredState desired_state(const PlanOptions& given);
+  // Throws unless the user agrees, or has passed --yes.
+  void approve(const std::string& question);
 
-// The app of -a.
-AppName app_named(const Arguments& arguments, const kube::Client& client);
+ private:
+  [[nodiscard]] std::string ns_or(const std::string& context_ns) const;
 
-void print_manifests(const Objects& objects, Console& console);
-
-// Only its owner can read the file.
-void write_private_file(const std::string& path, std::string_view content);
+  std::unique_ptr<kube::Client> client_;
+};
 
 }  // namespace davit::cli

@@ -1,18 +1,17 @@
 #include "base/version.hpp"
 
-#include "args/command.hpp"
-#include "ui/console.hpp"
+#include "commands/commands.hpp"
 
 namespace davit::cli {
 
-Command version_command() {
+Command version_command(Session& session) {
   return {
       .name = "version",
       .summary = "Print the version",
       .examples = {"davit version"},
       .run =
-          [](const Arguments&, Console& console) {
-            console.out() << "davit version " << version() << '\n';
+          [&session] {
+            session.console.out() << "davit version " << version() << '\n';
             return exit_success;
           },
   };

@@ -4,12 +4,12 @@
 #include <iostream>
 #include <sys/ioctl.h>
 #include <unistd.h>
-#include <utility>
 
 #include <fmt/core.h>
 
 #include "base/environment.hpp"
 #include "base/text.hpp"
+#include "manifest/yaml_writer.hpp"
 #include "render/json.hpp"
 #include "render/markdown.hpp"
 #include "ui/signals.hpp"
@@ -45,18 +45,18 @@ std::string safe_json(const Json& document) {
 
 Console::Console(const std::vector<std::string>& words) : format_(format_in(words)) {}
 
-void Console::configure(const Arguments& arguments) {
-  if (arguments.kapp_json && arguments.output != "text") {
+void Console::configure(const GlobalOptions& options) {
+  if (options.kapp_json && options.output != "text") {
     throw Error("--json and --output cannot be combined", "--json prints kapp's form, and -o json davit's.");
   }
-  format_ = arguments.kapp_json ? Format::kapp_json : Format::text;
-  if (arguments.output == "json") format_ = Format::json;
-  if (arguments.output == "markdown") format_ = Format::markdown;
-  columns_ = arguments.columns;
-  bare_rows_ = !arguments.tty && isatty(STDOUT_FILENO) != 1;
+  format_ = options.kapp_json ? Format::kapp_json : Format::text;
+  if (options.output == "json") format_ = Format::json;
+  if (options.output == "markdown") format_ = Format::markdown;
+  columns_ = options.columns;
+  bare_rows_ = !options.tty && isatty(STDOUT_FILENO) != 1;
   kapp_tables_ = format_ == Format::kapp_json || (format_ == Format::text && (bare_rows_ || !columns_.empty()));
 
-  const std::string& when = arguments.color;
+  const std::string& when = options.color;
   if (!is_among(when, {"auto", "always", "never", "true", "false"})) {
     throw Error("--color: expected auto, always or never, not \"" + when + "\"");
   }
@@ -95,6 +95,10 @@ void Console::say(const std::string& line) {
   } else {
     notice(line);
   }
+}
+
+void Console::print_manifests(const Objects& objects) {
+  for (const Object& object : objects) out() << "---\n" << manifest::to_yaml(object.body());
 }
 
 void Console::table(const KappTable& table) {

@@ -1,14 +1,9 @@
 // The user's terminal or pipeline. Results go to standard output; progress and errors go to standard error.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <ostream>
 #include <sstream>
-#include <string>
-#include <vector>
 
-#include "args/command.hpp"
+#include "args/options.hpp"
 #include "render/text.hpp"
 #include "ui/kapp_table.hpp"
 
@@ -25,7 +20,7 @@ class Console {
  public:
   // The format is taken from the words as they stand, so that even a usage error is reported in it.
   explicit Console(const std::vector<std::string>& words);
-  void configure(const Arguments& arguments);
+  void configure(const GlobalOptions& options);
 
   [[nodiscard]] Format format() const { return format_; }
   [[nodiscard]] render::Style out_style() const { return out_style_; }
@@ -37,6 +32,7 @@ class Console {
   std::ostream& out();
   void say(const std::string& line);
   Json& document() { return document_; }
+  void print_manifests(const Objects& objects);
   void table(const KappTable& table);
   [[nodiscard]] bool wants_kapp_tables() const { return kapp_tables_; }
   void name_cluster(const std::string& line);

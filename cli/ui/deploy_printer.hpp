@@ -1,46 +1,48 @@
-// What every command that changes an app says: the plan, the question, progress and the last word.
+// What every command that changes an app prints: the plan, the question, progress and the summary.
 #pragma once
 
-#include <chrono>
-#include <optional>
-#include <ostream>
-#include <string>
-
-#include "args/command.hpp"
-#include "deploy/commit.hpp"
-#include "ui/console.hpp"
+#include "deploy/run.hpp"
 #include "ui/progress_display.hpp"
 
 namespace davit::cli {
 
-class DeployPrinter {
+class DeployPrinter : public deploy::Reporter {
  public:
-  DeployPrinter(const Arguments& arguments, Console& console) : arguments_(arguments), console_(console) {}
+  DeployPrinter(const DisplayOptions& options, Console& console) : options_(options), console_(console) {}
 
-  deploy::Result run(kube::Client& client, observe::AppState app_state, const state::Task& task);
-
+  void on(const AppName& app, const deploy::Event& event) override;
+  // A deploy::Confirm.
+  bool confirm(const plan::Plan& plan, bool input_is_taken);
   // Says how it ended, and returns the exit code. The details go into `document`.
   int conclude(const deploy::Result& result, Json& document);
 
   [[nodiscard]] bool has_written() const { return has_written_; }
-  // From here on, no question is asked.
-  void assume_yes() { assumes_yes_ = true; }
+
+  std::string cluster;  // As the title of a plan names it.
+  bool asks = true;
+  bool advises_retry = true;
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  void show(const plan::Plan& plan);
+  void print(const deploy::Planned& event);
+  void print(const deploy::Writing& event);
+  void print(const status::LogLine& line);
+  void print(const deploy::Notice& event) { console_.notice(event.text); }
+  void print(const deploy::Warning& event) { console_.warn(event.text); }
+  void print(const deploy::Started& event) { progress_ = std::make_unique<ProgressDisplay>(event.plan, console_); }
+  void print(const apply::Event& event) { progress_->take(event); }
+  void print(deploy::Tick /*event*/) { progress_->tick(); }
+  void print(deploy::Finished /*event*/) { progress_.reset(); }
+
   void print_plan(std::ostream& out, const plan::Plan& plan, render::Style style) const;
-  bool approve(const plan::Plan& plan);
   int conclude_preview(const plan::Plan& plan);
   [[nodiscard]] std::string title_of(const plan::Plan& plan) const;
 
-  const Arguments& arguments_;
+  DisplayOptions options_;
   Console& console_;
-  std::string cluster_;
-  std::optional<ProgressDisplay> progress_;
+  std::unique_ptr<ProgressDisplay> progress_;
   Clock::time_point began_ = Clock::now();
-  bool assumes_yes_ = arguments_.yes;
   bool has_written_ = false;
 };
 

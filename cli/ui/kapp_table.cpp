@@ -1,12 +1,9 @@
 #include "ui/kapp_table.hpp"
 
-#include <algorithm>
-#include <set>
-
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "base/time.hpp"
+#include "compat/kapp/annotations.hpp"
 #include "compat/kapp/output_terms.hpp"
 #include "render/text.hpp"
 
@@ -33,9 +30,9 @@ std::vector<std::size_t> visible_columns(const KappTable& table, const std::vect
 }
 
 std::string strategy_cell(const plan::Step& step) {
-  if (step.action == plan::Action::orphan) return "orphan";
+  if (step.action() == plan::Action::orphan) return "orphan";
   const std::string* create = compat::kapp_annotation(step.object, "create-strategy");
-  if (step.action == plan::Action::create) return create == nullptr ? "" : replace_all(*create, "-", " ");
+  if (step.action() == plan::Action::create) return create == nullptr ? "" : replace_all(*create, "-", " ");
   return compat::op_of(step) == "update" ? replace_all(std::string(plan::name_of(step.policy.update)), "-", " ") : "";
 }
 

@@ -1,12 +1,8 @@
 // Tables with kapp's keys, for --json, --column and --tty=false.
 #pragma once
 
-#include <optional>
 #include <ostream>
-#include <string>
-#include <vector>
 
-#include "base/json.hpp"
 #include "plan/plan.hpp"
 
 namespace davit::cli {

@@ -1,8 +1,5 @@
 #include "ui/progress_display.hpp"
 
-#include <chrono>
-
-#include "render/plan_text.hpp"
 #include "render/progress.hpp"
 
 namespace davit::cli {
@@ -15,7 +12,7 @@ constexpr auto heartbeat_interval = std::chrono::seconds(20);
 }  // namespace
 
 ProgressDisplay::ProgressDisplay(const plan::Plan& plan, Console& console)
-    : console_(console), view_(plan), usual_ns_(render::usual_namespace(plan)) {}
+    : console_(console), view_(plan), usual_ns_(plan.options.implied_ns()) {}
 
 void ProgressDisplay::take(const apply::Event& event) {
   using EventKind = apply::Event::Kind;

@@ -1,9 +1,6 @@
 // Shows a run as it goes: a live view on a terminal, and otherwise a line for each event.
 #pragma once
 
-#include <chrono>
-#include <string>
-
 #include "render/live_view.hpp"
 #include "ui/console.hpp"
 

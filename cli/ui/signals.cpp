@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <csignal>
-#include <string_view>
 #include <unistd.h>
 #include <utility>
 
@@ -13,6 +12,7 @@ volatile std::sig_atomic_t is_writing = 0;
 volatile std::sig_atomic_t received = 0;
 
 volatile std::sig_atomic_t is_drawn = 0;
+std::stop_source stop_source;
 std::atomic<const std::string*> exit_document = nullptr;
 
 void write_all(int file, std::string_view text) {
@@ -20,7 +20,7 @@ void write_all(int file, std::string_view text) {
 }
 
 [[noreturn]] void quit(int number) {
-  if (const std::string* words = exit_document.load()) write_all(STDOUT_FILENO, *words);
+  if (const std::string* document = exit_document.load()) write_all(STDOUT_FILENO, *document);
   _exit(exit_signalled + number);
 }
 
@@ -28,6 +28,8 @@ void on_signal(int number) {
   if (is_drawn != 0) write_all(STDERR_FILENO, erase_below);
   if (is_writing == 0 || received != 0) quit(number);
   received = number;
+  // Nothing registers a stop_callback, so this only sets a flag, which a handler may.
+  stop_source.request_stop();
   if (is_drawn == 0) write_all(STDERR_FILENO, "\n");
   write_all(STDERR_FILENO, "stopping after the writes under way; interrupt again to quit at once\n");
 }
@@ -58,6 +60,8 @@ void set_exit_document(std::string text) {
 }
 
 void set_drawn(bool drawn) { is_drawn = drawn ? 1 : 0; }
+
+std::stop_token stop_token() { return stop_source.get_token(); }
 
 int stop_signal() { return received; }
 

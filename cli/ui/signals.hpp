@@ -1,6 +1,7 @@
 // Ctrl-C and SIGTERM. They end the process at once, unless it is writing: then the first asks it to stop.
 #pragma once
 
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,7 @@ void set_exit_document(std::string text);
 void set_drawn(bool drawn);
 constexpr std::string_view erase_below = "\r\x1b[J";
 
+std::stop_token stop_token();
 // The signal that asked the run to stop, or 0.
 int stop_signal();
 

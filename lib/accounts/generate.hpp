@@ -8,10 +8,9 @@ namespace davit::accounts {
 
 // With a cluster it also covers what would be pruned, and knows the roles that the manifests refer to. `client` may
 // be null.
-Objects installer_for(kube::Client* client, const plan::Options& options, Objects documents,
-                      const Installer& installer);
+Objects installer_for(kube::Client* client, plan::DesiredState want, const Installer& installer);
 
 // Needs no cluster.
-Objects guards_for(const plan::Options& options, const Objects& documents);
+Objects guards_for(plan::DesiredState want);
 
 }  // namespace davit::accounts

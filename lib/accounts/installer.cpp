@@ -1,14 +1,12 @@
 #include "accounts/installer.hpp"
 
-#include <algorithm>
-
+#include "base/containers.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
 #include "kinds/guard_policy.hpp"
-#include "kinds/names.hpp"
 #include "kinds/olm.hpp"
 #include "kinds/workloads.hpp"
-#include "object/marks.hpp"
+#include "plan/foreign_objects.hpp"
 #include "plan/required_rights.hpp"
 
 namespace davit::accounts {
@@ -27,7 +25,7 @@ void add_davit_rights(Grants& grants, const plan::DesiredState& want, const plan
     const ApiResource* defined = id.is(kinds::crd) ? kinds::defined_resource(id, want.discovery) : nullptr;
     if (defined != nullptr) add_verbs(grants, *defined, {}, {"list"});
   };
-  for (const Object& manifest : want.manifests) {
+  for (const Object& manifest : want.manifests()) {
     const ApiResource& resource = *want.discovery.preferred(manifest.id().group_kind());
     // The names of versions to come are not known.
     const ObjectId id =
@@ -51,7 +49,7 @@ void add_davit_rights(Grants& grants, const plan::DesiredState& want, const plan
 
 // The controllers create by POST and find their objects by label, neither of which can be held to a name.
 void add_controller_rights(Grants& grants, const plan::DesiredState& want, const ObjectId& account, bool olm) {
-  for (const Object& manifest : want.manifests) {
+  for (const Object& manifest : want.manifests()) {
     const ObjectId& id = manifest.id();
     const ApiResource& resource = *want.discovery.preferred(id.group_kind());
     add_verbs(grants, resource, any_in(id.ns), {"create"});
@@ -77,18 +75,12 @@ void add_controller_rights(Grants& grants, const plan::DesiredState& want, const
 // A Role cannot be put in a Namespace that the app has yet to create.
 std::set<std::string> namespaces_to_come(const plan::DesiredState& want, const plan::ClusterState& cluster) {
   std::set<std::string> names;
-  for (const Object& manifest : want.manifests) {
+  for (const Object& manifest : want.manifests()) {
     if (!manifest.is(kinds::name_space) || kinds::is_system_namespace(manifest.id())) continue;
     const Object* live = cluster.find(manifest.id());
     if (live == nullptr || (marks_of(*live).present() && !marks_of(*live).adopted)) names.insert(manifest.id().name);
   }
   return names;
-}
-
-Object bare(const ObjectId& id) {
-  Json body = {{"apiVersion", "v1"}, {"kind", id.kind}, {"metadata", {{"name", id.name}}}};
-  if (!id.ns.empty()) body["metadata"]["namespace"] = id.ns;
-  return Object(std::move(body));
 }
 
 }  // namespace
@@ -97,7 +89,7 @@ bool unpack_bundle(Objects& documents, const std::string& ns) {
   Objects installed;
   const auto is_version = [](const Object& each) { return each.is(kinds::cluster_service_version); };
   for (const Object& document : documents) {
-    if (is_version(document)) std::ranges::move(kinds::installed_for(document, ns), std::back_inserter(installed));
+    if (is_version(document)) append(installed, kinds::installed_for(document, ns));
   }
   const std::set<ObjectId> given = ids_of(documents);
   std::ranges::copy_if(installed, std::back_inserter(documents), [&](const Object& each) {
@@ -114,7 +106,7 @@ Objects installer_manifests(const Installer& installer, const plan::DesiredState
   } else {
     add_davit_rights(grants, want, cluster);
   }
-  for (const rbac::Escalation& escalation : plan::escalations(want.manifests, want.manifests, cluster)) {
+  for (const rbac::Escalation& escalation : plan::escalations(want.manifests(), want.manifests(), cluster)) {
     if (escalation.holding_suffices && !installer.escalate) {
       grants.insert(escalation.held.begin(), escalation.held.end());
       continue;
@@ -127,13 +119,13 @@ Objects installer_manifests(const Installer& installer, const plan::DesiredState
 
   Objects manifests;
   std::set<std::string> to_come = namespaces_to_come(want, cluster);
-  if (to_come.erase(installer.account.ns) > 0) manifests.push_back(bare(kinds::namespace_id(installer.account.ns)));
-  manifests.push_back(bare(installer.account));
+  if (to_come.erase(installer.account.ns) > 0)
+    manifests.push_back(bare_manifest(kinds::namespace_id(installer.account.ns)));
+  manifests.push_back(bare_manifest(installer.account));
   Grants placed;
   for (const rbac::Grant& grant : grants) placed.insert({to_come.contains(grant.ns) ? "" : grant.ns, grant.right});
   const std::string name = "davit:" + want.options.app.ns + ":" + want.options.app.name + ":" + installer.account.name;
-  std::ranges::move(rbac::roles_granting(placed, rbac::principal_of(installer.account).user, name),
-                    std::back_inserter(manifests));
+  append(manifests, rbac::roles_granting(placed, rbac::principal_of(installer.account).user, name));
   return manifests;
 }
 

@@ -15,7 +15,7 @@ struct Installer {
 // Replaces each ClusterServiceVersion by what OLM makes of it. Returns whether there was one.
 bool unpack_bundle(Objects& documents, const std::string& ns);
 
-// The account, with its roles and bindings. The snapshot gives the inventory, the Namespaces that exist and the
+// The account, with its roles and bindings. `cluster` gives the inventory, the Namespaces that exist and the
 // roles that the manifests refer to; it may be empty. `olm` says which controller it is for, if any.
 Objects installer_manifests(const Installer& installer, const plan::DesiredState& want,
                             const plan::ClusterState& cluster, bool olm);

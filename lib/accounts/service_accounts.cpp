@@ -1,15 +1,12 @@
 #include "accounts/service_accounts.hpp"
 
-#include <utility>
-
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "kinds/accounts.hpp"
 #include "kinds/builtin.hpp"
-#include "kinds/names.hpp"
 #include "kinds/normalize.hpp"
 #include "kinds/workloads.hpp"
-#include "kube/requests.hpp"
+#include "kube/multi_namespace_list.hpp"
 #include "object/marks.hpp"
 #include "object/other_tools.hpp"
 #include "observe/app_state.hpp"
@@ -31,21 +28,24 @@ Objects list_related(kube::Client& client, const std::string& ns, Diagnostics& w
   Objects objects;
   std::vector<std::string> unseen;
   kube::Batch batch(client);
-  const std::function<void(kube::Collection)> gather = [&](kube::Collection collection) {
-    kube::list(client, collection, batch.expect([&, collection](const kube::Listing& listing) mutable {
-      objects.insert(objects.end(), listing.objects.begin(), listing.objects.end());
-      if (!listing.error) return;
-      unseen.push_back(collection.resource.plural + (collection.ns.empty() ? "" : " in " + collection.ns));
-      if (collection.resource.namespaced && std::exchange(collection.ns, ns) != ns) gather(collection);
-    }));
+  const auto gather = [&](const kube::Collection& collection, bool everywhere) {
+    // The namespace "" is the whole cluster, which needs no second try.
+    const kube::MultiNamespaceList request{collection, ns.empty() ? std::set<std::string>{} : std::set{ns},
+                                           everywhere || ns.empty()};
+    kube::list_across(client, request,
+                      batch.expect([&, plural = collection.resource.plural](kube::MultiListing listing) {
+                        append(objects, std::move(listing.objects));
+                        if (listing.cluster_wide) unseen.push_back(plural);
+                        if (!ns.empty() && listing.unlisted.contains(ns)) unseen.push_back(plural + " in " + ns);
+                      }));
   };
   for (const ApiResource& resource : observe::load_app_state(client, {}).discovery.all_preferred()) {
     const ObjectId kind{resource.group, resource.kind};
     const bool may_name =
         kinds::is_workload(kind) || (kinds::is_custom(kind) && (resource.namespaced || kinds::acts_as_account(kind)));
-    if (kind.is(kinds::secret)) gather({resource, ns});
-    if (kinds::is_binding(kind)) gather({resource, "", Detail::whole});
-    if (may_name && resource.stored) gather({resource, resource.namespaced ? ns : "", Detail::whole});
+    if (kind.is(kinds::secret)) gather({resource}, false);
+    if (kinds::is_binding(kind)) gather({resource, "", Detail::whole}, true);
+    if (may_name && resource.stored) gather({resource, "", Detail::whole}, !resource.namespaced);
   }
   batch.wait();
   std::ranges::sort(unseen);
@@ -88,10 +88,7 @@ std::vector<AccountReport> report_accounts(kube::Client& client, const std::stri
       if (reports.contains(use.account)) add_once(reports[use.account].users, object.id().str(use.account.ns));
     }
   }
-  std::vector<AccountReport> rows;
-  rows.reserve(reports.size());
-  for (auto& [id, report] : reports) rows.push_back(std::move(report));
-  return rows;
+  return values_of(std::move(reports));
 }
 
 Json export_account(kube::Client& client, const ObjectId& account) {

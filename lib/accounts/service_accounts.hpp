@@ -1,8 +1,5 @@
-// ServiceAccounts in the cluster, whoever made them: a survey of them, an export, and short-lived tokens.
+// ServiceAccounts in the cluster, whoever made them: a list of them, an export, and short-lived tokens.
 #pragma once
-
-#include <string>
-#include <vector>
 
 #include "kube/client.hpp"
 

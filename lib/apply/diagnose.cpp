@@ -3,13 +3,12 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "checks/checks.hpp"
 #include "health/failing_pods.hpp"
 #include "kinds/accounts.hpp"
 #include "kinds/builtin.hpp"
-#include "kinds/names.hpp"
 #include "kinds/workloads.hpp"
 #include "kube/requests.hpp"
-#include "plan/account_users.hpp"
 
 namespace davit::apply {
 namespace {
@@ -96,7 +95,7 @@ void diagnose(kube::Batch& batch, const plan::Step& step, const Object& last_see
       batch.send(kube::get(kinds::resource_of(kinds::service_account), use.account, kube::Detail::metadata),
                  [last_seen, use, &failure](const kube::Reply& reply) {
                    if (!reply.error.absent()) return;
-                   const Diagnostic stuck = plan::account_gone(last_seen, use.account);
+                   const Diagnostic stuck = checks::account_gone(last_seen, use.account);
                    add_line(failure, stuck.message + ".\n" + stuck.hint);
                  });
     }

@@ -1,14 +1,11 @@
 #include "apply/executor.hpp"
 
-#include <utility>
-
 #include <fmt/core.h>
 
 #include "apply/diagnose.hpp"
 #include "apply/pod_failure_watcher.hpp"
 #include "apply/waiter.hpp"
 #include "apply/writer.hpp"
-#include "kinds/names.hpp"
 #include "kinds/workloads.hpp"
 #include "observe/contents.hpp"
 #include "plan/foreign_objects.hpp"
@@ -32,28 +29,28 @@ bool has_pods_to_watch(const Step& step) {
 class Execution {
  public:
   Execution(kube::Client& client, const plan::Plan& plan, const Discovery& discovery, const Limits& limits,
-            const Supervision& supervision)
+            const Callbacks& callbacks)
       : client_(client),
         plan_(plan),
         discovery_(discovery),
         limits_(limits),
-        supervision_(supervision),
+        callbacks_(callbacks),
         scheduler_(plan.order, limits.concurrency),
-        foreign_objects_(plan, discovery),
-        writer_(client, supervision.gate, std::min(limits.wait_timeout, limits.apply_timeout)),
+        foreign_objects_(plan.steps, plan.app_id, discovery),
+        writer_(client, callbacks.gate, std::min(limits.wait_timeout, limits.apply_timeout)),
         scopes_(client, plan),
         waiter_(
             client, plan, scopes_, limits.wait_timeout,
             [this](const Step& step, const std::string& detail) { report(node_of(step), Kind::waiting, detail); },
             [this](const Step& step) { scheduler_.unblock_dependents(node_of(step)); }),
         pod_failures_(client, scopes_, std::ranges::count_if(plan.steps, has_pods_to_watch) <= few_workloads) {
-    for (const Step& step : plan.steps) outcome_.steps.push_back({.action = step.action});
+    for (const Step& step : plan.steps) outcome_.steps.push_back({.action = step.action()});
   }
 
   Outcome run(std::optional<Node> made) && {
     client_.loop().run_until([&] {
-      supervision_.on_tick();
-      if (halted_ || supervision_.gate() == kube::WriteGate::never) {
+      callbacks_.on_tick();
+      if (halted_ || callbacks_.gate() == kube::WriteGate::never) {
         scheduler_.halt();
         waiter_.stop_all();
       }
@@ -70,7 +67,7 @@ class Execution {
       diagnose(batch, plan_.steps[node], last_seen, outcome_.failures[index]);
     }
     batch.wait();
-    clean_up();
+    delete_hooks();
     return std::move(outcome_);
   }
 
@@ -85,13 +82,14 @@ class Execution {
   }
 
   // Hooks that ask to be deleted. It comes last, since a failed one's pods are what tells why.
-  void clean_up() {
+  void delete_hooks() {
     kube::Batch batch(client_);
-    for (const auto& [node, live] : disposable_) {
+    for (const auto& [node, live] : hooks_) {
       const Step& step = plan_.steps[node];
       const State state = outcome_.steps[node].state;
-      const bool goes = (state == State::settled && step.policy.deleted_on_success) ||
-                        (state == State::failed && step.policy.deleted_on_failure);
+      const auto& hook = std::get<plan::RunHook>(step.operation);
+      const bool goes =
+          (state == State::settled && hook.deleted_on_success) || (state == State::failed && hook.deleted_on_failure);
       if (!goes) continue;
       writer_.remove(step, live, false, batch.expect([this, which = node](const Written& written) {
         if (written.error && !written.error.is(Reason::withheld)) {
@@ -106,17 +104,24 @@ class Execution {
     const Step& step = plan_.steps[node];
     outcome_.steps[node].state = State::writing;
     report(node, Kind::started);
-    if (!step.writes()) {
-      await_ready(node, step.live.value_or(step.object));
-    } else if (step.action == Action::await) {
-      await_maker(node);
-    } else if (step.action == Action::orphan) {
-      orphan(node, step.note);
-    } else if (step.action == Action::remove) {
-      step.object.is(kinds::name_space) && !plan_.options.delete_foreign ? remove_namespace(node) : remove(node);
-    } else if (step.action == Action::create && step.live) {
+    std::visit([this, node](const auto& operation) { start(node, operation); }, step.operation);
+  }
+
+  void start(Node node, const plan::NoOp& /*nothing*/) {
+    await_ready(node, plan_.steps[node].live.value_or(plan_.steps[node].object));
+  }
+  void start(Node node, const plan::RunHook& hook) { start(node, hook.apply); }
+  void start(Node node, const plan::Orphan& /*orphan*/) { orphan(node, plan_.steps[node].note); }
+  void start(Node node, const plan::Delete& /*delete*/) {
+    plan_.steps[node].object.is(kinds::name_space) && !plan_.options.delete_foreign ? remove_namespace(node)
+                                                                                    : remove(node);
+  }
+
+  void start(Node node, const plan::Apply& write) {
+    const Step& step = plan_.steps[node];
+    if (write.action == Action::create && step.live) {
       apply_after(node, *step.live);
-    } else if (step.action == Action::replace && step.live) {
+    } else if (write.action == Action::replace && step.live) {
       writer_.remove(step, *step.live, /*foreground=*/true, [this, node](const Written& written) {
         if (accept(node, written)) apply_after(node, written.object);
       });
@@ -125,7 +130,7 @@ class Execution {
     }
   }
 
-  void await_maker(Node node) {
+  void start(Node node, const plan::Await& /*await*/) {
     const auto found = [this, node](const WaitResult& waited) { applied(node, {Action::await, waited.last_seen}); };
     scheduler_.pause(node);
     waiter_.until_exists(plan_.steps[node], limits_.apply_timeout, then(node, "not there", found));
@@ -151,7 +156,7 @@ class Execution {
   void applied(Node node, const Written& written) {
     if (!accept(node, written)) return;
     const Step& step = plan_.steps[node];
-    if (step.policy.deleted_on_success || step.policy.deleted_on_failure) disposable_.emplace(node, written.object);
+    if (std::holds_alternative<plan::RunHook>(step.operation)) hooks_.emplace(node, written.object);
     if (limits_.fail_early && has_pods_to_watch(step)) pod_failures_.watch(node, written.object);
     if (written.object.terminating()) {
       fail(node, "someone is deleting it", "Run this again once it is gone.");
@@ -282,15 +287,15 @@ class Execution {
 
   void report(Node node, Kind kind, std::string detail = {}) {
     if (kind == Kind::waiting) announced_.insert(node);
-    supervision_.on_event({kind, outcome_.steps[node].action, plan_.steps[node].id(), std::move(detail),
-                           outcome_.steps[node].lingers, node});
+    callbacks_.on_event({kind, outcome_.steps[node].action, plan_.steps[node].id(), std::move(detail),
+                         outcome_.steps[node].lingers, node});
   }
 
   kube::Client& client_;
   const plan::Plan& plan_;
   const Discovery& discovery_;
   const Limits& limits_;
-  const Supervision& supervision_;
+  const Callbacks& callbacks_;
   Scheduler scheduler_;
   plan::ForeignObjects foreign_objects_;
   Writer writer_;
@@ -299,7 +304,7 @@ class Execution {
   PodFailureWatcher pod_failures_;
   Outcome outcome_;
   bool halted_ = false;
-  std::map<Node, Object> disposable_;
+  std::map<Node, Object> hooks_;
   std::set<Node> announced_;
   std::vector<std::tuple<std::size_t, Node, Object>> to_diagnose_;
   http::Lifetime lifetime_;
@@ -308,8 +313,8 @@ class Execution {
 }  // namespace
 
 Outcome execute(kube::Client& client, const plan::Plan& plan, const Discovery& discovery, const Limits& limits,
-                const Supervision& supervision, std::optional<graph::Node> made) {
-  return Execution(client, plan, discovery, limits, supervision).run(made);
+                const Callbacks& callbacks, std::optional<graph::Node> made) {
+  return Execution(client, plan, discovery, limits, callbacks).run(made);
 }
 
 }  // namespace davit::apply

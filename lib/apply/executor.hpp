@@ -1,23 +1,22 @@
 // Runs a plan: starts each step as the scheduler frees it, writes, waits, and reports.
 #pragma once
 
-#include <functional>
-
 #include "apply/limits.hpp"
 #include "apply/outcome.hpp"
 #include "kube/client.hpp"
 
 namespace davit::apply {
 
-struct Supervision {
+struct Callbacks {
   EventSink on_event;
   std::function<void()> on_tick;  // At least ten times a second.
-                                  // Asked before every write. Once it says never, no step starts and no wait goes on.
+
+  // Asked before every write. Once it says never, no step starts and no wait goes on.
   std::function<kube::WriteGate()> gate;
 };
 
 // A failure stops only what depends on it. `made` is the Namespace for the record, if that had to be created first.
 Outcome execute(kube::Client& client, const plan::Plan& plan, const Discovery& discovery, const Limits& limits,
-                const Supervision& supervision, std::optional<graph::Node> made = std::nullopt);
+                const Callbacks& callbacks, std::optional<graph::Node> made = std::nullopt);
 
 }  // namespace davit::apply

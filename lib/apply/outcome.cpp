@@ -1,7 +1,5 @@
 #include "apply/outcome.hpp"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "base/text.hpp"
@@ -21,8 +19,9 @@ plan::Inventory inventory_after(const plan::Plan& plan, const Outcome& outcome) 
     if (outcome.steps[i].state != State::settled) continue;
     if (step.leaves() && !outcome.steps[i].lingers) inventory.erase(step.id());
     // Without waiting, nobody has seen whether it succeeded.
-    if (step.policy.awaited && !step.leaves() && step.action != plan::Action::skip &&
-        step.action != plan::Action::await && (step.policy.is_run || kinds::deletes_itself(step.object))) {
+    if (step.policy.awaited && !step.leaves() && step.action() != plan::Action::skip &&
+        step.action() != plan::Action::await &&
+        (step.policy.is_hook_of(plan.hook_phase) || kinds::deletes_itself(step.object))) {
       inventory[step.id()].finished = step.marks.digest;
     }
   }

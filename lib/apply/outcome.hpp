@@ -1,11 +1,6 @@
 // What happens while a plan runs, and how it ended.
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <string>
-#include <vector>
-
 #include "apply/scheduler.hpp"
 #include "plan/plan.hpp"
 

@@ -1,12 +1,7 @@
 #include "apply/pod_failure_watcher.hpp"
 
-#include <chrono>
-#include <map>
-#include <memory>
-
 #include "health/failing_pods.hpp"
 #include "kinds/builtin.hpp"
-#include "kinds/names.hpp"
 #include "kinds/workloads.hpp"
 
 namespace davit::apply {

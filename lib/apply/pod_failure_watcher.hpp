@@ -1,12 +1,6 @@
 // Watches the pods of workloads that are slow to come up, to tell those that never will.
 #pragma once
 
-#include <chrono>
-#include <map>
-#include <memory>
-#include <string>
-#include <vector>
-
 #include "apply/watch_scopes.hpp"
 #include "kube/informer.hpp"
 

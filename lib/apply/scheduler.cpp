@@ -24,9 +24,8 @@ Scheduler::Scheduler(const graph::Dag& order, std::size_t concurrency)
       length = std::max(length, chain_lengths_[node] + (order.is_junction(node) ? 0 : 1));
     }
   }
-  for (const Node node : nodes) {
+  for (const Node node : nodes)
     if (order.into(node).empty()) unblock(node);
-  }
 }
 
 std::optional<Node> Scheduler::start_next() {

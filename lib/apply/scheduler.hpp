@@ -1,11 +1,9 @@
 // Decides which steps may start. It knows nothing of what a step does: the executor reports, and asks what is next.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <queue>
 #include <utility>
-#include <vector>
 
 #include "graph/dag.hpp"
 

@@ -1,13 +1,9 @@
 #include "apply/waiter.hpp"
 
-#include <utility>
-
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "health/readiness.hpp"
 #include "kinds/builtin.hpp"
-#include "kinds/names.hpp"
 #include "kinds/workloads.hpp"
 
 namespace davit::apply {
@@ -24,29 +20,29 @@ constexpr auto grace_period = std::chrono::seconds(30);
 constexpr auto failed_delete_grace_period = std::chrono::seconds(15);
 
 // Without a `kind`, the wait goes on.
-struct Finding {
+struct WaitState {
   std::optional<Ending> kind;
   std::string detail;
-  Duration look_again{};  // If set, time alone can change the finding.
+  Duration look_again{};  // If set, time alone can change the state.
   bool unblocks = false;
 };
 
 ObjectId kind_in_namespace(const ObjectId& id) { return {id.group, id.kind, id.ns, ""}; }
 
-Finding judge_present(const plan::Step& step, const Object& live, Duration waited) {
+WaitState state_of_present(const plan::Step& step, const Object& live, Duration waited) {
   const health::Readiness readiness = step.readiness_of(live);
   if (readiness.state == health::Readiness::State::failed) return {Ending::failed, readiness.detail};
   if (!readiness.ready()) return {std::nullopt, readiness.detail, {}, readiness.unblocks};
   std::string awaited;
-  if (step.patience == GracePeriod::first_status && health::lacks_status(live))
+  if (step.grace_period == GracePeriod::first_status && health::lacks_status(live))
     awaited = "no status from its controller yet";
-  if (step.patience == GracePeriod::generated_token) awaited = health::generated_token_readiness(live).detail;
+  if (step.grace_period == GracePeriod::generated_token) awaited = health::generated_token_readiness(live).detail;
   if (awaited.empty()) return {Ending::done, readiness.detail};
   if (waited < grace_period) return {std::nullopt, awaited, grace_period - waited};
   return {Ending::doubtful, fmt::format("{} after {}; going on without", awaited, format_duration(grace_period))};
 }
 
-Finding judge_vanished(const plan::Step& step, const Object* last) {
+WaitState state_of_vanished(const plan::Step& step, const Object* last) {
   if (!kinds::deletes_itself(step.object)) return {Ending::failed, "it was deleted before it was ready"};
   if (last == nullptr) return {Ending::doubtful, "it deleted itself before davit could see how it ended"};
   const health::Readiness readiness = health::readiness(*last);
@@ -63,7 +59,7 @@ struct Waiter::Wait {
   SharedInformer& shared;
   Object known;
   Done done;
-  std::function<Finding(Wait&)> judge;
+  std::function<WaitState(Wait&)> state_of;
   ObjectId subject;  // The object whose change would matter.
   std::string detail;
   Clock::time_point began = Clock::now();
@@ -123,12 +119,12 @@ Waiter::SharedInformer& Waiter::informer_of(const plan::Step& step) {
   const std::string scope = scopes_.scope_of(step.resource, collection.ns);
   // A watch of one name can be granted by resourceNames, which matters most for a Job that deletes itself.
   const bool alone = scope == collection.ns && siblings_[kind_in_namespace(step.id())] <= 1;
-  if (alone || step.action == plan::Action::await || kinds::deletes_itself(step.object)) {
+  if (alone || step.action() == plan::Action::await || kinds::deletes_itself(step.object)) {
     collection.only_name = step.id().name;
     return informer_for(step, collection);
   }
   collection.ns = scope;
-  if (!step.leaves() && step.action != plan::Action::replace && !(step.live && step.live->terminating())) {
+  if (!step.leaves() && step.action() != plan::Action::replace && !(step.live && step.live->terminating())) {
     collection.label_selector = fmt::format("{}={}", app_label, plan_.app_id);
   }
   return informer_for(step, collection);
@@ -142,9 +138,8 @@ Waiter::SharedInformer& Waiter::pods_of(const plan::Step& step) {
 void Waiter::forget(const plan::Step& step) {
   const auto used = used_.extract(&step);
   if (!used) return;
-  for (const std::string& key : used.mapped()) {
+  for (const std::string& key : used.mapped())
     if (--informers_.at(key).users == 0) idle_.insert(key);
-  }
 }
 
 void Waiter::drop_idle_informers() {
@@ -157,7 +152,7 @@ void Waiter::drop_idle_informers() {
 
 void Waiter::when_started(SharedInformer& shared, std::function<void(bool)> then) {
   if (shared.informer->started()) {
-    then(shared.informer->complete() && !shared.informer->trouble());
+    then(shared.informer->complete() && !shared.informer->last_error());
   } else {
     shared.starting.push_back(std::move(then));
   }
@@ -172,32 +167,32 @@ void Waiter::watch_pods(const plan::Step& step, std::function<void(bool)> then) 
 
 void Waiter::until_ready(const plan::Step& step, const Object& known, Done done) {
   // Most objects are ready in the reply to their write, and then need no watch.
-  if (const Finding first = judge_present(step, known, {}); first.kind && !known.is_partial()) {
+  if (const WaitState first = state_of_present(step, known, {}); first.kind && !known.is_partial()) {
     done({*first.kind, first.detail, known, true});
     return;
   }
-  const auto judge = [](Wait& wait) {
+  const auto state_of = [](Wait& wait) {
     const kube::Informer::CacheLookup cached = wait.look();
-    if (cached.presence == Presence::gone) return judge_vanished(wait.step, cached.object);
-    return wait.known.is_partial() ? Finding{} : judge_present(wait.step, wait.known, Clock::now() - wait.began);
+    if (cached.presence == Presence::gone) return state_of_vanished(wait.step, cached.object);
+    return wait.known.is_partial() ? WaitState{} : state_of_present(wait.step, wait.known, Clock::now() - wait.began);
   };
-  begin(std::make_shared<Wait>(Wait{step, informer_of(step), known, std::move(done), judge, step.id()}));
+  begin(std::make_shared<Wait>(Wait{step, informer_of(step), known, std::move(done), state_of, step.id()}));
 }
 
 void Waiter::until_gone(const plan::Step& step, const Object& known, Done done) {
-  const auto judge = [](Wait& wait) -> Finding {
+  const auto state_of = [](Wait& wait) -> WaitState {
     if (wait.look().presence == Presence::gone) return {Ending::done};
     const std::string blocker = health::deletion_blocker(wait.known);
     const Duration left = failed_delete_grace_period - (Clock::now() - wait.began);
     if (!health::delete_has_failed(wait.known)) return {std::nullopt, blocker};
-    return left > Duration{} ? Finding{std::nullopt, blocker, left}
-                             : Finding{Ending::failed, "its controller cannot clean up: " + blocker};
+    return left > Duration{} ? WaitState{std::nullopt, blocker, left}
+                             : WaitState{Ending::failed, "its controller cannot clean up: " + blocker};
   };
-  begin(std::make_shared<Wait>(Wait{step, informer_of(step), known, std::move(done), judge, step.id()}));
+  begin(std::make_shared<Wait>(Wait{step, informer_of(step), known, std::move(done), state_of, step.id()}));
 }
 
 void Waiter::until_pods_gone(const plan::Step& step, Done done) {
-  const auto judge = [](Wait& wait) -> Finding {
+  const auto state_of = [](Wait& wait) -> WaitState {
     for (const auto& [id, pod] : wait.shared.informer->objects_in(wait.step.id().ns)) {
       if (!kinds::runs_pod(wait.step.object, pod)) continue;
       wait.subject = id;
@@ -206,17 +201,18 @@ void Waiter::until_pods_gone(const plan::Step& step, Done done) {
     }
     return {Ending::done};
   };
-  begin(std::make_shared<Wait>(Wait{step, pods_of(step), step.object, std::move(done), judge}));
+  begin(std::make_shared<Wait>(Wait{step, pods_of(step), step.object, std::move(done), state_of}));
 }
 
 void Waiter::until_exists(const plan::Step& step, Duration timeout, Done done) {
-  const auto judge = [](Wait& wait) -> Finding {
+  const auto state_of = [](Wait& wait) -> WaitState {
     const auto found = wait.shared.informer->objects().find(wait.subject);
     if (found == wait.shared.informer->objects().end()) return {std::nullopt, "nobody has made it yet"};
     wait.known = found->second;
     return {Ending::done};
   };
-  begin(std::make_shared<Wait>(Wait{step, informer_of(step), step.object, std::move(done), judge, step.id()}), timeout);
+  begin(std::make_shared<Wait>(Wait{step, informer_of(step), step.object, std::move(done), state_of, step.id()}),
+        timeout);
 }
 
 void Waiter::give_up(const plan::Step& step, const std::string& why) {
@@ -231,8 +227,8 @@ void Waiter::begin(const std::shared_ptr<Wait>& wait, std::optional<Duration> ti
   if (!wait->subject.name.empty()) wait->shared.informer->follow(wait->subject);
   wait->timeout = timeout.value_or(timeout_);
   wait->deadline = client_.loop().after(wait->timeout, lifetime_.wrap([this, wait] {
-    const ApiError& trouble = wait->shared.informer->trouble();
-    finish(wait, Ending::timed_out, trouble ? "cannot read it: " + trouble.message : wait->detail);
+    const ApiError& last_error = wait->shared.informer->last_error();
+    finish(wait, Ending::timed_out, last_error ? "cannot read it: " + last_error.message : wait->detail);
   }));
   check(wait);
 }
@@ -249,18 +245,18 @@ void Waiter::on_change(SharedInformer& shared, const ObjectId& id) {
 void Waiter::check(const std::shared_ptr<Wait>& wait) {
   if (wait->over) return;
   wait->unlist();
-  const Finding finding = wait->judge(*wait);
-  if (finding.kind) {
-    finish(wait, *finding.kind, finding.detail);
+  const WaitState state = wait->state_of(*wait);
+  if (state.kind) {
+    finish(wait, *state.kind, state.detail);
     return;
   }
   wait->shared.waits.emplace(wait->subject, wait);
-  if (finding.unblocks) on_unblock_(wait->step);
+  if (state.unblocks) on_unblock_(wait->step);
   client_.loop().cancel(wait->reminder);
-  if (finding.look_again > Duration{}) {
-    wait->reminder = client_.loop().after(finding.look_again, lifetime_.wrap([this, wait] { check(wait); }));
+  if (state.look_again > Duration{}) {
+    wait->reminder = client_.loop().after(state.look_again, lifetime_.wrap([this, wait] { check(wait); }));
   }
-  if (std::exchange(wait->detail, finding.detail) != finding.detail) announce_later(wait);
+  if (std::exchange(wait->detail, state.detail) != state.detail) announce_later(wait);
 }
 
 // Most states pass too quickly to be worth a line.

@@ -1,14 +1,8 @@
 // Waits, by watching, until objects are ready or gone. Every wait is bounded.
 #pragma once
 
-#include <functional>
-#include <map>
-#include <memory>
-#include <set>
-
 #include "apply/watch_scopes.hpp"
 #include "kube/informer.hpp"
-#include "plan/plan.hpp"
 
 namespace davit::apply {
 

@@ -1,9 +1,6 @@
 #include "apply/watch_scopes.hpp"
 
-#include <map>
-
 #include "kinds/builtin.hpp"
-#include "kinds/names.hpp"
 #include "kinds/workloads.hpp"
 #include "kube/multi_namespace_list.hpp"
 #include "observe/permissions.hpp"
@@ -12,9 +9,9 @@ namespace davit::apply {
 namespace {
 
 // A wait cannot move to a narrower watch once it has begun, so whatever would break a wide one is tried first.
-void try_watching_everywhere(kube::Batch& batch, const kube::MultiNamespaceList& spread,
+void try_watching_everywhere(kube::Batch& batch, const kube::MultiNamespaceList& list,
                              std::set<GroupKind>& everywhere) {
-  const ApiResource& resource = spread.resource;
+  const ApiResource& resource = list.collection.resource;
   const auto ask_for_right = [&batch, &resource, &everywhere](bool may_list) {
     if (!may_list) return;
     observe::ask_if_allowed_everywhere(batch, {resource.group, resource.plural, "", "watch"},
@@ -22,25 +19,26 @@ void try_watching_everywhere(kube::Batch& batch, const kube::MultiNamespaceList&
                                          if (may) everywhere.insert({resource.group, resource.kind});
                                        });
   };
-  if (kinds::is_custom({resource.group, resource.kind})) {
+  kube::is_cheaper_at_once(batch.client(), list, batch.expect([&batch, &resource, ask_for_right](bool at_once) {
+    if (!at_once || !kinds::is_custom({resource.group, resource.kind})) {
+      ask_for_right(at_once);
+      return;
+    }
     // One resource that cannot be converted, whoever's it is, fails every list that holds it.
-    kube::list_at_once(
-        batch.client(), spread, kube::Detail::metadata,
-        batch.expect([ask_for_right](const std::optional<kube::Listings>& all) { ask_for_right(all.has_value()); }));
-  } else {
-    kube::weigh_spread(batch.client(), spread, batch.expect(ask_for_right));
-  }
+    kube::list(batch.client(), {resource},
+               batch.expect([ask_for_right](const kube::Listing& all) { ask_for_right(!all.error); }));
+  }));
 }
 
 }  // namespace
 
 WatchScopes::WatchScopes(kube::Client& client, const plan::Plan& plan) {
-  std::map<GroupKind, kube::MultiNamespaceList> spreads;
+  std::map<GroupKind, kube::MultiNamespaceList> lists;
   const auto add = [&](const ApiResource& resource, const std::string& ns) {
-    kube::MultiNamespaceList& spread =
-        spreads.try_emplace({resource.group, resource.kind}, kube::MultiNamespaceList{resource}).first->second;
-    spread.namespaces.insert(ns);
-    ++spread.objects;
+    kube::MultiNamespaceList& list =
+        lists.try_emplace({resource.group, resource.kind}, kube::MultiNamespaceList{{resource}}).first->second;
+    list.namespaces.insert(ns);
+    ++list.objects;
   };
   for (const plan::Step& step : plan.steps) {
     if (!step.wait) continue;
@@ -48,7 +46,7 @@ WatchScopes::WatchScopes(kube::Client& client, const plan::Plan& plan) {
     if (kinds::is_workload(step.id())) add(kinds::resource_of(kinds::pod), step.id().ns);
   }
   kube::Batch batch(client);
-  for (const auto& [kind, spread] : spreads) try_watching_everywhere(batch, spread, everywhere_);
+  for (const auto& [kind, list] : lists) try_watching_everywhere(batch, list, everywhere_);
   batch.wait();
 }
 

@@ -1,9 +1,6 @@
 // Where the waits of a plan look: in the whole cluster for a kind that is spread widely, else in each namespace.
 #pragma once
 
-#include <set>
-#include <string>
-
 #include "kube/client.hpp"
 #include "plan/plan.hpp"
 

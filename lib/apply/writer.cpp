@@ -25,7 +25,7 @@ Duration Writer::retry_period(const Step& step, const ApiError& error) const {
   // The server's caches of CRDs, roles, Namespaces and accounts lag behind the steps that came first.
   const bool may_lag =
       error.absent() || error.is(Reason::escalation) || error.is(Reason::not_admitted) || error.is(Reason::invalid);
-  return seconds(may_lag && !step.leaves() && step.check != plan::Check::passed ? 3 : 0);
+  return seconds(may_lag && !step.leaves() && step.validation() != plan::Validation::passed ? 3 : 0);
 }
 
 void Writer::send(const Step& step, kube::Request request, kube::OnReply done, Clock::time_point began) {
@@ -64,21 +64,21 @@ void Writer::amend(const Step& step, const std::function<Json(const Object&)>& e
 }
 
 void Writer::apply(const Step& step, const Done& done) {
-  const bool creates = step.action == Action::create || step.action == Action::replace;
+  const bool creates = step.action() == Action::create || step.action() == Action::replace;
   const Object* existing = step.live && !creates ? &*step.live : nullptr;
   const Json quirk = existing != nullptr ? kinds::patch_before_apply(step.object, *existing) : Json();
-  if (existing == nullptr || (quirk.is_null() && !step.claims())) {
-    apply_over(step, existing, step.action, done);
+  if (existing == nullptr || (quirk.is_null() && !step.takeover)) {
+    apply_over(step, existing, step.action(), done);
     return;
   }
   const auto first_write = [&step, existing, quirk](const Object& live) {
     if (live.uid() != existing->uid()) return Json();
-    Json patch = step.claims() ? takeover_patch(step.claimed(live)) : Json::object();
+    Json patch = step.takeover ? takeover_patch(step.taken_over(live)) : Json::object();
     if (!quirk.is_null()) patch.update(quirk);
     return patch;
   };
   amend(step, first_write, [this, &step, existing, done](const ApiError& error) {
-    error ? done({.error = error}) : apply_over(step, existing, step.action, done);
+    error ? done({.error = error}) : apply_over(step, existing, step.action(), done);
   });
 }
 
@@ -117,7 +117,7 @@ void Writer::resolve_conflict(const Step& step, const Done& done) {
     } else {
       // What a Namespace is given came with the app's own Namespace, not before the app.
       const bool adopts = own ? marks.adopted : !kinds::is_cluster_default(existing);
-      apply_over(step, &existing, adopts ? Action::adopt : step.action, done);
+      apply_over(step, &existing, adopts ? Action::adopt : step.action(), done);
     }
   });
 }
@@ -142,9 +142,9 @@ void Writer::orphan(const Step& step, const Done& done) {
     const bool marked =
         step.previous_owner || (!step.marks.app_id.empty() && live.label(app_label) == step.marks.app_id);
     if (live.uid() != step.object.uid() || !marked) return Json();
-    Json patch = orphan_patch(live, step.unset);
-    for (const std::string& key : step.unset_quietly) patch["metadata"]["annotations"][key] = nullptr;
-    for (const auto& [key, value] : step.relabel) patch["metadata"]["labels"][key] = value ? Json(*value) : Json();
+    Json patch = orphan_patch(live, step.policy.on_orphan.removed_annotations);
+    for (const auto& [key, value] : step.policy.on_orphan.labels)
+      patch["metadata"]["labels"][key] = value ? Json(*value) : Json();
     return patch;
   };
   amend(step, take_marks_off, [&step, done](const ApiError& error) {

@@ -1,8 +1,6 @@
 // Carries out the write of one step, and copes with what has changed since it was planned.
 #pragma once
 
-#include <functional>
-
 #include "kube/client.hpp"
 #include "plan/plan.hpp"
 

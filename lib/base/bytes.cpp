@@ -1,15 +1,16 @@
+
+
+#define ZLIB_CONST
 #include "base/bytes.hpp"
 
 #include <array>
 #include <cctype>
 #include <span>
-#include <vector>
 
 #include <fmt/core.h>
 #include <openssl/evp.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
-#define ZLIB_CONST
 #include <zlib.h>
 
 #include "base/error.hpp"

@@ -131,6 +131,4 @@ std::optional<Json> parse_json(std::string_view text, JsonSyntaxError* error) {
 
 std::string to_json(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-std::string to_pretty_json(const Json& value) { return value.dump(2, ' ', false, Json::error_handler_t::replace); }
-
 }  // namespace davit

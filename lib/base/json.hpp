@@ -49,6 +49,5 @@ std::optional<Json> parse_json(std::string_view text, JsonSyntaxError* error = n
 
 // Compact, with sorted keys: equal values give equal text.
 std::string to_json(const Json& value);
-std::string to_pretty_json(const Json& value);
 
 }  // namespace davit

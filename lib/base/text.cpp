@@ -3,7 +3,6 @@
 #include <cctype>
 #include <charconv>
 #include <numeric>
-#include <utility>
 
 #include <fmt/core.h>
 
@@ -94,9 +93,8 @@ std::size_t utf8_length(std::string_view text) {
   const bool no_character = (first == 0xED && byte(1) > 0x9F) || (first == 0xF4 && byte(1) > 0x8F);
   if (overlong || no_character) return 0;
   const std::size_t length = 2U + (first >= 0xE0 ? 1U : 0U) + (first >= 0xF0 ? 1U : 0U);
-  for (std::size_t i = 1; i < length; ++i) {
+  for (std::size_t i = 1; i < length; ++i)
     if ((byte(i) & 0xC0U) != 0x80) return 0;
-  }
   return length;
 }
 

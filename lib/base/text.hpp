@@ -1,11 +1,10 @@
 // Small operations on strings.
 #pragma once
 
-#include <algorithm>
 #include <optional>
 #include <string>
-#include <string_view>
-#include <vector>
+
+#include "base/containers.hpp"
 
 namespace davit {
 
@@ -16,15 +15,6 @@ std::string lower(std::string_view text);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
-
-template <class Range, class Value>
-bool is_among(const Value& value, const Range& range) {
-  return std::find(std::begin(range), std::end(range), value) != std::end(range);
-}
-
-inline bool is_among(std::string_view value, std::initializer_list<std::string_view> options) {
-  return std::ranges::find(options, value) != options.end();
-}
 
 // The whole text as a decimal number.
 std::optional<long long> parse_integer(std::string_view text);

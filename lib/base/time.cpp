@@ -4,7 +4,6 @@
 #include <charconv>
 #include <cmath>
 #include <ctime>
-#include <map>
 
 #include <fmt/core.h>
 

@@ -1,22 +1,24 @@
-// From documents to a plan: observes the cluster and calls the planner, in turn. It writes nothing.
+// From a request to a checked plan. It reads the cluster and calls the planner, in turn, and never writes.
 #pragma once
 
-#include "kube/client.hpp"
+#include "deploy/request.hpp"
 #include "observe/app_state.hpp"
-#include "plan/plan.hpp"
-#include "state/stored_input.hpp"
 
 namespace davit::deploy {
 
-plan::Plan plan_for(kube::Client& client, const observe::AppState& app_state, const state::Task& task);
+struct Prepared {
+  Request request;
+  observe::AppState app;
+  plan::Plan plan;
 
-// As if the cluster were empty or, for a delete, held just these objects. `served` may be empty.
-plan::Plan plan_offline(const plan::Options& options, const Objects& documents, Discovery served = {});
+  [[nodiscard]] Diagnostics errors() const { return plan.findings.of(plan::Severity::error); }
+  // Also true if that is only the app's record, or its name.
+  [[nodiscard]] bool writes() const { return plan.writes() || renames() || writes_record(); }
+  [[nodiscard]] bool renames() const { return app.record && app.record->app.name != plan.options.app.name; }
+  [[nodiscard]] bool writes_record() const;
+};
 
-// The same for the live objects of an app.
-plan::Plan plan_of_live(kube::Client& client, const plan::Options& options);
-
-// The documents that are to be applied, without a Config.
-Objects without_config(Objects documents);
+// `cluster` is what is known already. Without a client nothing more is read, and the plan is for just that.
+Prepared prepare(kube::Client* client, Request request, observe::AppState app, plan::ClusterState cluster);
 
 }  // namespace davit::deploy

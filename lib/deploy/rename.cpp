@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "kube/requests.hpp"
-#include "observe/reads.hpp"
+#include "observe/lookups.hpp"
 #include "state/lock.hpp"
 #include "state/record_store.hpp"
 #include "state/revisions.hpp"
@@ -13,9 +13,8 @@ namespace {
 
 void rename_owner(kube::Client& client, const state::Lock& lock, const Discovery& discovery,
                   const state::Record& record, const AppName& to) {
-  plan::ClusterState cluster{
-      .discovery = discovery, .app_id = record.id, .has_record = true, .inventory = record.inventory};
-  std::vector<plan::Lookup> lookups = plan::first_lookups({}, cluster);
+  plan::ClusterState cluster{.discovery = discovery, .app_id = record.id, .inventory = record.inventory};
+  std::vector<plan::Lookup> lookups = plan::objects_to_read({}, cluster);
   for (plan::Lookup& lookup : lookups) lookup.whole = false;
   observe::look_up(client, lookups, cluster);
   Diagnostics problems;
@@ -37,74 +36,59 @@ void rename_owner(kube::Client& client, const state::Lock& lock, const Discovery
   throw_if_any(std::move(problems));
 }
 
-class Renaming {
- public:
-  Renaming(kube::Client& client, const AppName& to) : client_(client), to_(to), lock_(client) {}
+state::Record write_copy(kube::Client& client, state::Record& old, const AppName& to) {
+  state::Record copy{
+      .app = to, .id = old.id, .inventory = old.inventory, .settings = old.settings, .revisions = old.revisions};
+  old.renamed_to = to.str();
+  ApiError error = state::write_record(client, old, {.lock_token = old.lock.token});
+  if (!error) error = state::write_record(client, copy, {});
+  // After a transient failure the copy may exist.
+  if (error && !error.is(Reason::transient)) old.renamed_to.clear();
+  if (error) throw kube::error_from(error, "write the app's record");
+  return copy;
+}
 
-  void run(const Discovery& discovery, const AppName& from, Duration timeout) {
-    old_ = state::lock_record(client_, lock_, from, timeout);
-    try {
-      copy_record();
-      rename_owner(client_, lock_, discovery, old_, to_);
-    } catch (const Error&) {
-      lock_.unlock(old_);
-      throw;
-    }
-    lock_.abandon();
-    // In one namespace, both records name the same pages.
-    if (from.ns == to_.ns) old_.pages.clear();
-    state::delete_record(client_, old_);
+void copy_record(kube::Client& client, state::Record& old, const AppName& to) {
+  if (!old.renamed_to.empty() && old.renamed_to != to.str()) {
+    throw Error("the app is being renamed to " + old.renamed_to, "Finish that first.");
   }
-
- private:
-  void copy_record() {
-    if (!old_.renamed_to.empty() && old_.renamed_to != to_.str()) {
-      throw Error("the app is being renamed to " + old_.renamed_to, "Finish that first.");
-    }
-    const observe::AppState there = observe::load_app_state(client_, to_);
-    if (there.record ? there.record->id != old_.id : there.kapp && there.kapp->label != old_.settings.kapp_label) {
-      throw Error(fmt::format("there is an app {} in the namespace {} already", to_.name, to_.ns));
-    }
-    std::vector<std::vector<std::string>> history;
-    history.reserve(old_.revisions.size());
-    for (const state::Revision& revision : old_.revisions)
-      history.push_back(state::read_parts(client_, old_.app, revision));
-
-    const state::Record copy = there.record ? *there.record : make_copy();
-    ApiError trouble;
-    kube::Batch batch(client_);
-    for (std::size_t i = 0; i < history.size(); ++i)
-      state::store_parts(batch, copy, old_.revisions[i], history[i], trouble);
-    batch.wait();
-    if (trouble) {
-      throw Error("cannot copy the app's history: " + trouble.message, "Run this again to finish the rename.");
-    }
+  const observe::AppState there = observe::load_app_state(client, to);
+  if (there.record ? there.record->id != old.id : there.kapp && there.kapp->label != old.settings.kapp_label) {
+    throw Error(fmt::format("there is an app {} in the namespace {} already", to.name, to.ns));
   }
+  std::vector<std::vector<std::string>> history;
+  history.reserve(old.revisions.size());
+  for (const state::Revision& revision : old.revisions) history.push_back(state::read_parts(client, old.app, revision));
 
-  state::Record make_copy() {
-    state::Record copy{
-        .app = to_, .id = old_.id, .inventory = old_.inventory, .settings = old_.settings, .revisions = old_.revisions};
-    old_.renamed_to = to_.str();
-    ApiError error = state::write_record(client_, old_, {.lock_token = old_.lock.token});
-    if (!error) error = state::write_record(client_, copy, {});
-    // After a transient failure the copy may exist.
-    if (error && !error.is(Reason::transient)) old_.renamed_to.clear();
-    if (error) throw kube::error_from(error, "write the app's record");
-    return copy;
+  const state::Record copy = there.record ? *there.record : write_copy(client, old, to);
+  ApiError first_error;
+  kube::Batch batch(client);
+  for (std::size_t i = 0; i < history.size(); ++i)
+    state::store_parts(batch, copy, old.revisions[i], history[i], first_error);
+  batch.wait();
+  if (first_error) {
+    throw Error("cannot copy the app's history: " + first_error.message, "Run this again to finish the rename.");
   }
-
-  kube::Client& client_;
-  const AppName& to_;
-  state::Lock lock_;
-  state::Record old_;
-};
+}
 
 }  // namespace
 
 void rename_app(kube::Client& client, const observe::AppState& app_state, const AppName& from, const AppName& to,
                 Duration timeout) {
   observe::existing_record(client, app_state, from);
-  Renaming(client, to).run(app_state.discovery, from, timeout);
+  state::Lock lock(client);
+  state::Record old = state::lock_record(client, lock, from, timeout);
+  try {
+    copy_record(client, old, to);
+    rename_owner(client, lock, app_state.discovery, old, to);
+  } catch (const Error&) {
+    lock.unlock(old);
+    throw;
+  }
+  lock.abandon();
+  // In one namespace, both records name the same pages.
+  if (from.ns == to.ns) old.pages.clear();
+  state::delete_record(client, old);
 }
 
 }  // namespace davit::deploy

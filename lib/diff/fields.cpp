@@ -1,12 +1,11 @@
 #include "diff/fields.hpp"
 
-#include <set>
-
 #include <fmt/core.h>
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "diff/lists.hpp"
+#include "kinds/accounts.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/normalize.hpp"
 #include "object/field_managers.hpp"
@@ -62,12 +61,12 @@ std::string member_path(const std::string& parent, const std::string& key) {
 std::string bare(const Json& value) { return value.is_string() ? text_of(value) : to_json(value); }
 
 // The part of a value that someone set, without the defaults that the server added.
-Json owned_part(const Json& value, const FieldManagers& owners) {
-  if (owners.empty() || owners.whole() || !value.is_structured()) return value;
+Json owned_part(const Json& value, const FieldManagers& managers) {
+  if (managers.empty() || managers.whole() || !value.is_structured()) return value;
   Json part = value.is_array() ? Json::array() : Json::object();
-  for (const Json& item : list_at(value, "")) part.push_back(owned_part(item, owners.of_item(item)));
+  for (const Json& item : list_at(value, "")) part.push_back(owned_part(item, managers.of_item(item)));
   for_each_member(value, "", [&](const std::string& key, const Json& below) {
-    if (const FieldManagers its = owners.of_member(key); !its.empty()) part[key] = owned_part(below, its);
+    if (const FieldManagers its = managers.of_member(key); !its.empty()) part[key] = owned_part(below, its);
   });
   return part;
 }
@@ -78,7 +77,7 @@ struct Place {
   const Json& before;
   const Json& after;
   const Json& written;
-  FieldManagers owners;
+  FieldManagers managers;
 };
 
 class Comparison {
@@ -112,7 +111,7 @@ class Comparison {
     }
     for (const std::string& key : keys) {
       compare({member_path(place.path, key), member(place.before, key), member(place.after, key),
-               member(place.written, key), place.owners.of_member(key)});
+               member(place.written, key), place.managers.of_member(key)});
     }
   }
 
@@ -135,7 +134,7 @@ class Comparison {
     const auto visit = [&](const Json& item) {
       const Json& old = matching_item(before, key, item);
       compare({fmt::format("{}[{}={}]", place.path, key, bare(member(item, key))), old, matching_item(after, key, item),
-               matching_item(list_at(place.written, ""), key, item), place.owners.of_item(old)});
+               matching_item(list_at(place.written, ""), key, item), place.managers.of_item(old)});
     };
     Json old_order = Json::array();
     Json new_order = Json::array();
@@ -166,7 +165,7 @@ class Comparison {
       const Json& old = i < old_size ? before[i] : null;
       const Json& next = i < new_size ? after[i] : null;
       compare({fmt::format("{}[{}]", place.path, i), old, next,
-               written.size() == after.size() && i < new_size ? written[i] : next, place.owners.of_item(old)});
+               written.size() == after.size() && i < new_size ? written[i] : next, place.managers.of_item(old)});
     }
   }
 
@@ -174,13 +173,13 @@ class Comparison {
     const bool added = place.before.is_null();
     const bool removed = place.after.is_null();
     if (added && place.written.is_null()) return;
-    const std::string other = added ? "" : place.owners.other();
+    const std::string other = added ? "" : place.managers.other();
     if (controllers_respell_ && !other.empty() && !other.starts_with("kubectl") &&
         same_amount(place.before, place.after)) {
       return;
     }
     Change& change = found_.emplace_back(Change{.path = place.path, .taken_from = other});
-    if (!added) change.before = std::make_shared<Json>(owned_part(place.before, place.owners));
+    if (!added) change.before = std::make_shared<Json>(owned_part(place.before, place.managers));
     if (!removed) {
       change.after = std::make_shared<Json>(added && place.after.is_structured() ? place.written : place.after);
     }
@@ -209,6 +208,16 @@ std::vector<Change> changes(const Object& live, const Object& applied, const Obj
   Comparison comparison(kinds::is_custom(manifest.id()));
   comparison.compare({"", before, after, written, FieldManagers(live.body())});
   return comparison.take();
+}
+
+std::vector<std::string> unchanged_iam_annotations(const Object& account, const std::vector<Change>& changes) {
+  std::vector<std::string> keys;
+  for (const std::string& link : kinds::iam_links(account)) {
+    std::string key = link.substr(0, link.find('='));
+    if (std::ranges::none_of(changes, [&](const Change& each) { return contains(each.path, key); }))
+      keys.push_back(std::move(key));
+  }
+  return keys;
 }
 
 Json shown(const Object& object, const FieldRules& rules) {

@@ -1,10 +1,6 @@
 // The fields in which two versions of an object differ, as a person would want to read them.
 #pragma once
 
-#include <memory>
-#include <string>
-#include <vector>
-
 #include "object/field_rules.hpp"
 #include "object/object.hpp"
 
@@ -24,6 +20,9 @@ bool operator==(const Change& a, const Change& b);
 // never leave this function.
 std::vector<Change> changes(const Object& live, const Object& applied, const Object& manifest,
                             const FieldRules& rules = {});
+
+// The keys of the account's links to a cloud provider's IAM that none of `changes` touches.
+std::vector<std::string> unchanged_iam_annotations(const Object& account, const std::vector<Change>& changes);
 
 // The body of an object, fit to be shown.
 Json shown(const Object& object, const FieldRules& rules = {});

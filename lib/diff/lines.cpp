@@ -1,8 +1,5 @@
 #include "diff/lines.hpp"
 
-#include <algorithm>
-#include <optional>
-
 #include "base/text.hpp"
 
 namespace davit::diff {

@@ -1,8 +1,6 @@
 // Matching up the items of lists without a schema.
 #pragma once
 
-#include <vector>
-
 #include "base/json.hpp"
 
 namespace davit::diff {

@@ -1,6 +1,6 @@
 #include "diff/predict.hpp"
 
-#include "base/text.hpp"
+#include "base/containers.hpp"
 #include "diff/lists.hpp"
 #include "object/field_managers.hpp"
 #include "object/quantity.hpp"
@@ -8,57 +8,57 @@
 namespace davit::diff {
 namespace {
 
-Json merge(const Json& live, const Json& written, const FieldManagers& owners, bool amounts);
+Json merge(const Json& live, const Json& written, const FieldManagers& managers, bool amounts);
 
 // What is left of a value that the manifest does not mention.
-Json left_of(const Json& live, const FieldManagers& owners) {
-  if (owners.only(field_manager).empty()) return live;
-  if (owners.other().empty()) return nullptr;
-  if (!live.is_structured() || owners.whole()) return live;
-  return merge(live, live.is_array() ? Json::array() : Json::object(), owners, false);
+Json left_of(const Json& live, const FieldManagers& managers) {
+  if (managers.only(field_manager).empty()) return live;
+  if (managers.other().empty()) return nullptr;
+  if (!live.is_structured() || managers.whole()) return live;
+  return merge(live, live.is_array() ? Json::array() : Json::object(), managers, false);
 }
 
-Json merge_maps(const Json& live, const Json& written, const FieldManagers& owners, bool amounts) {
+Json merge_maps(const Json& live, const Json& written, const FieldManagers& managers, bool amounts) {
   // Inside a value that is owned whole, a default cannot be told from a dropped field, so both are left.
   Json result = Json::object();
   for_each_member(live, "", [&](const std::string& key, const Json& value) {
-    Json left = owners.whole() ? value : left_of(value, owners.of_member(key));
+    Json left = managers.whole() ? value : left_of(value, managers.of_member(key));
     if (!left.is_null()) result[key] = std::move(left);
   });
   for_each_member(written, "", [&](const std::string& key, const Json& value) {
     const bool quantities = amounts || is_among(key, {"requests", "limits", "hard", "capacity", "sizeLimit"});
-    result[key] = merge(member(live, key), value, owners.of_member(key), quantities);
+    result[key] = merge(member(live, key), value, managers.of_member(key), quantities);
   });
   return result;
 }
 
-Json merge_lists(const std::vector<Json>& live, const std::vector<Json>& written, const FieldManagers& owners,
+Json merge_lists(const std::vector<Json>& live, const std::vector<Json>& written, const FieldManagers& managers,
                  bool amounts) {
   const std::string_view key = item_key(live, written);
   Json result = Json::array();
   for (std::size_t i = 0; i < written.size(); ++i) {
     const Json* old = live.size() == written.size() ? &live[i] : nullptr;
     if (!key.empty()) old = &matching_item(live, key, written[i]);
-    result.push_back(old != nullptr ? merge(*old, written[i], owners.of_item(*old), amounts) : written[i]);
+    result.push_back(old != nullptr ? merge(*old, written[i], managers.of_item(*old), amounts) : written[i]);
   }
-  if (owners.whole()) return result;
+  if (managers.whole()) return result;
   for (const Json& item : live) {
     const bool mentioned =
         key.empty() ? is_among(item, list_at(result, "")) : !matching_item(written, key, item).is_null();
-    if (!mentioned && !owners.of_item(item).other().empty()) result.push_back(item);
+    if (!mentioned && !managers.of_item(item).other().empty()) result.push_back(item);
   }
   return result;
 }
 
 // `amounts` holds below the fields whose values the server respells.
-Json merge(const Json& live, const Json& written, const FieldManagers& owners, bool amounts) {
-  if (live.is_object() && written.is_object()) return merge_maps(live, written, owners, amounts);
+Json merge(const Json& live, const Json& written, const FieldManagers& managers, bool amounts) {
+  if (live.is_object() && written.is_object()) return merge_maps(live, written, managers, amounts);
   if (live.is_array() && written.is_array()) {
-    return merge_lists(list_at(live, ""), list_at(written, ""), owners, amounts);
+    return merge_lists(list_at(live, ""), list_at(written, ""), managers, amounts);
   }
   // The server leaves out empty and zero values.
   const bool omitted =
-      live.is_null() && !owners.empty() &&
+      live.is_null() && !managers.empty() &&
       (written.empty() || (written.is_string() && text_of(written).empty()) || written == false || written == 0);
   return omitted || (amounts && same_amount(live, written)) ? live : written;
 }

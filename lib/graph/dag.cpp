@@ -31,9 +31,8 @@ std::vector<Node> Dag::sorted() const {
   while (!free.empty()) {
     order.push_back(free.top());
     free.pop();
-    for (const std::size_t edge : out_of_[order.back()]) {
+    for (const std::size_t edge : out_of_[order.back()])
       if (--unmet[edges_[edge].to] == 0) free.push(edges_[edge].to);
-    }
   }
   return order;
 }

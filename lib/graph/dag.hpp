@@ -8,6 +8,7 @@
 namespace davit::graph {
 
 using Node = std::size_t;
+using Nodes = std::vector<Node>;
 
 // How far a prerequisite must have come.
 enum class Need : std::uint8_t {

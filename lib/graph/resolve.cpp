@@ -83,9 +83,8 @@ class Resolver {
       for (const Node to : then) result_.dag.add({junction, to, Need::written, rule.reason});
       return;
     }
-    for (const Node from : first) {
+    for (const Node from : first)
       for (const Node to : then) add({from, to, rule.need, rule.reason});
-    }
   }
 
   // Pair by pair. Edges into a node do not change what it reaches, so one search serves all of them.

@@ -1,9 +1,6 @@
 // Turns ordering rules, which may contradict each other, into a DAG.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "graph/dag.hpp"
 
 namespace davit::graph {

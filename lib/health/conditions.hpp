@@ -1,7 +1,6 @@
 // The vocabulary that the readiness rules share.
 #pragma once
 
-#include "base/json.hpp"
 #include "health/readiness.hpp"
 
 namespace davit::health {

@@ -61,9 +61,8 @@ constexpr KnownKind known_kinds[] = {
 }  // namespace
 
 ReadinessRule known_custom_rule(const ObjectId& id) {
-  for (const KnownKind& known : known_kinds) {
+  for (const KnownKind& known : known_kinds)
     if (id.is(known.kind)) return known.rule;
-  }
   return nullptr;
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "health/conditions.hpp"
-#include "object/id.hpp"
 
 namespace davit::health {
 

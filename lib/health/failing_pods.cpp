@@ -1,9 +1,6 @@
 #include "health/failing_pods.hpp"
 
-#include <algorithm>
-#include <chrono>
-
-#include "base/text.hpp"
+#include "base/containers.hpp"
 #include "kinds/names.hpp"
 #include "kinds/workloads.hpp"
 #include "object/field_managers.hpp"

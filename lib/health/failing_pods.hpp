@@ -1,11 +1,6 @@
 // Tells the pods that will not come up from those that need more time.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "base/time.hpp"
 #include "object/object.hpp"
 

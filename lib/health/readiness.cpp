@@ -125,9 +125,8 @@ constexpr BuiltinRule builtin_rules[] = {
 };
 
 ReadinessRule rule_for(const Object& object) {
-  for (const BuiltinRule& each : builtin_rules) {
+  for (const BuiltinRule& each : builtin_rules)
     if (object.is(each.kind)) return each.rule;
-  }
   if (kinds::account_of_token(object) && has(object.body(), "type")) return of_token;
   if (!kinds::is_custom(object.id())) return nullptr;
   const ReadinessRule known = known_custom_rule(object.id());

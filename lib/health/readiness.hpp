@@ -1,9 +1,6 @@
 // Whether an object has become what its manifest asks for, judged from its status for the current generation.
 #pragma once
 
-#include <cstdint>
-#include <string>
-
 #include "object/discovery.hpp"
 #include "object/object.hpp"
 

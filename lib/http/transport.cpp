@@ -1,9 +1,7 @@
 #include "http/transport.hpp"
 
-#include <algorithm>
 #include <array>
 #include <set>
-#include <utility>
 
 #include <curl/curl.h>
 

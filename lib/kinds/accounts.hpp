@@ -1,10 +1,6 @@
 // Which ServiceAccount an object names, and which Secrets hold an account's tokens.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "object/object.hpp"
 
 namespace davit::kinds {

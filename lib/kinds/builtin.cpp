@@ -97,6 +97,12 @@ Discovery assumed_discovery(const Objects& objects) {
   return discovery;
 }
 
+Discovery with_assumed_kinds(Discovery served, const Objects& objects) {
+  const Discovery assumed = assumed_discovery(objects);
+  for (const Object& each : objects) served.add(*assumed.find(each.id().group_kind(), version_of(each.api_version())));
+  return served;
+}
+
 ApiResource resource_of(KindName kind) {
   return {std::string(kind.group), "v1", std::string(kind.kind), plural_of(kind.kind), !is_cluster_scoped(kind.kind)};
 }

@@ -13,6 +13,9 @@ bool is_custom(const ObjectId& id);
 // `objects`, and a guess for the rest.
 Discovery assumed_discovery(const Objects& objects);
 
+// `served`, with those assumptions for what it lacks.
+Discovery with_assumed_kinds(Discovery served, const Objects& objects);
+
 // The resource of one of Kubernetes' kinds whose version is v1.
 ApiResource resource_of(KindName kind);
 

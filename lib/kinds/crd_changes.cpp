@@ -1,10 +1,8 @@
 #include "kinds/crd_changes.hpp"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
-#include "base/text.hpp"
+#include "base/containers.hpp"
 
 namespace davit::kinds {
 namespace {

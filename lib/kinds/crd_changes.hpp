@@ -1,9 +1,6 @@
 // What an update of a CustomResourceDefinition does to the resources that exist.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "object/object.hpp"
 
 namespace davit::kinds {

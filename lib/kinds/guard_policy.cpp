@@ -1,7 +1,5 @@
 #include "kinds/guard_policy.hpp"
 
-#include <map>
-
 #include <fmt/core.h>
 
 #include "base/bytes.hpp"

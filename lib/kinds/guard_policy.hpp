@@ -1,9 +1,6 @@
 // The ValidatingAdmissionPolicy, and its binding, that refuse to delete some objects while one resource exists.
 #pragma once
 
-#include <optional>
-#include <set>
-
 #include "object/object.hpp"
 
 namespace davit::kinds {

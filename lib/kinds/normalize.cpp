@@ -1,11 +1,9 @@
 #include "kinds/normalize.hpp"
 
-#include <set>
-
 #include <fmt/core.h>
 
 #include "base/bytes.hpp"
-#include "base/text.hpp"
+#include "base/containers.hpp"
 #include "kinds/accounts.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/names.hpp"

@@ -84,9 +84,8 @@ std::vector<Reference> references(const Object& object) {
       read(spec + "initContainers[].", field);
     }
   }
-  for (const auto& [kind, field] : kind_fields) {
+  for (const auto& [kind, field] : kind_fields)
     if (object.is(kind)) read("", field);
-  }
   for (const std::string_view path : target_fields) {
     const Json& target = at(object.body(), path);
     if (!has(target, "name")) continue;

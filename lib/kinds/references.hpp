@@ -1,9 +1,6 @@
 // The objects that an object names in its fields.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "object/object.hpp"
 
 namespace davit::kinds {

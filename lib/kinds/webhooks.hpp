@@ -1,10 +1,6 @@
 // Objects that make the API server call into the cluster: admission webhooks, conversion webhooks and APIServices.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "object/discovery.hpp"
 #include "object/object.hpp"
 

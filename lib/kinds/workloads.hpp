@@ -1,8 +1,6 @@
 // The kinds that run pods.
 #pragma once
 
-#include <string>
-
 #include "object/object.hpp"
 
 namespace davit::kinds {

@@ -1,7 +1,5 @@
 #include "kube/api_errors.hpp"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "base/text.hpp"
@@ -46,7 +44,7 @@ ApiError invalid(const Json& status, const std::string& message) {
     return {Reason::immutable, text, "This cannot change in place. Give the object a new name, or delete it first."};
   }
   ApiError error{Reason::invalid, text};
-  if (is_taken(error)) {
+  if (is_address_taken(error)) {
     error.hint =
         "If a Service that this deploy prunes holds it, put that delete first with a change rule: upsert after "
         "deleting GROUP.";
@@ -128,7 +126,7 @@ ApiError classify_failure(const http::Response& response, const std::string& ser
   }
 }
 
-bool is_taken(const ApiError& error) { return contains(error.message, "is already allocated"); }
+bool is_address_taken(const ApiError& error) { return contains(error.message, "is already allocated"); }
 
 Duration pause_asked(std::string_view retry_after) {
   return std::chrono::seconds(std::clamp(parse_integer(retry_after).value_or(0), 0LL, 60LL));

@@ -1,8 +1,6 @@
 // The one place that reads the API server's errors, and decides when to try again.
 #pragma once
 
-#include <string>
-
 #include "base/json.hpp"
 #include "http/transport.hpp"
 #include "object/api_error.hpp"
@@ -15,8 +13,8 @@ ApiError classify(int code, const Json& status, std::string_view text);
 // `answered_before`: a server that stops answering is probably restarting; one that never did is probably not there.
 ApiError classify_failure(const http::Response& response, const std::string& server, bool answered_before);
 
-// Whether the refusal is of an address or port that another Service holds.
-bool is_taken(const ApiError& error);
+// Whether the error is of an address or port that another Service holds.
+bool is_address_taken(const ApiError& error);
 
 // What a Retry-After header asks for, within reason; zero if it is missing.
 Duration pause_asked(std::string_view retry_after);

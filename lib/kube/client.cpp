@@ -7,8 +7,6 @@
 namespace davit::kube {
 namespace {
 
-// The server allows 100 streams on a connection. These two leave a few for urgent requests.
-constexpr std::size_t most_requests = 64;
 constexpr std::size_t most_streams = 30;
 
 // A server that has never answered is more likely misconfigured than busy.
@@ -26,11 +24,8 @@ struct Client::Call {
   bool repeated = false;
 };
 
-Client::Client(Config config, Listener on_warning, Listener trace)
-    : connection_(std::move(config)),
-      on_warning_(std::move(on_warning)),
-      trace_(std::move(trace)),
-      limiter_(most_requests) {}
+Client::Client(std::shared_ptr<Cluster> cluster, Listener on_warning, Listener trace)
+    : cluster_(std::move(cluster)), on_warning_(std::move(on_warning)), trace_(std::move(trace)) {}
 
 void Client::send(Request request, OnReply done) {
   auto body = request.body.empty() ? nullptr : std::make_shared<const std::string>(std::move(request.body));
@@ -55,7 +50,8 @@ void Client::enqueue(const std::shared_ptr<Call>& call) {
 }
 
 void Client::pump() {
-  while (!queue_.empty() && in_flight_ < limiter_.size()) {
+  // Only an answer of its own wakes a client, so each may have one request under way whatever the others do.
+  while (!queue_.empty() && (in_flight_ == 0 || cluster_->has_room())) {
     const std::shared_ptr<Call> call = std::move(queue_.front());
     queue_.pop_front();
     attempt(call);
@@ -63,7 +59,7 @@ void Client::pump() {
 }
 
 void Client::attempt(const std::shared_ptr<Call>& call) {
-  // Getting credentials can take long, so the permit is asked for afterwards.
+  // Getting credentials can take long, so the gate is asked afterwards.
   http::Request request = address(call->request);
   const WriteGate gate = call->request.gate ? call->request.gate() : WriteGate::now;
   if (gate == WriteGate::later) {
@@ -76,11 +72,13 @@ void Client::attempt(const std::shared_ptr<Call>& call) {
     return;
   }
   request.body = call->body;
-  call->credentials = connection_.generation();
+  call->credentials = cluster_->generation();
   ++call->attempts;
   ++in_flight_;
+  cluster_->count_sent();
   transmit(std::move(request), [this, call](const http::Response& response) {
     --in_flight_;
+    cluster_->count_answered(response);
     conclude(call, response);
     pump();
   });
@@ -90,10 +88,7 @@ void Client::conclude(const std::shared_ptr<Call>& call, const http::Response& r
   Reply reply = read(response);
   // A list is often of a kind that the user never named, such as the deprecated Endpoints of a Namespace.
   if (!reply.body.contains("items")) pass_on_warnings(response);
-  const Duration asked = pause_asked(response.header("retry-after"));
-  const auto now = std::chrono::steady_clock::now();
-  response.status == 429 ? limiter_.throttled(now, asked, in_flight_ + 1) : limiter_.answered(now);
-  if (reply.error.is(Reason::unauthenticated) && call->refreshes++ < 2 && connection_.refused(call->credentials)) {
+  if (reply.error.is(Reason::unauthenticated) && call->refreshes++ < 2 && cluster_->refused(call->credentials)) {
     enqueue(call);
   } else if (reply.error.is(Reason::transient) &&
              call->attempts < (answered_ ? call->request.attempts : first_contact_attempts)) {
@@ -107,9 +102,9 @@ void Client::conclude(const std::shared_ptr<Call>& call, const http::Response& r
 }
 
 http::Request Client::address(const Request& request) {
-  http::Request addressed = connection_.request_to(request.path);
+  http::Request addressed = cluster_->request_to(request.path);
   addressed.method = request.method;
-  addressed.timeout = request.timeout.value_or(connection_.config().request_timeout);
+  addressed.timeout = request.timeout.value_or(config().request_timeout);
   addressed.headers.push_back("Accept: " + request.accept);
   if (!request.content_type.empty()) addressed.headers.push_back("Content-Type: " + request.content_type);
   return addressed;
@@ -129,15 +124,13 @@ http::Transport::Id Client::transmit(http::Request request, std::function<void(c
 }
 
 Reply Client::read(const http::Response& response) {
-  if (response.failure != http::Failure::none) {
-    return {.error = classify_failure(response, connection_.config().server, answered_)};
-  }
+  if (response.failure != http::Failure::none) return {.error = classify_failure(response, config().server, answered_)};
   answered_ = true;
   std::optional<Json> body = parse_json(response.body);
   Reply reply{.body = body ? std::move(*body) : Json()};
   reply.error = classify(response.status, reply.body, response.body);
   if (!reply.error && !response.body.empty() && !reply.body.is_object()) {
-    reply.error = {Reason::unreachable, connection_.config().server + " does not answer as a Kubernetes API server",
+    reply.error = {Reason::unreachable, config().server + " does not answer as a Kubernetes API server",
                    "Check the server in your kubeconfig, and any proxy on the way."};
   }
   return reply;
@@ -175,5 +168,9 @@ Error error_from(const ApiError& error, std::string_view doing) {
 }
 
 bool is_fatal(const ApiError& error) { return error.is(Reason::unreachable) || error.is(Reason::unauthenticated); }
+
+void throw_if_fatal(const ApiError& error) {
+  if (is_fatal(error)) throw Error(error.message, error.hint);
+}
 
 }  // namespace davit::kube

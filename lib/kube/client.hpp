@@ -1,17 +1,10 @@
-// Requests to the API server: a bounded number at a time, retried when that can help, with refusals as values.
+// Requests to the API server: a bounded number at a time, retried when that can help, with errors as values.
 #pragma once
 
-#include <cstdint>
 #include <deque>
-#include <functional>
 #include <random>
-#include <set>
-#include <string>
 
-#include "base/json.hpp"
-#include "http/transport.hpp"
 #include "kube/cluster.hpp"
-#include "kube/concurrency_limiter.hpp"
 #include "object/api_error.hpp"
 
 namespace davit::kube {
@@ -38,14 +31,17 @@ struct Reply {
 
 using OnReply = std::function<void(Reply)>;
 
+// It belongs to one thread, and has a connection of its own.
 class Client {
  public:
   using Listener = std::function<void(const std::string&)>;
 
   // `on_warning` gets each warning of the server once. `trace` gets a line for each request, without header or body.
-  Client(Config config, Listener on_warning, Listener trace = {});
+  Client(std::shared_ptr<Cluster> cluster, Listener on_warning, Listener trace = {});
+  ~Client() { cluster_->count_abandoned(in_flight_); }
 
-  [[nodiscard]] const Connection& connection() const { return connection_; }
+  [[nodiscard]] const Cluster& cluster() const { return *cluster_; }
+  [[nodiscard]] const Config& config() const { return cluster_->config(); }
   http::Transport& loop() { return transport_; }
 
   void send(Request request, OnReply done);
@@ -54,7 +50,7 @@ class Client {
 
   // A response that is read as it comes. It is neither queued nor retried.
   http::Transport::Id open_stream(const Request& request, std::function<void(std::string_view)> on_data, OnReply done);
-  // Whether one more would still share the connection with a full window of requests.
+  // Whether one more would still share the connection with a full budget of requests.
   [[nodiscard]] bool has_room_for_stream() const;
   void close_stream(http::Transport::Id id);
 
@@ -70,13 +66,13 @@ class Client {
   Reply read(const http::Response& response);
   void pass_on_warnings(const http::Response& response);
 
-  Connection connection_;
+  std::shared_ptr<Cluster> cluster_;
   Listener on_warning_;
   Listener trace_;
   std::set<std::string> warnings_;
   std::deque<std::shared_ptr<Call>> queue_;
   std::size_t in_flight_ = 0;
-  ConcurrencyLimiter limiter_;
+
   std::set<http::Transport::Id> streams_;
   bool answered_ = false;
   std::minstd_rand random_{std::random_device{}()};
@@ -111,10 +107,12 @@ class Batch {
   http::Lifetime lifetime_;
 };
 
-// "cannot <doing>: <why>", for a refusal that ends the run.
+// "cannot <doing>: <why>", for an error that ends the run.
 Error error_from(const ApiError& error, std::string_view doing);
 
 // Whether no other request would fare better, so that there is no point in reporting it object by object.
 bool is_fatal(const ApiError& error);
+
+void throw_if_fatal(const ApiError& error);
 
 }  // namespace davit::kube

@@ -6,6 +6,7 @@
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "http/url.hpp"
+#include "kube/api_errors.hpp"
 #include "source/files.hpp"
 
 namespace davit::kube {
@@ -40,7 +41,7 @@ std::optional<rbac::Principal> subject_of(const std::string& pem) {
 
 }  // namespace
 
-Connection::Connection(Config config) : config_(std::move(config)) {
+Cluster::Cluster(Config config) : config_(std::move(config)) {
   auto url = http::parse_url(config_.server);
   if (!url) throw Error("the cluster's server is not a valid URL: " + config_.server);
   http::Route route{.ca_pem = config_.ca_pem,
@@ -62,12 +63,12 @@ Connection::Connection(Config config) : config_(std::move(config)) {
   credential_.token = config_.token;
 }
 
-bool Connection::uses_plugin() const {
+bool Cluster::uses_plugin() const {
   return config_.exec && config_.certificate_pem.empty() && config_.token.empty() && config_.token_file.empty() &&
          config_.basic_auth.empty();
 }
 
-void Connection::refresh() {
+void Cluster::refresh() {
   if (fresh_ && (!credential_.expires || time_now() < *credential_.expires)) return;
   if (!config_.token_file.empty()) {
     // A projected token is rotated in place.
@@ -86,7 +87,8 @@ void Connection::refresh() {
   ++generation_;
 }
 
-http::Request Connection::request_to(const std::string& path) {
+http::Request Cluster::request_to(const std::string& path) {
+  const std::scoped_lock lock(mutex_);
   http::Request request{.url = base_url_ + path};
   if (secure_) {
     refresh();
@@ -107,12 +109,14 @@ http::Request Connection::request_to(const std::string& path) {
   return request;
 }
 
-bool Connection::refused(int generation) {
+bool Cluster::refused(int generation) {
+  const std::scoped_lock lock(mutex_);
   if (generation == generation_) fresh_ = false;
   return uses_plugin() || !config_.token_file.empty();
 }
 
-std::optional<rbac::Principal> Connection::identity_in_credentials() const {
+std::optional<rbac::Principal> Cluster::identity_in_credentials() const {
+  const std::scoped_lock lock(mutex_);
   if (!config_.as.user.empty()) {
     const auto account = rbac::account_of(config_.as.user);
     return account && config_.as.groups.empty() ? rbac::principal_of(*account)
@@ -125,6 +129,19 @@ std::optional<rbac::Principal> Connection::identity_in_credentials() const {
   const auto account = rbac::account_of(text_at(claims, "sub"));
   if (!account) return std::nullopt;
   return rbac::principal_of(*account);
+}
+
+bool Cluster::has_room() const {
+  const std::scoped_lock lock(mutex_);
+  return in_flight_ < limiter_.size();
+}
+
+void Cluster::count_answered(const http::Response& response) {
+  const std::scoped_lock lock(mutex_);
+  const auto now = std::chrono::steady_clock::now();
+  response.status == 429 ? limiter_.throttled(now, pause_asked(response.header("retry-after")), in_flight_)
+                         : limiter_.answered(now);
+  --in_flight_;
 }
 
 }  // namespace davit::kube

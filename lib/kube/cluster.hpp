@@ -1,19 +1,20 @@
-// Addresses a request to the cluster, and gives it current credentials.
+// What all the clients of one cluster share, on whichever thread: its address, the credentials, and the budget of
+// requests.
 #pragma once
 
-#include <memory>
-#include <string>
+#include <atomic>
+#include <mutex>
 
 #include "http/transport.hpp"
+#include "kube/concurrency_limiter.hpp"
 #include "kube/exec_plugin.hpp"
-#include "kube/kubeconfig.hpp"
 #include "rbac/subjects.hpp"
 
 namespace davit::kube {
 
-class Connection {
+class Cluster {
  public:
-  explicit Connection(Config config);
+  explicit Cluster(Config config);
 
   [[nodiscard]] const Config& config() const { return config_; }
 
@@ -28,6 +29,12 @@ class Connection {
   // Who the credentials say that the caller is, for servers that cannot be asked. Nothing if they do not say.
   [[nodiscard]] std::optional<rbac::Principal> identity_in_credentials() const;
 
+  // Whether one more request fits the budget.
+  [[nodiscard]] bool has_room() const;
+  void count_sent() { ++in_flight_; }
+  void count_abandoned(std::size_t requests) { in_flight_ -= requests; }
+  void count_answered(const http::Response& response);
+
  private:
   [[nodiscard]] bool uses_plugin() const;
   void refresh();
@@ -38,7 +45,12 @@ class Connection {
   std::shared_ptr<const http::Route> route_;
   Credential credential_;
   bool fresh_ = false;
-  int generation_ = 0;
+  std::atomic<int> generation_ = 0;
+
+  // The server allows 100 streams on a connection, which leaves room for watches and a few urgent requests.
+  ConcurrencyLimiter limiter_{64};
+  std::atomic<std::size_t> in_flight_ = 0;
+  mutable std::mutex mutex_;
 };
 
 }  // namespace davit::kube

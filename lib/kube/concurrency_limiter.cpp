@@ -1,7 +1,6 @@
 #include "kube/concurrency_limiter.hpp"
 
 #include <algorithm>
-#include <chrono>
 
 namespace davit::kube {
 

@@ -1,8 +1,6 @@
 // How many requests may be under way at once. It follows what a busy server will take.
 #pragma once
 
-#include <chrono>
-
 #include "base/time.hpp"
 
 namespace davit::kube {
@@ -15,10 +13,11 @@ class ConcurrencyLimiter {
 
   [[nodiscard]] std::size_t size() const { return size_; }
 
-  // A request that was turned away is not replaced, so what remains of a burst is what the server had room for.
+  // A request that was throttled is not replaced, so what remains of a burst is what the server had room for.
   // With few requests `under_way`, davit is not what the server is busy with.
   void throttled(Instant now, Duration retry_after, std::size_t under_way);
-  // The server asks for ever longer pauses while it keeps turning requests away, so more is tried only after a calm.
+  // The server asks for ever longer pauses while it keeps turning requests away, so more is tried only after a quiet
+  // period.
   void answered(Instant now);
 
  private:

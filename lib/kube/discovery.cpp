@@ -89,7 +89,7 @@ void identify_caller(Batch& batch, std::optional<rbac::Principal>& caller) {
     if (reply.error.is(Reason::transient)) throw error_from(reply.error, "find out who you are");
     caller = rbac::Principal{text_at(reply.body, "status.userInfo.username"),
                              texts_at(reply.body, "status.userInfo.groups")};
-    if (reply.error) caller = batch.client().connection().identity_in_credentials();
+    if (reply.error) caller = batch.client().cluster().identity_in_credentials();
   });
 }
 

@@ -1,8 +1,6 @@
 // Asks the server what it serves, and who the caller is.
 #pragma once
 
-#include <optional>
-
 #include "kube/client.hpp"
 #include "object/discovery.hpp"
 

@@ -1,10 +1,6 @@
 // Runs an exec credential plugin, such as those of EKS, GKE and AKS.
 #pragma once
 
-#include <optional>
-#include <string>
-
-#include "base/time.hpp"
 #include "kube/kubeconfig.hpp"
 
 namespace davit::kube {

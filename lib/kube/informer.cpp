@@ -36,7 +36,7 @@ Informer::~Informer() {
   if (watch_) client_.close_stream(*watch_);
 }
 
-std::ranges::subrange<Informer::Held::const_iterator> Informer::objects_in(const std::string& ns) const {
+std::ranges::subrange<Informer::Cache::const_iterator> Informer::objects_in(const std::string& ns) const {
   const ApiResource& resource = collection_.resource;
   return {objects_.lower_bound({resource.group, resource.kind, ns}),
           objects_.lower_bound({resource.group, resource.kind, ns + '\0'})};
@@ -71,13 +71,13 @@ void Informer::list_all() {
 void Informer::take_list(const Listing& listing) {
   started_ = true;
   must_relist_ = false;
-  trouble_ = {};
+  last_error_ = {};
   if (listing.error.is(Reason::denied) || listing.error.absent()) {
     // A kind is absent when its CRD has gone; asking for each object then tells that it has too.
     by_name_ = true;
     for (const auto& [id, polled] : followed_) poll(id);
   } else if (listing.error) {
-    trouble_ = listing.error;
+    last_error_ = listing.error;
     later([this] { list_all(); });
   } else {
     objects_.clear();
@@ -120,8 +120,8 @@ void Informer::take_event(Json event) {
 void Informer::poll(const ObjectId& id) {
   client_.send(get(collection_.resource, id, collection_.detail), lifetime_.wrap([this, id](Reply reply) {
     if (!followed_.contains(id)) return;
-    trouble_ = reply.error.absent() ? ApiError{} : reply.error;
-    if (!trouble_) {
+    last_error_ = reply.error.absent() ? ApiError{} : reply.error;
+    if (!last_error_) {
       followed_[id] = true;
       objects_.erase(id);
       if (!reply.error) {

@@ -2,12 +2,7 @@
 // by polling the objects that someone follows.
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <map>
-#include <optional>
 #include <ranges>
-#include <string>
 
 #include "kube/requests.hpp"
 
@@ -26,23 +21,23 @@ class Informer {
  public:
   // It gets the object that changed, or an id without a name when any may have.
   using OnChange = std::function<void(const ObjectId&)>;
-  using Held = std::map<ObjectId, Object>;
+  using Cache = std::map<ObjectId, Object>;
 
   Informer(Client& client, Collection collection, OnChange on_change);
   ~Informer();
   Informer(const Informer&) = delete;
   Informer& operator=(const Informer&) = delete;
 
-  // Whether the first list has been answered, even if with a refusal.
+  // Whether the first list has been answered, even if with an error.
   [[nodiscard]] bool started() const { return started_; }
   // Whether objects() is the whole collection.
   [[nodiscard]] bool complete() const { return started_ && !by_name_; }
   // Whether it is kept current by asking again and again.
   [[nodiscard]] bool polls() const { return started_ && !watch_; }
-  [[nodiscard]] const Held& objects() const { return objects_; }
-  [[nodiscard]] std::ranges::subrange<Held::const_iterator> objects_in(const std::string& ns) const;
+  [[nodiscard]] const Cache& objects() const { return objects_; }
+  [[nodiscard]] std::ranges::subrange<Cache::const_iterator> objects_in(const std::string& ns) const;
   // Why the last read failed, if it did.
-  [[nodiscard]] const ApiError& trouble() const { return trouble_; }
+  [[nodiscard]] const ApiError& last_error() const { return last_error_; }
 
   void follow(const ObjectId& id);
   void unfollow(const ObjectId& id) { followed_.erase(id); }
@@ -67,11 +62,11 @@ class Informer {
   Client& client_;
   Collection collection_;
   OnChange on_change_;
-  Held objects_;
-  Held deleted_;
+  Cache objects_;
+  Cache deleted_;
   std::map<ObjectId, bool> followed_;  // Whether it has been polled since.
   std::string version_;
-  ApiError trouble_;
+  ApiError last_error_;
   bool started_ = false;
   bool by_name_ = false;
   bool may_watch_ = true;

@@ -1,8 +1,6 @@
 #include "kube/multi_namespace_list.hpp"
 
-#include <functional>
-#include <memory>
-
+#include "base/containers.hpp"
 #include "kinds/normalize.hpp"
 
 namespace davit::kube {
@@ -13,63 +11,60 @@ constexpr std::size_t many_namespaces = 10;
 // A request costs the server and davit about as much as twice this many objects in a list.
 constexpr std::size_t other_objects_per_namespace = 10;
 
-void list_each(Client& client, const MultiNamespaceList& spread, Detail detail,
-               const std::function<void(Listings)>& done) {
-  const auto listings = std::make_shared<Listings>();
-  for (const std::string& ns : spread.namespaces) {
-    list(client, {spread.resource, ns, detail},
-         [listings, ns, done, expected = spread.namespaces.size()](Listing listing) {
-           listings->emplace(ns, std::move(listing));
-           if (listings->size() == expected) done(std::move(*listings));
-         });
+using OnListing = std::function<void(MultiListing)>;
+
+void list_each(Client& client, const MultiNamespaceList& request, const ApiError& cluster_wide, const OnListing& done) {
+  const auto all =
+      std::make_shared<std::pair<MultiListing, std::size_t>>(MultiListing{{}, cluster_wide}, request.namespaces.size());
+  if (request.namespaces.empty()) done({});
+  Collection collection = request.collection;
+  for (const std::string& ns : request.namespaces) {
+    collection.ns = ns;
+    list(client, collection, [all, ns, done](Listing listing) {
+      auto& [found, pending] = *all;
+      append(found.objects, std::move(listing.objects));
+      if (listing.error && !listing.error.absent()) found.unlisted[ns] = listing.error;
+      if (--pending == 0) done(std::move(found));
+    });
   }
+}
+
+void list_at_once(Client& client, const MultiNamespaceList& request, const OnListing& done) {
+  list(client, request.collection, [&client, request, done](Listing all) {
+    if (!request.everywhere) {
+      std::erase_if(all.objects, [&](const Object& each) { return !request.namespaces.contains(each.id().ns); });
+    }
+    if (!all.error || all.error.absent()) {
+      done({std::move(all.objects)});
+    } else if (request.collection.resource.namespaced && !request.namespaces.empty()) {
+      list_each(client, request, all.error, done);
+    } else {
+      done({{}, all.error, {{"", all.error}}});
+    }
+  });
 }
 
 }  // namespace
 
-void weigh_spread(Client& client, const MultiNamespaceList& spread, std::function<void(bool)> done) {
+void list_across(Client& client, const MultiNamespaceList& request, const OnListing& done) {
+  const auto go = [&client, request, done](bool at_once) {
+    at_once ? list_at_once(client, request, done) : list_each(client, request, {}, done);
+  };
+  request.everywhere ? go(true) : is_cheaper_at_once(client, request, go);
+}
+
+void is_cheaper_at_once(Client& client, const MultiNamespaceList& request, const std::function<void(bool)>& done) {
+  const ApiResource& resource = request.collection.resource;
   // Even the metadata of a Secret can hold its values, in kubectl's annotation, and other namespaces' are not davit's.
-  if (spread.namespaces.size() < many_namespaces ||
-      kinds::holds_secrets({spread.resource.group, spread.resource.kind})) {
+  if (request.namespaces.size() < many_namespaces || kinds::holds_secrets({resource.group, resource.kind})) {
     done(false);
     return;
   }
-  const std::size_t most = spread.objects + (other_objects_per_namespace * spread.namespaces.size());
-  list(
-      client, {spread.resource},
-      [most, done = std::move(done)](const Listing& first) {
-        done(!first.error && (!first.truncated || (first.remaining && *first.remaining < most)));
-      },
-      1);
-}
-
-void list_at_once(Client& client, const MultiNamespaceList& spread, Detail detail,
-                  std::function<void(std::optional<Listings>)> done) {
-  weigh_spread(client, spread, [&client, spread, detail, done = std::move(done)](bool worth_it) {
-    if (!worth_it) {
-      done(std::nullopt);
-      return;
-    }
-    list(client, {spread.resource, "", detail}, [namespaces = spread.namespaces, done](Listing all) {
-      Listings listings;
-      for (const std::string& ns : namespaces) listings[ns];
-      for (Object& object : all.objects) {
-        const auto found = listings.find(object.id().ns);
-        if (found != listings.end()) found->second.objects.push_back(std::move(object));
-      }
-      done(all.error ? std::nullopt : std::optional(std::move(listings)));
-    });
-  });
-}
-
-void list_spread(Client& client, const MultiNamespaceList& spread, Detail detail, std::function<void(Listings)> done) {
-  if (spread.namespaces.empty()) {
-    done({});
-    return;
-  }
-  list_at_once(client, spread, detail, [&client, spread, detail, done = std::move(done)](std::optional<Listings> all) {
-    all ? done(std::move(*all)) : list_each(client, spread, detail, done);
-  });
+  const std::size_t most = request.objects + (other_objects_per_namespace * request.namespaces.size());
+  const auto weigh = [most, done](const Listing& first) {
+    done(!first.error && (!first.truncated || (first.remaining && *first.remaining < most)));
+  };
+  list(client, {resource}, weigh, 1);
 }
 
 }  // namespace davit::kube

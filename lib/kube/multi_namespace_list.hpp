@@ -1,34 +1,26 @@
-// Reads a kind that an app has in many namespaces: with one list of the whole cluster where that is allowed, and costs
-// less than a request in each namespace.
+// Lists a kind with one request for the whole cluster where that is allowed and worth it, else namespace by namespace.
 #pragma once
-
-#include <functional>
-#include <map>
-#include <optional>
-#include <set>
-#include <string>
 
 #include "kube/requests.hpp"
 
 namespace davit::kube {
 
 struct MultiNamespaceList {
-  ApiResource resource;
+  Collection collection;  // Without a namespace.
   std::set<std::string> namespaces;
+  bool everywhere = false;  // The objects of all other namespaces are wanted too, if they can be had.
   std::size_t objects = 0;  // How many of the app's there are, if that is known.
 };
 
+struct MultiListing {
+  Objects objects;
+  ApiError cluster_wide;                     // Why the whole cluster could not be listed.
+  std::map<std::string, ApiError> unlisted;  // By namespace; "" if there was none to try instead.
+};
+
+void list_across(Client& client, const MultiNamespaceList& request, const std::function<void(MultiListing)>& done);
+
 // Whether to read the whole cluster. With few namespaces it says no at once; otherwise it asks the server for a count.
-void weigh_spread(Client& client, const MultiNamespaceList& spread, std::function<void(bool)> done);
-
-// By namespace, with an entry for each that was asked for.
-using Listings = std::map<std::string, Listing>;
-
-// From one list of the whole cluster; nothing, if that is not worth it or fails.
-void list_at_once(Client& client, const MultiNamespaceList& spread, Detail detail,
-                  std::function<void(std::optional<Listings>)> done);
-
-// At once, or else namespace by namespace.
-void list_spread(Client& client, const MultiNamespaceList& spread, Detail detail, std::function<void(Listings)> done);
+void is_cheaper_at_once(Client& client, const MultiNamespaceList& request, const std::function<void(bool)>& done);
 
 }  // namespace davit::kube

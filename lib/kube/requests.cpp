@@ -46,52 +46,36 @@ Request patch(const ApiResource& resource, const ObjectId& id, std::string_view 
           .body = std::move(body)};
 }
 
-class Pager : public std::enable_shared_from_this<Pager> {
- public:
-  Pager(Client& client, Collection collection, std::function<void(Listing)> done, std::size_t limit)
-      : client_(client), collection_(std::move(collection)), done_(std::move(done)), limit_(limit) {}
-
-  void fetch(const std::string& token) {
-    Request request{.path = query_of(collection_, fmt::format("limit={}", limit_ == 0 ? page_size : limit_)),
-                    .accept = accept(collection_.detail, "PartialObjectMetadataList")};
-    if (!token.empty()) request.path += "&continue=" + percent_encode(token);
-    client_.send(std::move(request), [self = shared_from_this()](Reply reply) { self->take(std::move(reply)); });
-  }
-
- private:
-  void take(Reply reply) {
-    if (reply.error.is(Reason::expired) && restarts_++ < 3) {
-      listing_ = {};
-      fetch("");
-      return;
-    }
-    if (reply.error) {
-      done_({.error = std::move(reply.error)});
-      return;
-    }
-    for (Json& item : reply.body["items"]) {
-      listing_.objects.push_back(object_from(std::move(item), collection_.resource, collection_.detail));
-    }
-    listing_.version = text_at(reply.body, "metadata.resourceVersion");
-    const std::string& token = text_at(reply.body, "metadata.continue");
-    listing_.truncated = !token.empty();
-    if (listing_.truncated && limit_ == 0) {
-      fetch(token);
-      return;
-    }
-    if (const std::int64_t count = int_at(reply.body, "metadata.remainingItemCount", -1); count >= 0) {
-      listing_.remaining = count;
-    }
-    done_(std::move(listing_));
-  }
-
-  Client& client_;
-  Collection collection_;
-  std::function<void(Listing)> done_;
-  std::size_t limit_;
-  Listing listing_;
-  int restarts_ = 0;
+struct Paging {
+  Collection collection;
+  std::function<void(Listing)> done;
+  std::size_t limit = 0;
+  Listing listing;
+  int restarts = 0;
 };
+
+void fetch_page(Client& client, const std::shared_ptr<Paging>& paging, const std::string& token) {
+  Request request{
+      .path = query_of(paging->collection, fmt::format("limit={}", paging->limit == 0 ? page_size : paging->limit)),
+      .accept = accept(paging->collection.detail, "PartialObjectMetadataList")};
+  if (!token.empty()) request.path += "&continue=" + percent_encode(token);
+  client.send(std::move(request), [&client, paging](Reply reply) {
+    auto& [collection, done, limit, listing, restarts] = *paging;
+    if (reply.error) {
+      listing = {};
+      reply.error.is(Reason::expired) && restarts++ < 3 ? fetch_page(client, paging, "") : done({.error = reply.error});
+      return;
+    }
+    for (Json& item : reply.body["items"])
+      listing.objects.push_back(object_from(std::move(item), collection.resource, collection.detail));
+    listing.version = text_at(reply.body, "metadata.resourceVersion");
+    const std::string& next = text_at(reply.body, "metadata.continue");
+    listing.truncated = !next.empty();
+    if (const std::int64_t count = int_at(reply.body, "metadata.remainingItemCount", -1); limit > 0 && count >= 0)
+      listing.remaining = count;
+    listing.truncated&& limit == 0 ? fetch_page(client, paging, next) : done(std::move(listing));
+  });
+}
 
 }  // namespace
 
@@ -175,7 +159,7 @@ Object object_from(Json body, const ApiResource& resource, Detail detail) {
 }
 
 void list(Client& client, Collection collection, std::function<void(Listing)> done, std::size_t limit) {
-  std::make_shared<Pager>(client, std::move(collection), std::move(done), limit)->fetch("");
+  fetch_page(client, std::make_shared<Paging>(Paging{std::move(collection), std::move(done), limit}), "");
 }
 
 Listing list_now(Client& client, Collection collection) {

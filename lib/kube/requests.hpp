@@ -1,14 +1,8 @@
 // The requests that davit makes of objects and collections.
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <optional>
-#include <string>
-
 #include "kube/client.hpp"
 #include "object/discovery.hpp"
-#include "object/object.hpp"
 
 namespace davit::kube {
 

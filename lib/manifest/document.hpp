@@ -1,9 +1,6 @@
 // One document of a YAML or JSON file.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "base/error.hpp"
 #include "base/json.hpp"
 

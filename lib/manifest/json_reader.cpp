@@ -1,6 +1,6 @@
 #include "manifest/json_reader.hpp"
 
-#include <algorithm>
+#include "base/containers.hpp"
 
 namespace davit::manifest {
 namespace {
@@ -53,7 +53,7 @@ std::optional<Diagnostic> read_json(const Section& section, Reading& reading) {
     documents.push_back(std::move(document));
     rest.remove_prefix(text.size());
   }
-  std::ranges::move(documents, std::back_inserter(reading.documents));
+  append(reading.documents, std::move(documents));
   return std::nullopt;
 }
 

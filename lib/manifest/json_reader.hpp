@@ -1,8 +1,6 @@
 // Reads JSON objects that follow one another, keeping their line numbers.
 #pragma once
 
-#include <optional>
-
 #include "manifest/document.hpp"
 
 namespace davit::manifest {

@@ -1,6 +1,5 @@
 #include "manifest/objects.hpp"
 
-#include <algorithm>
 #include <filesystem>
 
 #include <fmt/core.h>
@@ -99,23 +98,10 @@ Loaded objects_in(std::vector<File> files) {
   std::ranges::transform(files, std::back_inserter(names), &File::name);
   auto name = names.begin();
   for (Reading& reading : read_documents(std::move(files))) {
-    std::ranges::move(reading.problems, std::back_inserter(loaded.problems));
-    std::ranges::move(reading.warnings, std::back_inserter(loaded.warnings));
+    append(loaded.problems, std::move(reading.problems));
+    append(loaded.warnings, std::move(reading.warnings));
     for (Document& document : reading.documents) add_document(std::move(document), *name, loaded);
     ++name;
-  }
-  return loaded;
-}
-
-Loaded load_files(std::vector<File> files, Diagnostics problems, bool allow_empty) {
-  const std::string first_file = files.size() == 1 ? files.front().name : "";
-  Loaded loaded = objects_in(std::move(files));
-  std::ranges::move(loaded.problems, std::back_inserter(problems));
-  throw_if_any(std::move(problems));
-  if (loaded.objects.empty() && !allow_empty) {
-    throw Error("the input holds no objects",
-                "If a command before the pipe made it, check that command. To remove an app, use davit delete.",
-                {first_file});
   }
   return loaded;
 }

@@ -1,7 +1,5 @@
-// From the arguments of -f to objects that know their file and line.
+// From the bytes of files to objects that know their file and line.
 #pragma once
-
-#include <vector>
 
 #include "manifest/document.hpp"
 #include "object/object.hpp"
@@ -16,9 +14,5 @@ struct Loaded {
 
 // Lists are flattened.
 Loaded objects_in(std::vector<File> files);
-
-// Throws all the problems together, with those of reading the files. Unless `allow_empty`, no objects at all is one of
-// them: the renderer before a pipe may have failed.
-Loaded load_files(std::vector<File> files, Diagnostics problems, bool allow_empty);
 
 }  // namespace davit::manifest

@@ -1,6 +1,5 @@
 #include "manifest/reader.hpp"
 
-#include <algorithm>
 #include <atomic>
 #include <future>
 #include <iconv.h>
@@ -182,9 +181,9 @@ std::vector<Reading> read_documents(std::vector<File> files) {
   PieceReader(pieces).run();
   for (Piece& piece : pieces) {
     Reading& reading = readings[piece.file];
-    std::ranges::move(piece.reading.documents, std::back_inserter(reading.documents));
-    std::ranges::move(piece.reading.problems, std::back_inserter(reading.problems));
-    std::ranges::move(piece.reading.warnings, std::back_inserter(reading.warnings));
+    append(reading.documents, std::move(piece.reading.documents));
+    append(reading.problems, std::move(piece.reading.problems));
+    append(reading.warnings, std::move(piece.reading.warnings));
   }
   return readings;
 }
@@ -193,6 +192,12 @@ Reading read_documents(std::string bytes, const std::string& file) {
   std::vector<File> files;
   files.push_back({file, std::move(bytes)});
   return std::move(read_documents(std::move(files)).front());
+}
+
+Json read_value(const std::string& text) {
+  Reading reading = read_documents(text, "");
+  return reading.problems.empty() && reading.documents.size() == 1 ? std::move(reading.documents.front().value)
+                                                                   : Json();
 }
 
 }  // namespace davit::manifest

@@ -1,8 +1,6 @@
 // Reads the bytes of a file as kubectl does: YAML documents, or one JSON object after another.
 #pragma once
 
-#include <string>
-
 #include "manifest/document.hpp"
 
 namespace davit::manifest {
@@ -12,5 +10,8 @@ namespace davit::manifest {
 std::vector<Reading> read_documents(std::vector<File> files);
 
 Reading read_documents(std::string bytes, const std::string& file);
+
+// The one document of the text; null if it is not that.
+Json read_value(const std::string& text);
 
 }  // namespace davit::manifest

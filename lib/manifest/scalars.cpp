@@ -61,9 +61,8 @@ Json plain_scalar(std::string_view text) {
       return Json::value_t::discarded;
     }
   }
-  if (contains("0123456789+-.", text.substr(0, 1))) {
+  if (contains("0123456789+-.", text.substr(0, 1)))
     if (auto value = number(text)) return *value;
-  }
   return std::string(text);
 }
 

@@ -1,8 +1,6 @@
 // What a YAML scalar means to kubectl, which follows YAML 1.1: "yes" is a boolean and 0644 is octal.
 #pragma once
 
-#include <string_view>
-
 #include "base/json.hpp"
 
 namespace davit::manifest {

@@ -1,9 +1,7 @@
 #include "manifest/yaml_reader.hpp"
 
-#include <algorithm>
 #include <set>
 #include <sstream>
-#include <utility>
 
 #include <fmt/core.h>
 #include <yaml-cpp/eventhandler.h>

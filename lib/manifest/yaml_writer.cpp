@@ -1,8 +1,5 @@
 #include "manifest/yaml_writer.hpp"
 
-#include <algorithm>
-#include <utility>
-
 #include <fmt/core.h>
 
 #include "base/text.hpp"

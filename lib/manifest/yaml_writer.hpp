@@ -1,8 +1,6 @@
 // Writes JSON values as block YAML that kubectl, and davit, read back unchanged.
 #pragma once
 
-#include <string>
-
 #include "base/json.hpp"
 
 namespace davit::manifest {

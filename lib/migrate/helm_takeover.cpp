@@ -1,19 +1,14 @@
 #include "migrate/helm_takeover.hpp"
 
-#include <algorithm>
-#include <set>
-#include <utility>
-
 #include <fmt/core.h>
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "kinds/builtin.hpp"
-#include "kinds/names.hpp"
 #include "kube/requests.hpp"
 #include "manifest/objects.hpp"
 #include "object/other_tools.hpp"
-#include "observe/reads.hpp"
+#include "observe/lookups.hpp"
 
 namespace davit::migrate {
 namespace {
@@ -42,11 +37,10 @@ std::optional<Objects> objects_in_record(const Object& record) {
 
 // Why the release has to stay; empty if it need not.
 std::string still_in_use(kube::Client& client, const std::string& release, const Objects& records,
-                         const plan::DesiredState& want, plan::ClusterState& cluster) {
+                         const std::set<ObjectId>& taken, plan::ClusterState& cluster) {
   const Object& last =
       *std::ranges::max_element(records, {}, [](const Object& each) { return parse_integer(each.label("version")); });
-  std::set<ObjectId> taken = ids_of(want.manifests);
-  for (const ObjectId& id : want.untouched) taken.erase(id);
+
   std::vector<plan::Lookup> rest;
   for (const Object& record : records) {
     if (&record != &last && record.label("status") != "deployed") continue;
@@ -75,9 +69,14 @@ std::string still_in_use(kube::Client& client, const std::string& release, const
 
 void retire_helm_releases(kube::Client& client, plan::DesiredState& want, plan::ClusterState& cluster) {
   std::set<std::string> releases = std::exchange(want.settings.helm_releases, {});
+  std::set<ObjectId> taken;
+  std::set<ObjectId> left;
+  // Whether a hook runs is not settled yet.
+  for (const auto& [manifest, policy, invalid] : want.objects)
+    (policy.is_written() && !policy.hook ? taken : left).insert(manifest.id());
   for (const auto& [id, previous_owner] : cluster.previous_owners) {
     const Object* live = cluster.find(id);
-    if (live != nullptr && !want.untouched.contains(id)) releases.insert(helm_release_of(*live));
+    if (live != nullptr && !left.contains(id)) releases.insert(helm_release_of(*live));
   }
   // A run that meant to delete these did not get to them. Whether they may go is decided afresh.
   for (const auto& [id, live] : cluster.live) {
@@ -93,10 +92,11 @@ void retire_helm_releases(kube::Client& client, plan::DesiredState& want, plan::
     const kube::Listing records = helm_records(client, parts[0], parts[1]);
     if (!records.error && records.objects.empty()) continue;
     const std::string reason = records.error ? "cannot list its records: " + records.error.message
-                                             : still_in_use(client, release, records.objects, want, cluster);
+                                             : still_in_use(client, release, records.objects, taken, cluster);
     if (!reason.empty()) {
       want.settings.helm_releases.insert(release);
-      want.warnings.push_back(
+      want.findings.warn(
+          plan::Code::previous_owner,
           {.message = fmt::format("the Helm release {} stays: {}", release, reason),
            .hint = "Until all of it is taken over or deleted, helm uninstall would delete this app's objects too."});
       continue;

@@ -7,7 +7,7 @@
 
 namespace davit::migrate {
 
-// Adds the records of such releases to the snapshot, to be deleted. Others are remembered in the settings, with a
+// Adds the records of such releases to the inventory, to be deleted. Others are remembered in the settings, with a
 // warning that names what is still theirs.
 void retire_helm_releases(kube::Client& client, plan::DesiredState& want, plan::ClusterState& cluster);
 

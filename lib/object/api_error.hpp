@@ -1,4 +1,4 @@
-// Why a request did not succeed. kube/refusals.hpp tells the causes apart; everything else only reads `reason`.
+// Why a request did not succeed. kube/api_errors.hpp tells the reasons apart; everything else only reads `reason`.
 #pragma once
 
 #include <cstdint>

@@ -1,6 +1,6 @@
 #include "object/field_managers.hpp"
 
-#include "base/text.hpp"
+#include "base/containers.hpp"
 
 namespace davit {
 namespace {
@@ -63,56 +63,54 @@ FieldManagers::FieldManagers(const Json& object) {
     const std::string& manager = text_at(entry, "manager");
     const bool applied = text_at(entry, "operation") == "Apply";
     if (at(entry, "fieldsV1").empty() || (manager == field_manager && !applied)) continue;
-    owners_.push_back({manager, &at(entry, "fieldsV1")});
+    entries_.push_back({manager, &at(entry, "fieldsV1")});
   }
 }
 
 FieldManagers FieldManagers::of_member(std::string_view key) const {
   FieldManagers below;
   const std::string entry = "f:" + std::string(key);
-  for (const ManagedFields& owner : owners_) {
+  for (const ManagedFields& owner : entries_) {
     const Json& fields = owner.fields->empty() ? *owner.fields : member(*owner.fields, entry);
-    if (!fields.is_null()) below.owners_.push_back({owner.manager, &fields});
+    if (!fields.is_null()) below.entries_.push_back({owner.manager, &fields});
   }
   return below;
 }
 
 FieldManagers FieldManagers::of_item(const Json& item) const {
   FieldManagers below;
-  for (const ManagedFields& owner : owners_) {
+  for (const ManagedFields& owner : entries_) {
     const Json* fields = owner.fields->empty() ? owner.fields : fields_of_item(*owner.fields, item);
-    if (fields != nullptr) below.owners_.push_back({owner.manager, fields});
+    if (fields != nullptr) below.entries_.push_back({owner.manager, fields});
   }
   return below;
 }
 
 FieldManagers FieldManagers::only(std::string_view manager) const {
   FieldManagers some;
-  for (const ManagedFields& owner : owners_) {
-    if (owner.manager == manager) some.owners_.push_back(owner);
-  }
+  for (const ManagedFields& owner : entries_)
+    if (owner.manager == manager) some.entries_.push_back(owner);
   return some;
 }
 
 bool FieldManagers::whole() const {
-  return std::ranges::any_of(owners_, [](const ManagedFields& owner) { return owner.fields->empty(); });
+  return std::ranges::any_of(entries_, [](const ManagedFields& owner) { return owner.fields->empty(); });
 }
 
 std::string FieldManagers::other() const {
-  for (const ManagedFields& owner : owners_) {
+  for (const ManagedFields& owner : entries_)
     if (owner.manager != field_manager) return std::string(owner.manager);
-  }
   return {};
 }
 
 bool owns_all_fields(const Json& live, const Json& manifest) {
-  const FieldManagers owners = FieldManagers(live).only(field_manager);
+  const FieldManagers managers = FieldManagers(live).only(field_manager);
   bool covered = true;
   for_each_member(manifest, "", [&](const std::string& key, const Json& value) {
     if (is_among(key, {"apiVersion", "kind", "metadata"})) return;
-    covered = covered && covers(owners.of_member(key), value, member(live, key));
+    covered = covered && covers(managers.of_member(key), value, member(live, key));
   });
-  const FieldManagers metadata = owners.of_member("metadata");
+  const FieldManagers metadata = managers.of_member("metadata");
   for_each_member(manifest, "metadata", [&](const std::string& key, const Json& value) {
     if (!is_among(key, {"name", "namespace"})) covered = covered && covers(metadata.of_member(key), value, Json());
   });

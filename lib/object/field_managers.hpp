@@ -4,10 +4,6 @@
 // "v:..." to a member of a set, and a leaf owns everything below it.
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "base/json.hpp"
 
 namespace davit {
@@ -29,14 +25,14 @@ class FieldManagers {
   [[nodiscard]] FieldManagers of_item(const Json& item) const;
   [[nodiscard]] FieldManagers only(std::string_view manager) const;
 
-  [[nodiscard]] bool empty() const { return owners_.empty(); }
+  [[nodiscard]] bool empty() const { return entries_.empty(); }
   // Whether someone owns this value whole, rather than parts of it.
   [[nodiscard]] bool whole() const;
   // The first manager other than davit, or "".
   [[nodiscard]] std::string other() const;
 
  private:
-  std::vector<ManagedFields> owners_;
+  std::vector<ManagedFields> entries_;
 };
 
 // Whether davit still owns every field of `manifest` in `live`. Whoever edits or removes a field takes it from

@@ -1,11 +1,6 @@
 // Paths to the fields of an object, which may stand for several fields at once.
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <string>
-#include <vector>
-
 #include "base/json.hpp"
 
 namespace davit {

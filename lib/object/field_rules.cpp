@@ -1,7 +1,6 @@
 #include "object/field_rules.hpp"
 
 #include <algorithm>
-#include <functional>
 
 #include "object/field_managers.hpp"
 
@@ -10,14 +9,15 @@ namespace {
 
 // Leaving such a field out keeps its value, even if that changes again before the write.
 bool is_set_by_another(const Json& live, const FieldPath& field) {
-  FieldManagers owners(live);
+  FieldManagers managers(live);
   FieldPath walked;
   for (const PathPart& part : field) {
-    if (owners.whole()) return false;
+    if (managers.whole()) return false;
     walked.push_back(part);
-    owners = part.kind == PathPart::Kind::key ? owners.of_member(part.key) : owners.of_item(value_at(live, walked));
+    managers =
+        part.kind == PathPart::Kind::key ? managers.of_member(part.key) : managers.of_item(value_at(live, walked));
   }
-  return !owners.other().empty() && !value_at(live, field).is_structured();
+  return !managers.other().empty() && !value_at(live, field).is_structured();
 }
 
 }  // namespace

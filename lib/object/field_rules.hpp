@@ -1,10 +1,6 @@
 // Rules for single fields of an object: whose value counts, and what a diff shows.
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <vector>
-
 #include "object/field_path.hpp"
 
 namespace davit {

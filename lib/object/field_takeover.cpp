@@ -9,11 +9,11 @@ namespace davit {
 namespace {
 
 // A subresource is left out: giving up replicas that were scaled by hand would reset them to 1.
-bool is_taken_over(const Json& entry, FieldTakeover claim) {
+bool is_taken_over(const Json& entry, FromKubectl kubectl) {
   const std::string& manager = text_at(entry, "manager");
   if (has(entry, "subresource")) return false;
-  if (claim == FieldTakeover::hand_edits) return manager.starts_with("kubectl");
-  return claim == FieldTakeover::earlier_tool &&
+  if (kubectl == FromKubectl::hand_edits) return manager.starts_with("kubectl");
+  return kubectl == FromKubectl::manifests &&
          is_among(manager, {"kubectl", "kubectl-client-side-apply", "kubectl-create", "kubectl-replace",
                             "kubectl-last-applied"});
 }
@@ -84,17 +84,17 @@ std::vector<std::string> hand_edits(const Object& live, const Object& manifest) 
   std::vector<std::string> paths;
   if (ours == entries.end()) return paths;
   for (const Json& entry : entries) {
-    if (is_taken_over(entry, FieldTakeover::hand_edits)) {
+    if (is_taken_over(entry, FromKubectl::hand_edits)) {
       collect_paths(at(entry, "fieldsV1"), at(*ours, "fieldsV1"), manifest.body(), "", paths);
     }
   }
   return paths;
 }
 
-Object with_fields_taken_over(const Object& live, FieldTakeover claim, const std::vector<std::string>& managers,
+Object with_fields_taken_over(const Object& live, const FieldTakeover& takeover,
                               const std::vector<std::string>& spared_annotations) {
   std::vector<std::string> spared;
-  if (claim == FieldTakeover::hand_edits) spared.emplace_back("f:metadata");
+  if (takeover.kubectl == FromKubectl::hand_edits) spared.emplace_back("f:metadata");
   for (const std::string& key : spared_annotations) spared.push_back("f:" + key);
 
   // Of two entries with one name the server keeps only one, so the fields are united here.
@@ -105,8 +105,8 @@ Object with_fields_taken_over(const Object& live, FieldTakeover claim, const std
                {"fieldsV1", Json::object()}};
   Json entries = Json::array();
   for (Json entry : list_at(live.body(), "metadata.managedFields")) {
-    const bool named = is_among(text_at(entry, "manager"), managers) && !has(entry, "subresource");
-    if (!is_davits(entry) && !named && !is_taken_over(entry, claim)) {
+    const bool named = is_among(text_at(entry, "manager"), takeover.managers) && !has(entry, "subresource");
+    if (!is_davits(entry) && !named && !is_taken_over(entry, takeover.kubectl)) {
       entries.push_back(std::move(entry));
       continue;
     }

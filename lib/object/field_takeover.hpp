@@ -1,26 +1,30 @@
 // Making other managers' fields davit's own, so that the next apply removes those that the manifest does not set.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
-
 #include "object/object.hpp"
 
 namespace davit {
 
-enum class FieldTakeover : std::uint8_t {
-  nothing,
-  hand_edits,    // What kubectl set outside any metadata.
-  earlier_tool,  // What kubectl applied or created, except the annotations that are to be spared.
+struct FieldTakeover {
+  enum class FromKubectl : std::uint8_t {
+    nothing,
+    hand_edits,  // What it set outside any metadata.
+    manifests,   // What it applied or created.
+  };
+
+  FromKubectl kubectl = FromKubectl::nothing;
+  std::vector<std::string> managers;  // All the fields of these, besides.
+
+  explicit operator bool() const { return kubectl != FromKubectl::nothing || !managers.empty(); }
 };
+
+using FromKubectl = FieldTakeover::FromKubectl;
 
 // The paths of the hand edits that are neither davit's fields as well, nor the manifest's.
 std::vector<std::string> hand_edits(const Object& live, const Object& manifest);
 
 // `live` with its managedFields rewritten.
-// The fields of `managers` are claimed too.
-Object with_fields_taken_over(const Object& live, FieldTakeover claim, const std::vector<std::string>& managers,
+Object with_fields_taken_over(const Object& live, const FieldTakeover& takeover,
                               const std::vector<std::string>& spared_annotations);
 
 }  // namespace davit

@@ -1,5 +1,8 @@
 #include "object/id.hpp"
 
+#include "base/error.hpp"
+#include "base/text.hpp"
+
 namespace davit {
 
 std::string ObjectId::str(std::string_view usual_ns) const {
@@ -26,6 +29,13 @@ bool is_path_segment(std::string_view name) {
 bool is_dns_label(std::string_view name) {
   return !name.empty() && name.size() <= 63 && name.front() != '-' && name.back() != '-' &&
          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string_view::npos;
+}
+
+void check_app_name(const std::string& name) {
+  constexpr std::size_t longest = 200;
+  if (name.size() > longest || !std::ranges::all_of(split(name, '.'), is_dns_label)) {
+    throw Error("\"" + name + "\" cannot be the name of an app", "Use lower-case letters, digits, dashes and dots.");
+  }
 }
 
 }  // namespace davit

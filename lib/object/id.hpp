@@ -57,4 +57,7 @@ struct AppName {
   [[nodiscard]] bool has_record() const { return !name.empty() && !name.starts_with("label:"); }
 };
 
+// Throws if no app can be called that.
+void check_app_name(const std::string& name);
+
 }  // namespace davit

@@ -13,9 +13,8 @@ constexpr std::string_view adopted_annotation = "davit/adopted";
 void erase_keys(Json& metadata, std::string_view map, std::initializer_list<std::string_view> keys) {
   const auto found = metadata.find(map);
   if (found == metadata.end()) return;
-  if (found->is_object()) {
+  if (found->is_object())
     for (const std::string_view key : keys) found->erase(key);
-  }
   if (found->empty()) metadata.erase(found);
 }
 
@@ -45,10 +44,10 @@ void remove_marks(Json& body) {
   erase_keys(body["metadata"], "annotations", {owner_annotation, digest_annotation, adopted_annotation});
 }
 
-Json takeover_patch(const Object& claimed) {
+Json takeover_patch(const Object& taken) {
   Json patch;
   for (const char* key : {"resourceVersion", "managedFields"}) {
-    patch["metadata"][key] = member(at(claimed.body(), "metadata"), key);
+    patch["metadata"][key] = member(at(taken.body(), "metadata"), key);
   }
   patch["metadata"]["annotations"][digest_annotation] = nullptr;
   return patch;

@@ -1,9 +1,6 @@
 // The label and annotations by which davit knows its objects. docs/state.md describes them; they are a stored format.
 #pragma once
 
-#include <string>
-#include <string_view>
-
 #include "object/object.hpp"
 
 namespace davit {
@@ -26,9 +23,9 @@ std::string digest_of(const Json& manifest);
 Json with_marks(Json body, const Marks& marks);
 void remove_marks(Json& body);
 
-// A merge patch that stores the managedFields of `claimed`. It drops the digest, so that a run which dies before its
+// A merge patch that stores the managedFields of `taken`. It drops the digest, so that a run which dies before its
 // apply leaves an object that the next one looks at.
-Json takeover_patch(const Object& claimed);
+Json takeover_patch(const Object& taken);
 
 // A merge patch that takes the marks off `live` and gives up davit's fields, leaving their values.
 Json orphan_patch(const Object& live, const std::vector<std::string>& unset_annotations = {});

@@ -35,10 +35,23 @@ Json Object::take_body() && {
   return *body_;
 }
 
+void Object::edit(const std::function<void(Json&)>& change) {
+  Location source = source_;
+  Json body = std::move(*this).take_body();
+  change(body);
+  *this = Object(std::move(body), std::move(source));
+}
+
 std::set<ObjectId> ids_of(const Objects& objects) {
   std::set<ObjectId> ids;
   for (const Object& object : objects) ids.insert(object.id());
   return ids;
+}
+
+Object bare_manifest(const ObjectId& id) {
+  Json body = {{"apiVersion", "v1"}, {"kind", id.kind}, {"metadata", {{"name", id.name}}}};
+  if (!id.ns.empty()) body["metadata"]["namespace"] = id.ns;
+  return Object(std::move(body));
 }
 
 }  // namespace davit

@@ -3,8 +3,6 @@
 
 #include <memory>
 #include <set>
-#include <string>
-#include <vector>
 
 #include "base/error.hpp"
 #include "base/json.hpp"
@@ -42,6 +40,9 @@ class Object {
   // A problem with this object, at its place in the manifests.
   [[nodiscard]] Diagnostic problem(std::string_view message, std::string hint = {}) const;
 
+  // Changes the body, which is copied first if another Object shares it.
+  void edit(const std::function<void(Json&)>& change);
+
   // The body, to be edited into a new Object. It is copied only if another Object shares it.
   Json take_body() &&;
 
@@ -57,5 +58,8 @@ class Object {
 using Objects = std::vector<Object>;
 
 std::set<ObjectId> ids_of(const Objects& objects);
+
+// Nothing but its identity. Only for the core group.
+Object bare_manifest(const ObjectId& id);
 
 }  // namespace davit

@@ -1,11 +1,11 @@
 // The marks by which Helm and kapp claim an object.
 #pragma once
 
-#include <string>
-
 #include "object/object.hpp"
 
 namespace davit {
+
+constexpr std::string_view kapp_record_label = "kapp.k14s.io/is-app";
 
 // Such as "the Helm release shop/web"; empty if no other tool claims the object.
 std::string other_tool(const Object& live);

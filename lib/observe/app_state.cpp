@@ -1,18 +1,12 @@
 #include "observe/app_state.hpp"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "kinds/builtin.hpp"
-#include "kinds/names.hpp"
 #include "kube/discovery.hpp"
-#include "kube/requests.hpp"
-#include "migrate/kapp_takeover.hpp"
-#include "migrate/previous_owner.hpp"
-#include "observe/reads.hpp"
+#include "kube/multi_namespace_list.hpp"
 #include "plan/foreign_objects.hpp"
 #include "state/record_store.hpp"
 
@@ -43,7 +37,7 @@ AppState load_app_state(kube::Client& client, const AppName& app, const std::str
       read_record(client, each, client.call(state::head_request(each)), app_state);
     }
     if (app_state.record && app_state.record->settings.kapp_label.empty()) continue;
-    app_state.kapp = migrate::find_kapp_app(client, each);
+    app_state.kapp = state::find_kapp_app(client, each);
     // kapp may since have made another app of this name.
     if (app_state.kapp && app_state.record && app_state.kapp->label != app_state.record->settings.kapp_label) {
       app_state.kapp.reset();
@@ -53,13 +47,13 @@ AppState load_app_state(kube::Client& client, const AppName& app, const std::str
 }
 
 std::string suggest_app(kube::Client& client, const AppName& app) {
-  const ApiResource config_maps = kinds::resource_of(kinds::config_map);
-  kube::Listing records =
-      kube::list_now(client, {.resource = config_maps, .label_selector = std::string(plan::record_label)});
-  if (records.error) {
-    records = kube::list_now(
-        client, {.resource = config_maps, .ns = app.ns, .label_selector = std::string(plan::record_label)});
-  }
+  const kube::Collection heads{.resource = kinds::resource_of(kinds::config_map),
+                               .label_selector = std::string(plan::record_label)};
+  kube::MultiListing records;
+  kube::Batch batch(client);
+  kube::list_across(client, {heads, {app.ns}, true},
+                    batch.expect([&](kube::MultiListing listing) { records = std::move(listing); }));
+  batch.wait();
   std::vector<std::string> neighbours;
   std::string elsewhere;
   for (const Object& record : records.objects) {
@@ -96,32 +90,20 @@ plan::Settings settings_of(const AppState& app_state) {
 }
 
 plan::ClusterState cluster_state_of(const AppState& app_state, const AppName& app) {
-  if (app_state.record) {
-    return {.discovery = app_state.discovery,
-            .app_id = app_state.record->id,
-            .has_record = true,
-            .inventory = app_state.record->inventory};
+  if (const auto& record = app_state.record) {
+    const std::vector<state::Revision>& all = record->revisions;
+    return {app_state.discovery,
+            record->id,
+            {.exists = true,
+             .app_name = record->app.name,
+             .ever_succeeded = std::ranges::count(all, state::outcome_succeeded, &state::Revision::outcome) > 0,
+             .last_succeeded = !all.empty() && all.back().outcome == state::outcome_succeeded},
+            record->inventory};
   }
   constexpr std::size_t id_digits = 16;
   return {.discovery = app_state.discovery,
-          .app_id = app.selector().empty() ? random_hex(id_digits) : sha256_hex(app.selector()).substr(0, id_digits)};
-}
-
-plan::ClusterState observe_app(kube::Client& client, const AppState& app_state, const AppName& app, bool whole,
-                               Diagnostics& warnings) {
-  require_app(client, app_state, app);
-  plan::ClusterState cluster = cluster_state_of(app_state, app);
-  plan::DesiredState want{.options = {.app = app}, .settings = settings_of(app_state)};
-  if (app_state.kapp) migrate::inherit_from_kapp(client, *app_state.kapp, false, want, cluster);
-  std::erase_if(cluster.inventory, [&](const auto& entry) {
-    return cluster.previous_owners.contains(entry.first) && cluster.previous_owners.at(entry.first).is_record;
-  });
-  std::vector<plan::Lookup> lookups = plan::first_lookups({}, cluster);
-  for (plan::Lookup& lookup : lookups) lookup.whole = lookup.whole || whole;
-  look_up(client, lookups, cluster);
-  migrate::note_previous_owners(want, {}, cluster);
-  std::ranges::move(want.warnings, std::back_inserter(warnings));
-  return cluster;
+          .app_id = app.selector().empty() ? random_hex(id_digits) : sha256_hex(app.selector()).substr(0, id_digits),
+          .record = {.error = app_state.record_denied}};
 }
 
 }  // namespace davit::observe

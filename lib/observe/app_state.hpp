@@ -1,10 +1,6 @@
-// What there is of an app: its record, or kapp's, and its objects. It writes nothing.
+// What there is of an app: its record, or kapp's. It writes nothing.
 #pragma once
 
-#include <optional>
-#include <string>
-
-#include "kube/client.hpp"
 #include "state/kapp_record.hpp"
 #include "state/record.hpp"
 
@@ -30,9 +26,5 @@ std::string suggest_app(kube::Client& client, const AppName& app);
 
 plan::Settings settings_of(const AppState& app_state);
 plan::ClusterState cluster_state_of(const AppState& app_state, const AppName& app);
-
-// The app's objects as they are now. Those that have a status are read whole; with `whole`, all are.
-plan::ClusterState observe_app(kube::Client& client, const AppState& app_state, const AppName& app, bool whole,
-                               Diagnostics& warnings);
 
 }  // namespace davit::observe

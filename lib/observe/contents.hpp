@@ -1,10 +1,6 @@
 // Looks into the Namespaces and CRDs that are to be deleted.
 #pragma once
 
-#include <functional>
-#include <map>
-#include <set>
-
 #include "kube/client.hpp"
 #include "plan/cluster_state.hpp"
 

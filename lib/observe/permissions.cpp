@@ -1,17 +1,9 @@
 #include "observe/permissions.hpp"
 
-#include <algorithm>
-
-#include <fmt/core.h>
-
-#include "base/bytes.hpp"
 #include "base/text.hpp"
-#include "kinds/names.hpp"
 #include "kube/discovery.hpp"
 #include "kube/requests.hpp"
-#include "manifest/yaml_writer.hpp"
-#include "observe/reads.hpp"
-#include "plan/order.hpp"
+#include "observe/lookups.hpp"
 #include "plan/required_rights.hpp"
 
 namespace davit::observe {
@@ -41,32 +33,28 @@ kube::Request access_review(const Grant& grant) {
 bool allowed(const kube::Reply& reply) { return reply.error || true_at(reply.body, "status.allowed"); }
 
 // What RBAC grants the caller, which is also all that counts as held when granting to others.
-class Held {
- public:
-  Held(kube::Client& client, const plan::RequiredRights& required) {
-    rights_[""];
-    for (const Grant& grant : required.direct) rights_[grant.ns];
-    kube::Batch batch(client);
-    for (auto& entry : rights_) {
-      // A review needs a namespace. One that cannot exist shows the cluster-wide rules alone.
-      const Json spec = {{"namespace", entry.first.empty() ? "-" : entry.first}};
-      batch.send(review("SelfSubjectRulesReview", spec), [&entry](const kube::Reply& reply) {
-        entry.second = rbac::rights_in(list_at(reply.body, "status.resourceRules"));
-        std::ranges::move(rbac::rights_in(list_at(reply.body, "status.nonResourceRules")),
-                          std::back_inserter(entry.second));
-      });
-    }
-    batch.wait();
-  }
+using RightsByNamespace = std::map<std::string, rbac::Rights>;
 
-  [[nodiscard]] Grants lacking(Grants wanted) const {
-    std::erase_if(wanted, [&](const Grant& grant) { return rbac::allows(rights_.at(grant.ns), grant.right); });
-    return wanted;
+RightsByNamespace rights_held(kube::Client& client, const Grants& places) {
+  RightsByNamespace rights{{"", {}}};
+  for (const Grant& grant : places) rights[grant.ns];
+  kube::Batch batch(client);
+  for (auto& entry : rights) {
+    // A review needs a namespace. One that cannot exist shows the cluster-wide rules alone.
+    const Json spec = {{"namespace", entry.first.empty() ? "-" : entry.first}};
+    batch.send(review("SelfSubjectRulesReview", spec), [&entry](const kube::Reply& reply) {
+      entry.second = rbac::rights_in(list_at(reply.body, "status.resourceRules"));
+      append(entry.second, rbac::rights_in(list_at(reply.body, "status.nonResourceRules")));
+    });
   }
+  batch.wait();
+  return rights;
+}
 
- private:
-  std::map<std::string, rbac::Rights> rights_;
-};
+Grants lacking(Grants wanted, const RightsByNamespace& held) {
+  std::erase_if(wanted, [&](const Grant& grant) { return rbac::allows(held.at(grant.ns), grant.right); });
+  return wanted;
+}
 
 // Another authorizer than RBAC, such as a cloud provider's, may allow what the rules do not show.
 Grants refused_among(kube::Client& client, const Grants& doubtful) {
@@ -82,47 +70,25 @@ Grants refused_among(kube::Client& client, const Grants& doubtful) {
 }
 
 Grants missing_rights(kube::Client& client, const plan::Plan& plan, plan::ClusterState& cluster) {
-  look_up(client, plan::outside_roles(plan::objects_of(plan)), cluster);
+  look_up(client, plan::outside_roles(plan::objects_of(plan.steps)), cluster);
   plan::RequiredRights required = plan::required_rights(plan, cluster);
-  const Held held(client, required);
+  const RightsByNamespace held = rights_held(client, required.direct);
   Grants verbs;
   for (rbac::Escalation& escalation : required.escalations) {
-    escalation.held = held.lacking(std::move(escalation.held));
+    escalation.held = lacking(std::move(escalation.held), held);
     if (!escalation.held.empty() || !escalation.holding_suffices) verbs.insert(escalation.verb);
   }
-  Grants missing = refused_among(client, held.lacking(required.direct));
-  const Grants refused_verbs = refused_among(client, held.lacking(verbs));
+  Grants missing = refused_among(client, lacking(required.direct, held));
+  const Grants refused_verbs = refused_among(client, lacking(verbs, held));
   for (const rbac::Escalation& escalation : required.escalations) {
     if (!refused_verbs.contains(escalation.verb)) continue;
     missing.insert(escalation.held.begin(), escalation.held.end());
     // The caller may well hold the rights of a role that they cannot read; then only a refused dry run tells.
-    if (!escalation.holding_suffices && (escalation.role_known || !plan.denials.empty())) {
+    if (!escalation.holding_suffices && (escalation.role_known || plan.findings.has(plan::Code::forbidden))) {
       missing.insert(escalation.verb);
     }
   }
   return missing;
-}
-
-Diagnostic list_missing(const Grants& missing, const plan::Plan& plan, const std::string& user) {
-  Grants placed;
-  for (const Grant& grant : missing) {
-    const bool to_come = std::ranges::any_of(plan.steps, [&](const plan::Step& step) {
-      return step.action == plan::Action::create && step.id() == kinds::namespace_id(grant.ns);
-    });
-    placed.insert({to_come ? "" : grant.ns, grant.right});
-  }
-  // Named after its content, so that applying it never takes away what an earlier list granted.
-  std::string content = user;
-  for (const auto& [ns, right] : placed) {
-    content += join({"", ns, right.group, right.resource, right.name, right.verb}, "\n");
-  }
-  std::string yaml;
-  for (const Object& object : rbac::roles_granting(placed, user, "davit:" + sha256_hex(content).substr(0, 10))) {
-    yaml += "---\n" + manifest::to_yaml(object.body());
-  }
-  return {.message = fmt::format("{} lacks {} that this takes", user, count_of(missing.size(), "right")),
-          .hint = "An administrator can grant them by applying this:",
-          .attachment = yaml};
 }
 
 }  // namespace
@@ -137,21 +103,13 @@ void ask_if_allowed_everywhere(kube::Batch& batch, const rbac::Right& right, std
              [done = std::move(done)](const kube::Reply& reply) { done(true_at(reply.body, "status.allowed")); });
 }
 
-void check_permissions(kube::Client& client, plan::Plan& plan, plan::ClusterState& cluster) {
-  const bool worth_checking = !plan.options.preview && (plan.writes() || !plan.denials.empty());
-  Grants missing;
-  if (worth_checking && !cluster.is_administrator) {
-    missing = missing_rights(client, plan, cluster);
-  }
-  if (missing.empty()) {
-    std::ranges::move(plan.denials, std::back_inserter(plan.problems));
-  } else {
-    kube::Batch batch(client);
-    kube::identify_caller(batch, cluster.caller);
-    batch.wait();
-    plan.problems.push_back(list_missing(missing, plan, cluster.caller ? cluster.caller->user : "YOUR-USER-NAME"));
-  }
-  plan.denials.clear();
+void read_missing_rights(kube::Client& client, const plan::Plan& plan, plan::ClusterState& cluster) {
+  const bool worth_checking = !plan.options.preview && (plan.writes() || plan.findings.has(plan::Code::forbidden));
+  if (!worth_checking || cluster.is_administrator.value_or(false)) return;
+  cluster.missing_rights = missing_rights(client, plan, cluster);
+  kube::Batch batch(client);
+  if (!cluster.missing_rights.empty()) kube::identify_caller(batch, cluster.caller);
+  batch.wait();
 }
 
 }  // namespace davit::observe

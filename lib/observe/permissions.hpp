@@ -1,9 +1,8 @@
-// Checks before the first write that the caller may do all that a plan takes.
+// Asks, before the first write, whether the caller may do all that a plan takes.
 #pragma once
 
 #include "kube/client.hpp"
 #include "plan/plan.hpp"
-#include "rbac/rules.hpp"
 
 namespace davit::observe {
 
@@ -13,7 +12,6 @@ void ask_if_administrator(kube::Batch& batch, plan::ClusterState& cluster);
 // Also false if the server will not say.
 void ask_if_allowed_everywhere(kube::Batch& batch, const rbac::Right& right, std::function<void(bool)> done);
 
-// Adds one problem that lists what is missing as RBAC; if nothing is, moves the plan's denials to its problems.
-void check_permissions(kube::Client& client, plan::Plan& plan, plan::ClusterState& cluster);
+void read_missing_rights(kube::Client& client, const plan::Plan& plan, plan::ClusterState& cluster);
 
 }  // namespace davit::observe

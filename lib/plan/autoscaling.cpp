@@ -1,7 +1,6 @@
 #include "plan/autoscaling.hpp"
 
-#include "base/text.hpp"
-#include "kinds/names.hpp"
+#include "base/containers.hpp"
 #include "kinds/references.hpp"
 #include "object/field_managers.hpp"
 
@@ -10,8 +9,8 @@ namespace {
 
 constexpr KindName autoscalers[] = {kinds::autoscaler, {"keda.sh", "ScaledObject"}};
 
-bool has_replicas(const Step& step) {
-  return step.check == Check::due && step.live && has(step.live->body(), "spec.replicas");
+bool has_replicas(const Candidate& candidate) {
+  return candidate.needs_dry_run && candidate.live && has(candidate.live->body(), "spec.replicas");
 }
 
 void add_targets(std::set<ObjectId>& scaled, const Object& object) {
@@ -21,35 +20,35 @@ void add_targets(std::set<ObjectId>& scaled, const Object& object) {
 
 }  // namespace
 
-std::vector<ListRequest> autoscaler_censuses(const Step& step, const Discovery& discovery) {
-  std::vector<ListRequest> censuses;
-  if (!step.live || !has_replicas(step) ||
-      at(step.live->body(), "spec.replicas") == at(step.object.body(), "spec.replicas")) {
-    return censuses;
+std::vector<ListRequest> autoscalers_to_list(const Candidate& candidate, const Discovery& discovery) {
+  std::vector<ListRequest> lists;
+  if (!candidate.live || !has_replicas(candidate) ||
+      at(candidate.live->body(), "spec.replicas") == at(candidate.object.body(), "spec.replicas")) {
+    return lists;
   }
   for (const KindName kind : autoscalers) {
     if (const ApiResource* resource = discovery.preferred(kind)) {
-      censuses.push_back({*resource, {step.id().ns}, /*everywhere=*/step.id().ns.empty()});
+      lists.push_back({*resource, {candidate.id().ns}, /*everywhere=*/candidate.id().ns.empty()});
     }
   }
-  return censuses;
+  return lists;
 }
 
-void note_autoscalers(Plan& draft, const ClusterState& cluster) {
+void note_autoscalers(Draft& draft, const ClusterState& cluster) {
   std::set<ObjectId> scaled;
-  for (const Step& step : draft.steps) {
-    if (step.action != Action::remove) add_targets(scaled, step.object);
-  }
+  for (const Candidate& candidate : draft.candidates)
+    if (!candidate.deletes()) add_targets(scaled, candidate.object);
   for (const Object& object : cluster.related_objects) {
     if (!draft.inventory.contains(object.id())) add_targets(scaled, object);
   }
   const bool unseen =
       std::ranges::any_of(cluster.unlisted, [](const ObjectId& kind) { return kind.is(kinds::autoscaler); });
-  for (Step& step : draft.steps) {
-    if (!step.live || !has_replicas(step)) continue;
+  for (Candidate& candidate : draft.candidates) {
+    if (!candidate.live || !has_replicas(candidate)) continue;
     // For a user who may not list autoscalers, whoever last set the replicas gives one away.
-    const std::string scaler = FieldManagers(step.live->body()).of_member("spec").of_member("replicas").other();
-    step.autoscaled = scaled.contains(step.id()) || (unseen && is_among(scaler, {"kube-controller-manager", "keda"}));
+    const std::string scaler = FieldManagers(candidate.live->body()).of_member("spec").of_member("replicas").other();
+    candidate.autoscaled =
+        scaled.contains(candidate.id()) || (unseen && is_among(scaler, {"kube-controller-manager", "keda"}));
   }
 }
 

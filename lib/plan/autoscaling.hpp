@@ -1,15 +1,14 @@
 // Replicas belong to an autoscaler when there is one.
 #pragma once
 
-#include "plan/plan.hpp"
 #include "plan/required_reads.hpp"
 
 namespace davit::plan {
 
-// The autoscalers to list, if applying the step could change its replicas.
-std::vector<ListRequest> autoscaler_censuses(const Step& step, const Discovery& discovery);
+// The autoscalers to list, if applying it could change its replicas.
+std::vector<ListRequest> autoscalers_to_list(const Candidate& candidate, const Discovery& discovery);
 
-// Marks the steps whose object an autoscaler of the manifests or of the cluster scales.
-void note_autoscalers(Plan& draft, const ClusterState& cluster);
+// Marks the candidates whose object an autoscaler of the manifests or of the cluster scales.
+void note_autoscalers(Draft& draft, const ClusterState& cluster);
 
 }  // namespace davit::plan

@@ -1,149 +1,124 @@
 #include "plan/build_plan.hpp"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "health/readiness.hpp"
-#include "kinds/builtin.hpp"
-#include "kinds/crd.hpp"
-#include "kinds/crd_changes.hpp"
-#include "kinds/names.hpp"
-#include "plan/account_users.hpp"
+#include "kinds/normalize.hpp"
+#include "kinds/webhooks.hpp"
 #include "plan/delete_protection.hpp"
 #include "plan/dry_run_results.hpp"
-#include "plan/iam_links.hpp"
 #include "plan/order.hpp"
 
 namespace davit::plan {
 namespace {
 
-using graph::Node;
-
-// Pruning follows every apply, so it does not count as needing one in particular.
-bool is_needed_settled(const Plan& plan, Node node) {
-  const auto on_same_side = [&](Node to) {
-    return plan.steps[to].leaves() == plan.steps[node].leaves() || plan.steps[node].leaves();
-  };
-  return std::ranges::any_of(plan.order.out_of(node), [&](std::size_t index) {
-    const graph::Edge& edge = plan.order.edges()[index];
-    if (edge.need != graph::Need::settled) return false;
-    // All that waits behind one junction is on one side.
-    return on_same_side(plan.order.is_junction(edge.to) ? plan.order.edges()[plan.order.out_of(edge.to).front()].to
-                                                        : edge.to);
-  });
+std::string defer_reason(const Draft& draft, const Plan& plan, graph::Node node, const ApiError& error) {
+  const Candidate& candidate = draft.candidates[node];
+  const auto is_backend = [&](const Candidate& each) { return kinds::is_about_backend_of(each.object, error.message); };
+  if (error.is(Reason::webhook_down) && std::ranges::any_of(draft.candidates, is_backend)) {
+    return "its webhook is down, and this deploy may repair it";
+  }
+  if (error.is(Reason::invalid) && candidate.live &&
+      !kinds::patch_before_apply(candidate.object, *candidate.live).is_null()) {
+    return "it takes two writes";
+  }
+  for (const graph::Edge& edge : plan.order.prerequisites(node)) {
+    const Step& earlier = plan.steps[edge.from];
+    if (may_resolve(earlier, edge.need, candidate, error)) return earlier.id().str(candidate.id().ns) + " comes first";
+  }
+  return {};
 }
 
-bool may_stay_silent(const Plan& plan, Node node) {
-  const Step& step = plan.steps[node];
-  return step.policy.awaited && !step.policy.readiness && !step.leaves() && step.action != Action::skip &&
-         health::lacks_status(step.live ? *step.live : step.object) && is_needed_settled(plan, node);
+Step leaving_step(const Candidate& candidate) {
+  const auto& owner = candidate.previous_owner;
+  return {candidate, candidate.deletes() ? Operation(Delete{}) : Orphan{},
+          owner && owner->is_record ? owner->from + "'s record" : candidate.policy.keep_reason};
 }
 
-void check_definitions(Plan& plan) {
-  for (Step& step : plan.steps) {
-    if (!step.object.is(kinds::crd) || step.check != Check::due || !step.live || step.live->is_partial()) continue;
-    if (step.policy.update == UpdateStrategy::skip) continue;
-    kinds::DefinitionRisks risks = kinds::risks_of_update(*step.live, step.object);
-    for (const std::string& risk : risks.fatal) {
-      step.check = Check::not_needed;
-      plan.problems.push_back(step.object.problem(risk,
-                                                  "A scope cannot change. A version can go once its resources are "
-                                                  "migrated, and it has left status.storedVersions."));
-    }
-    constexpr std::size_t most_listed = 10;
-    const std::size_t count = risks.breaking.size();
-    if (count == 0) continue;
-    risks.breaking.resize(std::min(count, most_listed));
-    if (count > most_listed) risks.breaking.push_back(fmt::format("and {} more", count - most_listed));
-    plan.warnings.push_back(
-        step.object.problem("its resources may lose fields, or stop being valid", join(risks.breaking, "\n")));
+Step wanted_step(const Candidate& candidate, Decision decision) {
+  auto* apply = std::get_if<Apply>(&decision.operation);
+  if (apply != nullptr && apply->action == Action::adopt && candidate.live &&
+      candidate.object.is(kinds::service_account)) {
+    const std::vector<std::string> kept = diff::unchanged_iam_annotations(*candidate.live, apply->changes);
+    if (!kept.empty()) decision.note = "keeps " + join(kept, ", ");
+  }
+  if (const auto& hook = candidate.policy.hook; hook && apply != nullptr) {
+    return {candidate, RunHook{std::move(*apply), hook->deleted_on_success, hook->deleted_on_failure},
+            std::move(decision.note)};
+  }
+  return {candidate, std::move(decision.operation), std::move(decision.note)};
+}
+
+void report(const Object& manifest, const ApiError& error, std::set<std::string>& missing_namespaces,
+            Findings& findings) {
+  if (error.is(Reason::conflict)) {
+    findings.error(Code::raced, manifest, "someone created or deleted it while the plan was being made",
+                   "Run this again.");
+  } else if (!error.is(Reason::namespace_missing)) {
+    findings.error(error.is(Reason::denied) || error.is(Reason::escalation) ? Code::forbidden : Code::rejected,
+                   manifest, diff::without_secrets(error.message, manifest), error.hint);
+  } else if (missing_namespaces.insert(manifest.id().ns).second) {
+    findings.error(Code::missing_namespace, manifest, fmt::format("the namespace {} does not exist", manifest.id().ns),
+                   "Create it, or add it to the manifests.");
   }
 }
 
-class Waits {
- public:
-  Waits(const Plan& plan, const ClusterState& cluster) : plan_(plan), cluster_(cluster) {
-    for (const Step& step : plan.steps) {
-      if (step.leaves()) continue;
-      if (step.object.is(kinds::storage_class)) classes_.push_back(step.object);
-      if (step.object.is(kinds::crd)) definitions_.emplace(step.id(), step.object);
-    }
-    if (cluster.storage_classes) std::ranges::copy(*cluster.storage_classes, std::back_inserter(classes_));
+void report_cycle(const std::vector<graph::Edge>& cycle, Plan& plan) {
+  std::vector<std::string> lines;
+  for (const graph::Edge& edge : cycle) {
+    lines.insert(lines.begin(), fmt::format("{} waits for {} ({})", plan.steps[edge.to].id().str(),
+                                            plan.steps[edge.from].id().str(), edge.reason));
   }
-
-  [[nodiscard]] GracePeriod patience(Node node) const {
-    const Step& step = plan_.steps[node];
-    const bool new_account =
-        step.action == Action::create && health::gets_generated_token(step.object, cluster_.discovery);
-    if (step.policy.awaited && new_account) return GracePeriod::generated_token;
-    if (!may_stay_silent(plan_, node)) return GracePeriod::none;
-    const ApiResource& resource = plan_.steps[node].resource;
-    const auto own = definitions_.find(kinds::definition_id(resource));
-    const Object* definition = own != definitions_.end() ? &own->second : cluster_.find(kinds::definition_id(resource));
-    return definition != nullptr && kinds::declares_conditions(*definition, resource.version)
-               ? GracePeriod::first_status
-               : GracePeriod::none;
-  }
-
-  [[nodiscard]] bool waits(Node node) const {
-    const Step& step = plan_.steps[node];
-    if (step.leaves()) {
-      return step.action == Action::remove && (step.policy.awaited || is_needed_settled(plan_, node));
-    }
-    if (step.action == Action::skip) return false;
-    if (step.object.is(kinds::crd)) {
-      const bool served = cluster_.discovery.preferred(kinds::defined_kind(step.object)) != nullptr;
-      return (step.writes() || !served) && (step.policy.awaited || is_needed_settled(plan_, node));
-    }
-    if (step.patience != GracePeriod::none) return true;
-    if (!step.policy.awaited || !step.has_readiness()) return false;
-    // Without sight of the classes there is no telling whether a claim will ever bind on its own.
-    if (step.object.is(kinds::claim) && !step.policy.readiness &&
-        (!cluster_.storage_classes || health::binds_on_first_use(step.object, classes_))) {
-      return false;
-    }
-    return step.writes() || (step.live && !step.readiness_of(*step.live).ready());
-  }
-
- private:
-  const Plan& plan_;
-  const ClusterState& cluster_;
-  Objects classes_;
-  std::map<ObjectId, Object> definitions_;
-};
+  plan.findings.error(Code::cycle, plan.steps[cycle.back().to].object, "it is part of a dependency cycle",
+                      join(lines, "\n"));
+}
 
 }  // namespace
 
-Plan make_plan(Plan draft, const DesiredState& want, const ClusterState& cluster, std::vector<graph::Rule> declared) {
-  Plan plan = std::move(draft);
-  spare_what_must_stay(plan, want, cluster);
-  put_in_order(plan, want, std::move(declared));
-  check_definitions(plan);
-  read_dry_runs(plan, cluster);
-  check_accounts_exist(plan, cluster);
-  note_iam_links(plan, cluster);
-  decide_waits(plan, cluster);
+Plan build_plan(Draft draft, const ClusterState& cluster) {
+  draft = protect_from_deletion(std::move(draft), cluster);
+  graph::Resolution order = order_of(draft);
+  Plan plan{draft.options,
+            cluster.app_id,
+            std::move(draft.settings),
+            std::move(draft.inventory),
+            draft.hook_phase,
+            std::vector<Step>(draft.candidates.size()),
+            std::move(order.dag),
+            std::move(order.dropped),
+            std::move(draft.findings)};
+
+  // That of the app's record has a check of its own.
+  std::set<std::string> missing_namespaces;
+  if (cluster.known_absent(kinds::namespace_id(plan.options.app.ns))) missing_namespaces.insert(plan.options.app.ns);
+  // In order, so that a prerequisite which turns out to be unchanged defers nothing.
+  for (const graph::Node node : plan.order.sorted()) {
+    if (plan.order.is_junction(node)) continue;
+    const Candidate& candidate = draft.candidates[node];
+    if (candidate.leaves()) {
+      plan.steps[node] = leaving_step(candidate);
+      continue;
+    }
+    Decision decision = decide(candidate, cluster, plan.options,
+                               [&](const ApiError& error) { return defer_reason(draft, plan, node, error); });
+    if (decision.error) report(candidate.object, decision.error, missing_namespaces, plan.findings);
+    plan.steps[node] = wanted_step(candidate, std::move(decision));
+    // The app keeps an object that it had, and does not gain one that it has not marked.
+    if (candidate.writes() && !plan.steps[node].writes() && candidate.policy.update == UpdateStrategy::skip &&
+        !cluster.inventory.contains(candidate.id())) {
+      plan.inventory.erase(candidate.id());
+    }
+  }
+  if (!order.cycle.empty()) report_cycle(order.cycle, plan);
+  // That a hook runs before what it names is what the chart asks for, and no news.
+  std::erase_if(plan.dropped, [&](const graph::Edge& edge) {
+    return plan.steps[edge.to].policy.is_hook_of(plan.hook_phase) ||
+           plan.steps[edge.from].policy.is_hook_of(plan.hook_phase);
+  });
+  if (const ApiError& error = cluster.record.error) {
+    plan.findings.error(Code::forbidden, {"cannot read the app's record: " + error.message});
+  }
   return plan;
-}
-
-std::vector<Lookup> definitions_to_read(const Plan& plan, const ClusterState& cluster) {
-  std::vector<Lookup> lookups;
-  for (Node node = 0; node < plan.steps.size(); ++node) {
-    if (!may_stay_silent(plan, node)) continue;
-    const ObjectId id = kinds::definition_id(plan.steps[node].resource);
-    if (!cluster.sought.contains(id)) lookups.push_back({id, kinds::resource_of(kinds::crd), true});
-  }
-  return lookups;
-}
-
-void decide_waits(Plan& plan, const ClusterState& cluster) {
-  const Waits waits(plan, cluster);
-  for (Node node = 0; node < plan.steps.size(); ++node) {
-    plan.steps[node].patience = waits.patience(node);
-    plan.steps[node].wait = waits.waits(node);
-  }
 }
 
 }  // namespace davit::plan

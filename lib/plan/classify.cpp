@@ -1,257 +1,248 @@
 #include "plan/classify.hpp"
 
-#include <fmt/core.h>
-
 #include "base/text.hpp"
-#include "kinds/names.hpp"
 #include "kinds/webhooks.hpp"
 #include "kinds/workloads.hpp"
 #include "object/field_managers.hpp"
-#include "plan/autoscaling.hpp"
-#include "plan/required_rights.hpp"
+#include "object/other_tools.hpp"
+#include "plan/dependencies.hpp"
+#include "plan/hooks.hpp"
 
 namespace davit::plan {
 namespace {
 
-class Drafter {
- public:
-  Drafter(const DesiredState& want, const ClusterState& cluster)
-      : want_(want),
-        options_(want.options),
-        cluster_(cluster),
-        plan_{.options = want.options,
-              .app_id = cluster.app_id,
-              .settings = want.settings,
-              .warnings = want.warnings,
-              .problems = want.problems} {}
+// A manifest that is not served may name its object by a group of the past, or with a slip of the pen.
+bool may_be_skipped(const ObjectId& id, const DesiredState& want) {
+  return std::ranges::any_of(want.skipped, [&](const ObjectId& skipped) {
+    if (skipped.name != id.name || (skipped.ns != id.ns && !skipped.ns.empty() && !id.ns.empty())) return false;
+    return lower(skipped.kind) == lower(id.kind) ||
+           (skipped.group == id.group && want.discovery.preferred(skipped.group_kind()) == nullptr &&
+            skipped.ns == id.ns);
+  });
+}
 
-  Plan run() && {
-    if (options_.goal == Goal::delete_objects) {
-      for (const Object& manifest : want_.manifests) {
-        if (!want_.untouched.contains(manifest.id())) add_leaving(manifest);
-      }
-      return std::move(plan_);
-    }
-    for (const Object& manifest : want_.manifests) add_wanted(manifest);
-    for (const auto& [id, entry] : cluster_.inventory) {
-      if (plan_.inventory.contains(id)) continue;
-      if (want_.retained.contains(id) || may_be_skipped(id)) {
-        plan_.inventory[id] = entry;
-      } else {
-        add_leaving(Object(id));
-      }
-    }
-    if (options_.goal == Goal::deploy && options_.app.has_record()) check_record_namespace();
-    return std::move(plan_);
+bool is_own(const Object& live, const AppName& app, const ClusterState& cluster) {
+  const Marks marks = marks_of(live);
+  if (marks.owner == app.str() && !FieldManagers(live.body()).only(field_manager).empty()) return true;
+  return cluster.inventory.contains(live.id()) && marks.app_id == cluster.app_id;
+}
+
+std::optional<PreviousOwner> previous_owner_of(const ObjectId& id, const ClusterState& cluster) {
+  const auto found = cluster.previous_owners.find(id);
+  return found == cluster.previous_owners.end() ? std::nullopt : std::optional(found->second);
+}
+
+void cannot_read(Findings& findings, const Object& object, const ApiError& error) {
+  findings.error(error.is(Reason::denied) ? Code::forbidden : Code::unreadable, object,
+                 "cannot read it: " + error.message, error.hint);
+}
+
+Candidate of_own(Target target, const Object& live, const Options& options) {
+  const Marks marks = marks_of(live);
+  target.marks.adopted = marks.adopted;
+  if (!marks.adopted) target.hand_edits = hand_edits(live, target.object);
+  if (options.revert_edits && !target.hand_edits.empty()) {
+    target.takeover.kubectl = FromKubectl::hand_edits;
+    target.hand_edits.clear();
+  } else if (marks.app_id == target.marks.app_id && marks.digest == target.marks.digest &&
+             owns_all_fields(live.body(), target.object.body())) {
+    return {std::move(target), Action::keep};
   }
+  return {std::move(target), Action::update, "", true};
+}
 
- private:
-  // A manifest that is not served may name its object by a group of the past, or with a slip of the pen.
-  [[nodiscard]] bool may_be_skipped(const ObjectId& id) const {
-    return std::ranges::any_of(want_.skipped, [&](const ObjectId& skipped) {
-      if (skipped.name != id.name || (skipped.ns != id.ns && !skipped.ns.empty() && !id.ns.empty())) return false;
-      return lower(skipped.kind) == lower(id.kind) ||
-             (skipped.group == id.group && want_.discovery.preferred(skipped.group_kind()) == nullptr &&
-              skipped.ns == id.ns);
-    });
+Candidate of_previous_owner(Target target, const Object& live, const PreviousOwner& owner) {
+  target.previous_owner = owner;
+  target.takeover.managers = managers_of_other_tools(live);
+  std::vector<FieldPath>& ignored = target.policy.fields.ignored;
+  for (const std::string& key : bookkeeping_annotations()) ignored.push_back(field_path("metadata.annotations") / key);
+  if (target.object.label("app.kubernetes.io/managed-by").empty()) {
+    ignored.push_back(field_path("metadata.labels") / "app.kubernetes.io/managed-by");
   }
+  return {std::move(target), Action::take_over, "from " + owner.from, true};
+}
 
-  void add_wanted(const Object& manifest) {
-    const ObjectId& id = manifest.id();
-    Step step{.action = Action::create,
-              .object = manifest,
-              .resource = *want_.discovery.find(id.group_kind(), version_of(manifest.api_version())),
-              .marks = {cluster_.app_id, options_.app.str(), digest_of(manifest.body())},
-              .policy = {.awaited = options_.wait}};
-    const Object* live = cluster_.find(id);
-    if (live != nullptr) step.live = *live;
-    if (want_.untouched.contains(id)) {
-      step.action = live == nullptr && want_.expected.contains(id) ? Action::await : Action::skip;
-      if (cluster_.inventory.contains(id)) plan_.inventory[id] = cluster_.inventory.at(id);
-      if (live != nullptr) wanted_uids_.insert(live->uid());
-      plan_.steps.push_back(std::move(step));
-      return;
-    }
-    InventoryEntry& entry = plan_.inventory[id];
-    if (const auto listed = cluster_.inventory.find(id); listed != cluster_.inventory.end()) entry = listed->second;
-    if (const auto unreadable = cluster_.unreadable.find(id); unreadable != cluster_.unreadable.end()) {
-      judge_unreadable(step, unreadable->second);
-    } else if (live != nullptr && !is_going(*live)) {
-      judge_existing(step, *live);
-      wanted_uids_.insert(live->uid());
-    } else if (want_.partial.contains(id)) {
-      plan_.problems.push_back(
-          manifest.problem("--sa-annotation names it, but it is in neither the manifests nor the cluster",
-                           "Check its name and namespace. An annotation is remembered until you pass NAME:KEY-."));
-    } else if (kinds::deletes_itself(manifest) && entry.finished == step.marks.digest) {
-      step.action = Action::keep;
-      step.live.reset();
-    } else if (live != nullptr) {
-      step.check = Check::deferred;
-      step.note = "the old one is still being deleted";
-    } else if (options_.check_creates) {
-      step.check = Check::due;
-    }
-    if (step.action == Action::create) entry.finished.clear();
-    if (want_.faulty.contains(id)) step.check = Check::not_needed;
-    plan_.steps.push_back(std::move(step));
+// Returns whether there is one.
+bool report_other_owner(const Target& target, const Object& live, Draft& draft) {
+  const Marks marks = marks_of(live);
+  std::string owner = other_tool(live);
+  if (owner.empty() && marks.present() && marks.app_id != target.marks.app_id) owner = "the app " + marks.owner;
+  if (owner.empty()) return false;
+  draft.findings.error(
+      Code::other_owner, target.object, "it belongs to " + owner,
+      marks.present() && marks.owner.ends_with("/" + draft.options.app.name)
+          ? "If that is this app, pass --app-namespace " + split(marks.owner, '/').front() + "."
+          : "Leave it out of these manifests, or see \"Moving an object\" in the manual.\n"
+            "--take-over takes a Helm release's objects; a kapp app is taken over by deploying under its name.");
+  return true;
+}
+
+Candidate of_existing(Target target, const Object& live, const ClusterState& cluster, Draft& draft) {
+  const Options& options = draft.options;
+  const bool takes_over = options.take_over && target.policy.manage == Manage::apply;
+  // Under the flag alone, nothing that holds data is replaced.
+  const bool holds_data = live.is(kinds::claim) || live.is(kinds::volume);
+  if (target.policy.update == UpdateStrategy::update && (!holds_data || options.update == UpdateStrategy::skip)) {
+    target.policy.update = options.update;
   }
-
-  [[nodiscard]] bool is_going(const Object& live) const {
-    const Object* its_namespace = cluster_.find(kinds::namespace_id(live.id().ns));
-    return live.terminating() || (its_namespace != nullptr && its_namespace->terminating());
+  if (is_own(live, options.app, cluster) && (!marks_of(live).adopted || !takes_over)) {
+    return of_own(std::move(target), live, options);
   }
+  if (takes_over) target.takeover.kubectl = FromKubectl::manifests;
+  if (const auto owner = previous_owner_of(live.id(), cluster))
+    return of_previous_owner(std::move(target), live, *owner);
+  target.marks.adopted = !takes_over;
+  const bool is_free = !report_other_owner(target, live, draft);
+  return {std::move(target), takes_over ? Action::take_over : Action::adopt, "", is_free};
+}
 
-  void judge_own(Step& step, const Object& live) const {
-    const Marks marks = marks_of(live);
-    step.action = Action::update;
-    step.marks.adopted = marks.adopted;
-
-    if (!marks.adopted) step.hand_edits = hand_edits(live, step.object);
-    if (options_.revert_edits && !step.hand_edits.empty()) {
-      step.claim = FieldTakeover::hand_edits;
-      step.hand_edits.clear();
-    } else if (marks.app_id == cluster_.app_id && marks.digest == step.marks.digest &&
-               owns_all_fields(live.body(), step.object.body())) {
-      step.action = Action::keep;
-      step.check = Check::not_needed;
-    }
+Candidate of_unreadable(Target target, const ApiError& error, const DesiredState& want, const ClusterState& cluster,
+                        Draft& draft) {
+  const auto is_backend = [&](const Desired& each) { return kinds::is_about_backend_of(each.manifest, error.message); };
+  if (error.is(Reason::webhook_down) && cluster.inventory.contains(target.id()) &&
+      std::ranges::any_of(want.objects, is_backend)) {
+    return {std::move(target), Action::update, "its conversion webhook is down", false, true};
   }
+  if (draft.options.preview && error.is(Reason::denied))
+    return {std::move(target), Action::unknown, "you may not read it"};
+  cannot_read(draft.findings, target.object, error);
+  return {std::move(target), Action::create};
+}
 
-  void judge_existing(Step& step, const Object& live) {
-    const Marks marks = marks_of(live);
-    const bool takes_over = options_.take_over && !want_.partial.contains(live.id());
-    step.check = Check::due;
-    // Under the flag alone, nothing that holds data is replaced.
-    const bool holds_data = live.is(kinds::claim) || live.is(kinds::volume);
-    if (!holds_data || options_.update == UpdateStrategy::skip) step.policy.update = options_.update;
-    if (is_own(live, options_.app, cluster_) && (!marks.adopted || !takes_over)) {
-      judge_own(step, live);
-      return;
-    }
-    step.previous_owner = previous_owner_of(live.id());
-    step.claim = takes_over ? FieldTakeover::earlier_tool : FieldTakeover::nothing;
-    step.marks.adopted = !takes_over && !step.previous_owner;
-    step.action = step.marks.adopted ? Action::adopt : Action::take_over;
-    if (step.previous_owner) return;
-    std::string owner;
-    if (marks.present() && marks.app_id != cluster_.app_id) owner = "the app " + marks.owner;
-    if (const auto tool = cluster_.other_tools.find(live.id()); tool != cluster_.other_tools.end()) {
-      owner = tool->second;
-    }
-    if (owner.empty()) return;
-    step.check = Check::not_needed;
-    if (marks.present() && marks.owner.ends_with("/" + options_.app.name)) {
-      plan_.problems.push_back(
-          step.object.problem("it belongs to " + owner,
-                              "If that is this app, pass --app-namespace " + split(marks.owner, '/').front() + "."));
-      return;
-    }
-    plan_.problems.push_back(step.object.problem(
-        "it belongs to " + owner,
-        "Leave it out of these manifests, or see \"Moving an object\" in the manual.\n"
-        "--take-over takes a Helm release's objects; a kapp app is taken over by deploying under its name."));
+Candidate of_written(Target target, const DesiredState& want, const ClusterState& cluster, Draft& draft) {
+  const ObjectId id = target.id();
+  if (const auto error = cluster.unreadable.find(id); error != cluster.unreadable.end()) {
+    return of_unreadable(std::move(target), error->second, want, cluster, draft);
   }
-
-  [[nodiscard]] std::optional<PreviousOwner> previous_owner_of(const ObjectId& id) const {
-    const auto found = cluster_.previous_owners.find(id);
-    return found == cluster_.previous_owners.end() ? std::nullopt : std::optional(found->second);
+  if (const Object* live = cluster.find_staying(id)) return of_existing(std::move(target), *live, cluster, draft);
+  if (target.policy.manage == Manage::annotate) {
+    draft.findings.error(Code::invalid_option, target.object,
+                         "--sa-annotation names it, but it is in neither the manifests nor the cluster",
+                         "Check its name and namespace. An annotation is remembered until you pass NAME:KEY-.");
+    return {std::move(target), Action::create};
   }
-
-  void judge_unreadable(Step& step, const ApiError& error) {
-    const bool repairable = error.is(Reason::webhook_down) && cluster_.inventory.contains(step.id()) &&
-                            std::ranges::any_of(want_.manifests, [&](const Object& each) {
-                              return kinds::is_about_backend_of(each, error.message);
-                            });
-    if (repairable) {
-      step.action = Action::update;
-      step.check = Check::deferred;
-      step.note = "its conversion webhook is down";
-    } else if (options_.preview && error.is(Reason::denied)) {
-      step.action = Action::unknown;
-      step.note = "you may not read it";
-    } else {
-      cannot_read(step.object, error);
-    }
+  if (kinds::deletes_itself(target.object) && draft.inventory[id].finished == target.marks.digest) {
+    target.live.reset();
+    return {std::move(target), Action::keep};
   }
+  if (target.live) return {std::move(target), Action::create, "the old one is still being deleted", false, true};
+  return {std::move(target), Action::create, "", draft.options.check_creates};
+}
 
-  void add_leaving(const Object& named) {
-    const ObjectId& id = named.id();
-    const ApiResource* resource = cluster_.discovery.preferred(id.group_kind());
-    if (resource == nullptr) {
-      if (cluster_.discovery.unavailable().contains(id.group)) {
-        cannot_remove(named, {Reason::transient, "the API server for " + id.group + " does not answer"});
-      }
-      return;
-    }
-    if (const auto unreadable = cluster_.unreadable.find(id); unreadable != cluster_.unreadable.end()) {
-      cannot_remove(named, unreadable->second);
-      return;
-    }
-    const Object* live = cluster_.find(id);
-    // Two API groups can serve one object, and it may just have moved from one to the other.
-    if (live == nullptr || (!live->uid().empty() && wanted_uids_.contains(live->uid()))) return;
-    const bool of_app = options_.goal != Goal::delete_objects;
-    if (of_app && live->label(app_label) != cluster_.app_id && !previous_owner_of(id)) {
-      plan_.warnings.push_back(named.problem("it no longer carries this app's label, so it is left alone"));
-      return;
-    }
-    Step step{.action = Action::remove,
-              .object = *live,
-              .resource = *resource,
-              .marks = of_app ? marks_of(*live) : Marks{},
-              .previous_owner = previous_owner_of(id),
-              .policy = {.awaited = options_.wait}};
-    if (step.marks.adopted) {
-      step.action = Action::orphan;
-      step.note = "it was adopted";
-      if (const auto keys = want_.unset.find(id); keys != want_.unset.end()) {
-        step.unset = keys->second;
-        step.note = "without " + join(step.unset, ", ");
-      }
-    }
-    plan_.inventory[id] = {};
-    plan_.steps.push_back(std::move(step));
+Target target_of(const Desired& desired, const DesiredState& want, const ClusterState& cluster) {
+  const Object& manifest = desired.manifest;
+  Target target{.object = manifest,
+                .resource = *want.discovery.find(manifest.id().group_kind(), version_of(manifest.api_version())),
+                .policy = desired.policy,
+                .marks = {cluster.app_id, want.options.app.str(), digest_of(manifest.body())}};
+  if (const Object* live = cluster.find(manifest.id())) {
+    target.live = *live;
+    if (marks_of(*live).digest == target.marks.digest)
+      append(target.policy.fields.ignored, target.policy.ignored_drift);
   }
+  return target;
+}
 
-  // It stays in the inventory, so that a later run can deal with it.
-  void cannot_remove(const Object& named, const ApiError& error) {
-    plan_.inventory[named.id()] = {};
-    if (options_.goal == Goal::deploy) {
-      plan_.warnings.push_back(named.problem("it left the manifests, but cannot be pruned now: " + error.message));
-    } else {
-      cannot_read(named, error);
-    }
+// Also enters it in the draft's inventory.
+Candidate of_wanted(const Desired& desired, const DesiredState& want, const ClusterState& cluster, Draft& draft) {
+  Target target = target_of(desired, want, cluster);
+  const ObjectId& id = desired.manifest.id();
+  const Policy& policy = desired.policy;
+  const bool is_listed = cluster.inventory.contains(id);
+  if (is_listed) draft.inventory[id] = cluster.inventory.at(id);
+
+  const bool is_idle_hook = policy.hook && !policy.is_hook_of(draft.hook_phase);
+  // It counts as seen. Listing someone else's object would make it the app's to delete.
+  if (is_idle_hook && want.options.runs_hooks && (!target.live || is_listed || cluster.previous_owners.contains(id))) {
+    draft.inventory[id].finished = target.marks.digest;
   }
+  if (policy.manage == Manage::await && !target.live && !policy.filtered_out) return {std::move(target), Action::await};
+  if (is_idle_hook || !policy.is_written()) return {std::move(target), Action::skip};
 
-  void cannot_read(const Object& object, const ApiError& error) {
-    (error.is(Reason::denied) ? plan_.denials : plan_.problems)
-        .push_back(object.problem("cannot read it: " + error.message, error.hint));
+  Candidate candidate = of_written(std::move(target), want, cluster, draft);
+  if (policy.filtered_out && candidate.writes()) {
+    if (!is_listed) draft.inventory.erase(id);
+    return {std::move(candidate), Action::skip};
   }
+  InventoryEntry& entry = draft.inventory[id];
+  candidate.needs_dry_run = candidate.needs_dry_run && !desired.invalid;
+  const bool runs = policy.hook && candidate.action != Action::unknown;
+  if (runs || candidate.action == Action::create) entry.finished.clear();
+  if (!runs) return candidate;
+  return as_running_hook(std::move(candidate), *policy.hook, draft.hook_phase);
+}
 
-  void check_record_namespace() {
-    for (const Object& manifest : want_.manifests) {
-      if (manifest.id() == record_id(options_.app)) {
-        plan_.problems.push_back(manifest.problem("this is the name of the app's own record"));
-      }
-    }
-    const ObjectId home = kinds::namespace_id(options_.app.ns);
-    const Object* live = cluster_.find(home);
-    if (live != nullptr && live->terminating()) {
-      plan_.problems.push_back({.message = fmt::format("the app's namespace, {}, is being deleted", home.name),
-                                .hint = "Deploy again once it is gone."});
-    } else if (cluster_.known_absent(home) && !plan_.inventory.contains(home)) {
-      plan_.problems.push_back({.message = fmt::format("the app's namespace, {}, does not exist", home.name),
-                                .hint = "Create it, add it to the manifests, or choose another with -n."});
+// It stays in the inventory, so that a later run can deal with it.
+void cannot_remove(const Object& named, const ApiError& error, Draft& draft) {
+  draft.inventory[named.id()] = {};
+  if (draft.options.goal == Goal::deploy) {
+    draft.findings.warn(Code::unreadable, named, "it left the manifests, but cannot be pruned now: " + error.message);
+  } else {
+    cannot_read(draft.findings, named, error);
+  }
+}
+
+void add_leaving(const Object& named, const DesiredState& want, const ClusterState& cluster, Draft& draft) {
+  const ObjectId& id = named.id();
+  const ApiResource* resource = cluster.discovery.preferred(id.group_kind());
+  const Object* live = cluster.find(id);
+  if (resource == nullptr && cluster.discovery.unavailable().contains(id.group)) {
+    cannot_remove(named, {Reason::transient, "the API server for " + id.group + " does not answer"}, draft);
+  } else if (cluster.unreadable.contains(id)) {
+    cannot_remove(named, cluster.unreadable.at(id), draft);
+  }
+  if (resource == nullptr || live == nullptr || cluster.unreadable.contains(id)) return;
+
+  const bool of_app = want.options.goal != Goal::delete_objects;
+  Target target{.object = *live,
+                .resource = *resource,
+                .policy = want.leaving.contains(id) ? want.leaving.at(id) : Policy{.awaited = want.options.wait},
+                .marks = of_app ? marks_of(*live) : Marks{},
+                .previous_owner = previous_owner_of(id, cluster)};
+  if (of_app && live->label(app_label) != cluster.app_id && !target.previous_owner) {
+    draft.findings.warn(Code::other_owner, named, "it no longer carries this app's label, so it is left alone");
+    return;
+  }
+  if (target.previous_owner) target.policy.on_orphan.removed_annotations = bookkeeping_annotations();
+  if (target.marks.adopted) target.policy.keep_reason = "it was adopted";
+  if (const auto keys = want.unset.find(id); target.marks.adopted && keys != want.unset.end()) {
+    target.policy.keep_reason = "without " + join(keys->second, ", ");
+    append(target.policy.on_orphan.removed_annotations, keys->second);
+  }
+  draft.inventory[id] = {};
+  draft.candidates.push_back({std::move(target), Action::remove});
+}
+
+void add_pruned(const DesiredState& want, const ClusterState& cluster, Draft& draft) {
+  // Two API groups can serve one object, and it may just have moved from one to the other.
+  std::set<std::string> wanted_uids;
+  for (const Candidate& each : draft.candidates) {
+    if (each.live && !each.live->uid().empty()) wanted_uids.insert(each.live->uid());
+  }
+  for (const auto& [id, entry] : cluster.inventory) {
+    if (draft.inventory.contains(id)) continue;
+    const Object* live = cluster.find(id);
+    if (want.retained.contains(id) || may_be_skipped(id, want)) {
+      draft.inventory[id] = entry;
+    } else if (live == nullptr || !wanted_uids.contains(live->uid())) {
+      add_leaving(Object(id), want, cluster, draft);
     }
   }
+}
 
-  const DesiredState& want_;
-  const Options& options_;
-  const ClusterState& cluster_;
-  Plan plan_;
-  std::set<std::string> wanted_uids_;
-};
+// Another tool's record stays with what is left out, since it is what finds that.
+void drop_filtered_deletes(Draft& draft) {
+  const auto is_left_out = [&](const Candidate& each) {
+    const bool would_write =
+        each.leaves() || (each.action == Action::skip && (each.policy.is_written() || !each.live) &&
+                          (!each.policy.hook || each.policy.is_hook_of(draft.hook_phase)));
+    return each.policy.filtered_out && would_write && !each.is_other_tools_record();
+  };
+  if (std::ranges::none_of(draft.candidates, is_left_out)) return;
+  std::erase_if(draft.candidates, [&](const Candidate& each) {
+    return each.leaves() && (each.is_other_tools_record() || is_left_out(each));
+  });
+}
 
 }  // namespace
 
@@ -265,19 +256,38 @@ void recover_app(const AppName& app, ClusterState& cluster) {
   }
 }
 
-bool is_own(const Object& live, const AppName& app, const ClusterState& cluster) {
-  const Marks marks = marks_of(live);
-  if (marks.owner == app.str() && !FieldManagers(live.body()).only(field_manager).empty()) return true;
-  return cluster.inventory.contains(live.id()) && marks.app_id == cluster.app_id;
+Draft classify(const DesiredState& want, const ClusterState& cluster) {
+  Draft draft{.options = want.options,
+              .settings = want.settings,
+              .discovery = want.discovery,
+              .skipped = want.skipped,
+              .hook_phase = want.hook_phase == HookPhase::install ? HookPhase::install : HookPhase::none,
+              .findings = want.findings};
+  draft.candidates.reserve(want.objects.size());
+  for (const Desired& each : want.objects) {
+    if (want.options.goal == Goal::deploy) {
+      draft.candidates.push_back(of_wanted(each, want, cluster, draft));
+    } else if (each.policy.is_written()) {
+      add_leaving(each.manifest, want, cluster, draft);
+    }
+  }
+  if (want.options.goal == Goal::deploy) check_depends_on(want.manifests(), want.skipped, draft.findings);
+  if (want.options.goal != Goal::delete_objects) add_pruned(want, cluster, draft);
+  drop_filtered_deletes(draft);
+  return draft;
 }
 
-Plan draft(const DesiredState& want, const ClusterState& cluster) { return Drafter(want, cluster).run(); }
-
-void refine(Plan& draft, const ClusterState& cluster) {
-  for (Step& step : draft.steps) {
-    if (const Object* whole = cluster.find(step.id()); whole != nullptr && step.live) step.live = *whole;
+graph::Nodes add_upgrade_hooks(Draft& draft, const DesiredState& want, const ClusterState& cluster) {
+  draft.hook_phase = HookPhase::upgrade;
+  graph::Nodes hooks;
+  for (graph::Node node = 0; node < want.objects.size(); ++node) {
+    if (!want.objects[node].policy.is_hook_of(draft.hook_phase)) continue;
+    draft.inventory.erase(want.objects[node].manifest.id());
+    draft.candidates[node] = of_wanted(want.objects[node], want, cluster, draft);
+    hooks.push_back(node);
   }
-  note_autoscalers(draft, cluster);
+  drop_filtered_deletes(draft);
+  return hooks;
 }
 
 }  // namespace davit::plan

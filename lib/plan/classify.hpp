@@ -1,7 +1,9 @@
-// The first half of planning: whose each object is, and so what is to be done with it, judged from its metadata.
+// Ownership and adoption: whose each object is, and so what is to be done with it.
 #pragma once
 
-#include "plan/plan.hpp"
+#include "graph/dag.hpp"
+#include "plan/desired_state.hpp"
+#include "plan/draft.hpp"
 
 namespace davit::plan {
 
@@ -9,12 +11,10 @@ namespace davit::plan {
 // made the record, or the record was deleted.
 void recover_app(const AppName& app, ClusterState& cluster);
 
-bool is_own(const Object& live, const AppName& app, const ClusterState& cluster);
+// No upgrade hook runs in it.
+Draft classify(const DesiredState& want, const ClusterState& cluster);
 
-// Steps without order. Those that need the server's word have Check::due.
-Plan draft(const DesiredState& want, const ClusterState& cluster);
-
-// Takes in the answers on which the body of a dry run depends.
-void refine(Plan& draft, const ClusterState& cluster);
+// Makes the upgrade hooks run, and returns them.
+graph::Nodes add_upgrade_hooks(Draft& draft, const DesiredState& want, const ClusterState& cluster);
 
 }  // namespace davit::plan

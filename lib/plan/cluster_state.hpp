@@ -1,14 +1,9 @@
 // All that the planner knows of the cluster.
 #pragma once
 
-#include <map>
-#include <optional>
-#include <set>
-#include <string>
-
+#include "kinds/names.hpp"
 #include "object/api_error.hpp"
-#include "object/discovery.hpp"
-#include "object/object.hpp"
+#include "rbac/grants.hpp"
 #include "rbac/subjects.hpp"
 
 namespace davit::plan {
@@ -23,7 +18,7 @@ struct InventoryEntry {
 using Inventory = std::map<ObjectId, InventoryEntry>;
 
 struct DryRun {
-  Object applied;  // What the object would become, unless there is a refusal.
+  Object applied;  // What the object would become, unless there is an error.
   ApiError error;
 };
 
@@ -39,32 +34,51 @@ struct PreviousOwner {
   bool is_record = false;  // That tool's own record of the app.
 };
 
+// The app's record, as far as it bears on a plan.
+struct RecordState {
+  bool exists = false;
+  std::string app_name;  // An earlier one, if the app is to be renamed.
+  ApiError error;        // The caller may not read it, so there may be one.
+  bool ever_succeeded = false;
+  bool last_succeeded = false;
+};
+
 struct ClusterState {
   Discovery discovery;
   std::string app_id;
-  bool has_record = false;
+  RecordState record;
   Inventory inventory;
 
   // An object that was sought is either live, unreadable, or known to be absent.
   std::set<ObjectId> sought;
   std::map<ObjectId, Object> live;  // Often only the metadata.
   std::map<ObjectId, ApiError> unreadable;
-  std::map<ObjectId, std::string> other_tools;  // Such as "the Helm release shop/web".
-
   std::map<ObjectId, PreviousOwner> previous_owners;
 
-  // Filled only where the draft of the plan asks for them; see questions.hpp.
+  // Filled only where the draft of the plan asks for them; see required_reads.hpp.
   std::map<ObjectId, DryRun> dry_runs;
   std::map<ObjectId, Contents> contents;
   std::optional<rbac::Principal> caller;
-  bool is_administrator = false;
+  std::optional<bool> is_administrator;
+  rbac::Grants missing_rights;
   std::optional<Objects> storage_classes;
-  Objects related_objects;         // What the censuses found, whoever's it is.
-  std::vector<ObjectId> unlisted;  // The kinds, each in a namespace or in none, that a census could not list.
+  Objects related_objects;         // What the lists found, whoever's it is.
+  std::vector<ObjectId> unlisted;  // The kinds, each in a namespace or in none, that could not be listed.
 
   [[nodiscard]] const Object* find(const ObjectId& id) const {
     const auto found = live.find(id);
     return found == live.end() ? nullptr : &found->second;
+  }
+  // Null also for one that is being deleted, be it with its Namespace.
+  [[nodiscard]] const Object* find_staying(const ObjectId& id) const {
+    const Object* found = find(id);
+    const Object* its_namespace = find(kinds::namespace_id(id.ns));
+    return found == nullptr || found->terminating() || (its_namespace != nullptr && its_namespace->terminating())
+               ? nullptr
+               : found;
+  }
+  [[nodiscard]] bool is_other_tools_record(const ObjectId& id) const {
+    return previous_owners.contains(id) && previous_owners.at(id).is_record;
   }
   [[nodiscard]] bool known_absent(const ObjectId& id) const {
     return sought.contains(id) && !live.contains(id) && !unreadable.contains(id);

@@ -1,128 +1,102 @@
 #include "plan/delete_protection.hpp"
 
-#include "base/text.hpp"
+#include "base/containers.hpp"
+#include "kinds/accounts.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
-#include "kinds/names.hpp"
 #include "kinds/references.hpp"
-#include "kinds/workloads.hpp"
-#include "plan/account_users.hpp"
 #include "plan/foreign_objects.hpp"
+#include "plan/identity_losses.hpp"
 
 namespace davit::plan {
 namespace {
 
-void release(Step& step, std::string why) {
-  step.action = Action::orphan;
-  step.note = std::move(why);
+using Reasons = std::map<ObjectId, std::string>;
+
+Reasons system_namespaces(const Draft& draft, const ClusterState& /*cluster*/) {
+  Reasons kept;
+  for (const Candidate& each : draft.candidates) {
+    if (kinds::is_system_namespace(each.id())) kept[each.id()] = "it is a system Namespace";
+  }
+  return kept;
 }
 
-void spare_system_namespaces(Plan& plan) {
-  for (Step& step : plan.steps) {
-    if (step.action == Action::remove && kinds::is_system_namespace(step.id())) {
-      release(step, "it is a system Namespace");
-    }
+Reasons identity_of_caller(const Draft& draft, const ClusterState& cluster) {
+  Reasons kept;
+  if (!cluster.caller || is_among("system:masters", cluster.caller->groups)) return kept;
+  for (const graph::Node node :
+       IdentityLosses(draft.candidates, draft.inventory, cluster.related_objects).of(*cluster.caller)) {
+    kept[draft.candidates[node].id()] = "you act through it";
   }
+  return kept;
 }
 
-// A claim holds data, so it stays while something that stays names it. For anything else a warning will do.
-void spare_named(Plan& plan) {
-  std::map<ObjectId, ObjectId> named_by;
-  for (const Step& step : plan.steps) {
-    if (step.leaves()) continue;
-    for (const kinds::Reference& reference : kinds::references(step.object)) {
-      named_by.emplace(reference.target, step.id());
-    }
-  }
-  for (Step& step : plan.steps) {
-    const auto user = named_by.find(step.id());
-    if (step.action != Action::remove || user == named_by.end()) continue;
-    const std::string reason = user->second.str(step.id().ns) + " still names it";
-    if (step.object.is(kinds::claim)) {
-      release(step, reason);
-    } else {
-      plan.warnings.push_back(step.object.problem("it is pruned, but " + reason));
-    }
-  }
-}
-
-void spare_holders(Plan& plan, const DesiredState& want) {
-  std::set<ObjectId> staying = want.skipped;
-  for (const auto& [id, entry] : plan.inventory) staying.insert(id);
-  for (const Step& step : plan.steps) {
-    if (step.action == Action::remove) staying.erase(step.id());
-  }
-  std::map<ObjectId, std::string> held;
-  if (plan.options.goal == Goal::deploy) held[kinds::namespace_id(plan.options.app.ns)] = "the app's record";
-  for (const ObjectId& id : staying) {
-    const ApiResource* resource = want.discovery.preferred(id.group_kind());
-    if (resource == nullptr && !want.discovery.unavailable().contains(id.group)) continue;
-    held.try_emplace(kinds::namespace_id(id.ns), id.str(id.ns) + ", which stays");
-    if (resource != nullptr) held.try_emplace(kinds::definition_id(*resource), id.str() + ", which stays");
-  }
-  for (Step& step : plan.steps) {
-    const auto found = held.find(step.id());
-    if (step.action == Action::remove && found != held.end()) release(step, "it holds " + found->second);
-  }
-}
-
-void spare_foreign_contents(Plan& plan, const ClusterState& cluster) {
-  const ForeignObjects foreign_objects(plan, cluster.discovery);
-  for (Step& step : plan.steps) {
-    const auto contents = cluster.contents.find(step.id());
-    if (step.action != Action::remove || contents == cluster.contents.end()) continue;
-    const std::vector<std::string> foreign = foreign_objects.in(step.id(), contents->second);
-    const std::string reason = reason_to_keep(foreign, contents->second);
-    if (reason.empty()) continue;
-    if (foreign.empty()) {
-      release(step, reason);
-    } else if (step.object.is(kinds::crd)) {
-      plan.problems.push_back(
-          step.object.problem("deleting it would also delete " + some_of(foreign, 10),
-                              "Delete them first, or pass --dangerous-delete-foreign to let them go with it."));
-    } else {
-      // Finalizers may yet clean these up, so the deciding look comes just before the delete.
-      plan.warnings.push_back(
-          step.object.problem(reason + ", which this plan does not delete",
-                              "The Namespace is kept if any of that is still there when its turn comes."));
-    }
-  }
-}
-
-void note_claims(Plan& plan, const ClusterState& cluster) {
-  for (const Step& step : plan.steps) {
-    if (step.action != Action::remove || !step.object.is(kinds::stateful_set)) continue;
-    if (kinds::deletes_claims(step.object)) {
-      plan.warnings.push_back(
-          step.object.problem("its claims, with their data, are deleted with it, as its retention policy says"));
-    }
-    std::vector<std::string> names;
-    for (const Object& each : cluster.related_objects) {
-      if (kinds::leaves_claim(step.object, each) && !plan.inventory.contains(each.id())) {
-        names.push_back(each.id().name);
+Reasons identity_of_orphans(const Draft& draft, const ClusterState& /*cluster*/) {
+  Reasons kept;
+  const IdentityLosses losses(draft.candidates, {}, {});
+  for (const Candidate& each : draft.candidates) {
+    if (!each.leaves() || each.deletes() || !kinds::is_custom(each.id())) continue;
+    for (const kinds::AccountUse& use : kinds::accounts_named_by(each.object)) {
+      for (const graph::Node node : losses.of(rbac::principal_of(use.account))) {
+        kept.try_emplace(draft.candidates[node].id(), each.id().str() + ", which stays, acts through it");
       }
     }
-    if (!names.empty()) {
-      plan.warnings.push_back(
-          step.object.problem("its claims hold data, and are not deleted with it: " + some_of(names, 20)));
+  }
+  return kept;
+}
+
+// A claim holds data, so it stays while something that stays names it.
+Reasons claims_in_use(const Draft& draft, const ClusterState& /*cluster*/) {
+  Reasons kept;
+  for (const Candidate& each : draft.candidates) {
+    if (each.leaves()) continue;
+    for (const auto& [target, field] : kinds::references(each.object)) {
+      if (target.is(kinds::claim)) kept.try_emplace(target, each.id().str(target.ns) + " still names it");
     }
   }
+  return kept;
+}
+
+Reasons holders_of_what_stays(const Draft& draft, const ClusterState& /*cluster*/) {
+  std::set<ObjectId> staying = draft.skipped;
+  for (const auto& [id, entry] : draft.inventory) staying.insert(id);
+  for (const Candidate& each : draft.candidates)
+    if (each.deletes()) staying.erase(each.id());
+  Reasons kept;
+  if (draft.options.goal == Goal::deploy) kept[kinds::namespace_id(draft.options.app.ns)] = "it holds the app's record";
+  for (const ObjectId& id : staying) {
+    const ApiResource* resource = draft.discovery.preferred(id.group_kind());
+    if (resource == nullptr && !draft.discovery.unavailable().contains(id.group)) continue;
+    kept.try_emplace(kinds::namespace_id(id.ns), "it holds " + id.str(id.ns) + ", which stays");
+    if (resource != nullptr)
+      kept.try_emplace(kinds::definition_id(*resource), "it holds " + id.str() + ", which stays");
+  }
+  return kept;
+}
+
+// Contents that are known to be others' are left to a check, and to a second look just before the delete.
+Reasons holders_of_unseen_contents(const Draft& draft, const ClusterState& cluster) {
+  Reasons kept;
+  const ForeignObjects foreign(draft.candidates, cluster.app_id, cluster.discovery);
+  for (const auto& [id, contents] : cluster.contents) {
+    if (foreign.in(id, contents).empty()) kept[id] = reason_to_keep({}, contents);
+  }
+  return kept;
 }
 
 }  // namespace
 
-void spare_what_must_stay(Plan& plan, const DesiredState& want, const ClusterState& cluster) {
-  if (plan.count(Action::remove) == 0) return;
-  spare_system_namespaces(plan);
-  for (const graph::Node node : identity_of_caller(plan, cluster)) release(plan.steps[node], "you act through it");
-  for (const auto& [node, user] : identity_of_released(plan)) {
-    release(plan.steps[node], user.str() + ", which stays, acts through it");
+Draft protect_from_deletion(Draft draft, const ClusterState& cluster) {
+  if (std::ranges::none_of(draft.candidates, &Candidate::deletes)) return draft;
+  // Each rule sees what those before it have kept.
+  for (const auto rule : {system_namespaces, identity_of_caller, identity_of_orphans, claims_in_use,
+                          holders_of_what_stays, holders_of_unseen_contents}) {
+    const Reasons kept = rule(draft, cluster);
+    for (Candidate& each : draft.candidates) {
+      if (each.deletes() && kept.contains(each.id())) each.policy.keep_reason = kept.at(each.id());
+    }
   }
-  spare_named(plan);
-  spare_holders(plan, want);
-  spare_foreign_contents(plan, cluster);
-  note_claims(plan, cluster);
-  check_accounts_in_use(plan, cluster);
+  return draft;
 }
 
 }  // namespace davit::plan

@@ -1,10 +1,11 @@
-// What must not be deleted after all. Each guard turns deletes into releases, or stops the plan.
+// What must not be deleted after all.
 #pragma once
 
-#include "plan/plan.hpp"
+#include "plan/draft.hpp"
 
 namespace davit::plan {
 
-void spare_what_must_stay(Plan& plan, const DesiredState& want, const ClusterState& cluster);
+// Gives those candidates a reason to be kept.
+Draft protect_from_deletion(Draft draft, const ClusterState& cluster);
 
 }  // namespace davit::plan

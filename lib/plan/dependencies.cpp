@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/containers.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
 #include "kinds/guard_policy.hpp"
@@ -10,15 +11,9 @@
 #include "kinds/webhooks.hpp"
 #include "kinds/workloads.hpp"
 #include "object/depends_on.hpp"
-#include "plan/webhook_dependencies.hpp"
 
 namespace davit::plan {
 namespace {
-
-using graph::Need;
-using graph::Node;
-using graph::Strength;
-using Rules = std::vector<graph::Rule>;
 
 void needs(Rules& rules, Nodes dependents, Nodes prerequisites, std::string reason, Need need = Need::written,
            Strength strength = Strength::inferred) {
@@ -178,26 +173,24 @@ std::vector<graph::Rule> delete_dependencies(const Objects& objects, const Disco
   return rules;
 }
 
-Diagnostics check_depends_on(const Objects& objects, const std::set<ObjectId>& skipped) {
+void check_depends_on(const Objects& objects, const std::set<ObjectId>& skipped, Findings& findings) {
   std::set<ObjectId> known = ids_of(objects);
   known.insert(skipped.begin(), skipped.end());
-  Diagnostics problems;
   for (const Object& object : objects) {
     const auto targets = parse_depends_on(object.annotation(depends_on_annotation));
     if (!targets) {
-      problems.push_back(
-          object.problem(fmt::format("cannot read its annotation {}", depends_on_annotation),
-                         "Write GROUP/namespaces/NAMESPACE/KIND/NAME or GROUP/KIND/NAME; the core group is empty."));
+      findings.error(Code::invalid_manifest, object,
+                     fmt::format("cannot read its annotation {}", depends_on_annotation),
+                     "Write GROUP/namespaces/NAMESPACE/KIND/NAME or GROUP/KIND/NAME; the core group is empty.");
       continue;
     }
     for (const ObjectId& target : *targets) {
-      if (target == object.id()) problems.push_back(object.problem("it depends on itself"));
+      if (target == object.id()) findings.error(Code::invalid_manifest, object, "it depends on itself");
       if (known.contains(target)) continue;
-      problems.push_back(
-          object.problem(fmt::format("it depends on {}, which is not in the manifests", format_depends_on({target}))));
+      findings.error(Code::invalid_manifest, object,
+                     fmt::format("it depends on {}, which is not in the manifests", format_depends_on({target})));
     }
   }
-  return problems;
 }
 
 }  // namespace davit::plan

@@ -1,12 +1,8 @@
-// Which objects of a set need which others. docs/ordering.md gives the rules; each is one function in needs.cpp.
+// Which objects of a set need which others. docs/ordering.md gives the rules; each is one function in dependencies.cpp.
 #pragma once
 
-#include <set>
-#include <vector>
-
-#include "graph/resolve.hpp"
-#include "object/discovery.hpp"
-#include "object/object.hpp"
+#include "plan/finding.hpp"
+#include "plan/object_set.hpp"
 
 namespace davit::plan {
 
@@ -15,6 +11,9 @@ std::vector<graph::Rule> deploy_dependencies(const Objects& objects, const Disco
 std::vector<graph::Rule> delete_dependencies(const Objects& objects, const Discovery& discovery);
 
 // What is wrong with the depends-on annotations. Their targets may also be among `skipped`.
-Diagnostics check_depends_on(const Objects& objects, const std::set<ObjectId>& skipped);
+void check_depends_on(const Objects& objects, const std::set<ObjectId>& skipped, Findings& findings);
+
+// One of the rules, which has a file of its own.
+void webhook_dependencies(const ObjectSet& set, std::vector<graph::Rule>& rules);
 
 }  // namespace davit::plan

@@ -1,7 +1,5 @@
 #include "plan/desired_state.hpp"
 
-#include <array>
-
 #include <fmt/core.h>
 
 #include "base/text.hpp"
@@ -36,20 +34,22 @@ void move_dependencies(Json& body, const Options& options) {
   if (moved != *written) body["metadata"]["annotations"][depends_on_annotation] = format_depends_on(moved);
 }
 
-Object place(Object document, bool namespaced, const Options& options, Diagnostics& problems) {
-  const std::string ns = namespaced ? destination(options, document.id().ns) : "";
+// Returns whether the object has a place.
+bool place(Object& object, bool namespaced, const Options& options, Findings& findings) {
+  const std::string written = object.id().ns;
+  const std::string ns = namespaced ? destination(options, written) : "";
   if (namespaced && ns.empty()) {
-    const std::string& written = document.id().ns;
-    problems.push_back(document.problem("--map-ns does not map its namespace" + (written.empty() ? "" : ", " + written),
-                                        "Every namespace needs a mapping; SRC=SRC leaves one as it is."));
-    return document;
+    findings.error(Code::invalid_option, object,
+                   "--map-ns does not map its namespace" + (written.empty() ? "" : ", " + written),
+                   "Every namespace needs a mapping; SRC=SRC leaves one as it is.");
+    return false;
   }
-  const Location source = document.source();
-  Json body = std::move(document).take_body();
-  body["metadata"].erase("namespace");
-  if (namespaced) body["metadata"]["namespace"] = ns;
-  move_dependencies(body, options);
-  return Object(std::move(body), source);
+  object.edit([&](Json& body) {
+    body["metadata"].erase("namespace");
+    if (namespaced) body["metadata"]["namespace"] = ns;
+    move_dependencies(body, options);
+  });
+  return true;
 }
 
 Diagnostic unserved(const Object& object, const Discovery& discovery) {
@@ -87,82 +87,80 @@ void set_aside(DesiredState& want, const Object& object) {
   if (!want.skipped.insert(object.id()).second) return;
   Diagnostic diagnostic = unserved(object, want.discovery);
   const bool unavailable = want.discovery.unavailable().contains(object.id().group);
-  if (want.options.goal != Goal::deploy) {
-    // No object can exist of a kind that the cluster does not have.
-    if (unavailable) want.problems.push_back(std::move(diagnostic));
-  } else if (want.options.skip_unserved) {
-    diagnostic.message += "; skipped";
-    want.warnings.push_back(std::move(diagnostic));
-  } else {
+  const bool deploying = want.options.goal == Goal::deploy;
+  // No object can exist of a kind that the cluster does not have.
+  if (!deploying && !unavailable) return;
+  const bool skips = deploying && want.options.skip_unserved;
+  if (skips) diagnostic.message += "; skipped";
+  if (deploying && !skips) {
     diagnostic.hint += std::string(diagnostic.hint.empty() ? "" : "\n") +
                        "Fix or remove it, or pass --skip-unserved to deploy the rest.";
-    want.problems.push_back(std::move(diagnostic));
   }
+  want.findings.add(skips ? Severity::warning : Severity::error, Code::unserved_api, diagnostic, object.id());
 }
 
 // Manifests are applied as written, so a subject does not follow its account. That is easy to miss.
-void warn_of_stranded_subjects(DesiredState& want, const std::map<ObjectId, std::size_t>& known) {
-  for (const Object& object : want.manifests) {
+void warn_of_unmoved_subjects(DesiredState& want, const std::map<ObjectId, std::size_t>& known) {
+  for (const Desired& each : want.objects) {
+    const Object& object = each.manifest;
     if (!kinds::is_binding(object.id())) continue;
     for (const rbac::Subject& subject : rbac::subjects_of(object)) {
       const auto account = rbac::account_of(subject.name);
       if (!account || known.contains(*account)) continue;
       const ObjectId moved = make_id(kinds::service_account, destination(want.options, account->ns), account->name);
       if (!known.contains(moved)) continue;
-      want.warnings.push_back(
-          object.problem(fmt::format("it grants to {}, but that account is moved to {}", account->str(), moved.ns),
-                         "Subjects are not moved; change the namespace in the binding."));
+      want.findings.warn(Code::missing_reference, object,
+                         fmt::format("it grants to {}, but that account is moved to {}", account->str(), moved.ns),
+                         "Subjects are not moved; change the namespace in the binding.");
     }
   }
 }
 
 }  // namespace
 
-std::string_view name_of(UpdateStrategy strategy) {
-  constexpr std::array names{"", "fallback-on-replace", "always-replace", "skip"};
-  return names.at(static_cast<std::size_t>(strategy));
+Objects DesiredState::manifests() const {
+  Objects all;
+  all.reserve(objects.size());
+  for (const Desired& each : objects) all.push_back(each.manifest);
+  return all;
 }
 
-std::optional<UpdateStrategy> update_strategy_named(std::string_view name) {
-  for (const UpdateStrategy each :
-       {UpdateStrategy::update, UpdateStrategy::replace_if_immutable, UpdateStrategy::replace, UpdateStrategy::skip}) {
-    if (name_of(each) == name) return each;
-  }
-  return std::nullopt;
-}
-
-DesiredState make_desired_state(Options options, Objects documents, const Discovery& served) {
-  DesiredState want{.options = std::move(options), .discovery = served};
+DesiredState fit_to_cluster(DesiredState want, const Discovery& served) {
   const bool deploying = want.options.goal == Goal::deploy;
-  if (deploying) kinds::add_defined_kinds(want.discovery, documents);
-  const Discovery assumed = kinds::assumed_discovery(documents);
+  const Discovery assumed = kinds::assumed_discovery(want.manifests());
+  want.discovery = served;
+  if (deploying) kinds::add_defined_kinds(want.discovery, want.manifests());
 
   std::map<ObjectId, std::size_t> known;
-  for (Object& document : documents) {
-    const GroupKind kind = document.id().group_kind();
+  for (Desired& each : std::exchange(want.objects, {})) {
+    Object& object = each.manifest;
+    const GroupKind kind = object.id().group_kind();
     const ApiResource* any_version = want.discovery.preferred(kind);
-    const bool is_served =
-        deploying ? want.discovery.find(kind, version_of(document.api_version())) != nullptr : any_version != nullptr;
     const bool namespaced = (any_version != nullptr ? any_version : assumed.preferred(kind))->namespaced;
-
-    const std::size_t problems_before = want.problems.size();
-    Object object = place(std::move(document), namespaced, want.options, want.problems);
-    if (!is_served) {
+    each.invalid = !place(object, namespaced, want.options, want.findings);
+    if ((deploying ? want.discovery.find(kind, version_of(object.api_version())) : any_version) == nullptr) {
       set_aside(want, object);
       continue;
     }
-    if (deploying) object = kinds::normalize(std::move(object), want.problems);
-    if (want.problems.size() > problems_before) want.faulty.insert(object.id());
-
-    const auto [first, is_new] = known.try_emplace(object.id(), want.manifests.size());
+    Diagnostics problems;
+    if (deploying) object = kinds::normalize(std::move(object), problems);
+    for (const Diagnostic& problem : problems) {
+      want.findings.add(Severity::error, Code::invalid_manifest, problem, object.id());
+      each.invalid = true;
+    }
+    const auto [first, is_new] = known.try_emplace(object.id(), want.objects.size());
     if (is_new) {
-      want.manifests.push_back(std::move(object));
-    } else if (const Object& earlier = want.manifests[first->second]; deploying && earlier.body() != object.body()) {
-      want.problems.push_back(
-          object.problem("it is also defined, differently, at " + earlier.source().str(), "Keep one of them."));
+      want.objects.push_back(std::move(each));
+    } else if (const Object& earlier = want.objects[first->second].manifest;
+               deploying && earlier.body() != object.body()) {
+      want.findings.error(Code::invalid_manifest, object,
+                          "it is also defined, differently, at " + earlier.source().str(), "Keep one of them.");
     }
   }
-  if (deploying) warn_of_stranded_subjects(want, known);
+  if (deploying) {
+    warn_of_unmoved_subjects(want, known);
+    apply_settings(want);
+  }
   return want;
 }
 

@@ -1,11 +1,26 @@
-// Reads the server's dry runs into a plan: field changes, problems, and what cannot be judged yet.
+// Reads the server's dry runs: field changes, errors, and what cannot be judged yet.
 #pragma once
 
+#include "plan/draft.hpp"
 #include "plan/plan.hpp"
 
 namespace davit::plan {
 
-// The plan must be in order, because a refusal may be due to a step that comes first.
-void read_dry_runs(Plan& plan, const ClusterState& cluster);
+struct Decision {
+  Operation operation;
+  std::string note;
+  ApiError error;  // Why the server will not have it.
+};
+
+// What is to be done with a manifest. `defer_reason` says why an error now need not mean one at the object's turn, and
+// is empty if it does.
+Decision decide(const Candidate& candidate, const ClusterState& cluster, const Options& options,
+                const std::function<std::string(const ApiError&)>& defer_reason);
+
+// Whether it is written, and more than changes hands by that.
+bool changes_object(const Candidate& candidate, const ClusterState& cluster, const Options& options);
+
+// Whether running `earlier` can turn this error of `later` into a success.
+bool may_resolve(const Step& earlier, graph::Need need, const Target& later, const ApiError& error);
 
 }  // namespace davit::plan

@@ -2,7 +2,6 @@
 
 #include "base/text.hpp"
 #include "kinds/builtin.hpp"
-#include "kinds/names.hpp"
 
 namespace davit::plan {
 namespace {
@@ -10,14 +9,6 @@ namespace {
 const std::vector<Json>& owners_of(const Object& object) { return list_at(object.body(), "metadata.ownerReferences"); }
 
 }  // namespace
-
-ForeignObjects::ForeignObjects(const Plan& plan, const Discovery& discovery) : plan_(plan), discovery_(discovery) {
-  for (const Step& step : plan.steps) {
-    if (step.action != Action::remove) continue;
-    deleted_.insert(step.id());
-    deleted_uids_.insert(step.object.uid());
-  }
-}
 
 bool ForeignObjects::goes_with_plan(const Object& object) const {
   return deleted_uids_.contains(object.uid()) || std::ranges::any_of(owners_of(object), [&](const Json& owner) {
@@ -28,8 +19,8 @@ bool ForeignObjects::goes_with_plan(const Object& object) const {
 bool ForeignObjects::is_harmless_in_namespace(const Object& object) const {
   const ObjectId& id = object.id();
   const bool stores_app =
-      !plan_.app_id.empty() &&
-      is_among(plan_.app_id, {object.label(record_label), object.label(inventory_label), object.label(revision_label)});
+      !app_id_.empty() &&
+      is_among(app_id_, {object.label(record_label), object.label(inventory_label), object.label(revision_label)});
   if (stores_app || object.terminating() || kinds::is_cluster_default(object)) return true;
   // Endpoints follow their Service without naming it as their owner.
   if (id.is(kinds::endpoints) && deleted_.contains(make_id(kinds::service, id.ns, id.name))) return true;

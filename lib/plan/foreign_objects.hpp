@@ -1,11 +1,7 @@
 // Tells other people's objects from the app's, in a Namespace or under a CRD that is to be deleted.
 #pragma once
 
-#include <set>
-#include <string>
-#include <vector>
-
-#include "plan/plan.hpp"
+#include "plan/cluster_state.hpp"
 
 namespace davit::plan {
 
@@ -14,9 +10,20 @@ constexpr std::string_view record_label = "davit/record";
 constexpr std::string_view inventory_label = "davit/inventory";
 constexpr std::string_view revision_label = "davit/revision";
 
+// The ConfigMap that is an app's record.
+inline ObjectId record_id(const AppName& app) { return make_id(kinds::config_map, app.ns, "davit." + app.name); }
+
 class ForeignObjects {
  public:
-  ForeignObjects(const Plan& plan, const Discovery& discovery);
+  // `targets` are the candidates of a draft or the steps of a plan. The cluster's discovery must outlive this.
+  ForeignObjects(const auto& targets, std::string app_id, const Discovery& discovery)
+      : app_id_(std::move(app_id)), discovery_(discovery) {
+    for (const auto& each : targets) {
+      if (!each.deletes()) continue;
+      deleted_.insert(each.id());
+      deleted_uids_.insert(each.object.uid());
+    }
+  }
 
   // The names of the objects that deleting `container` would take from someone else.
   [[nodiscard]] std::vector<std::string> in(const ObjectId& container, const Contents& contents) const;
@@ -27,7 +34,7 @@ class ForeignObjects {
  private:
   [[nodiscard]] bool is_harmless_in_namespace(const Object& object) const;
 
-  const Plan& plan_;
+  std::string app_id_;
   const Discovery& discovery_;
   std::set<ObjectId> deleted_;
   std::set<std::string> deleted_uids_;

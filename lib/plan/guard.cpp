@@ -1,7 +1,6 @@
 #include "plan/guard.hpp"
 
-#include <algorithm>
-
+#include "base/containers.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/guard_policy.hpp"
 #include "kinds/names.hpp"
@@ -39,9 +38,8 @@ Objects guards_for(const Objects& manifests, const Discovery& discovery) {
       if (uses.empty()) continue;
       std::set<ObjectId> guarded = operators;
       for (const kinds::AccountUse& use : uses) add_identity(guarded, set, use.account);
-      std::ranges::move(
-          kinds::guard_objects({set[node].id(), with_namespaces(std::move(guarded))}, set[node].api_version()),
-          std::back_inserter(guards));
+      append(guards,
+             kinds::guard_objects({set[node].id(), with_namespaces(std::move(guarded))}, set[node].api_version()));
     }
   }
   return guards;

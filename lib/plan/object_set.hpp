@@ -1,17 +1,18 @@
-// A set of objects, indexed for the questions that the ordering rules ask.
+// A set of objects, indexed for the ordering rules.
 #pragma once
 
-#include <map>
-#include <vector>
-
-#include "graph/dag.hpp"
+#include "graph/resolve.hpp"
 #include "kinds/accounts.hpp"
 #include "object/discovery.hpp"
 #include "rbac/index.hpp"
 
 namespace davit::plan {
 
-using Nodes = std::vector<graph::Node>;
+using graph::Need;
+using graph::Node;
+using graph::Nodes;
+using graph::Strength;
+using Rules = std::vector<graph::Rule>;
 
 // Objects are named by their position. The objects and the discovery must outlive the set.
 class ObjectSet {
@@ -29,9 +30,8 @@ class ObjectSet {
   template <class Test>
   [[nodiscard]] Nodes where(const Test& test) const {
     Nodes nodes;
-    for (graph::Node node = 0; node < size(); ++node) {
+    for (graph::Node node = 0; node < size(); ++node)
       if (test(objects_[node])) nodes.push_back(node);
-    }
     return nodes;
   }
 
@@ -55,7 +55,5 @@ class ObjectSet {
   Nodes workloads_;
   mutable std::map<ObjectId, rbac::Rights> rights_;  // By account, as they are asked for.
 };
-
-inline void append(Nodes& nodes, const Nodes& more) { nodes.insert(nodes.end(), more.begin(), more.end()); }
 
 }  // namespace davit::plan

@@ -1,28 +1,17 @@
 #include "plan/order.hpp"
 
-#include <algorithm>
-
-#include <fmt/core.h>
-
-#include "base/text.hpp"
+#include "base/containers.hpp"
 #include "kinds/builtin.hpp"
-#include "kinds/names.hpp"
 #include "object/selector.hpp"
 #include "plan/dependencies.hpp"
-#include "plan/object_set.hpp"
 
 namespace davit::plan {
 namespace {
 
-using graph::Need;
-using graph::Node;
-using graph::Strength;
-using Rules = std::vector<graph::Rule>;
-
 // What stays takes part as context, since it can be what connects a resource to its controller or its roles.
-void order_removals(const Plan& plan, const Discovery& discovery, Rules& rules) {
-  const auto stays = [&](Node node) { return !plan.steps[node].leaves(); };
-  for (graph::Rule& rule : delete_dependencies(objects_of(plan), discovery)) {
+void order_removals(const Draft& draft, Rules& rules) {
+  const auto stays = [&](Node node) { return !draft.candidates[node].leaves(); };
+  for (graph::Rule& rule : delete_dependencies(objects_of(draft.candidates), draft.discovery)) {
     std::swap(rule.first, rule.then);
     std::erase_if(rule.first, stays);
     std::erase_if(rule.then, stays);
@@ -34,15 +23,14 @@ void order_removals(const Plan& plan, const Discovery& discovery, Rules& rules) 
 // Compares the rights that the set gives before and after its updates.
 class Narrowing {
  public:
-  Narrowing(const Plan& plan, const Discovery& discovery)
-      : plan_(plan), before_(live_objects(plan)), set_(before_, discovery) {
-    for (Node node = 0; node < plan.steps.size(); ++node) {
-      if (plan.steps[node].live && plan.steps[node].writes() && narrows(node)) narrowing_.push_back(node);
+  Narrowing(const Draft& draft) : draft_(draft), before_(live_objects(draft)), set_(before_, draft.discovery) {
+    for (Node node = 0; node < draft.candidates.size(); ++node) {
+      if (draft.candidates[node].live && draft.candidates[node].writes() && narrows(node)) narrowing_.push_back(node);
     }
   }
 
   // The updates that take something from an account which `resource` acts as, or which may finalize it.
-  [[nodiscard]] Nodes against(const Step& resource) const {
+  [[nodiscard]] Nodes against(const Candidate& resource) const {
     const std::vector<kinds::AccountUse> uses = set_.accounts(resource.object);
     const bool has_default_account = uses.empty() && has(resource.object.body(), "metadata.finalizers");
     Nodes found;
@@ -58,20 +46,20 @@ class Narrowing {
   }
 
  private:
-  static Objects live_objects(const Plan& plan) {
+  static Objects live_objects(const Draft& draft) {
     Objects objects;
-    for (const Step& step : plan.steps) {
-      objects.push_back(step.live && !step.live->is_partial() ? *step.live : step.object);
+    for (const Candidate& each : draft.candidates) {
+      objects.push_back(each.live && !each.live->is_partial() ? *each.live : each.object);
     }
     return objects;
   }
 
   [[nodiscard]] bool changes_role(Node node) const {
-    return rbac::role_of(before_[node]) != rbac::role_of(plan_.steps[node].object);
+    return rbac::role_of(before_[node]) != rbac::role_of(draft_.candidates[node].object);
   }
 
   [[nodiscard]] bool narrows(Node node) const {
-    const Object& after = plan_.steps[node].object;
+    const Object& after = draft_.candidates[node].object;
     if (kinds::is_binding(after.id())) {
       const auto kept = rbac::subjects_of(after);
       return changes_role(node) || !std::ranges::all_of(rbac::subjects_of(before_[node]),
@@ -94,7 +82,7 @@ class Narrowing {
   }
 
   [[nodiscard]] bool takes_from(Node node, const rbac::Principal& principal) const {
-    const Object& after = plan_.steps[node].object;
+    const Object& after = draft_.candidates[node].object;
     if (kinds::is_binding(after.id())) {
       return rbac::reaches(before_[node], principal) && (changes_role(node) || !rbac::reaches(after, principal));
     }
@@ -108,20 +96,19 @@ class Narrowing {
     });
   }
 
-  const Plan& plan_;
+  const Draft& draft_;
   Objects before_;
   ObjectSet set_;
   Nodes narrowing_;
 };
 
-void order_pruning(const Plan& plan, const Discovery& discovery, const Nodes& wanted, const Nodes& leaving,
-                   Rules& rules) {
-  const Narrowing narrowing(plan, discovery);
+void order_pruning(const Draft& draft, const Nodes& wanted, const Nodes& leaving, Rules& rules) {
+  const Narrowing narrowing(draft);
   for (const Node node : leaving) {
-    const Step& step = plan.steps[node];
-    if (step.action != Action::remove || !kinds::is_custom(step.id())) continue;
+    const Candidate& each = draft.candidates[node];
+    if (!each.deletes() || !kinds::is_custom(each.id())) continue;
     rules.push_back({{node},
-                     narrowing.against(step),
+                     narrowing.against(each),
                      Need::settled,
                      Strength::inferred,
                      "its finalizer may need the rights that go"});
@@ -129,50 +116,29 @@ void order_pruning(const Plan& plan, const Discovery& discovery, const Nodes& wa
   rules.push_back({wanted, leaving, Need::settled, Strength::fallback, "pruning follows a successful apply"});
 }
 
-Diagnostic cycle_problem(const Plan& plan, const std::vector<graph::Edge>& cycle) {
-  std::vector<std::string> lines;
-  lines.reserve(cycle.size());
-  for (const graph::Edge& edge : cycle) {
-    lines.push_back(fmt::format("{} waits for {} ({})", plan.steps[edge.to].id().str(),
-                                plan.steps[edge.from].id().str(), edge.reason));
-  }
-  std::ranges::reverse(lines);
-  return plan.steps[cycle.back().to].object.problem("it is part of a dependency cycle", join(lines, "\n"));
-}
-
 }  // namespace
 
-Objects objects_of(const Plan& plan) {
-  Objects objects;
-  objects.reserve(plan.steps.size());
-  for (const Step& step : plan.steps) objects.push_back(step.object);
-  return objects;
-}
-
-void put_in_order(Plan& plan, const DesiredState& want, std::vector<graph::Rule> declared) {
+graph::Resolution order_of(const Draft& draft) {
   Nodes wanted;
   Nodes leaving;
-  for (Node node = 0; node < plan.steps.size(); ++node) (plan.steps[node].leaves() ? leaving : wanted).push_back(node);
-
-  Rules rules = std::move(declared);
-  if (!wanted.empty()) {
-    // The draft begins with one step for each manifest, so their positions are the same.
-    std::ranges::move(deploy_dependencies(want.manifests, want.discovery), std::back_inserter(rules));
-    std::ranges::move(check_depends_on(want.manifests, want.skipped), std::back_inserter(plan.problems));
+  Objects manifests;
+  for (Node node = 0; node < draft.candidates.size(); ++node) {
+    (draft.candidates[node].leaves() ? leaving : wanted).push_back(node);
+    if (!draft.candidates[node].leaves()) manifests.push_back(draft.candidates[node].object);
   }
-  if (!leaving.empty()) order_removals(plan, want.discovery, rules);
-  if (!wanted.empty() && !leaving.empty()) order_pruning(plan, want.discovery, wanted, leaving, rules);
-  if (const auto home = plan.record_namespace_step(); home && plan.steps[*home].leaves()) {
+  Rules rules = declared_order(draft);
+  // The draft begins with the manifests, so their positions are the same.
+  append(rules, deploy_dependencies(manifests, draft.discovery));
+  if (!leaving.empty()) order_removals(draft, rules);
+  if (!wanted.empty() && !leaving.empty()) order_pruning(draft, wanted, leaving, rules);
+  for (const Node last : Nodes(leaving)) {
+    if (!draft.candidates[last].deletes() || !draft.is_record_namespace(draft.candidates[last])) continue;
     // Stronger than what a user declares, or the record would go while there is still something to find through it.
-    std::erase(leaving, *home);
-    for (graph::Rule& rule : rules) std::erase(rule.first, *home);
-    rules.push_back({leaving, {*home}, Need::settled, Strength::hard, "it holds the app's record"});
+    std::erase(leaving, last);
+    for (graph::Rule& rule : rules) std::erase(rule.first, last);
+    rules.push_back({leaving, {last}, Need::settled, Strength::hard, "it holds the app's record"});
   }
-
-  graph::Resolution resolution = graph::resolve(plan.steps.size(), std::move(rules));
-  if (!resolution.cycle.empty()) plan.problems.push_back(cycle_problem(plan, resolution.cycle));
-  plan.order = std::move(resolution.dag);
-  plan.dropped = std::move(resolution.dropped);
+  return graph::resolve(draft.candidates.size(), std::move(rules));
 }
 
 }  // namespace davit::plan

@@ -1,17 +1,15 @@
-// Puts the steps of a plan in order: applies by what they need, deletes in reverse, and the two against each other.
+// Puts a draft in order: applies by what they need, deletes in reverse, and the two against each other.
 #pragma once
 
-#include <vector>
-
 #include "graph/resolve.hpp"
-#include "plan/plan.hpp"
+#include "plan/draft.hpp"
 
 namespace davit::plan {
 
-// `declared` are further rules between steps, from the annotations of other tools.
-void put_in_order(Plan& plan, const DesiredState& want, std::vector<graph::Rule> declared);
+// Node i is candidate i.
+graph::Resolution order_of(const Draft& draft);
 
-// The object of each step: manifests for what stays, live objects for what leaves.
-Objects objects_of(const Plan& plan);
+// The part of it that policies ask for, strongest first.
+std::vector<graph::Rule> declared_order(const Draft& draft);
 
 }  // namespace davit::plan

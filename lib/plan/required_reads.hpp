@@ -1,9 +1,9 @@
 // What the planner needs to know of the cluster: at first, and once there is a draft.
 #pragma once
 
-#include <vector>
-
-#include "plan/plan.hpp"
+#include "graph/dag.hpp"
+#include "plan/desired_state.hpp"
+#include "plan/draft.hpp"
 
 namespace davit::plan {
 
@@ -13,28 +13,30 @@ struct Lookup {
   bool whole = false;  // Otherwise its metadata is enough.
 };
 
-// The objects of the manifests and of the inventory.
-std::vector<Lookup> first_lookups(const DesiredState& want, const ClusterState& cluster);
+// The objects of the manifests and of the inventory that have not been sought yet.
+std::vector<Lookup> objects_to_read(const DesiredState& want, const ClusterState& cluster);
 
-// A kind to be listed whole. If that is not allowed cluster-wide, `namespaces` are tried.
 struct ListRequest {
   ApiResource resource;
   std::set<std::string> namespaces;
-  bool everywhere = true;
+  bool everywhere = true;  // Then `namespaces` are only for a caller who may not list the whole cluster.
 };
 
 struct RequiredReads {
   std::vector<Lookup> lookups;
-  std::vector<graph::Node> dry_runs;
-  std::vector<graph::Node> later_dry_runs;  // What they send depends on the other answers.
-  std::vector<graph::Node> contents;
-  std::vector<ListRequest> related_objects;
+  std::vector<const Candidate*> dry_runs;
+  std::vector<const Candidate*> later_dry_runs;  // What they send depends on the other reads.
+  std::set<ObjectId> contents;
+  std::vector<ListRequest> lists;
   bool caller = false;
   bool administrator = false;
   bool storage_classes = false;
 };
 
-// None for a draft that changes nothing and whose objects are ready.
-RequiredReads required_reads(const Plan& draft, const ClusterState& cluster);
+// For the whole draft, or `only` for some manifests. None for a draft that changes nothing and whose objects are ready.
+RequiredReads required_reads(const Draft& draft, const ClusterState& cluster, const graph::Nodes& only = {});
+
+// Takes in the reads on which the later dry runs depend.
+void refine(Draft& draft, const ClusterState& cluster);
 
 }  // namespace davit::plan

@@ -1,7 +1,7 @@
 #include "plan/required_rights.hpp"
 
 #include "kinds/builtin.hpp"
-#include "kinds/names.hpp"
+#include "plan/foreign_objects.hpp"
 
 namespace davit::plan {
 namespace {
@@ -10,17 +10,16 @@ void add_rights_for(rbac::Grants& grants, const Step& step) {
   const auto needs = [&](const char* verb, bool when) {
     if (when) rbac::add_verbs(grants, step.resource, step.id(), {verb});
   };
-  const bool replaces = step.action == Action::replace;
+  const auto* hook = std::get_if<RunHook>(&step.operation);
+  const bool replaces = step.action() == Action::replace;
   needs("get", true);
-  needs("patch", step.action != Action::remove && step.action != Action::await);
-  needs("create", step.action == Action::create || replaces);
+  needs("patch", !step.deletes() && step.action() != Action::await);
+  needs("create", step.action() == Action::create || replaces);
   needs("delete",
-        step.action == Action::remove || replaces || step.policy.deleted_on_success || step.policy.deleted_on_failure);
+        step.deletes() || replaces || (hook != nullptr && (hook->deleted_on_success || hook->deleted_on_failure)));
 }
 
 }  // namespace
-
-ObjectId record_id(const AppName& app) { return make_id(kinds::config_map, app.ns, "davit." + app.name); }
 
 std::vector<Lookup> outside_roles(const Objects& objects) {
   std::set<ObjectId> known = ids_of(objects);
@@ -38,9 +37,8 @@ std::vector<Lookup> outside_roles(const Objects& objects) {
 std::vector<rbac::Escalation> escalations(const Objects& written, const Objects& manifests,
                                           const ClusterState& cluster) {
   std::map<ObjectId, const Object*> roles;
-  for (const Object& manifest : manifests) {
+  for (const Object& manifest : manifests)
     if (kinds::is_role(manifest.id())) roles[manifest.id()] = &manifest;
-  }
   std::vector<rbac::Escalation> found;
   for (const Object& object : written) {
     if (kinds::is_role(object.id())) found.push_back(rbac::escalation_for(object, &object));
@@ -63,7 +61,7 @@ RequiredRights required_rights(const Plan& plan, const ClusterState& cluster) {
     if (!step.writes()) continue;
     add_rights_for(rights.direct, step);
     // A dry run that passed has been through the server's own check.
-    if (step.action != Action::remove && step.action != Action::await && step.check != Check::passed) {
+    if (!step.deletes() && step.action() != Action::await && step.validation() != Validation::passed) {
       written.push_back(step.object);
     }
   }
@@ -78,10 +76,10 @@ RequiredRights required_rights(const Plan& plan, const ClusterState& cluster) {
   const ApiResource config_maps = kinds::resource_of(kinds::config_map);
   const ObjectId record = record_id(plan.options.app);
   if (plan.options.goal == Goal::deploy) rbac::add_verbs(rights.direct, config_maps, record, {"get", "patch"});
-  if (plan.options.goal == Goal::deploy && !cluster.has_record) {
+  if (plan.options.goal == Goal::deploy && !cluster.record.exists) {
     rbac::add_verbs(rights.direct, config_maps, record, {"create"});
   }
-  if (plan.options.goal == Goal::delete_app && (cluster.has_record || cluster.previous_owners.empty())) {
+  if (plan.options.goal == Goal::delete_app && (cluster.record.exists || cluster.previous_owners.empty())) {
     rbac::add_verbs(rights.direct, config_maps, record, {"get", "patch", "delete"});
   }
   return rights;

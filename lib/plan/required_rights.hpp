@@ -1,16 +1,10 @@
 // The rights that running a plan takes.
 #pragma once
 
-#include <vector>
-
 #include "plan/plan.hpp"
 #include "plan/required_reads.hpp"
-#include "rbac/grants.hpp"
 
 namespace davit::plan {
-
-// The ConfigMap that is an app's record.
-ObjectId record_id(const AppName& app);
 
 struct RequiredRights {
   rbac::Grants direct;
@@ -20,7 +14,7 @@ struct RequiredRights {
 // The roles that bindings among `objects` refer to, and that are not among them.
 std::vector<Lookup> outside_roles(const Objects& objects);
 
-// One for each role and binding of `written`. Roles are looked for in `manifests`, then in the snapshot.
+// One for each role and binding of `written`. Roles are looked for in `manifests`, then in the cluster.
 std::vector<rbac::Escalation> escalations(const Objects& written, const Objects& manifests,
                                           const ClusterState& cluster);
 

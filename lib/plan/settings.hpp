@@ -1,10 +1,8 @@
-// What an app remembers from one deploy to the next, and the manifests that follow from it.
+// What an app remembers from one deploy to the next.
 #pragma once
 
 #include <map>
-#include <optional>
 #include <set>
-#include <string>
 
 #include "object/id.hpp"
 
@@ -27,21 +25,5 @@ struct Settings {
 
   bool operator==(const Settings&) const = default;
 };
-
-// One --sa-annotation.
-struct AnnotationEdit {
-  std::string ns;  // May be empty.
-  std::string account;
-  std::string key;
-  std::optional<std::string> value;  // None to remove it.
-};
-
-// [NS/]NAME:KEY=VALUE or [NS/]NAME:KEY-. Throws if it is neither.
-AnnotationEdit parse_annotation_edit(std::string_view text);
-
-struct DesiredState;
-
-// Applies the options' edits to what was remembered, and the result to the manifests.
-void apply_settings(DesiredState& want, const Settings& remembered);
 
 }  // namespace davit::plan

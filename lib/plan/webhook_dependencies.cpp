@@ -1,16 +1,12 @@
-#include "plan/webhook_dependencies.hpp"
-
+// The order around webhooks and APIServices: the backend, then the configuration, then what it intercepts.
 #include "kinds/builtin.hpp"
 #include "kinds/names.hpp"
 #include "kinds/references.hpp"
 #include "kinds/webhooks.hpp"
+#include "plan/dependencies.hpp"
 
 namespace davit::plan {
 namespace {
-
-using graph::Need;
-using graph::Node;
-using graph::Strength;
 
 // What the backends of one configuration may need in order to start. Waiting for the webhook would deadlock it.
 class StartUp {

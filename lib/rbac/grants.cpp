@@ -1,7 +1,5 @@
 #include "rbac/grants.hpp"
 
-#include <map>
-
 #include "kinds/builtin.hpp"
 #include "kinds/names.hpp"
 #include "rbac/subjects.hpp"
@@ -41,9 +39,8 @@ Json rules_for(const Rights& rights) {
 // Without those that a wider one of the same place, or of the whole cluster, already gives.
 std::map<std::string, Rights> by_namespace(const Grants& grants) {
   Grants wide;
-  for (const Grant& grant : grants) {
+  for (const Grant& grant : grants)
     if (grant.right.name.empty() || grant.ns.empty()) wide.insert(grant);
-  }
   std::map<std::string, Rights> places;
   for (const Grant& grant : grants) {
     const bool redundant = std::ranges::any_of(wide, [&](const Grant& other) {

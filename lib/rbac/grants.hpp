@@ -1,10 +1,6 @@
 // Rights that someone needs, each in its place, and the roles and bindings that would give them.
 #pragma once
 
-#include <compare>
-#include <set>
-#include <string>
-
 #include "object/discovery.hpp"
 #include "rbac/rules.hpp"
 

@@ -1,8 +1,6 @@
 #include "rbac/index.hpp"
 
-#include <set>
-
-#include "base/text.hpp"
+#include "base/containers.hpp"
 #include "kinds/accounts.hpp"
 #include "kinds/names.hpp"
 #include "object/selector.hpp"

@@ -1,9 +1,6 @@
 // Follows an account, or a caller, through a set of objects to all that gives it its rights.
 #pragma once
 
-#include <map>
-#include <vector>
-
 #include "rbac/rules.hpp"
 #include "rbac/subjects.hpp"
 

@@ -1,10 +1,6 @@
 // RBAC rules, taken apart into single rights that can be compared.
 #pragma once
 
-#include <compare>
-#include <string>
-#include <vector>
-
 #include "object/object.hpp"
 
 namespace davit::rbac {

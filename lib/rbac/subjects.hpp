@@ -1,11 +1,6 @@
 // Who a binding grants to, and who an account or a caller is.
 #pragma once
 
-#include <compare>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "object/object.hpp"
 
 namespace davit::rbac {

@@ -1,14 +1,11 @@
 #include "render/graph_export.hpp"
 
-#include <map>
-#include <set>
 #include <tuple>
 
 #include <fmt/core.h>
 
 #include "base/text.hpp"
 #include "kinds/builtin.hpp"
-#include "kinds/names.hpp"
 #include "kinds/workloads.hpp"
 #include "render/text.hpp"
 

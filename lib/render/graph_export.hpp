@@ -2,7 +2,6 @@
 // objects of a kind that have the same place into one box, and says in a caption what follows from namespaces.
 #pragma once
 
-#include <optional>
 #include <ostream>
 
 #include "plan/plan.hpp"

@@ -1,9 +1,6 @@
 #include "render/json.hpp"
 
-#include <set>
-
 #include "base/text.hpp"
-#include "render/plan_text.hpp"
 #include "render/step_details.hpp"
 
 namespace davit::render {
@@ -13,12 +10,12 @@ std::string action_key(plan::Action action) { return replace_all(std::string(pla
 
 Json fields_json(const plan::Step& step) {
   Json fields = Json::array();
-  if (step.action == plan::Action::create) {
+  if (step.action() == plan::Action::create) {
     for_each_member(content_of(step), "", [&](const std::string& key, const Json& value) {
       fields.push_back({{"path", key}, {"before", nullptr}, {"after", value}});
     });
   }
-  for (const diff::Change& change : step.changes) {
+  for (const diff::Change& change : step.changes()) {
     fields.push_back({{"path", change.path},
                       {"before", change.before ? *change.before : Json()},
                       {"after", change.after ? *change.after : Json()}});
@@ -53,13 +50,13 @@ Json diagnostic_json(const Diagnostic& diagnostic) {
 Json plan_json(const plan::Plan& plan, const apply::Outcome* outcome) {
   Json document = {{"app", {{"name", plan.options.app.name}, {"namespace", plan.options.app.ns}}},
                    {"changes", Json::array()},
-                   {"notes", remarks_on(plan)}};
+                   {"notes", plan.findings.notes()}};
   for (const plan::Action action : plan::all_actions) document["summary"][action_key(action)] = plan.count(action);
   for (const graph::Node node : steps_to_show(plan)) {
     const plan::Step& step = plan.steps[node];
     if (!step.writes()) continue;
     Json change = identity_json(step.id());
-    change.update({{"action", action_key(step.action)},
+    change.update({{"action", action_key(step.action())},
                    {"apiVersion", step.resource.api_version()},
                    {"fields", fields_json(step)},
                    {"note", note_of(plan, node, "")}});

@@ -1,8 +1,6 @@
 // Plans, outcomes, graphs and diagnostics as JSON. Scripts rely on these keys; docs/ci.md lists them.
 #pragma once
 
-#include <optional>
-
 #include "apply/outcome.hpp"
 
 namespace davit::render {

@@ -1,9 +1,5 @@
 #include "render/live_view.hpp"
 
-#include <algorithm>
-#include <chrono>
-#include <set>
-
 #include <fmt/core.h>
 
 #include "base/text.hpp"
@@ -22,7 +18,7 @@ std::string whole_seconds(Duration elapsed) {
 
 }  // namespace
 
-LiveView::LiveView(const plan::Plan& plan) : plan_(plan), ns_(usual_namespace(plan)), started_(plan.steps.size()) {
+LiveView::LiveView(const plan::Plan& plan) : plan_(plan), ns_(plan.options.implied_ns()), started_(plan.steps.size()) {
   for (graph::Node node = 0; node < plan.steps.size(); ++node) total_ += counts(node) ? 1 : 0;
 }
 
@@ -45,7 +41,7 @@ LiveView::Row LiveView::row_in_flight(graph::Node node) const {
   const plan::Step& step = plan_.steps[node];
   const auto waiting = waiting_.find(node);
   if (waiting == waiting_.end()) {
-    return {std::string(plan::name_of(step.action)), colour_of(step.action), step.id().str(ns_)};
+    return {std::string(plan::name_of(step.action())), colour_of(step.action()), step.id().str(ns_)};
   }
   const char* usual = step.leaves() ? "until it is gone" : "until it is ready";
   return {"waiting", Colour::cyan, step.id().str(ns_), waiting->second.empty() ? usual : waiting->second};

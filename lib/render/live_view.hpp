@@ -1,13 +1,7 @@
 // Where a run stands: as the lines of a terminal's live view, or as one line for a log.
 #pragma once
 
-#include <map>
-#include <set>
-#include <string>
-#include <vector>
-
 #include "apply/outcome.hpp"
-#include "base/time.hpp"
 #include "render/text.hpp"
 
 namespace davit::render {

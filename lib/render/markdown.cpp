@@ -1,13 +1,10 @@
 #include "render/markdown.hpp"
 
-#include <algorithm>
-#include <map>
 #include <sstream>
 
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "render/plan_text.hpp"
 #include "render/step_details.hpp"
 
 namespace davit::render {
@@ -50,25 +47,25 @@ std::string diagnostics_block(const Diagnostics& errors, const Diagnostics& warn
 }
 
 int weight_of(const plan::Step& step) {
-  if (step.action == plan::Action::remove || step.action == plan::Action::replace) return 0;
-  if (step.action == plan::Action::orphan) return 1;
-  return step.action == plan::Action::create ? 3 : 2;
+  if (step.deletes() || step.action() == plan::Action::replace) return 0;
+  if (step.action() == plan::Action::orphan) return 1;
+  return step.action() == plan::Action::create ? 3 : 2;
 }
 
 std::string table_of(const plan::Plan& plan, const std::vector<graph::Node>& nodes, std::size_t room) {
   constexpr std::size_t most_harmless_rows = 50;
-  const std::string ns = usual_namespace(plan);
+  const std::string ns = plan.options.implied_ns();
   std::string table = "| Action | Object | Note |\n|---|---|---|\n";
   std::map<plan::Action, std::size_t> left_out;
   std::size_t harmless = 0;
   for (const graph::Node node : nodes) {
     const plan::Step& step = plan.steps[node];
     if (table.size() > room || (weight_of(step) > 1 && ++harmless > most_harmless_rows)) {
-      ++left_out[step.action];
+      ++left_out[step.action()];
       continue;
     }
     table += fmt::format("| {0}{1}{0} | <code>{2}</code> | {3} |\n", weight_of(step) == 0 ? "**" : "",
-                         plan::name_of(step.action), as_html(step.id().str(ns)), as_html(note_of(plan, node, ns)));
+                         plan::name_of(step.action()), as_html(step.id().str(ns)), as_html(note_of(plan, node, ns)));
   }
   for (const auto& [action, count] : left_out) {
     table += fmt::format("| {} | and {} more | |\n", plan::name_of(action), count);
@@ -85,21 +82,22 @@ std::string folded_diff(const plan::Plan& plan, const plan::Step& step, std::siz
     lines.push_back(mark == 0 ? fmt::format("{} {}", of_line, text) : fmt::format("{}   {}", mark, text));
   }
   if (lines.empty()) return "";
-  return fmt::format("\n<details><summary>{} <code>{}</code></summary>\n\n{}\n</details>\n", plan::name_of(step.action),
-                     as_html(step.id().str(usual_namespace(plan))), fenced(lines, "diff", room));
+  return fmt::format("\n<details><summary>{} <code>{}</code></summary>\n\n{}\n</details>\n",
+                     plan::name_of(step.action()), as_html(step.id().str(plan.options.implied_ns())),
+                     fenced(lines, "diff", room));
 }
 
 }  // namespace
 
-std::string plan_markdown(const plan::Plan& plan, const std::string& title, const Diagnostics& warnings,
-                          std::size_t context) {
+std::string plan_markdown(const plan::Plan& plan, const std::string& title, std::size_t context) {
   std::vector<graph::Node> nodes = steps_to_show(plan);
   std::ranges::stable_sort(nodes, {}, [&](graph::Node node) { return weight_of(plan.steps[node]); });
   std::string text =
       fmt::format("### {}\n\n**{}{}.**\n", as_html(title), plan.writes() ? "" : "No changes: ", plan::summary(plan));
   if (!nodes.empty()) text += "\n" + table_of(plan, nodes, longest_comment / 2);
-  const std::vector<std::string> remarks = remarks_on(plan);
+  const std::vector<std::string> remarks = plan.findings.notes();
   if (!remarks.empty()) text += "\n" + fenced(remarks, "text", 3'000);
+  const Diagnostics warnings = plan.findings.of(plan::Severity::warning);
   if (!warnings.empty()) text += "\n" + diagnostics_block({}, warnings, 8'000);
   constexpr std::size_t room_for_last_line = 200;
   std::size_t left_out = 0;

@@ -1,8 +1,6 @@
 // A plan as a comment for a pull request. No name or value can put markup into it.
 #pragma once
 
-#include <string>
-
 #include "plan/plan.hpp"
 
 namespace davit::render {
@@ -11,8 +9,7 @@ namespace davit::render {
 constexpr std::size_t longest_comment = 65'000;
 
 // What takes something away comes first, and is the last to be cut.
-std::string plan_markdown(const plan::Plan& plan, const std::string& title, const Diagnostics& warnings,
-                          std::size_t context);
+std::string plan_markdown(const plan::Plan& plan, const std::string& title, std::size_t context);
 
 std::string errors_markdown(const Diagnostics& errors);
 

@@ -1,14 +1,10 @@
 #include "render/order_text.hpp"
 
-#include <algorithm>
 #include <ostream>
 
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "health/readiness.hpp"
-#include "kinds/names.hpp"
-#include "render/plan_text.hpp"
 
 namespace davit::render {
 namespace {
@@ -105,7 +101,7 @@ void print_tree(std::ostream& out, const plan::Plan& plan, Style style) {
     const graph::Node node = open.back();
     open.pop_back();
     open.insert(open.end(), children[node].rbegin(), children[node].rend());
-    rows.emplace_back(depths[node], style(one_line(plan.steps[node].id().str(usual_namespace(plan)))) +
+    rows.emplace_back(depths[node], style(one_line(plan.steps[node].id().str(plan.options.implied_ns()))) +
                                         style(notes[node].empty() ? "" : one_line("  " + notes[node]), Colour::dim));
   }
   std::vector<std::size_t> levels;
@@ -115,7 +111,7 @@ void print_tree(std::ostream& out, const plan::Plan& plan, Style style) {
 }
 
 void print_why(std::ostream& out, const plan::Plan& plan, graph::Node node, Style style) {
-  const std::string ns = usual_namespace(plan);
+  const std::string ns = plan.options.implied_ns();
   const auto section = [&](const char* title, const std::vector<graph::Edge>& edges) {
     std::set<std::string> seen;
     for (const graph::Edge& edge : edges) {
@@ -137,7 +133,7 @@ void print_why(std::ostream& out, const plan::Plan& plan, graph::Node node, Styl
 }
 
 void print_order(std::ostream& out, const plan::Plan& plan, Style style) {
-  const std::string ns = usual_namespace(plan);
+  const std::string ns = plan.options.implied_ns();
   const std::size_t width = std::to_string(plan.steps.size()).size();
   std::size_t number = 0;
   for (const graph::Node node : plan.order.sorted()) {
@@ -147,21 +143,6 @@ void print_order(std::ostream& out, const plan::Plan& plan, Style style) {
       out << std::string(width + 4, ' ') << style(one_line(line)) << '\n';
     }
   }
-}
-
-Diagnostics dropped_edges(const plan::Plan& plan) {
-  std::map<std::pair<graph::Node, std::string>, std::vector<std::string>> groups;
-  for (const graph::Edge& edge : plan.dropped) {
-    if (plan.steps[edge.from].writes() && plan.steps[edge.to].writes()) {
-      groups[{edge.to, edge.reason}].push_back(plan.steps[edge.from].id().str(usual_namespace(plan)));
-    }
-  }
-  Diagnostics notes;
-  for (const auto& [key, names] : groups) {
-    notes.push_back(plan.steps[key.first].object.problem(
-        fmt::format("it does not wait for {} ({}), since that would close a cycle", some_of(names), key.second)));
-  }
-  return notes;
 }
 
 }  // namespace davit::render

@@ -1,8 +1,6 @@
 // The order of a plan as text: each object, what it waits for, and why.
 #pragma once
 
-#include <iosfwd>
-
 #include "plan/plan.hpp"
 #include "render/text.hpp"
 
@@ -18,8 +16,5 @@ void print_why(std::ostream& out, const plan::Plan& plan, graph::Node node, Styl
 
 // How far a prerequisite must have come, as words to follow its name: " is ready".
 std::string condition(const plan::Step& earlier, graph::Need need);
-
-// The inferred edges that were left out because they would have closed a cycle. Only those that affect a write.
-Diagnostics dropped_edges(const plan::Plan& plan);
 
 }  // namespace davit::render

@@ -1,8 +1,5 @@
 #include "render/plan_text.hpp"
 
-#include <algorithm>
-#include <map>
-
 #include <fmt/core.h>
 
 #include "base/text.hpp"
@@ -12,7 +9,7 @@ namespace davit::render {
 namespace {
 
 using plan::Action;
-using plan::Check;
+
 using plan::Step;
 
 constexpr std::string_view detail_indent = "               ";
@@ -39,20 +36,20 @@ std::string lead_of(Action action, Style style) {
 class PlanPrinter {
  public:
   PlanPrinter(std::ostream& out, const plan::Plan& plan, const PlanLayout& layout, Style style)
-      : out_(out), plan_(plan), layout_(layout), style_(style), ns_(usual_namespace(plan)) {}
+      : out_(out), plan_(plan), layout_(layout), style_(style), ns_(plan.options.implied_ns()) {}
 
   void print() {
     std::vector<graph::Node> nodes = steps_to_show(plan_);
     const bool any = !nodes.empty();
     std::map<Action, std::size_t> counts;
-    for (const graph::Node node : nodes) counts[plan_.steps[node].action] += is_foldable(plan_.steps[node]) ? 1 : 0;
+    for (const graph::Node node : nodes) counts[plan_.steps[node].action()] += is_foldable(plan_.steps[node]) ? 1 : 0;
     const auto records = static_cast<std::size_t>(std::ranges::count_if(plan_.steps, &Step::is_other_tools_record));
     const bool folds_records = records > 3 && !layout_.in_full;
     std::map<Action, std::map<std::string, std::size_t>> folded;
     std::erase_if(nodes, [&](graph::Node node) {
       const Step& step = plan_.steps[node];
-      const bool folds = is_foldable(step) && counts[step.action] > most_unfolded;
-      if (folds) ++folded[step.action][step.id().kind];
+      const bool folds = is_foldable(step) && counts[step.action()] > most_unfolded;
+      if (folds) ++folded[step.action()][step.id().kind];
       return folds || (folds_records && step.is_other_tools_record());
     });
     for (const auto& [action, kinds] : folded) print_counts(action, kinds);
@@ -71,7 +68,8 @@ class PlanPrinter {
 
  private:
   [[nodiscard]] bool is_foldable(const Step& step) const {
-    return !layout_.in_full && !step.leaves() && step.action != Action::replace && !step.policy.is_run;
+    return !layout_.in_full && !step.leaves() && step.action() != Action::replace &&
+           !std::holds_alternative<plan::RunHook>(step.operation);
   }
 
   void print_counts(Action action, const std::map<std::string, std::size_t>& kinds) {
@@ -91,7 +89,7 @@ class PlanPrinter {
     const Step& step = plan_.steps[node];
     const std::string name = one_line(step.id().str(ns_));
     const std::string note = one_line(note_of(plan_, node, ns_));
-    out_ << lead_of(step.action, style_)
+    out_ << lead_of(step.action(), style_)
          << (note.empty() ? style_(name)
                           : style_(fmt::format("{:<{}}  ", name, name_width_)) + style_(note, Colour::dim))
          << '\n';
@@ -118,29 +116,7 @@ class PlanPrinter {
 
 void print_plan(std::ostream& out, const plan::Plan& plan, const PlanLayout& layout, Style style) {
   PlanPrinter(out, plan, layout, style).print();
-  for (const std::string& remark : remarks_on(plan)) out << style(one_line(remark)) << '\n';
-}
-
-std::vector<std::string> remarks_on(const plan::Plan& plan) {
-  std::vector<std::string> remarks = plan.notes;
-  for (const Step& step : plan.steps) {
-    if (step.hand_edits.empty()) continue;
-    remarks.push_back(fmt::format("{} keeps what was added by hand: {}. --revert-edits removes that.",
-                                  step.id().str(usual_namespace(plan)), some_of(step.hand_edits)));
-  }
-  if (std::ranges::any_of(plan.steps,
-                          [](const Step& step) { return step.check == Check::deferred && step.note.empty(); })) {
-    remarks.emplace_back("The server can check an object only once its Namespace and CRD exist.");
-  }
-  if (std::ranges::any_of(plan.steps, [](const Step& step) { return step.check == Check::not_permitted; })) {
-    remarks.emplace_back(
-        "The server has not checked this: a dry run needs the right to write. It was compared locally.");
-  }
-  return remarks;
-}
-
-std::string usual_namespace(const plan::Plan& plan) {
-  return plan.options.into_ns.empty() ? plan.options.usual_ns() : plan.options.into_ns;
+  for (const std::string& remark : plan.findings.notes()) out << style(one_line(remark)) << '\n';
 }
 
 Colour colour_of(Action action) {

@@ -1,8 +1,6 @@
 // A plan as text.
 #pragma once
 
-#include <iosfwd>
-
 #include "plan/plan.hpp"
 #include "render/text.hpp"
 
@@ -18,12 +16,6 @@ struct PlanLayout {
 // all of each new object. Otherwise only the first few changes of each update are, and an action that has many steps
 // is folded into counts by kind, unless it takes something away.
 void print_plan(std::ostream& out, const plan::Plan& plan, const PlanLayout& layout, Style style);
-
-// Sentences about the whole plan.
-std::vector<std::string> remarks_on(const plan::Plan& plan);
-
-// The namespace that goes without saying in the names of a plan's objects.
-std::string usual_namespace(const plan::Plan& plan);
 
 Colour colour_of(plan::Action action);
 

@@ -1,8 +1,6 @@
 // The events of a run as plain lines, one for each.
 #pragma once
 
-#include <iosfwd>
-
 #include "apply/outcome.hpp"
 #include "render/text.hpp"
 

@@ -5,15 +5,14 @@
 #include "base/text.hpp"
 #include "diff/lines.hpp"
 #include "kinds/builtin.hpp"
-#include "kinds/names.hpp"
 #include "manifest/yaml_writer.hpp"
 
 namespace davit::render {
 namespace {
 
 using plan::Action;
-using plan::Check;
 using plan::Step;
+using plan::Validation;
 using Details = std::vector<Detail>;
 
 constexpr std::size_t longest_inline_value = 80;
@@ -68,10 +67,10 @@ std::string order_note(const plan::Plan& plan, graph::Node node, const std::stri
     const graph::Edge& edge = plan.order.edges()[index];
     if (plan.order.is_junction(edge.from) || !plan.steps[edge.from].writes()) continue;
     const ObjectId& earlier = plan.steps[edge.from].id();
-    if (step.action == Action::create && kinds::is_custom(step.id()) && earlier.is(kinds::service_account)) {
+    if (step.action() == Action::create && kinds::is_custom(step.id()) && earlier.is(kinds::service_account)) {
       return fmt::format("after {} ({})", earlier.str(ns), edge.reason);
     }
-    if (step.action == Action::remove && kinds::is_custom(earlier) && step.object.is(kinds::service_account) &&
+    if (step.deletes() && kinds::is_custom(earlier) && step.object.is(kinds::service_account) &&
         edge.reason.starts_with("spec.")) {
       return fmt::format("after {} is gone", earlier.str(ns));
     }
@@ -92,21 +91,22 @@ Json content_of(const Step& step) {
 
 std::vector<Detail> details_of(const Step& step, bool in_full, std::size_t context) {
   Details lines;
-  if (const Json body = step.action == Action::create && in_full ? content_of(step) : Json(); !body.empty()) {
+  if (const Json body = step.action() == Action::create && in_full ? content_of(step) : Json(); !body.empty()) {
     for (const std::string& line : split(trim(manifest::to_yaml(body)), '\n')) {
       lines.push_back({0, line, Colour::green});
     }
   }
-  for (const diff::Change& change : step.changes) add_change(lines, change, context);
+  for (const diff::Change& change : step.changes()) add_change(lines, change, context);
   return lines;
 }
 
 std::string note_of(const plan::Plan& plan, graph::Node node, const std::string& ns) {
   const Step& step = plan.steps[node];
   std::vector<std::string> notes{order_note(plan, node, ns)};
-  if (step.check == Check::not_permitted) notes.emplace_back("not checked");
-  if (step.check == Check::deferred) notes.push_back("not checked yet" + (step.note.empty() ? "" : ": " + step.note));
-  if (step.check != Check::deferred) notes.push_back(step.note);
+  if (step.validation() == Validation::not_permitted) notes.emplace_back("not checked");
+  if (step.validation() == Validation::deferred)
+    notes.push_back("not checked yet" + (step.note.empty() ? "" : ": " + step.note));
+  if (step.validation() != Validation::deferred) notes.push_back(step.note);
   std::erase(notes, "");
   return join(notes, "; ");
 }
@@ -114,7 +114,7 @@ std::string note_of(const plan::Plan& plan, graph::Node node, const std::string&
 std::vector<graph::Node> steps_to_show(const plan::Plan& plan) {
   std::vector<graph::Node> nodes = plan.order.sorted();
   std::erase_if(nodes, [&](graph::Node node) {
-    return plan.order.is_junction(node) || (!plan.steps[node].writes() && plan.steps[node].changes.empty());
+    return plan.order.is_junction(node) || (!plan.steps[node].writes() && plan.steps[node].changes().empty());
   });
   return nodes;
 }

@@ -1,9 +1,6 @@
 // What a step changes, as lines for people to read.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "plan/plan.hpp"
 #include "render/text.hpp"
 

@@ -4,9 +4,7 @@
 
 #include <cstdint>
 #include <iosfwd>
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "base/error.hpp"
 

@@ -2,8 +2,10 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <memory>
+#include <fcntl.h>
 #include <set>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <fmt/core.h>
 
@@ -116,6 +118,21 @@ std::string read_file(const fs::path& path) {
   const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rbe"), close);
   if (!file) throw unreadable(path.string(), {errno, std::generic_category()});
   return read_stream(file.get(), path.string());
+}
+
+void write_private_file(const std::string& path, std::string_view content) {
+  constexpr mode_t mode = S_IRUSR | S_IWUSR;
+  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
+  struct stat status{};
+  bool sound = file >= 0 && fstat(file, &status) == 0 && (!S_ISREG(status.st_mode) || fchmod(file, mode) == 0);
+  while (sound && !content.empty()) {
+    const ssize_t count = write(file, content.data(), content.size());
+    sound = count > 0;
+    if (sound) content.remove_prefix(static_cast<std::size_t>(count));
+  }
+  const std::error_code cause(errno, std::generic_category());
+  if (file >= 0 && close(file) != 0) sound = false;
+  if (!sound) throw Error("cannot write it: " + cause.message(), "", {path});
 }
 
 std::vector<manifest::File> read_inputs(const std::vector<std::string>& inputs, Diagnostics& problems) {

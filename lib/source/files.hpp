@@ -2,16 +2,16 @@
 #pragma once
 
 #include <filesystem>
-#include <string>
-#include <vector>
 
-#include "base/error.hpp"
 #include "manifest/document.hpp"
 
 namespace davit::source {
 
 // Throws if it cannot be read.
 std::string read_file(const std::filesystem::path& path);
+
+// Only its owner can read the file.
+void write_private_file(const std::string& path, std::string_view content);
 
 // A folder gives its .yaml, .yml and .json files at any depth, sorted by path. Hidden entries are passed over.
 std::vector<manifest::File> read_inputs(const std::vector<std::string>& inputs, Diagnostics& problems);

@@ -1,16 +1,10 @@
 // The ConfigMaps in which kapp records an app and its changes.
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "object/object.hpp"
+#include "kube/client.hpp"
 
 namespace davit::state {
 
-constexpr std::string_view kapp_record_label = "kapp.k14s.io/is-app";
 constexpr std::string_view kapp_record_suffix = ".apps.k14s.io";
 constexpr std::string_view app_group_label = "kapp.k14s.io/app-group";
 
@@ -33,8 +27,12 @@ struct KappApp {
   std::string changes_selector;
 };
 
-// Nothing if the ConfigMap is not such a record. Throws if it is a damaged one.
-std::optional<KappApp> kapp_app_in(const Object& record);
-KappChange kapp_change_in(const Object& record);
+std::optional<KappApp> find_kapp_app(kube::Client& client, const AppName& app);
+
+// An empty `ns` stands for all.
+std::vector<KappApp> list_kapp_apps(kube::Client& client, const std::string& ns, Diagnostics& warnings);
+
+// Newest first.
+std::vector<KappChange> list_kapp_changes(kube::Client& client, const KappApp& app);
 
 }  // namespace davit::state

@@ -8,9 +8,8 @@
 #include "base/bytes.hpp"
 #include "base/environment.hpp"
 #include "kinds/builtin.hpp"
-#include "kinds/names.hpp"
 #include "kube/informer.hpp"
-#include "plan/required_rights.hpp"
+#include "plan/foreign_objects.hpp"
 #include "state/record_store.hpp"
 
 namespace davit::state {

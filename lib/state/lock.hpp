@@ -1,8 +1,6 @@
 // The lock in an app's record, which lets one run write at a time and frees itself when its holder dies.
 #pragma once
 
-#include <chrono>
-
 #include "kube/client.hpp"
 #include "state/record.hpp"
 

@@ -4,9 +4,7 @@
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
-#include "kinds/names.hpp"
 #include "plan/foreign_objects.hpp"
-#include "plan/required_rights.hpp"
 
 namespace davit::state {
 namespace {

@@ -2,9 +2,6 @@
 // stay readable.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "plan/cluster_state.hpp"
 #include "plan/settings.hpp"
 

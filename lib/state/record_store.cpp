@@ -2,12 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "base/text.hpp"
+#include "base/containers.hpp"
 #include "kinds/builtin.hpp"
-#include "kinds/names.hpp"
 #include "kube/requests.hpp"
 #include "plan/foreign_objects.hpp"
-#include "plan/required_rights.hpp"
 
 namespace davit::state {
 namespace {
@@ -15,7 +13,6 @@ namespace {
 using kube::Detail;
 
 ApiResource config_maps() { return kinds::resource_of(kinds::config_map); }
-
 Object whole(kube::Reply reply) { return kube::object_from(std::move(reply.body), config_maps(), Detail::whole); }
 
 kube::Request replacement(const Object& head, const Precondition& precondition) {
@@ -138,9 +135,7 @@ void delete_record(kube::Client& client, const Record& record) {
   for (const Revision& revision : record.revisions) delete_manifests(batch, record.app, revision);
   batch.wait();
   const ApiError error = client.call(kube::remove(config_maps(), plan::record_id(record.app), record.uid)).error;
-  if (error && !error.absent() && !error.is(Reason::conflict)) {
-    throw kube::error_from(error, "delete the app's record");
-  }
+  if (error && !error.absent() && !error.is(Reason::conflict)) throw kube::error_from(error, "delete the app's record");
   if (!record.pages.empty()) delete_pages_except(client, record, {});
 }
 

@@ -1,9 +1,6 @@
 // Reads and writes the ConfigMaps of app records.
 #pragma once
 
-#include <optional>
-#include <vector>
-
 #include "kube/client.hpp"
 #include "state/record.hpp"
 

@@ -1,17 +1,13 @@
 #include "state/revisions.hpp"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "kinds/builtin.hpp"
-#include "kinds/names.hpp"
 #include "kube/requests.hpp"
 #include "manifest/document.hpp"
 #include "plan/foreign_objects.hpp"
-#include "plan/required_rights.hpp"
 #include "state/lock.hpp"
 #include "state/record_store.hpp"
 
@@ -27,8 +23,8 @@ bool is_good(const Revision& revision) {
 
 }  // namespace
 
-std::vector<std::string> pack(const Task& task, Revision& revision) {
-  const std::string packed = gzip(encode_task(task, Json::object()));
+std::vector<std::string> pack(const Input& input, Revision& revision) {
+  const std::string packed = gzip(encode_input(input, Json::object()));
   std::vector<std::string> parts;
   for (std::size_t start = 0; start < packed.size(); start += part_bytes) {
     parts.push_back(packed.substr(start, part_bytes));
@@ -39,7 +35,7 @@ std::vector<std::string> pack(const Task& task, Revision& revision) {
 }
 
 void store_parts(kube::Batch& batch, const Record& record, const Revision& revision,
-                 const std::vector<std::string>& parts, ApiError& trouble) {
+                 const std::vector<std::string>& parts, ApiError& first_error) {
   const std::vector<ObjectId> ids = parts_of(record.app, revision);
   for (std::size_t i = 0; i < parts.size(); ++i) {
     Json body = {{"apiVersion", "v1"},
@@ -55,8 +51,8 @@ void store_parts(kube::Batch& batch, const Record& record, const Revision& revis
     kube::Request request = kube::create(kinds::resource_of(kinds::secret), record.app.ns, body);
     request.attempts = 8;
     // The name is random, so a conflict is with an earlier attempt of this same write.
-    batch.send(std::move(request), [&trouble](const kube::Reply& reply) {
-      if (!trouble && !reply.error.is(Reason::conflict)) trouble = reply.error;
+    batch.send(std::move(request), [&first_error](const kube::Reply& reply) {
+      if (!first_error && !reply.error.is(Reason::conflict)) first_error = reply.error;
     });
   }
 }
@@ -72,7 +68,7 @@ std::vector<std::string> read_parts(kube::Client& client, const AppName& app, co
   return parts;
 }
 
-Task load_revision(kube::Client& client, const AppName& app, const Revision& revision) {
+Input load_revision(kube::Client& client, const AppName& app, const Revision& revision) {
   const std::string what = fmt::format("revision {}", revision.number);
   const std::vector<std::string> parts = read_parts(client, app, revision);
   if (parts.empty()) {
@@ -80,8 +76,8 @@ Task load_revision(kube::Client& client, const AppName& app, const Revision& rev
         fmt::format("the manifests of {} are not stored", what),
         "A deploy that changes something stores them, unless it has --history-max 0 or no right to create Secrets.");
   }
-  return decode_task(parse_json(gunzip(join(parts, ""), 4 * manifest::max_input_bytes).value_or("")).value_or(Json()),
-                     what);
+  return decode_input(parse_json(gunzip(join(parts, ""), 4 * manifest::max_input_bytes).value_or("")).value_or(Json()),
+                      what);
 }
 
 const Revision& revision_numbered(const Record& record, std::int64_t number) {

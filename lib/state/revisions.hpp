@@ -1,28 +1,29 @@
 // The manifests of an app's revisions, which are kept in Secrets.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
-
 #include "kube/client.hpp"
 #include "state/record.hpp"
 #include "state/stored_input.hpp"
 
 namespace davit::state {
 
-// Compresses the task into as many parts as it needs, and enters them in `revision`.
-std::vector<std::string> pack(const Task& task, Revision& revision);
+constexpr std::size_t usual_history = 10;
+// The record has to hold an entry for each.
+constexpr std::size_t longest_history = 200;
+constexpr std::size_t longest_message = 500;
 
-// The record must be stored already. `trouble` gets the first refusal.
+// Compresses the input into as many parts as it needs, and enters them in `revision`.
+std::vector<std::string> pack(const Input& input, Revision& revision);
+
+// The record must be stored already. The first error goes to `first_error`.
 void store_parts(kube::Batch& batch, const Record& record, const Revision& revision,
-                 const std::vector<std::string>& parts, ApiError& trouble);
+                 const std::vector<std::string>& parts, ApiError& first_error);
 
 // Empty if one of them is gone.
 std::vector<std::string> read_parts(kube::Client& client, const AppName& app, const Revision& revision);
 
 // Throws if its manifests are not stored.
-Task load_revision(kube::Client& client, const AppName& app, const Revision& revision);
+Input load_revision(kube::Client& client, const AppName& app, const Revision& revision);
 
 // Each throws if there is none.
 const Revision& revision_numbered(const Record& record, std::int64_t number);

@@ -1,14 +1,10 @@
 #include "state/saved_plan.hpp"
 
-#include <algorithm>
-#include <set>
-
 #include <fmt/core.h>
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "kinds/builtin.hpp"
-#include "kinds/names.hpp"
 #include "kube/requests.hpp"
 #include "source/files.hpp"
 
@@ -19,7 +15,7 @@ constexpr std::string_view plan_again = "Save a new one with davit diff --out.";
 
 // The UID of kube-system stands for the cluster, where the caller may read it.
 Json cluster_of(kube::Client& client) {
-  const kube::Config& config = client.connection().config();
+  const kube::Config& config = client.config();
   const kube::Reply reply = client.call(
       kube::get(kinds::resource_of(kinds::name_space), kinds::namespace_id("kube-system"), kube::Detail::metadata));
   if (reply.error && !reply.error.is(Reason::denied)) throw kube::error_from(reply.error, "identify the cluster");
@@ -44,7 +40,7 @@ Expectation expectation_of(const plan::Plan& plan, const std::optional<Record>& 
   Expectation found;
   if (record) found = {record->id, record->revisions.empty() ? 0 : record->revisions.back().number};
   for (const plan::Step& step : plan.steps) {
-    if (step.writes()) found.writes[step.id()] = fmt::format("{} {}", plan::name_of(step.action), state_of(step));
+    if (step.writes()) found.writes[step.id()] = fmt::format("{} {}", plan::name_of(step.action()), state_of(step));
   }
   return found;
 }
@@ -70,7 +66,7 @@ void require_same_writes(const Expectation& saved, const plan::Plan& plan) {
   }
 }
 
-std::string save_plan(kube::Client& client, const Task& task, const Expectation& found) {
+std::string save_plan(kube::Client& client, const Input& input, const Expectation& found) {
   Json more = {{"kind", "davit plan"},
                {"cluster", cluster_of(client)},
                {"app-id", found.app_id},
@@ -82,10 +78,10 @@ std::string save_plan(kube::Client& client, const Task& task, const Expectation&
     }
     more["writes"].push_back(Json::array({id.group, id.kind, id.ns, id.name, state}));
   }
-  return encode_task(task, std::move(more));
+  return encode_input(input, std::move(more));
 }
 
-Task load_plan(kube::Client& client, const std::string& file) {
+std::pair<Input, Expectation> load_plan(kube::Client& client, const std::string& file) {
   Json stored = parse_json(source::read_file(file)).value_or(Json());
   if (text_at(stored, "kind") != "davit plan") {
     throw Error("this is not a saved plan", "davit diff --out makes one.", {file});
@@ -97,13 +93,12 @@ Task load_plan(kube::Client& client, const std::string& file) {
     expected.writes[{parts[0], parts[1], parts[2], parts[3]}] = parts[4];
   }
   const Json cluster = at(stored, "cluster");
-  Task task = decode_task(std::move(stored), "the plan " + file);
+  Input input = decode_input(std::move(stored), "the plan " + file);
   if (!is_same_cluster(cluster, cluster_of(client))) {
     throw Error("the plan was made for another cluster, at " + text_at(cluster, "server"),
                 "Choose that one with --context.", {file});
   }
-  task.expected = std::move(expected);
-  return task;
+  return {std::move(input), std::move(expected)};
 }
 
 }  // namespace davit::state

@@ -1,9 +1,6 @@
-// A plan that is saved to be applied later. What is saved is its task and what it found; applying it plans again, and
+// A plan that is saved to be applied later. What is saved is its input and what it found; applying it plans again, and
 // goes on only if that finds the same.
 #pragma once
-
-#include <optional>
-#include <string>
 
 #include "kube/client.hpp"
 #include "plan/plan.hpp"
@@ -12,6 +9,14 @@
 
 namespace davit::state {
 
+// What was found when a run was decided on, and must be found again.
+struct Expectation {
+  std::string app_id;  // Empty if the app had no record.
+  std::int64_t revision = 0;
+  bool checks_writes = true;
+  std::map<ObjectId, std::string> writes;  // The action, and the state of the object.
+};
+
 Expectation expectation_of(const plan::Plan& plan, const std::optional<Record>& record);
 
 // Each throws, saying what differs.
@@ -19,9 +24,9 @@ void require_same_revision(const Expectation& saved, const std::optional<Record>
 void require_same_writes(const Expectation& saved, const plan::Plan& plan);
 
 // The text holds the values of Secrets.
-std::string save_plan(kube::Client& client, const Task& task, const Expectation& found);
+std::string save_plan(kube::Client& client, const Input& input, const Expectation& found);
 
 // Throws unless the file is a plan that was made for this cluster.
-Task load_plan(kube::Client& client, const std::string& file);
+std::pair<Input, Expectation> load_plan(kube::Client& client, const std::string& file);
 
 }  // namespace davit::state

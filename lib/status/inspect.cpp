@@ -1,15 +1,12 @@
 #include "status/inspect.hpp"
 
-#include <algorithm>
-#include <map>
-
-#include "health/readiness.hpp"
+#include "base/containers.hpp"
 #include "kinds/builtin.hpp"
-#include "kinds/names.hpp"
 #include "kinds/workloads.hpp"
 #include "kube/requests.hpp"
-#include "object/marks.hpp"
-#include "observe/app_state.hpp"
+#include "migrate/kapp_takeover.hpp"
+#include "migrate/previous_owner.hpp"
+#include "observe/lookups.hpp"
 
 namespace davit::status {
 namespace {
@@ -94,10 +91,25 @@ void add_with_descendants(std::vector<Inspected>& rows, const Inspected& row, Ch
 
 }  // namespace
 
+plan::ClusterState read_app(kube::Client& client, const observe::AppState& app_state, const AppName& app, bool whole,
+                            Diagnostics& warnings) {
+  observe::require_app(client, app_state, app);
+  plan::ClusterState cluster = observe::cluster_state_of(app_state, app);
+  plan::DesiredState want{.options = {.app = app}, .settings = observe::settings_of(app_state)};
+  if (app_state.kapp) migrate::add_kapp_objects(client, *app_state.kapp, want, cluster);
+  std::erase_if(cluster.inventory, [&](const auto& entry) { return cluster.is_other_tools_record(entry.first); });
+  std::vector<plan::Lookup> lookups = plan::objects_to_read({}, cluster);
+  for (plan::Lookup& lookup : lookups) lookup.whole = lookup.whole || whole;
+  observe::look_up(client, lookups, cluster);
+  migrate::note_previous_owners(want, cluster);
+  append(warnings, want.findings.of(plan::Severity::warning));
+  return cluster;
+}
+
 std::vector<Inspected> inspect(kube::Client& client, const AppName& app, const InspectOptions& options,
                                Diagnostics& warnings) {
   const plan::ClusterState cluster =
-      observe::observe_app(client, observe::load_app_state(client, app), app, options.whole, warnings);
+      read_app(client, observe::load_app_state(client, app), app, options.whole, warnings);
   std::vector<Inspected> own;
   own.reserve(cluster.inventory.size());
   for (const auto& [id, entry] : cluster.inventory) own.push_back(describe_listed(id, cluster));

@@ -1,12 +1,7 @@
 // The present state of an app's objects.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "kube/client.hpp"
-#include "object/object.hpp"
+#include "observe/app_state.hpp"
 
 namespace davit::status {
 
@@ -22,6 +17,10 @@ struct InspectOptions {
   bool descendants = false;
   bool whole = false;
 };
+
+// The app's objects as they are now. Those that have a status are read whole; with `whole`, all are.
+plan::ClusterState read_app(kube::Client& client, const observe::AppState& app_state, const AppName& app, bool whole,
+                            Diagnostics& warnings);
 
 // Throws if there is no such app.
 std::vector<Inspected> inspect(kube::Client& client, const AppName& app, const InspectOptions& options,

@@ -1,13 +1,8 @@
 #include "status/list_apps.hpp"
 
-#include <algorithm>
-#include <map>
-#include <set>
-
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "migrate/kapp_takeover.hpp"
 #include "object/marks.hpp"
 #include "state/record_store.hpp"
 
@@ -47,7 +42,7 @@ std::optional<bool> succeeded(const state::Revision& revision) {
 
 std::vector<AppSummary> list_apps(kube::Client& client, const std::string& ns, Diagnostics& warnings) {
   std::map<std::pair<std::string, std::string>, AppSummary> apps;
-  for (const state::KappApp& app : migrate::list_kapp_apps(client, ns, warnings)) {
+  for (const state::KappApp& app : state::list_kapp_apps(client, ns, warnings)) {
     state::Revision last{.started = app.last.started,
                          .outcome = std::string(app.last.started.empty() ? "" : state::outcome_running),
                          .summary = "deployed by kapp"};
@@ -65,10 +60,7 @@ std::vector<AppSummary> list_apps(kube::Client& client, const std::string& ns, D
                      .last = record.revisions.empty() ? state::Revision{} : record.revisions.back()},
                     record.settings.record_labels, record.created);
   }
-  std::vector<AppSummary> sorted;
-  sorted.reserve(apps.size());
-  for (auto& [key, app] : apps) sorted.push_back(std::move(app));
-  return sorted;
+  return values_of(std::move(apps));
 }
 
 std::string label_of(const observe::AppState& app_state) {
@@ -84,7 +76,7 @@ std::vector<state::KappChange> changes_of(kube::Client& client, const observe::A
     }
     std::ranges::reverse(changes);
   } else if (app_state.kapp && app_state.kapp->name.has_record()) {
-    changes = migrate::list_kapp_changes(client, *app_state.kapp);
+    changes = state::list_kapp_changes(client, *app_state.kapp);
   }
   return changes;
 }

@@ -1,10 +1,6 @@
 // The apps of a namespace, be they davit's or still kapp's, and their changes in kapp's terms.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "observe/app_state.hpp"
 
 namespace davit::status {

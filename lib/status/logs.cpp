@@ -1,35 +1,14 @@
 #include "status/logs.hpp"
 
-#include <algorithm>
-#include <chrono>
-#include <functional>
-#include <memory>
-
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "compat/kapp/output_terms.hpp"
 #include "health/failing_pods.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/names.hpp"
 #include "kinds/workloads.hpp"
 
 namespace davit::status {
-namespace {
-
-constexpr std::string_view logs_annotation = "kapp.k14s.io/deploy-logs";
-
-bool asks_for_logs(const Object& pod, const std::string& container, bool is_new) {
-  const std::string* when = compat::kapp_annotation(pod, "deploy-logs");
-  const std::string* names = compat::kapp_annotation(pod, "deploy-logs-container-names");
-  if (when == nullptr ||
-      (names != nullptr && !names->empty() && !is_among(container, split(replace_all(*names, " ", ""), ',')))) {
-    return false;
-  }
-  return *when == "for-new-or-existing" || (is_new ? is_among(*when, {"", "for-new"}) : *when == "for-existing");
-}
-
-}  // namespace
 
 LogChoice pods_of(const Objects& objects) {
   LogChoice choice;
@@ -47,25 +26,9 @@ LogChoice pods_of(const Objects& objects) {
   return choice;
 }
 
-LogChoice pods_to_show(const plan::Plan& plan, bool all) {
-  Objects workloads;
-  for (const plan::Step& step : plan.steps) {
-    if (step.leaves() || !kinds::is_workload(step.id())) continue;
-    if (all || at(step.object.body(), kinds::pod_metadata_path(step.id()) + ".annotations").contains(logs_annotation)) {
-      workloads.push_back(step.object);
-    }
-  }
-  LogChoice choice = pods_of(workloads);
-  choice.follow = true;
-  choice.wants = [all, is_ours = choice.wants](const Object& pod, const std::string& container, bool is_new) {
-    return (all || asks_for_logs(pod, container, is_new)) && is_ours(pod, container, is_new);
-  };
-  return choice;
-}
-
 LogReader::LogReader(kube::Client& client, LogChoice choice, std::function<void(LogLine)> on_line,
-                     std::function<void(const Diagnostic&)> on_trouble)
-    : client_(client), choice_(std::move(choice)), on_line_(std::move(on_line)), on_trouble_(std::move(on_trouble)) {
+                     std::function<void(const Diagnostic&)> on_error)
+    : client_(client), choice_(std::move(choice)), on_line_(std::move(on_line)), on_error_(std::move(on_error)) {
   for (const std::string& ns : choice_.namespaces) {
     informers_[ns] = std::make_unique<kube::Informer>(
         client, kube::Collection{kinds::resource_of(kinds::pod), ns, kube::Detail::whole},
@@ -75,17 +38,16 @@ LogReader::LogReader(kube::Client& client, LogChoice choice, std::function<void(
 }
 
 LogReader::~LogReader() {
-  for (const auto& [key, stream] : streams_) {
+  for (const auto& [key, stream] : streams_)
     if (stream.id) client_.close_stream(*stream.id);
-  }
 }
 
 void LogReader::on_change(const std::string& ns, const ObjectId& pod) {
   const kube::Informer& informer = *informers_.at(ns);
   const bool at_start = listed_.insert(ns).second;
-  if (at_start && (!informer.complete() || informer.trouble())) {
-    on_trouble_({.message = fmt::format("cannot list the pods of {}: {}", ns,
-                                        informer.trouble() ? informer.trouble().message : "you may not")});
+  if (at_start && (!informer.complete() || informer.last_error())) {
+    on_error_({.message = fmt::format("cannot list the pods of {}: {}", ns,
+                                      informer.last_error() ? informer.last_error().message : "you may not")});
   }
   if (!at_start && !choice_.follow) return;
   const auto [first, last] = pod.name.empty() ? std::pair(informer.objects().begin(), informer.objects().end())
@@ -162,9 +124,7 @@ void LogReader::closed(Stream& stream, const ApiError& error) {
     return;
   }
   --open_;
-  if (error && !error.absent()) {
-    on_trouble_(Object(stream.last.pod).problem("cannot read its log: " + error.message));
-  }
+  if (error && !error.absent()) on_error_(Object(stream.last.pod).problem("cannot read its log: " + error.message));
   pump();
 }
 

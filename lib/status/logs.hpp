@@ -1,17 +1,7 @@
 // Reads the logs of a changing set of pods.
 #pragma once
 
-#include <cstdint>
-#include <deque>
-#include <functional>
-#include <map>
-#include <memory>
-#include <optional>
-#include <set>
-#include <string>
-
 #include "kube/informer.hpp"
-#include "plan/plan.hpp"
 
 namespace davit::status {
 
@@ -33,14 +23,11 @@ struct LogChoice {
 // The pods that these objects are or made, at any remove that their names give away.
 LogChoice pods_of(const Objects& objects);
 
-// Those that a plan's workloads ask for with kapp.k14s.io/deploy-logs; with `all`, every one.
-LogChoice pods_to_show(const plan::Plan& plan, bool all);
-
 class LogReader {
  public:
   // Returns once it knows the pods that there are. Lines come while the client's loop runs.
   LogReader(kube::Client& client, LogChoice choice, std::function<void(LogLine)> on_line,
-            std::function<void(const Diagnostic&)> on_trouble);
+            std::function<void(const Diagnostic&)> on_error);
   ~LogReader();
   LogReader(const LogReader&) = delete;
   LogReader& operator=(const LogReader&) = delete;
@@ -70,7 +57,7 @@ class LogReader {
   kube::Client& client_;
   LogChoice choice_;
   std::function<void(LogLine)> on_line_;
-  std::function<void(const Diagnostic&)> on_trouble_;
+  std::function<void(const Diagnostic&)> on_error_;
   std::map<std::string, std::unique_ptr<kube::Informer>> informers_;
   std::set<std::string> listed_;
   std::set<std::string> old_pods_;

@@ -114,11 +114,11 @@ TEST_CASE_FIXTURE(Connecting, "in a pod, the mounted account is used, and its to
   const kube::Config config = kube::load_config({.kubeconfig = "/dev/null", .account_folder = folder.path()});
   unsetenv("KUBERNETES_SERVICE_HOST");
   CHECK(config.ns == ns);
-  kube::Client client(config, [](const std::string&) {});
+  kube::Client client(std::make_shared<kube::Cluster>(config), [](const std::string&) {});
   const kube::Request request{.path = "/api/v1/namespaces/" + ns + "/configmaps"};
-  CHECK(client.call(request).refusal.is(Cause::unauthenticated));
+  CHECK(client.call(request).error.is(Reason::unauthenticated));
   folder.write("token", token);
-  CHECK_FALSE(client.call(request).refusal);
+  CHECK_FALSE(client.call(request).error);
 }
 
 TEST_CASE_FIXTURE(Connecting, "--as and --as-group impersonate") {

@@ -1,5 +1,5 @@
 // Whose an object is, and what becomes of it when it leaves the app.
-#include "deploy/prepare.hpp"
+#include "observe/app_state.hpp"
 #include "state/record_store.hpp"
 #include "support/scenario.hpp"
 
@@ -178,12 +178,13 @@ TEST_CASE_FIXTURE(Scenario, "a record of format 1 opens whole, and a newer one i
 }
 
 TEST_CASE_FIXTURE(Scenario, "an inventory too large for one ConfigMap is spread over several") {
-  kube::Client client(kube::load_config({.kubeconfig = cluster.path("kubeconfig")}), [](const std::string&) {});
+  kube::Client client(std::make_shared<kube::Cluster>(kube::load_config({.kubeconfig = cluster.path("kubeconfig")})),
+                      [](const std::string&) {});
   state::Record record{.app = {ns, "app"}, .id = "0123456789abcdef", .lock = {.token = "held"}};
   for (int i = 0; i < 200; ++i) record.inventory[{"", "ConfigMap", ns, "name-" + std::to_string(i * 7919)}];
   REQUIRE_FALSE(state::write_record(client, record, {}, 300));
   CHECK(record.pages.size() > 1);
-  CHECK(observe::existing_record(client, observe::survey(client, record.app), record.app).inventory ==
+  CHECK(observe::existing_record(client, observe::load_app_state(client, record.app), record.app).inventory ==
         record.inventory);
 
   record.lock = {};

@@ -7,7 +7,7 @@
 
 #include "base/bytes.hpp"
 #include "base/environment.hpp"
-#include "deploy/prepare.hpp"
+#include "deploy/order_preview.hpp"
 #include "health/readiness.hpp"
 #include "kube/api_errors.hpp"
 #include "kube/cluster.hpp"
@@ -15,6 +15,7 @@
 #include "manifest/objects.hpp"
 #include "manifest/yaml_writer.hpp"
 #include "state/record.hpp"
+#include "state/stored_input.hpp"
 
 namespace davit {
 namespace {
@@ -43,7 +44,7 @@ void fuzz_kubeconfig(const std::string& bytes) {
       if (bytes.compare(at + std::string_view(key).size(), 5, "-data") != 0) return;
     }
   }
-  const kube::Connection connection(
+  const kube::Cluster connection(
       kube::load_config({.kubeconfig = "/proc/self/fd/" + std::to_string(file), .account_folder = "/nonexistent"}));
   static_cast<void>(connection.identity_in_credentials());
 }
@@ -51,8 +52,8 @@ void fuzz_kubeconfig(const std::string& bytes) {
 // The input is a stored revision; or the key "app" and the inventory, on either side of a newline.
 void fuzz_record(const std::string& bytes) {
   if (const Json stored = parse_json(bytes).value_or(Json()); has(stored, "options")) {
-    const std::string text = state::encode_task(state::decode_task(stored, "input"), Json::object());
-    require(state::encode_task(state::decode_task(parse_json(text).value_or(Json()), "output"), Json::object()) ==
+    const std::string text = state::encode_input(state::decode_input(stored, "input"), Json::object());
+    require(state::encode_input(state::decode_input(parse_json(text).value_or(Json()), "output"), Json::object()) ==
             text);
     return;
   }

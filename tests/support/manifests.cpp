@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "manifest/objects.hpp"
 #include "manifest/reader.hpp"
+#include "source/load.hpp"
 
 namespace davit::test {
 namespace {
@@ -107,11 +108,7 @@ Objects objects(const std::string& yaml) {
   return loaded.objects;
 }
 
-Objects objects_at(const std::string& path) {
-  Diagnostics problems;
-  std::vector<manifest::File> files = source::read_inputs({path}, problems);
-  return manifest::load_files(std::move(files), std::move(problems), false).objects;
-}
+Objects objects_at(const std::string& path) { return source::load({{path}}).objects; }
 
 Json yaml(const std::string& text) {
   manifest::Reading reading = manifest::read_documents(text, "test.yaml");

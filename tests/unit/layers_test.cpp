@@ -1,4 +1,4 @@
-// Holds the #include lines of lib/ to the table in docs/architecture.md.
+// Holds the #include lines of lib/ and cli/ to the table in docs/architecture.md.
 #include <set>
 
 #include "base/text.hpp"
@@ -38,31 +38,49 @@ Words includes_of(const fs::path& file) {
   return found;
 }
 
+// Each file of lib/ and cli/ with its module, which is the first folder below those. main.cpp is one of the commands.
+std::map<fs::path, std::string> source_files() {
+  std::map<fs::path, std::string> files{{"cli/main.cpp", "commands"}};
+  for (const char* root : {"lib", "cli"}) {
+    for (const auto& entry : fs::recursive_directory_iterator(root)) {
+      const std::string extension = entry.path().extension().string();
+      if (is_among(extension, {".cpp", ".hpp"})) files.try_emplace(entry.path(), *std::next(entry.path().begin()));
+    }
+  }
+  return files;
+}
+
 TEST_CASE("each module includes only what the architecture allows, and the library neither prints nor reads input") {
   const auto modules = documented_modules();
-  for (const auto& entry : fs::recursive_directory_iterator("lib")) {
-    if (!entry.is_regular_file() || entry.path().parent_path() == "lib") continue;
-    const Module& module = modules.at(entry.path().parent_path().filename().string());
-    for (const std::string& include : includes_of(entry.path())) {
-      CAPTURE(entry.path().string() + ": " + include);
-      if (include.starts_with('"')) CHECK(module.may_include.contains(include.substr(1, include.find('/') - 1)));
-      CHECK_FALSE(is_among(include, {"<iostream>", "<regex>"}));
-      if (module.pure) {
+  for (const auto& [file, name] : source_files()) {
+    const Module& module = modules.at(name);
+    const bool of_cli = *file.begin() == "cli";
+    for (const std::string& include : includes_of(file)) {
+      CAPTURE(file.string() + ": " + include);
+      const std::string included = include.substr(1, include.find('/') - 1);
+      if (include.starts_with('"') && include != "\"scripts.hpp\"") CHECK(module.may_include.contains(included));
+      if (included == "compat") CHECK((of_cli || is_among(name, {"compat", "deploy", "migrate"})));
+      CHECK(include != "<regex>");
+      if (!of_cli) CHECK(include != "<iostream>");
+      if (module.pure)
         CHECK_FALSE(is_among(include, {"<fstream>", "<filesystem>", "<cstdio>", "<unistd.h>", "<thread>"}));
-      }
+    }
+  }
+}
+
+TEST_CASE("compat only fills in what the planner reads, and never calls it") {
+  for (const auto& [file, name] : source_files()) {
+    for (const std::string& include : name == "compat" ? includes_of(file) : Words{}) {
+      CAPTURE(file.string() + ": " + include);
+      CHECK_FALSE(is_among(include, {"\"plan/classify.hpp\"", "\"plan/build_plan.hpp\"", "\"plan/order.hpp\""}));
     }
   }
 }
 
 TEST_CASE("curl, yaml-cpp and CLI11 each appear in one file") {
   std::map<std::string, std::set<fs::path>> users;
-  for (const char* root : {"lib", "cli"}) {
-    for (const auto& entry : fs::recursive_directory_iterator(root)) {
-      if (!entry.is_regular_file()) continue;
-      for (const std::string& include : includes_of(entry.path())) {
-        users[include.substr(0, include.find('/'))].insert(entry.path());
-      }
-    }
+  for (const auto& [file, name] : source_files()) {
+    for (const std::string& include : includes_of(file)) users[include.substr(0, include.find('/'))].insert(file);
   }
   for (const char* library : {"<curl", "<yaml-cpp", "<CLI"}) CHECK(users[library].size() == 1);
 }

@@ -1,20 +1,15 @@
-#include "compat/kapp/change_rules.hpp"
-
-#include <map>
-
+// kapp's change-group and change-rule annotations, and their bindings in a Config.
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "compat/kapp/output_terms.hpp"
+#include "compat/kapp/annotations.hpp"
+#include "compat/policy_readers.hpp"
 #include "kinds/crd.hpp"
 #include "kinds/names.hpp"
 #include "kinds/workloads.hpp"
 
 namespace davit::compat {
 namespace {
-
-using graph::Node;
-using Nodes = std::vector<Node>;
 
 std::vector<std::string> builtin_groups(const Object& object) {
   const ObjectId& id = object.id();
@@ -49,100 +44,42 @@ std::string with_placeholders(std::string text, const Object& object) {
   return text;
 }
 
-class Translator {
- public:
-  Translator(plan::Plan& draft, const Config& config) : draft_(draft), config_(config) {}
-
-  std::vector<graph::Rule> run() && {
-    for (Node node = 0; node < draft_.steps.size(); ++node) read(node);
-    std::vector<graph::Rule> rules;
-    std::vector<graph::Rule> mirrored;
-    for (const auto& entry : bearers_) {
-      const std::string& text = entry.first.first;
-      const bool optional = entry.first.second;
-      const Nodes& bearers = entry.second;
-      const std::vector<std::string> words = split(text, ' ');
-      const bool deletes = words[0] == "delete";
-      const bool deleting = words[2] == "deleting";
-      const auto rule = [&](bool own_leave, bool others_leave, bool after, graph::Strength strength) {
-        Nodes own = those(bearers, own_leave);
-        Nodes others = those(groups_[words[3]], others_leave);
-        if (!after) std::swap(own, others);
-        return graph::Rule{others, own, graph::Need::settled, optional ? graph::Strength::fallback : strength, text};
-      };
-      // A loop among live objects must not make an app impossible to delete.
-      rules.push_back(rule(deletes, deleting, words[1] == "after",
-                           deletes && deleting ? graph::Strength::inferred : graph::Strength::hard));
-      if (!deletes && !deleting) mirrored.push_back(rule(true, true, words[1] != "after", graph::Strength::inferred));
-    }
-    std::ranges::move(mirrored, std::back_inserter(rules));
-    return rules;
-  }
-
- private:
-  void read(Node node) {
-    if (draft_.steps[node].is_other_tools_record()) return;
-    const Object& object = draft_.steps[node].object;
-    for (const std::string& group : builtin_groups(object)) {
-      groups_["change-groups.kapp.k14s.io/" + group].push_back(node);
-    }
-    for (const auto& [key, text] : kapp_annotations(object, "change-group")) join_group(node, key, text);
-    for (const auto& [key, text] : kapp_annotations(object, "change-rule")) bear(node, key, {text});
-    for (const auto& [matches, name] : config_.groups) {
-      if (matches(object)) join_group(node, "a changeGroupBinding", name);
-    }
-    for (const auto& [matches, rule] : config_.order) {
-      if (matches(object)) bear(node, "a changeRuleBinding", rule);
-    }
-  }
-
-  std::optional<std::string> filled_in(Node node, const std::string& source, const std::string& written) {
-    std::string text = with_placeholders(written, draft_.steps[node].object);
-    if (!contains(text, "{")) return text;
-    complain(node, fmt::format("{} has a placeholder that is unknown, or empty here: {}", source, text), "");
+std::optional<plan::GroupRule> parse_rule(const std::string& text, bool optional) {
+  const std::vector<std::string> words = split(text, ' ');
+  if (words.size() != 4 || !is_among(words[0], {"upsert", "delete"}) || !is_among(words[1], {"before", "after"}) ||
+      !is_among(words[2], {"upserting", "deleting"}) || words[3].empty()) {
     return std::nullopt;
   }
-
-  void join_group(Node node, const std::string& source, const std::string& written) {
-    if (const auto name = filled_in(node, source, written)) groups_[*name].push_back(node);
-  }
-
-  void bear(Node node, const std::string& source, const BoundRule& rule) {
-    const auto text = filled_in(node, source, rule.text);
-    if (text && is_rule(*text)) {
-      bearers_[{*text, rule.optional}].push_back(node);
-    } else if (text) {
-      complain(node, fmt::format("{} is not a rule: {}", source, *text),
-               "Write: upsert|delete before|after upserting|deleting GROUP");
-    }
-  }
-
-  static bool is_rule(const std::string& text) {
-    const std::vector<std::string> words = split(text, ' ');
-    return words.size() == 4 && is_among(words[0], {"upsert", "delete"}) && is_among(words[1], {"before", "after"}) &&
-           is_among(words[2], {"upserting", "deleting"}) && !words[3].empty();
-  }
-
-  void complain(Node node, const std::string& message, const std::string& hint) {
-    const plan::Step& step = draft_.steps[node];
-    (step.leaves() ? draft_.warnings : draft_.problems).push_back(step.object.problem(message, hint));
-  }
-
-  [[nodiscard]] Nodes those(Nodes nodes, bool leaving) const {
-    std::erase_if(nodes, [&](Node node) { return draft_.steps[node].leaves() != leaving; });
-    return nodes;
-  }
-
-  plan::Plan& draft_;
-  const Config& config_;
-  std::map<std::string, Nodes> groups_;
-  std::map<std::pair<std::string, bool>, Nodes> bearers_;  // By the text of the rule, and whether it is optional.
-};
+  return plan::GroupRule{text, optional, words[0] == "delete", words[1] == "after", words[2] == "deleting", words[3]};
+}
 
 }  // namespace
 
-std::vector<graph::Rule> change_rules(plan::Plan& draft, const Config& config) {
-  return Translator(draft, config).run();
+void read_change_rules(plan::Policy& policy, const Object& object, const Context& context) {
+  const auto filled_in = [&](const std::string& source, const std::string& written) -> std::optional<std::string> {
+    std::string text = with_placeholders(written, object);
+    if (!contains(text, "{")) return text;
+    context.complain(object, fmt::format("{} has a placeholder that is unknown, or empty here: {}", source, text));
+    return std::nullopt;
+  };
+  const auto add_group = [&](const std::string& source, const std::string& written) {
+    if (const auto name = filled_in(source, written)) policy.groups.push_back(*name);
+  };
+  const auto add_rule = [&](const std::string& source, const BoundRule& written) {
+    const auto text = filled_in(source, written.text);
+    if (const auto rule = parse_rule(text.value_or(""), written.optional)) {
+      policy.group_rules.push_back(*rule);
+    } else if (text) {
+      context.complain(object, fmt::format("{} is not a rule: {}", source, *text),
+                       "Write: upsert|delete before|after upserting|deleting GROUP");
+    }
+  };
+  for (const std::string& group : builtin_groups(object))
+    policy.groups.push_back("change-groups.kapp.k14s.io/" + group);
+  for (const auto& [key, text] : kapp_annotations(object, "change-group")) add_group(key, text);
+  for (const auto& [key, text] : kapp_annotations(object, "change-rule")) add_rule(key, {text});
+  for (const std::string& name : matching(context.config.groups, object)) add_group("a changeGroupBinding", name);
+  for (const BoundRule& rule : matching(context.config.order, object)) add_rule("a changeRuleBinding", rule);
 }
 
 }  // namespace davit::compat

@@ -1,11 +1,10 @@
 #include "compat/kapp/config.hpp"
 
-#include <algorithm>
-#include <functional>
-
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "kinds/names.hpp"
+#include "manifest/reader.hpp"
 
 namespace davit::compat {
 namespace {
@@ -55,15 +54,15 @@ void read_wait(Config& config, const Matcher& matches, const Json& rule) {
   if (has(rule, "ytt")) {
     throw Error("davit does not run Starlark", "Use conditionMatchers, or the annotation kapp.k14s.io/disable-wait.");
   }
-  WaitRule wait{true_at(rule, "supportsobservedgeneration")};
+  health::ByConditions wait{true_at(rule, "supportsobservedgeneration")};
   for (const Json& each : list_at(rule, "conditionmatchers")) {
     if (has(each, "timeout")) throw Error("davit has no timeout for one condition", "Use --wait-resource-timeout.");
     if (!at(each, "status").is_string() || text_at(each, "type").empty()) {
       throw Error("a condition needs a type and a status", "Put the status in quotes: \"True\".");
     }
-    for (const auto& [key, means] : {std::pair{"failure", ConditionMatch::Means::failure},
-                                     {"success", ConditionMatch::Means::success},
-                                     {"unblockchanges", ConditionMatch::Means::unblocked}}) {
+    for (const auto& [key, means] : {std::pair{"failure", health::ConditionMatch::Means::failure},
+                                     {"success", health::ConditionMatch::Means::success},
+                                     {"unblockchanges", health::ConditionMatch::Means::unblocked}}) {
       if (true_at(each, key)) {
         wait.conditions.push_back(
             {text_at(each, "type"), text_at(each, "status"), means, true_at(each, "supportsobservedgeneration")});
@@ -139,16 +138,7 @@ void remember_order(Config& config, const Json& document) {
   }
 }
 
-}  // namespace
-
 bool is_config(const Object& document) { return document.is({"kapp.k14s.io", "Config"}); }
-
-void require_known_preflight(const std::string& name) {
-  if (!is_among(name, {"PermissionValidation", "CRDUpgradeSafety"})) {
-    throw Error("there is no preflight check \"" + name + "\"",
-                "There are PermissionValidation and CRDUpgradeSafety, which always run.");
-  }
-}
 
 void add_config(Config& config, const Json& document, const Location& where, Diagnostics& problems) {
   const Json lowered = with_lower_keys(document);
@@ -184,6 +174,43 @@ void add_config(Config& config, const Json& document, const Location& where, Dia
     });
   });
   reading("the bindings", [&] { remember_order(config, lowered); });
+}
+
+}  // namespace
+
+void require_known_preflight(const std::string& name) {
+  if (!is_among(name, {"PermissionValidation", "CRDUpgradeSafety"})) {
+    throw Error("there is no preflight check \"" + name + "\"",
+                "There are PermissionValidation and CRDUpgradeSafety, which always run.");
+  }
+}
+
+Config extract_config(Objects& documents, plan::DesiredState& want) {
+  Config config;
+  Diagnostics problems;
+  for (const Object& document : documents) {
+    if (is_config(document)) add_config(config, document.body(), document.source(), problems);
+    if (!document.is(kinds::config_map) || !document.labels().contains("kapp.k14s.io/config")) continue;
+    const Object inner(manifest::read_value(text_of(member(at(document.body(), "data"), "config.yml"))));
+    if (is_config(inner)) {
+      add_config(config, inner.body(), document.source(), problems);
+    } else {
+      problems.push_back(document.problem("it is labelled kapp.k14s.io/config, but its config.yml holds no Config"));
+    }
+  }
+  std::erase_if(documents, is_config);
+
+  const bool is_remembered = want.options.goal == plan::Goal::delete_app;
+  if (is_remembered) add_config(config, parse_json(want.settings.order_rules).value_or(Json()), {}, problems);
+  for (Diagnostic& problem : problems) {
+    want.findings.add(is_remembered ? plan::Severity::warning : plan::Severity::error, plan::Code::invalid_manifest,
+                      std::move(problem));
+  }
+  // A patch is not the whole app, so it does not take away the order of the rest.
+  if (want.options.goal == plan::Goal::deploy && (!want.options.kapp.patch || !config.order_source.empty())) {
+    want.settings.order_rules = config.order_source;
+  }
+  return config;
 }
 
 }  // namespace davit::compat

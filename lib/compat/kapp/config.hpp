@@ -1,13 +1,8 @@
 // kapp's Config documents, read into rules.
 #pragma once
 
-#include <cstdint>
-#include <map>
-#include <string>
-#include <vector>
-
 #include "compat/kapp/matchers.hpp"
-#include "object/field_rules.hpp"
+#include "plan/desired_state.hpp"
 
 namespace davit::compat {
 
@@ -20,18 +15,13 @@ struct Matched {
 template <class Rule>
 using RuleList = std::vector<Matched<Rule>>;
 
-struct ConditionMatch {
-  enum class Means : std::uint8_t { failure, success, unblocked };
-  std::string type;
-  std::string status;
-  Means means = Means::success;
-  bool must_be_current = false;
-};
-
-struct WaitRule {
-  bool must_be_observed = false;
-  std::vector<ConditionMatch> conditions;
-};
+template <class Rule>
+std::vector<Rule> matching(const RuleList<Rule>& rules, const Object& object) {
+  std::vector<Rule> found;
+  for (const auto& [matches, rule] : rules)
+    if (matches(object)) found.push_back(rule);
+  return found;
+}
 
 // The map at `path` names a versioned object under `name_key`.
 struct NameReference {
@@ -46,7 +36,7 @@ struct BoundRule {
 
 struct Config {
   RuleList<Rebase> rebases;
-  RuleList<WaitRule> waits;
+  RuleList<health::ByConditions> waits;
   RuleList<FieldPath> ownership;
   RuleList<FieldPath> scoping;
   RuleList<FieldPath> default_scoping;
@@ -60,10 +50,8 @@ struct Config {
   std::string order_source;  // `groups` and `order` as a document that add_config can read again; empty if none.
 };
 
-bool is_config(const Object& document);
-
-// What is wrong with the document goes to `problems`.
-void add_config(Config& config, const Json& document, const Location& where, Diagnostics& problems);
+// Takes every Config out of the documents. What is wrong with one goes to the findings, and its order to the settings.
+Config extract_config(Objects& documents, plan::DesiredState& want);
 
 // Throws unless davit has a check of this name. It always runs both.
 void require_known_preflight(const std::string& name);

@@ -1,13 +1,7 @@
 #include "compat/kapp/filters.hpp"
 
-#include <algorithm>
-#include <chrono>
-#include <functional>
-#include <set>
-
 #include "base/text.hpp"
 #include "compat/kapp/matchers.hpp"
-#include "compat/kapp/output_terms.hpp"
 #include "object/selector.hpp"
 
 namespace davit::compat {
@@ -68,29 +62,13 @@ Duration age_at(Timestamp now, const Object* live) {
                          : now - parse_timestamp(text_at(live->body(), "metadata.creationTimestamp")).value_or(now);
 }
 
-bool has_op(const plan::Step& step, const Json& ops) {
-  std::string_view op = op_of(step);
-  if (op == "create") op = "add";
-  if (op.empty()) op = step.action == plan::Action::keep ? "keep" : "noop";
+bool has_op(std::string_view op, const Json& ops) {
   for (const std::string& each : texts_at(ops, "")) {
     if (!is_among(each, {"add", "update", "delete", "keep", "exists", "noop"})) {
       throw Error("a filter has no op " + each);
     }
   }
   return is_among(op, texts_at(ops, ""));
-}
-
-void check_allowed(plan::DesiredState& want, const Options& options) {
-  for (const Object& manifest : want.manifests) {
-    const std::string& ns = manifest.id().ns;
-    if (want.untouched.contains(manifest.id())) continue;
-    if (ns.empty() && !options.allow_cluster) {
-      want.problems.push_back(
-          manifest.problem("--allow-check forbids cluster-scoped objects", "--allow-cluster allows them."));
-    } else if (!ns.empty() && !options.allow_all_namespaces && !is_among(ns, options.allowed_namespaces)) {
-      want.problems.push_back(manifest.problem("--allow-check forbids the namespace " + ns, "--allow-ns allows it."));
-    }
-  }
 }
 
 }  // namespace
@@ -110,41 +88,33 @@ bool Filter::passes(const Object& object, const Object* live) const {
          });
 }
 
-bool Filter::passes(const plan::Step& step) const {
-  const Object* live = step.live ? &*step.live : nullptr;
-  if (step.leaves()) live = &step.object;
+bool Filter::passes(std::string_view op, const Object* manifest, const Object* live) const {
+  const auto matches = [&](const Json& lists, const Object* object) {
+    return resource_matches(lists, object != nullptr ? *object : Object(), age_at(now_, live)) && object != nullptr;
+  };
   return expression_.is_null() || evaluate(expression_, [&](const std::string& key, const Json& value) {
-           if (key == "ops") return has_op(step, value);
-           if (key == "newresource") return resource_matches(value, step.object, age_at(now_, live)) && !step.leaves();
-           if (key == "existingresource") {
-             return resource_matches(value, live != nullptr ? *live : step.object, age_at(now_, live)) &&
-                    live != nullptr;
-           }
+           if (key == "ops") return has_op(op, value);
+           if (key == "newresource") return matches(value, manifest);
+           if (key == "existingresource") return matches(value, live);
            throw Error("--diff-filter has no key " + key,
                        "It has and, or, not, ops, newResource and existingResource.");
          });
 }
 
-Timestamp now_of(const Options& options) {
-  return Timestamp(std::chrono::duration_cast<std::chrono::seconds>(Duration(options.now)));
-}
-
-void narrow(plan::DesiredState& want, const plan::ClusterState& cluster, const Options& options) {
-  const Filter filter(options.filter, now_of(options));
+void apply_filter(plan::DesiredState& want, const plan::ClusterState& cluster) {
+  const plan::KappOptions& options = want.options.kapp;
+  if (options.filter.empty() && !options.patch) return;
+  const Filter filter(options.filter, want.options.time());
   bool filtered = false;
-  for (const Object& manifest : want.manifests) {
-    if (options.filter.empty() || filter.passes(manifest, cluster.find(manifest.id()))) continue;
-    want.untouched.insert(manifest.id());
-    want.expected.erase(manifest.id());
+  for (plan::Desired& each : want.objects) {
+    if (filter.passes(each.manifest, cluster.find(each.manifest.id()))) continue;
+    each.policy.manage = plan::Manage::leave;
     filtered = true;
   }
-  if (options.allow_check) check_allowed(want, options);
-  if (options.filter.empty() && !options.patch) return;
-
   std::set<ObjectId> records;
   for (const auto& [id, entry] : cluster.inventory) {
     const Object* live = cluster.find(id);
-    if (cluster.previous_owners.contains(id) && cluster.previous_owners.at(id).is_record) {
+    if (cluster.is_other_tools_record(id)) {
       records.insert(id);
     } else if (!cluster.known_absent(id) &&
                (options.patch || !filter.passes(live != nullptr ? *live : Object(id), live))) {
@@ -156,23 +126,16 @@ void narrow(plan::DesiredState& want, const plan::ClusterState& cluster, const O
   if (filtered) want.retained.merge(records);
 }
 
-void narrow_changes(plan::Plan& draft, const plan::ClusterState& cluster, const Options& options) {
-  if (options.diff_filter.empty()) return;
-  const Filter filter(options.diff_filter, now_of(options));
-  const auto is_left_out = [&](const plan::Step& step) {
-    return step.writes() && !step.is_other_tools_record() && !filter.passes(step);
-  };
-  if (std::ranges::none_of(draft.steps, is_left_out)) return;
-  std::erase_if(draft.steps, [&](const plan::Step& step) {
-    return step.leaves() && (step.is_other_tools_record() || is_left_out(step));
-  });
-  for (plan::Step& step : draft.steps) {
-    if (!is_left_out(step)) continue;
-    step.action = plan::Action::skip;
-    step.check = plan::Check::not_needed;
-    step.note.clear();
-    if (!cluster.inventory.contains(step.id())) draft.inventory.erase(step.id());
+void apply_diff_filter(plan::DesiredState& want, const plan::ClusterState& cluster) {
+  if (want.options.kapp.diff_filter.empty()) return;
+  const Filter filter(want.options.kapp.diff_filter, want.options.time());
+  for (auto& [manifest, policy, invalid] : want.objects) {
+    const ObjectId& id = manifest.id();
+    std::string_view op = cluster.find_staying(id) != nullptr || cluster.unreadable.contains(id) ? "update" : "add";
+    if (policy.manage == plan::Manage::await) op = "exists";
+    policy.filtered_out = policy.manage != plan::Manage::leave && !filter.passes(op, &manifest, cluster.find(id));
   }
+  for (auto& [id, policy] : want.leaving) policy.filtered_out = !filter.passes("delete", nullptr, cluster.find(id));
 }
 
 }  // namespace davit::compat

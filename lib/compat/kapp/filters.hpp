@@ -1,11 +1,8 @@
-// kapp's filters and allow-lists, which narrow a run to some of its objects.
+// kapp's filters , which narrow a run to some of its objects.
 #pragma once
 
-#include <string>
-
-#include "base/time.hpp"
-#include "compat/options.hpp"
-#include "plan/plan.hpp"
+#include "plan/cluster_state.hpp"
+#include "plan/desired_state.hpp"
 
 namespace davit::compat {
 
@@ -18,18 +15,18 @@ class Filter {
 
   // The age is that of `live`, which may be null.
   [[nodiscard]] bool passes(const Object& object, const Object* live) const;
-  // For --diff-filter, whose leaves are ops, newResource and existingResource.
-  [[nodiscard]] bool passes(const plan::Step& step) const;
+  // For --diff-filter, whose leaves are ops, newResource and existingResource. A delete has no `manifest`.
+  [[nodiscard]] bool passes(std::string_view op, const Object* manifest, const Object* live) const;
 
  private:
   Json expression_;
   Timestamp now_;
 };
 
-Timestamp now_of(const Options& options);
+// Leaves alone what --filter or --patch leaves out.
+void apply_filter(plan::DesiredState& want, const plan::ClusterState& cluster);
 
-// Leaves alone what the filter or --patch leaves out, and reports what the allow-lists forbid.
-void narrow(plan::DesiredState& want, const plan::ClusterState& cluster, const Options& options);
-void narrow_changes(plan::Plan& draft, const plan::ClusterState& cluster, const Options& options);
+// Marks the objects whose change --diff-filter would leave out.
+void apply_diff_filter(plan::DesiredState& want, const plan::ClusterState& cluster);
 
 }  // namespace davit::compat

@@ -1,9 +1,8 @@
 #include "compat/kapp/labels.hpp"
 
-#include <map>
-
 #include "base/bytes.hpp"
-#include "compat/kapp/output_terms.hpp"
+#include "base/containers.hpp"
+#include "compat/kapp/annotations.hpp"
 #include "kinds/names.hpp"
 #include "kinds/workloads.hpp"
 #include "object/marks.hpp"
@@ -18,12 +17,6 @@ bool has_pod_template(const ObjectId& id) {
   return kinds::is_workload(id) && !id.is(kinds::pod) && !id.is(kinds::replication_controller);
 }
 
-void add_matching(std::vector<FieldPath>& paths, const RuleList<FieldPath>& rules, const Object& manifest) {
-  for (const auto& [matches, path] : rules) {
-    if (matches(manifest)) paths.push_back(path);
-  }
-}
-
 std::vector<FieldPath> usual_places(const Object& manifest) {
   std::vector<FieldPath> paths{field_path("metadata.labels")};
   if (kapp_annotation(manifest, "disable-default-ownership-label-rules") != nullptr) return paths;
@@ -35,9 +28,9 @@ std::vector<FieldPath> usual_places(const Object& manifest) {
 std::vector<FieldPath> selectors(const Object& manifest, const Config& config, bool default_scoping) {
   std::vector<FieldPath> paths;
   if (kapp_annotation(manifest, "disable-label-scoping") != nullptr) return paths;
-  add_matching(paths, config.scoping, manifest);
+  paths = matching(config.scoping, manifest);
   if (!default_scoping) return paths;
-  add_matching(paths, config.default_scoping, manifest);
+  append(paths, matching(config.default_scoping, manifest));
   if (kapp_annotation(manifest, "disable-default-label-scoping-rules") != nullptr) return paths;
   if (manifest.is(kinds::service)) paths.push_back(field_path("spec.selector"));
   const bool old_budget = manifest.id().kind == "PodDisruptionBudget" && manifest.api_version() == "policy/v1beta1";
@@ -56,10 +49,11 @@ void put_labels(Json& body, const std::vector<FieldPath>& paths, const Labels& l
 
 }  // namespace
 
-void add_labels(plan::DesiredState& want, const Config& config, const std::string& app_id, bool default_scoping) {
+void add_labels(plan::DesiredState& want, const Config& config, const std::string& app_id) {
   const std::string& label = want.settings.kapp_label;
   if (label.empty() && !(config.scoping.empty() && config.default_scoping.empty())) {
-    want.warnings.push_back(
+    want.findings.warn(
+        plan::Code::no_effect,
         {.message =
              "Config: labelScopingRules have no effect: davit changes selectors only in an app that was kapp's"});
   }
@@ -68,19 +62,18 @@ void add_labels(plan::DesiredState& want, const Config& config, const std::strin
   const Labels of_app = label.empty() ? Labels{{std::string(app_label), app_id}}
                                       : Labels{{label.substr(0, equals), label.substr(equals + 1)}};
 
-  for (Object& manifest : want.manifests) {
-    if (want.partial.contains(manifest.id())) continue;
+  for (auto& [manifest, policy, invalid] : want.objects) {
+    if (policy.manage == plan::Manage::annotate) continue;
     Labels labels = config.labels;
     std::vector<FieldPath> scoped;
     if (!label.empty()) {
       labels.insert(*of_app.begin());
       labels["kapp.k14s.io/association"] = "v1." + md5_hex(kapp_key_of(manifest.id()));
-      scoped = selectors(manifest, config, default_scoping);
+      scoped = selectors(manifest, config, want.options.kapp.default_scoping);
     }
     const std::vector<FieldPath> usual = usual_places(manifest);
-    std::vector<FieldPath> ruled;
-    add_matching(ruled, config.ownership, manifest);
-    edit_manifest(manifest, [&](Json& body) {
+    const std::vector<FieldPath> ruled = matching(config.ownership, manifest);
+    manifest.edit([&](Json& body) {
       put_labels(body, usual, labels, true);
       put_labels(body, ruled, labels, true);
       put_labels(body, ruled, of_app, true);

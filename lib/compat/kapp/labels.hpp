@@ -2,13 +2,10 @@
 // Selectors cannot change, and a changed pod template restarts pods, so these stay exactly where kapp put them.
 #pragma once
 
-#include <string>
-
 #include "compat/kapp/config.hpp"
-#include "plan/desired_state.hpp"
 
 namespace davit::compat {
 
-void add_labels(plan::DesiredState& want, const Config& config, const std::string& app_id, bool default_scoping);
+void add_labels(plan::DesiredState& want, const Config& config, const std::string& app_id);
 
 }  // namespace davit::compat

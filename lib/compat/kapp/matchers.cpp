@@ -1,7 +1,5 @@
 #include "compat/kapp/matchers.hpp"
 
-#include <algorithm>
-
 #include "base/text.hpp"
 #include "kinds/builtin.hpp"
 

@@ -1,8 +1,6 @@
 // The parts of kapp's Config that choose objects and fields. Each reader throws if its part is malformed.
 #pragma once
 
-#include <functional>
-
 #include "object/field_path.hpp"
 #include "object/object.hpp"
 

@@ -1,22 +1,16 @@
 #include "compat/kapp/strategies.hpp"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "compat/kapp/filters.hpp"
-#include "compat/kapp/output_terms.hpp"
-#include "kinds/names.hpp"
+#include "compat/kapp/annotations.hpp"
 #include "object/other_tools.hpp"
 
 namespace davit::compat {
 namespace {
 
-FieldPath annotation_path(const std::string& key) { return field_path("metadata.annotations") / key; }
-
 void annotate(Object& manifest, const std::string& key, const std::string& value) {
-  edit_manifest(manifest, [&](Json& body) { set_field(body, annotation_path(key), value); });
+  manifest.edit([&](Json& body) { set_field(body, field_path("metadata.annotations") / key, value); });
 }
 
 void renew(Object& manifest, const Object& live, Duration period, Timestamp now) {
@@ -27,108 +21,81 @@ void renew(Object& manifest, const Object& live, Duration period, Timestamp now)
   if (due || !last.empty()) annotate(manifest, key, due ? format_timestamp(now) : last);
 }
 
-// Empty if the step has no such annotation, or one with another value, which is reported.
-std::string strategy_of(plan::Plan& draft, const plan::Step& step, std::string_view name,
-                        const std::vector<std::string>& known) {
-  const std::string* value = kapp_annotation(step.object, name);
+// Empty if the object has no such annotation, or one with another value, which is reported.
+std::string strategy_of(const Object& object, std::string_view name, const std::vector<std::string>& known,
+                        const Context& context) {
+  const std::string* value = kapp_annotation(object, name);
   if (value == nullptr || value->empty() || is_among(*value, known)) return value == nullptr ? "" : *value;
-  draft.problems.push_back(
-      step.object.problem(fmt::format("kapp.k14s.io/{}: there is no strategy \"{}\"", name, *value),
-                          "Remove the annotation, or set it to " + join(known, " or ") + "."));
+  context.complain(object, fmt::format("kapp.k14s.io/{}: there is no strategy \"{}\"", name, *value),
+                   "Remove the annotation, or set it to " + join(known, " or ") + ".");
   return "";
 }
 
-void follow_write_strategies(plan::Plan& draft, plan::Step& step) {
-  strategy_of(draft, step, "create-strategy", {"fallback-on-update", "fallback-on-update-or-noop"});
-  strategy_of(draft, step, "delete-strategy", {"orphan"});
-  const std::string update =
-      strategy_of(draft, step, "update-strategy", {"fallback-on-replace", "always-replace", "skip"});
-  if (!update.empty()) step.policy.update = plan::update_strategy_named(update).value_or(plan::UpdateStrategy::update);
-}
-
-void follow_delete_strategy(plan::Step& step, const std::string& kapp_label) {
+void read_delete_strategy(plan::Policy& policy, const Object& live, const std::string& kapp_label) {
   for (const auto& [key, value] :
-       {std::pair{"kapp.k14s.io/delete-strategy", "orphan"}, {"helm.sh/resource-policy", "keep"}}) {
-    if (step.action != plan::Action::remove || step.object.annotation(key) != value) continue;
-    step.action = plan::Action::orphan;
-    step.note = fmt::format("{}: {}", key, value);
+       {std::pair{"helm.sh/resource-policy", "keep"}, {"kapp.k14s.io/delete-strategy", "orphan"}}) {
+    if (live.annotation(key) == value) policy.keep_reason = fmt::format("{}: {}", key, value);
   }
-  if (step.is_other_tools_record() && step.previous_owner) step.note = step.previous_owner->from + "'s record";
-  // These count only if it is released, which the planner may yet decide.
-  if (step.previous_owner) std::ranges::move(bookkeeping_annotations(), std::back_inserter(step.unset_quietly));
-  if (has_label(step.object, kapp_label)) {
-    step.relabel = {{kapp_label.substr(0, kapp_label.find('=')), std::nullopt}, {"kapp.k14s.io/orphaned", ""}};
-  }
-}
+  // This counts only if it is orphaned, which the planner may yet decide.
 
-void follow_field_rules(plan::Step& step, const Config& config) {
-  FieldRules& fields = step.policy.fields;
-  const auto take = [&](const auto& rules, auto& into) {
-    for (const auto& [matches, rule] : rules) {
-      if (matches(step.object)) into.push_back(rule);
-    }
-  };
-  // secretgen-controller fills in a placeholder pull Secret.
-  if (step.object.is(kinds::secret) && step.object.annotations().contains("secretgen.carvel.dev/image-pull-secret") &&
-      kapp_annotation(step.object, "disable-default-secretgen-rebase-rules") == nullptr) {
-    fields.rebases.push_back({field_path("data") / ".dockerconfigjson"});
-  }
-  take(config.rebases, fields.rebases);
-  take(config.masks, fields.masked);
-  take(config.ignored, fields.ignored);
-  if (step.live && marks_of(*step.live).digest == step.marks.digest) take(config.ignored_drift, fields.ignored);
-}
-
-void claim_from_other_tool(plan::Step& step, const Object& live, const plan::PreviousOwner& previous_owner) {
-  step.claimed_managers = managers_of_other_tools(live);
-  step.note = "from " + previous_owner.from;
-  for (const std::string& key : bookkeeping_annotations()) step.policy.fields.ignored.push_back(annotation_path(key));
-  if (step.object.label("app.kubernetes.io/managed-by").empty()) {
-    step.policy.fields.ignored.push_back(field_path("metadata.labels") / "app.kubernetes.io/managed-by");
+  if (has_label(live, kapp_label)) {
+    policy.on_orphan.labels = {{kapp_label.substr(0, kapp_label.find('=')), std::nullopt},
+                               {"kapp.k14s.io/orphaned", ""}};
   }
 }
 
 }  // namespace
 
-void leave_alone_as_annotated(plan::DesiredState& want) {
-  for (const Object& manifest : want.manifests) {
-    const bool exists = kapp_annotation(manifest, "exists") != nullptr;
-    if (exists) want.expected.insert(manifest.id());
-    if (exists || kapp_annotation(manifest, "noop") != nullptr) want.untouched.insert(manifest.id());
-  }
+void read_exists_and_noop(plan::Desired& desired) {
+  if (kapp_annotation(desired.manifest, "noop") != nullptr) desired.policy.manage = plan::Manage::leave;
+  if (kapp_annotation(desired.manifest, "exists") == nullptr) return;
+  desired.policy.manage = plan::Manage::await;
+  if (!desired.manifest.is(kinds::crd)) return;
+  // The manifest of a CRD that someone else is to make need only name its versions.
+  desired.manifest.edit([](Json& body) {
+    for (const FieldPath& field : expand(body, field_path("spec.versions[].served"))) set_field(body, field, true);
+  });
 }
 
-void stamp_as_annotated(plan::DesiredState& want, const plan::ClusterState& cluster, const Options& options) {
-  for (Object& manifest : want.manifests) {
-    if (manifest.annotations().empty()) continue;
-    const ObjectId id = manifest.id();
-
+void stamp_nonces(plan::DesiredState& want, const plan::ClusterState& cluster) {
+  for (plan::Desired& each : want.objects) {
+    Object& manifest = each.manifest;
     if (const std::string* nonce = kapp_annotation(manifest, "nonce")) {
-      if (!nonce->empty()) want.problems.push_back(manifest.problem("kapp.k14s.io/nonce must be empty"));
-      annotate(manifest, "kapp.k14s.io/nonce", std::to_string(options.now));
+      if (!nonce->empty())
+        want.findings.error(plan::Code::invalid_manifest, manifest, "kapp.k14s.io/nonce must be empty");
+      annotate(manifest, "kapp.k14s.io/nonce", std::to_string(want.options.now));
     }
-    if (const std::string* text = kapp_annotation(manifest, "renew-duration")) {
-      const auto period = parse_duration(*text);
-      if (!period) {
-        want.problems.push_back(
-            manifest.problem("kapp.k14s.io/renew-duration is not a duration", "Write it like 30m or 24h."));
-      }
-      if (const Object* live = cluster.find(id); period && live != nullptr) {
-        renew(manifest, *live, *period, now_of(options));
-      }
+    const std::string* text = kapp_annotation(manifest, "renew-duration");
+    if (text == nullptr) continue;
+    const auto period = parse_duration(*text);
+    if (!period) {
+      want.findings.error(plan::Code::invalid_manifest, manifest, "kapp.k14s.io/renew-duration is not a duration",
+                          "Write it like 30m or 24h.");
+    } else if (const Object* live = cluster.find(manifest.id())) {
+      renew(manifest, *live, *period, want.options.time());
     }
   }
 }
 
-void follow_strategies(plan::Plan& draft, const Config& config) {
-  for (plan::Step& step : draft.steps) {
-    if (step.leaves()) {
-      follow_delete_strategy(step, draft.settings.kapp_label);
-      continue;
-    }
-    if (!step.object.annotations().empty()) follow_write_strategies(draft, step);
-    follow_field_rules(step, config);
-    if (step.previous_owner && step.live) claim_from_other_tool(step, *step.live, *step.previous_owner);
+void read_strategies(plan::Policy& policy, const Object& object, const Context& context) {
+  if (context.leaving) {
+    read_delete_strategy(policy, object, context.settings.kapp_label);
+    return;
+  }
+  if (!object.annotations().empty()) {
+    strategy_of(object, "create-strategy", {"fallback-on-update", "fallback-on-update-or-noop"}, context);
+    strategy_of(object, "delete-strategy", {"orphan"}, context);
+    const std::string update =
+        strategy_of(object, "update-strategy", {"fallback-on-replace", "always-replace", "skip"}, context);
+    policy.update = plan::update_strategy_named(update).value_or(plan::UpdateStrategy::update);
+  }
+  const Config& config = context.config;
+  policy.fields = {matching(config.rebases, object), matching(config.masks, object), matching(config.ignored, object)};
+  policy.ignored_drift = matching(config.ignored_drift, object);
+  // secretgen-controller fills in a placeholder pull Secret.
+  if (object.is(kinds::secret) && object.annotations().contains("secretgen.carvel.dev/image-pull-secret") &&
+      kapp_annotation(object, "disable-default-secretgen-rebase-rules") == nullptr) {
+    policy.fields.rebases.insert(policy.fields.rebases.begin(), {field_path("data") / ".dockerconfigjson"});
   }
 }
 

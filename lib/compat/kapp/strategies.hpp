@@ -1,17 +1,17 @@
 // The annotations by which a manifest tells kapp or Helm how to write an object, or to leave it alone.
 #pragma once
 
-#include "compat/kapp/config.hpp"
-#include "compat/options.hpp"
-#include "plan/plan.hpp"
+#include "compat/policy_readers.hpp"
+#include "plan/cluster_state.hpp"
 
 namespace davit::compat {
 
-// Before the draft: exists and noop, then nonce and renew-duration.
-void leave_alone_as_annotated(plan::DesiredState& want);
-void stamp_as_annotated(plan::DesiredState& want, const plan::ClusterState& cluster, const Options& options);
+void read_exists_and_noop(plan::Desired& desired);
 
-// The strategies, the Config's rules for fields, and what taking an object from another tool involves.
-void follow_strategies(plan::Plan& draft, const Config& config);
+// nonce and renew-duration.
+void stamp_nonces(plan::DesiredState& want, const plan::ClusterState& cluster);
+
+// With the Config's rules for fields.
+void read_strategies(plan::Policy& policy, const Object& object, const Context& context);
 
 }  // namespace davit::compat

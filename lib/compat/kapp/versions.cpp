@@ -1,19 +1,16 @@
 #include "compat/kapp/versions.hpp"
 
-#include <algorithm>
-#include <map>
-
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "compat/kapp/output_terms.hpp"
+#include "compat/kapp/annotations.hpp"
+#include "compat/policies.hpp"
 #include "diff/fields.hpp"
 #include "diff/predict.hpp"
-#include "kinds/names.hpp"
 #include "kinds/normalize.hpp"
 #include "kinds/workloads.hpp"
+#include "manifest/reader.hpp"
 #include "object/depends_on.hpp"
-#include "object/marks.hpp"
 #include "object/other_tools.hpp"
 
 namespace davit::compat {
@@ -74,15 +71,14 @@ bool agrees(const Json& reference, const Object& target) {
 }
 
 Object renamed(Object manifest, const std::string& name) {
-  edit_manifest(manifest, [&](Json& body) { body["metadata"]["name"] = name; });
+  manifest.edit([&](Json& body) { body["metadata"]["name"] = name; });
   return manifest;
 }
 
 class Versions {
  public:
-  Versions(plan::DesiredState& want, const plan::ClusterState& cluster, const Config& config,
-           const YamlReader& read_yaml)
-      : want_(want), cluster_(cluster), read_yaml_(read_yaml), templates_(config.templates), written_(want.manifests) {
+  Versions(plan::DesiredState& want, const plan::ClusterState& cluster, const Config& config)
+      : want_(want), cluster_(cluster), templates_(config.templates), written_(want.manifests()) {
     templates_.push_back({of_kind(kinds::config_map), usual_references(false)});
     templates_.push_back({of_kind(kinds::secret), usual_references(true)});
     for (std::size_t i = 0; i < written_.size(); ++i) {
@@ -93,7 +89,7 @@ class Versions {
 
   void run() && {
     for (std::size_t i = 0; i < written_.size(); ++i) resolve(i);
-    std::ranges::move(added_, std::back_inserter(want_.manifests));
+    append(want_.objects, std::move(added_));
   }
 
  private:
@@ -115,7 +111,7 @@ class Versions {
       rewrite_references(index);
       if (is_versioned(written_[index])) choose_version(index);
     }
-    return want_.manifests[index].id().name;
+    return want_.objects[index].manifest.id().name;
   }
 
   // One in the referrer's own namespace is preferred.
@@ -146,7 +142,7 @@ class Versions {
       edits.emplace_back(field_path("metadata.annotations") / key, value);
     }
     if (edits.empty()) return;
-    edit_manifest(want_.manifests[index], [&](Json& body) {
+    want_.objects[index].manifest.edit([&](Json& body) {
       for (const auto& [field, value] : edits) set_field(body, field, value);
     });
   }
@@ -154,10 +150,10 @@ class Versions {
   std::map<std::string, std::string> rewritten_annotations(const Object& referrer) {
     std::map<std::string, std::string> rewritten;
     for (const auto& [key, text] : kapp_annotations(referrer, "versioned-explicit-ref")) {
-      Json reference = read_yaml_(text);
+      Json reference = manifest::read_value(text);
       if (text_at(reference, "name").empty() || text_at(reference, "kind").empty()) {
-        want_.problems.push_back(referrer.problem("cannot read its annotation " + key,
-                                                  "It holds YAML with an apiVersion, a kind and a name."));
+        want_.findings.error(plan::Code::invalid_manifest, referrer, "cannot read its annotation " + key,
+                             "It holds YAML with an apiVersion, a kind and a name.");
       } else if (const auto name = current_name(text_at(reference, "name"), referrer.id().ns,
                                                 [&](const Object& target) { return agrees(reference, target); })) {
         reference["name"] = *name;
@@ -184,18 +180,17 @@ class Versions {
   }
 
   void choose_version(std::size_t index) {
-    Object& manifest = want_.manifests[index];
+    Object& manifest = want_.objects[index].manifest;
     const ObjectId plain = manifest.id();
     const std::map<long long, const Object*>& existing = existing_[plain];
     const auto name_of = [&](long long number) { return fmt::format("{}{}{}", plain.name, version_infix, number); };
-    const bool untouched = want_.untouched.contains(plain);
+    const bool untouched = !want_.objects[index].policy.is_written();
     long long number = existing.empty() ? 1 : existing.rbegin()->first;
     if (!existing.empty() && !untouched && !is_same(*existing.rbegin()->second, renamed(manifest, name_of(number)))) {
       ++number;
     }
-    if (kapp_annotation(manifest, "versioned-keep-original") != nullptr) added_.push_back(manifest);
+    if (kapp_annotation(manifest, "versioned-keep-original") != nullptr) added_.push_back(want_.objects[index]);
     manifest = renamed(manifest, name_of(number));
-    if (untouched) want_.untouched.insert(manifest.id());
 
     // kapp keeps this many besides a new one, and prunes one more at the next deploy. Not doing so keeps that plan
     // empty.
@@ -209,7 +204,8 @@ class Versions {
     const std::string* text = kapp_annotation(manifest, "num-versions");
     const long long count = text == nullptr ? 5 : parse_integer(*text).value_or(0);
     if (count < 1) {
-      want_.problems.push_back(manifest.problem("kapp.k14s.io/num-versions must be a number of 1 or more"));
+      want_.findings.error(plan::Code::invalid_manifest, manifest,
+                           "kapp.k14s.io/num-versions must be a number of 1 or more");
     }
     return count;
   }
@@ -220,30 +216,30 @@ class Versions {
     if (!cluster_.previous_owners.contains(live.id()) || !(live.is(kinds::config_map) || live.is(kinds::secret)))
       return;
     Object manifest = live;
-    edit_manifest(manifest, [](Json& body) {
+    manifest.edit([](Json& body) {
       for (const std::string& key : bookkeeping_annotations()) body["metadata"]["annotations"].erase(key);
     });
-    added_.push_back(kinds::normalize(std::move(manifest), want_.problems));
+    Diagnostics none;  // The server has accepted it as it is.
+    added_.push_back({kinds::normalize(std::move(manifest), none)});
   }
 
   plan::DesiredState& want_;
   const plan::ClusterState& cluster_;
-  const YamlReader& read_yaml_;
+
   RuleList<RuleList<NameReference>> templates_;
   Objects written_;  // The manifests as they came.
   std::set<std::size_t> begun_;
   std::multimap<std::string, std::size_t> by_name_;
   std::map<ObjectId, std::map<long long, const Object*>> existing_;  // By their plain name, and number.
-  Objects added_;
+  std::vector<plan::Desired> added_;
 };
 
 }  // namespace
 
 bool is_versioned(const Object& object) { return kapp_annotation(object, "versioned") != nullptr; }
 
-void name_versions(plan::DesiredState& want, const plan::ClusterState& cluster, const Config& config,
-                   const YamlReader& read_yaml) {
-  if (std::ranges::any_of(want.manifests, is_versioned)) Versions(want, cluster, config, read_yaml).run();
+void name_versions(plan::DesiredState& want, const plan::ClusterState& cluster, const Config& config) {
+  if (std::ranges::any_of(want.objects, is_versioned, &plan::Desired::manifest)) Versions(want, cluster, config).run();
 }
 
 }  // namespace davit::compat

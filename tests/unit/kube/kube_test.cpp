@@ -71,13 +71,12 @@ TEST_CASE("a kubeconfig that cannot work says why") {
 }
 
 TEST_CASE("credentials are never sent over plain http, and a path prefix is kept") {
-  CHECK(kube::Connection({.server = "http://host/", .token = "secret"}).request_to("/api").headers.empty());
-  const http::Request request =
-      kube::Connection({.server = "https://host/prefix/", .token = "secret"}).request_to("/api");
+  CHECK(kube::Cluster({.server = "http://host/", .token = "secret"}).request_to("/api").headers.empty());
+  const http::Request request = kube::Cluster({.server = "https://host/prefix/", .token = "secret"}).request_to("/api");
   CHECK(request.url == "https://host:443/prefix/api");
   CHECK(request.headers == Words{"Authorization: Bearer secret"});
   CHECK_THROWS_AS(
-      kube::Connection({.server = "https://host", .as = {.user = "a\r\nImpersonate-Group: b"}}).request_to("/"), Error);
+      kube::Cluster({.server = "https://host", .as = {.user = "a\r\nImpersonate-Group: b"}}).request_to("/"), Error);
 }
 
 TEST_CASE("a manifest's own 500 is not retried, and the server's is") {

@@ -2,7 +2,7 @@
 #include <doctest/doctest.h>
 
 #include "base/text.hpp"
-#include "deploy/prepare.hpp"
+#include "deploy/order_preview.hpp"
 #include "support/manifests.hpp"
 
 namespace davit::test {
@@ -31,6 +31,8 @@ class Order {
     }
     return "";
   }
+
+  [[nodiscard]] Diagnostics errors() const { return plan.findings.of(plan::Severity::error); }
 
   plan::Plan plan;
 
@@ -236,16 +238,16 @@ TEST_CASE("a declared cycle is an error that spells out the loop, but does not s
                       "}");
   };
   const std::string manifests = after("a", "b") + after("b", "a");
-  const Diagnostics problems = Order(manifests).plan.problems;
+  const Diagnostics problems = Order(manifests).errors();
   REQUIRE(problems.size() == 1);
   CHECK(problems[0].hint ==
         "ConfigMap/b in ns waits for ConfigMap/a in ns (depends-on)\nConfigMap/a in ns waits for ConfigMap/b in ns "
         "(depends-on)");
-  CHECK(on_delete(manifests).plan.problems.empty());
-  CHECK(contains(Order(after("a", "absent")).plan.problems.at(0).message, "not in the manifests"));
+  CHECK(on_delete(manifests).errors().empty());
+  CHECK(contains(Order(after("a", "absent")).errors().at(0).message, "not in the manifests"));
   for (const std::string bad : {"config.kubernetes.io/depends-on: a", "kapp.k14s.io/change-rule: first",
                                 "kapp.k14s.io/change-group: '{crd-kind}'"}) {
-    CHECK(Order(config_map("a, annotations: {" + bad + "}")).plan.problems.at(0).where.line == 2);
+    CHECK(Order(config_map("a, annotations: {" + bad + "}")).errors().at(0).where.line == 2);
   }
 }
 

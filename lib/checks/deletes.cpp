@@ -1,0 +1,62 @@
+// What a delete takes with it, or leaves wanting.
+#include "base/text.hpp"
+#include "checks/checks.hpp"
+#include "kinds/references.hpp"
+#include "kinds/workloads.hpp"
+#include "plan/foreign_objects.hpp"
+
+namespace davit::checks {
+
+void pruned_references(const Plan& plan, const ClusterState& /*cluster*/, Findings& findings) {
+  if (plan.count(Action::remove) == 0) return;
+  std::map<ObjectId, ObjectId> named_by;
+  for (const Step& step : plan.steps) {
+    if (step.leaves()) continue;
+    for (const kinds::Reference& reference : kinds::references(step.object))
+      named_by.emplace(reference.target, step.id());
+  }
+  for (const Step& step : plan.steps) {
+    if (!step.deletes() || !named_by.contains(step.id())) continue;
+    findings.warn(Code::missing_reference, step.object,
+                  "it is pruned, but " + named_by.at(step.id()).str(step.id().ns) + " still names it");
+  }
+}
+
+void foreign_contents(const Plan& plan, const ClusterState& cluster, Findings& findings) {
+  const plan::ForeignObjects foreign(plan.steps, plan.app_id, cluster.discovery);
+  for (const Step& step : plan.steps) {
+    if (!step.deletes() || !cluster.contents.contains(step.id())) continue;
+    const std::vector<std::string> names = foreign.in(step.id(), cluster.contents.at(step.id()));
+    if (names.empty()) continue;
+    if (step.object.is(kinds::crd)) {
+      findings.error(Code::foreign_objects, step.object, "deleting it would also delete " + some_of(names, 10),
+                     "Delete them first, or pass --dangerous-delete-foreign to let them go with it.");
+    } else {
+      // Finalizers may yet clean these up, so the deciding look comes just before the delete.
+      findings.warn(Code::foreign_objects, step.object,
+                    plan::reason_to_keep(names, {}) + ", which this plan does not delete",
+                    "The Namespace is kept if any of that is still there when its turn comes.");
+    }
+  }
+}
+
+void volume_claims(const Plan& plan, const ClusterState& cluster, Findings& findings) {
+  for (const Step& step : plan.steps) {
+    if (!step.deletes() || !step.object.is(kinds::stateful_set)) continue;
+    if (kinds::deletes_claims(step.object)) {
+      findings.warn(Code::volume_claims, step.object,
+                    "its claims, with their data, are deleted with it, as its retention policy says");
+    }
+    std::vector<std::string> names;
+    for (const Object& each : cluster.related_objects) {
+      if (kinds::leaves_claim(step.object, each) && !plan.inventory.contains(each.id()))
+        names.push_back(each.id().name);
+    }
+    if (!names.empty()) {
+      findings.warn(Code::volume_claims, step.object,
+                    "its claims hold data, and are not deleted with it: " + some_of(names, 20));
+    }
+  }
+}
+
+}  // namespace davit::checks

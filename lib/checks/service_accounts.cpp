@@ -1,0 +1,116 @@
+// Accounts that are missing, or that go while someone acts as them.
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "checks/checks.hpp"
+#include "kinds/accounts.hpp"
+#include "kinds/builtin.hpp"
+#include "kinds/workloads.hpp"
+#include "plan/foreign_objects.hpp"
+#include "plan/identity_losses.hpp"
+
+namespace davit::checks {
+namespace {
+
+void check_actor(const Plan& plan, const plan::IdentityLosses& losses, const Object& actor, bool is_wanted,
+                 Findings& findings) {
+  for (const kinds::AccountUse& use : kinds::accounts_named_by(actor)) {
+    std::vector<std::string> names;
+    for (const graph::Node node : losses.of(rbac::principal_of(use.account))) {
+      // The rights of the app's own resources are for its manifests to change; their account is not to vanish.
+      if (!is_wanted || plan.steps[node].id() == use.account) names.push_back(plan.steps[node].id().str(actor.id().ns));
+    }
+    if (names.empty()) continue;
+    const bool allowed = plan.options.delete_foreign;
+    findings.add(
+        allowed ? Severity::warning : Severity::error, Code::account_in_use, actor,
+        fmt::format("it acts as {}, and would be stranded without {}", use.account.str(actor.id().ns), some_of(names)),
+        allowed ? "" : "Delete it first, or pass --dangerous-delete-foreign to go ahead.");
+  }
+}
+
+void check_pods(const Plan& plan, const ClusterState& cluster, const plan::ForeignObjects& foreign_objects,
+                Findings& findings) {
+  std::map<ObjectId, std::vector<const Object*>> pods;
+  for (const Object& each : cluster.related_objects) {
+    if (kinds::is_running(each) && !foreign_objects.goes_with_plan(each)) {
+      pods[kinds::accounts_named_by(each).front().account].push_back(&each);
+    }
+  }
+  for (const Step& step : plan.steps) {
+    if (!step.deletes() || !pods.contains(step.id())) continue;
+    std::vector<std::string> names;
+    for (const Object* pod : pods[step.id()]) {
+      const auto runs_it = [&](const Step& other) {
+        return kinds::is_workload(other.id()) && kinds::runs_pod(other.live ? *other.live : other.object, *pod);
+      };
+      if (std::ranges::none_of(plan.steps, runs_it)) names.push_back(pod->id().str(step.id().ns));
+    }
+    if (!names.empty()) {
+      findings.warn(Code::account_in_use, step.object,
+                    "pods that are not the app's run as it, and will lose their access: " + some_of(names));
+    }
+  }
+}
+
+}  // namespace
+
+void accounts_in_use(const Plan& plan, const ClusterState& cluster, Findings& findings) {
+  if (std::ranges::none_of(plan.steps, &Step::leaves)) return;
+  const plan::IdentityLosses losses(plan.steps, plan.inventory, cluster.related_objects);
+  const plan::ForeignObjects foreign_objects(plan.steps, plan.app_id, cluster.discovery);
+  for (const Step& step : plan.steps) {
+    if (!step.leaves() && kinds::acts_as_account(step.id())) check_actor(plan, losses, step.object, true, findings);
+  }
+  for (const Object& each : cluster.related_objects) {
+    const bool outside = !plan.inventory.contains(each.id()) && !foreign_objects.goes_with_plan(each);
+    if (outside && kinds::acts_as_account(each.id()) && !kinds::has_ended(each))
+      check_actor(plan, losses, each, false, findings);
+  }
+  check_pods(plan, cluster, foreign_objects, findings);
+  std::vector<std::string> unseen;
+  for (const ObjectId& kind : cluster.unlisted) {
+    if (kinds::acts_as_account(kind)) unseen.push_back(kind.kind + "s" + (kind.ns.empty() ? "" : " in " + kind.ns));
+  }
+  if (unseen.empty()) return;
+  findings.warn(
+      Code::account_in_use,
+      {.message = "cannot tell whether others' resources act as the accounts that go: cannot list " + some_of(unseen)});
+}
+
+Diagnostic account_gone(const Object& resource, const ObjectId& account) {
+  return resource.problem(
+      fmt::format("{} because {}, which it acts as, is gone",
+                  resource.terminating() ? "it is stuck" : "it may get stuck", account.str(resource.id().ns)),
+      fmt::format("Restore that account with its roles and bindings, and its controller can finish. Start with:\n"
+                  "kubectl -n {} create serviceaccount {}",
+                  account.ns, account.name));
+}
+
+void missing_accounts(const Plan& plan, const ClusterState& cluster, Findings& findings) {
+  std::map<ObjectId, bool> will_exist;
+  for (const Step& step : plan.steps) {
+    if (step.object.is(kinds::service_account)) will_exist[step.id()] = !step.deletes();
+  }
+  for (const Step& step : plan.steps) {
+    for (const kinds::AccountUse& use : kinds::accounts_named_by(step.object)) {
+      if (step.leaves()) {
+        const bool finalized =
+            step.deletes() && kinds::is_custom(step.id()) && has(step.object.body(), "metadata.finalizers");
+        if (finalized && cluster.known_absent(use.account)) {
+          findings.add(Severity::warning, Code::missing_reference, account_gone(step.object, use.account), step.id());
+        }
+        continue;
+      }
+      if (use.implied || use.account.name == "default") continue;
+      const auto planned = will_exist.find(use.account);
+      if (planned == will_exist.end() ? !cluster.known_absent(use.account) : planned->second) continue;
+      findings.warn(Code::missing_reference, step.object,
+                    fmt::format("{} names {}, which {}", use.field, use.account.str(step.id().ns),
+                                planned == will_exist.end() ? "is in neither the manifests nor the cluster"
+                                                            : "this plan deletes"));
+    }
+  }
+}
+
+}  // namespace davit::checks

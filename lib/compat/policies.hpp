@@ -1,0 +1,24 @@
+// Turns what other tools' annotations, Config and flags say into davit's own terms: manifests, and a policy for each.
+#pragma once
+
+#include "compat/kapp/config.hpp"
+#include "plan/required_reads.hpp"
+
+namespace davit::compat {
+
+struct Translated {
+  plan::DesiredState want;
+  Config config;  // From the documents or, for deleting an app, from what it remembers.
+};
+
+// What needs no cluster.
+Translated translate(Objects documents, const plan::Options& options, plan::Settings remembered);
+
+// The objects that resolve() needs whole.
+std::vector<plan::Lookup> objects_to_read_whole(const plan::DesiredState& want, const Config& config,
+                                                const plan::ClusterState& cluster);
+
+// The rest: labels, nonces, filters and versioned names, which may add and rename manifests; then every policy.
+plan::DesiredState resolve(plan::DesiredState want, const Config& config, const plan::ClusterState& cluster);
+
+}  // namespace davit::compat

@@ -1,0 +1,27 @@
+// The functions that fill in one object's policy, each from one family of annotations and rules.
+#pragma once
+
+#include "compat/kapp/config.hpp"
+
+namespace davit::compat {
+
+// What they take besides the object.
+struct Context {
+  const plan::Options& options;
+  const plan::Settings& settings;
+  const Config& config;
+  plan::Findings& findings;
+  bool leaving = false;  // The object is a live one that is to go.
+
+  // On a live object it is only a warning, since nothing in the manifests could put it right.
+  void complain(const Object& object, std::string_view message, std::string hint = {}) const {
+    findings.add(leaving ? plan::Severity::warning : plan::Severity::error, plan::Code::invalid_manifest, object,
+                 message, std::move(hint));
+  }
+};
+
+void read_sync_wave(plan::Policy& policy, const Object& object, const Context& context);
+void read_change_rules(plan::Policy& policy, const Object& object, const Context& context);
+void read_wait_rules(plan::Policy& policy, const Object& object, const Context& context);
+
+}  // namespace davit::compat

@@ -1,0 +1,81 @@
+#include "deploy/rollback.hpp"
+
+#include <fmt/core.h>
+
+namespace davit::deploy {
+namespace {
+
+// Which objects it covers.
+std::tuple<bool, std::string, std::string> scope_of(const Request& request) {
+  const plan::KappOptions& kapp = request.options.kapp;
+  return {kapp.patch, kapp.filter, kapp.diff_filter};
+}
+
+bool is_partial(const Request& request) { return scope_of(request) != scope_of({}); }
+
+// `request`, with the documents of the revision and all that gave them their meaning.
+Request repeat(kube::Client& client, Request request, const state::Revision& revision, std::string_view doing,
+               Reporter& out) {
+  plan::Options& options = request.options;
+  auto [earlier, documents] = state::load_revision(client, options.app, revision);
+  request.documents = std::move(documents);
+  request.expected.reset();
+  options.default_ns = earlier.default_ns;
+  options.into_ns = earlier.into_ns;
+  options.map_ns = earlier.map_ns;
+  options.skip_unserved = options.skip_unserved || earlier.skip_unserved;
+  if (options.update == plan::UpdateStrategy::update) options.update = earlier.update;
+  options.kapp.patch = earlier.kapp.patch;
+  options.kapp.filter = earlier.kapp.filter;
+  options.kapp.diff_filter = earlier.kapp.diff_filter;
+  options.kapp.default_scoping = earlier.kapp.default_scoping;
+  options.now = earlier.now;
+  options.runs_hooks = false;
+
+  out.on(options.app, Notice{fmt::format("{} revision {}, of {}.", doing, revision.number, revision.started)});
+  if (is_partial(request)) {
+    out.on(options.app,
+           Warning{{"that deploy had --patch or a filter, so only the objects that it covered are looked at"}});
+  }
+  return request;
+}
+
+Request return_to(kube::Client& client, Request request, const state::Revision& revision, Reporter& out) {
+  if (request.message.empty()) request.message = fmt::format("rollback to revision {}", revision.number);
+  return repeat(client, std::move(request), revision, "Rolling back to", out);
+}
+
+}  // namespace
+
+Request repeat_last(kube::Client& client, Request request, const observe::AppState& app, Reporter& out) {
+  const state::Revision& last = state::last_deployed(observe::existing_record(client, app, request.options.app));
+  return repeat(client, std::move(request), last, "Comparing with", out);
+}
+
+Request roll_back(kube::Client& client, Request request, const observe::AppState& app,
+                  std::optional<std::int64_t> number, Reporter& out) {
+  const state::Record& record = observe::existing_record(client, app, request.options.app);
+  return return_to(client, std::move(request),
+                   number ? state::revision_numbered(record, *number) : state::last_good_before_current(record), out);
+}
+
+std::optional<Undo> undo(kube::Client& client, const Result& failed, Reporter& out) {
+  if (!failed.record || failed.record->revisions.back().outcome != state::outcome_failed) return std::nullopt;
+  const state::Record& record = *failed.record;
+  const state::Revision& good = state::last_good_before_current(record);
+  Request request = failed.request;
+  request.message.clear();
+  request = return_to(client, std::move(request), good, out);
+  if (is_partial(request) && scope_of(request) != scope_of(failed.request)) {
+    throw Error(fmt::format("revision {} covered only part of the app, so it would not undo this deploy", good.number),
+                "Choose one with davit rollback --to.");
+  }
+  request.expected = {.app_id = record.id, .revision = record.revisions.back().number, .checks_writes = false};
+  // These were there before the run, so deleting them would undo more than it did.
+  for (const plan::Step& step : failed.plan.steps) {
+    if (step.action() == plan::Action::take_over || step.previous_owner) request.retained.insert(step.id());
+  }
+  return Undo{std::move(request), good.number};
+}
+
+}  // namespace davit::deploy

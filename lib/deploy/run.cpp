@@ -1,0 +1,116 @@
+#include "deploy/run.hpp"
+
+#include <fmt/core.h>
+
+#include "state/lock.hpp"
+#include "state/record_store.hpp"
+
+namespace davit::deploy {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Each attempt that fails does so because another run got ahead.
+constexpr int most_attempts = 100;
+constexpr int most_races = 3;
+
+observe::AppState load(kube::Client& client, const Request& request) {
+  return observe::load_app_state(client, request.options.app, request.options.kapp.previous_app);
+}
+
+// Returns once the app has no lock, or one that is `dead`.
+observe::AppState await_unlocked(kube::Client& client, const Request& request, observe::AppState app,
+                                 state::LockState& dead, Clock::time_point deadline, Reporter& out) {
+  while (!request.options.preview && app.record && !app.record->lock.token.empty() && app.record->lock != dead) {
+    const state::LockState& held = app.record->lock;
+    out.on(request.options.app,
+           Notice{fmt::format("waiting for the lock, held by {} since {}", held.holder, held.since)});
+    dead = state::await_lock(client, *app.record, deadline - Clock::now());
+    app = load(client, request);
+  }
+  return app;
+}
+
+// Throws unless things are as the request expects.
+Prepared prepare_as_expected(kube::Client& client, const Request& request, observe::AppState app) {
+  if (app.record && !app.record->renamed_to.empty() && app.record->renamed_to != request.options.app.str()) {
+    throw Error(fmt::format("the app {} was being renamed to {}", app.record->app.name, app.record->renamed_to),
+                "Run davit rename again to finish that.");
+  }
+  if (request.expected) state::require_same_revision(*request.expected, app.record);
+  plan::ClusterState cluster = observe::cluster_state_of(app, request.options.app);
+  Prepared prepared = prepare(&client, request, std::move(app), std::move(cluster));
+  if (request.expected && request.expected->checks_writes && prepared.errors().empty()) {
+    state::require_same_writes(*request.expected, prepared.plan);
+  }
+  return prepared;
+}
+
+// Then the plan was made while another run was writing, and its errors may not be real.
+bool record_has_moved(kube::Client& client, const Prepared& prepared) {
+  const plan::Options& options = prepared.plan.options;
+  const std::optional<state::Record>& record = prepared.app.record;
+  if (options.preview || !options.app.has_record()) return false;
+  const kube::Reply head = client.call(state::head_request(record ? record->app : options.app));
+  return !head.error && text_at(head.body, "metadata.resourceVersion") != (record ? record->resource_version : "");
+}
+
+void throw_errors(const Prepared& prepared, Reporter& out) {
+  if (prepared.errors().empty()) return;
+  for (const plan::Finding& each : prepared.plan.findings.all) {
+    if (each.severity == plan::Severity::warning && each.code != plan::Code::dropped_edge)
+      out.on(prepared.plan.options.app, Warning{each.text});
+  }
+  throw Error(prepared.errors());
+}
+
+bool needs_approval(const Prepared& prepared) {
+  return prepared.plan.writes() || (prepared.plan.options.goal == plan::Goal::delete_app && prepared.app.record);
+}
+
+}  // namespace
+
+Result run(kube::Client& client, Request request, observe::AppState app, const Confirm& confirm, Reporter& out,
+           const std::stop_token& stop) {
+  if (request.options.goal == plan::Goal::delete_app && app.record) request.options.app = app.record->app;
+  const AppName& name = request.options.app;
+  const Clock::time_point deadline = Clock::now() + request.limits.lock_timeout;
+  state::LockState dead_lock;
+  std::optional<plan::Plan> shown;
+  bool is_approved = false;  // Then only a plan with the same changes may run.
+  int races = 0;
+
+  for (int attempt = 0; attempt < most_attempts; ++attempt, app = load(client, request)) {
+    Prepared prepared =
+        prepare_as_expected(client, request, await_unlocked(client, request, std::move(app), dead_lock, deadline, out));
+    if (!prepared.errors().empty() && record_has_moved(client, prepared)) continue;
+    if (prepared.plan.findings.has(plan::Code::raced) && ++races < most_races) continue;
+    throw_errors(prepared, out);
+
+    if (!shown || !plan::same_changes(*shown, prepared.plan)) {
+      if (is_approved)
+        throw Error("the cluster changed while you were deciding, and so did the plan",
+                    "Run this again to see the new one.");
+      out.on(name, Planned{prepared.plan});
+    }
+    if (request.options.preview) {
+      Committed nothing{.record = prepared.app.record};
+      return {std::move(prepared), std::move(nothing)};
+    }
+
+    if (!is_approved && needs_approval(prepared) && confirm(prepared.plan)) {
+      is_approved = true;
+    } else {
+      if (prepared.writes()) out.on(name, Writing{true});
+      if (auto committed = commit(client, prepared, out, stop)) return {std::move(prepared), std::move(*committed)};
+      out.on(name, Writing{false});
+      // A rename has touched every object, so from here on the plan is held to the one that was shown.
+      is_approved = is_approved || prepared.renames();
+      if (prepared.renames() && request.expected) request.expected->checks_writes = false;
+    }
+    shown = std::move(prepared.plan);
+  }
+  throw Error(fmt::format("the app {} keeps being changed by others", name.name));
+}
+
+}  // namespace davit::deploy

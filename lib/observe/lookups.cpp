@@ -1,0 +1,122 @@
+#include "observe/lookups.hpp"
+
+#include <fmt/core.h>
+
+#include "kube/multi_namespace_list.hpp"
+
+namespace davit::observe {
+namespace {
+
+using kube::Detail;
+
+// The objects of one resource in one namespace that are being looked for.
+class Search : public std::enable_shared_from_this<Search> {
+ public:
+  Search(kube::Batch& batch, plan::ClusterState& cluster, kube::Collection collection)
+      : batch_(batch), cluster_(cluster), collection_(std::move(collection)) {}
+
+  void add(const ObjectId& id) { open_.insert(id); }
+
+  // A first page in proportion to the app usually holds the whole collection, and then shows what is absent too.
+  // In a crowded one, the app's label finds most objects, and the rest are fetched by name.
+  void start() {
+    constexpr std::size_t fewest_to_list = 3;
+    if (open_.size() < fewest_to_list) {
+      get_each();
+      return;
+    }
+    const std::size_t limit = collection_.label_selector.empty() ? (2 * open_.size()) + 50 : 0;
+    kube::list(batch_.client(), collection_,
+               batch_.expect([self = shared_from_this()](const kube::Listing& listing) { self->take(listing); }),
+               limit);
+  }
+
+  void take(const kube::Listing& listing) {
+    kube::throw_if_fatal(listing.error);
+    for (const Object& object : listing.objects)
+      if (open_.erase(object.id()) > 0) found(object);
+    if (listing.truncated && !cluster_.inventory.empty()) {
+      collection_.label_selector = fmt::format("{}={}", app_label, cluster_.app_id);
+      start();
+    } else if (listing.error || listing.truncated || !collection_.label_selector.empty()) {
+      get_each();
+    } else {
+      for (const ObjectId& id : open_) cluster_.live.erase(id);
+    }
+  }
+
+ private:
+  void get_each() {
+    for (const ObjectId& id : open_) {
+      batch_.send(kube::get(collection_.resource, id, collection_.detail), [self = shared_from_this(),
+                                                                            id](kube::Reply reply) {
+        kube::throw_if_fatal(reply.error);
+        if (!reply.error) {
+          self->found(kube::object_from(std::move(reply.body), self->collection_.resource, self->collection_.detail));
+        } else if (reply.error.absent()) {
+          self->cluster_.live.erase(id);
+        } else {
+          self->cluster_.unreadable[id] = reply.error;
+        }
+      });
+    }
+  }
+
+  void found(const Object& object) { cluster_.live.insert_or_assign(object.id(), object); }
+
+  kube::Batch& batch_;
+  plan::ClusterState& cluster_;
+  kube::Collection collection_;
+  std::set<ObjectId> open_;
+};
+
+// The searches for one resource, by namespace.
+struct Searches {
+  kube::MultiNamespaceList wide;
+  std::map<std::string, std::shared_ptr<Search>> by_namespace;
+
+  void start(kube::Batch& batch) const {
+    kube::is_cheaper_at_once(batch.client(), wide, batch.expect([&batch, all = *this](bool at_once) {
+      if (at_once) {
+        kube::list(batch.client(), all.wide.collection,
+                   batch.expect([all](const kube::Listing& listing) { all.take(listing); }));
+      } else {
+        for (const auto& [ns, search] : all.by_namespace) search->start();
+      }
+    }));
+  }
+
+  void take(const kube::Listing& listing) const {
+    std::map<std::string, kube::Listing> parts;
+    for (const Object& object : listing.objects) parts[object.id().ns].objects.push_back(object);
+    for (const auto& [ns, search] : by_namespace) listing.error ? search->start() : search->take(parts[ns]);
+  }
+};
+
+}  // namespace
+
+void look_up(kube::Batch& batch, const std::vector<plan::Lookup>& lookups, plan::ClusterState& cluster) {
+  std::map<std::tuple<std::string, std::string, bool>, Searches> by_resource;
+  for (const plan::Lookup& lookup : lookups) {
+    const Detail detail = lookup.whole ? Detail::whole : Detail::metadata;
+    Searches& searches = by_resource[{lookup.resource.api_version(), lookup.resource.kind, lookup.whole}];
+    std::shared_ptr<Search>& search = searches.by_namespace[lookup.id.ns];
+    if (!search) {
+      search = std::make_shared<Search>(batch, cluster, kube::Collection{lookup.resource, lookup.id.ns, detail});
+      searches.wide.collection = {lookup.resource, "", detail};
+      searches.wide.namespaces.insert(lookup.id.ns);
+    }
+    search->add(lookup.id);
+    ++searches.wide.objects;
+    cluster.sought.insert(lookup.id);
+  }
+  for (const auto& [key, searches] : by_resource) searches.start(batch);
+}
+
+void look_up(kube::Client& client, const std::vector<plan::Lookup>& lookups, plan::ClusterState& cluster) {
+  kube::Batch batch(client);
+  look_up(batch, lookups, cluster);
+  batch.wait();
+}
+
+}  // namespace davit::observe

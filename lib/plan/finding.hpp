@@ -1,0 +1,80 @@
+// What there is to say about a plan, besides its steps.
+#pragma once
+
+#include "object/field_takeover.hpp"
+
+namespace davit::plan {
+
+enum class Severity : std::uint8_t {
+  error,  // The plan is not run.
+  warning,
+  note,
+};
+
+enum class Code : std::uint8_t {
+  account_in_use,
+  crd_upgrade,
+  cycle,
+  dropped_edge,
+  forbidden,  // The server denied a read or a dry run.
+  foreign_objects,
+  hand_edits,
+  iam_link,
+  invalid_manifest,
+  invalid_option,
+  missing_namespace,
+  missing_reference,
+  missing_rights,
+  no_effect,
+  not_checked,
+  other_owner,
+  previous_owner,
+  raced,     // The cluster changed while the plan was being made.
+  rejected,  // By the server, in a dry run.
+  rename,
+  unreadable,
+  unserved_api,
+  volume_claims,
+};
+
+struct Finding {
+  Severity severity = Severity::error;
+  Code code{};
+  std::optional<ObjectId> object;
+  Diagnostic text;
+};
+
+struct Findings {
+  std::vector<Finding> all;
+
+  void add(Severity severity, Code code, Diagnostic text, std::optional<ObjectId> object = {}) {
+    all.push_back({severity, code, std::move(object), std::move(text)});
+  }
+  void add(Severity severity, Code code, const Object& object, std::string_view message, std::string hint = {}) {
+    add(severity, code, object.problem(message, std::move(hint)), object.id());
+  }
+  void error(Code code, const Object& object, std::string_view message, std::string hint = {}) {
+    add(Severity::error, code, object, message, std::move(hint));
+  }
+  void warn(Code code, const Object& object, std::string_view message, std::string hint = {}) {
+    add(Severity::warning, code, object, message, std::move(hint));
+  }
+  void error(Code code, Diagnostic text) { add(Severity::error, code, std::move(text)); }
+  void warn(Code code, Diagnostic text) { add(Severity::warning, code, std::move(text)); }
+  void note(Code code, std::string message) { add(Severity::note, code, Diagnostic{std::move(message)}); }
+
+  [[nodiscard]] bool has(Code code) const { return std::ranges::count(all, code, &Finding::code) > 0; }
+  [[nodiscard]] Diagnostics of(Severity severity) const {
+    Diagnostics texts;
+    for (const Finding& each : all)
+      if (each.severity == severity) texts.push_back(each.text);
+    return texts;
+  }
+  [[nodiscard]] std::vector<std::string> notes() const {
+    std::vector<std::string> messages;
+    for (const Diagnostic& each : of(Severity::note)) messages.push_back(each.message);
+    return messages;
+  }
+};
+
+}  // namespace davit::plan

@@ -1,0 +1,38 @@
+// Finds the deletes that someone's rights come from, also through bindings that are not the app's.
+#pragma once
+
+#include "graph/dag.hpp"
+#include "plan/target.hpp"
+#include "rbac/index.hpp"
+
+namespace davit::plan {
+
+class IdentityLosses {
+ public:
+  // `targets` are the candidates of a draft or the steps of a plan.
+  IdentityLosses(const auto& targets, const Inventory& inventory, const Objects& related)
+      : objects_(with_bindings(objects_of(targets), inventory, related)), index_(objects_) {
+    for (const auto& each : targets) deleted_.push_back(each.deletes());
+  }
+
+  [[nodiscard]] graph::Nodes of(const rbac::Principal& principal) const {
+    // Otherwise no app that has a binding to everyone could ever be deleted.
+    graph::Nodes nodes = index_.identity_of(principal.without_universal_groups());
+    std::erase_if(nodes, [&](graph::Node node) { return node >= deleted_.size() || !deleted_[node]; });
+    return nodes;
+  }
+
+ private:
+  static Objects with_bindings(Objects objects, const Inventory& inventory, const Objects& related) {
+    for (const Object& each : related) {
+      if (kinds::is_binding(each.id()) && !inventory.contains(each.id())) objects.push_back(each);
+    }
+    return objects;
+  }
+
+  Objects objects_;
+  rbac::Index index_;
+  std::vector<bool> deleted_;
+};
+
+}  // namespace davit::plan

@@ -1,0 +1,83 @@
+// The options that shape a plan.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "base/time.hpp"
+#include "object/id.hpp"
+
+namespace davit::plan {
+
+enum class Goal : std::uint8_t {
+  deploy,
+  delete_app,
+  delete_objects,  // Those in the manifests, whoever made them.
+};
+
+// What is done when the manifest differs from the object.
+enum class UpdateStrategy : std::uint8_t { update, replace_if_immutable, replace, skip };
+
+// By kapp's names for them.
+std::optional<UpdateStrategy> update_strategy_named(std::string_view name);
+std::string_view name_of(UpdateStrategy strategy);
+
+// One --sa-annotation.
+struct AnnotationEdit {
+  std::string ns;  // May be empty.
+  std::string account;
+  std::string key;
+  std::optional<std::string> value;  // None to remove it.
+};
+
+// [NS/]NAME:KEY=VALUE or [NS/]NAME:KEY-. Throws if it is neither.
+AnnotationEdit parse_annotation_edit(std::string_view text);
+
+// What only kapp has flags for.
+struct KappOptions {
+  bool patch = false;       // Nothing is pruned.
+  std::string filter;       // JSON; see compat/kapp/filters.hpp.
+  std::string diff_filter;  // Likewise.
+  bool allow_empty = false;
+  bool override_ownership = false;
+  std::string previous_app;
+
+  bool allow_check = false;
+  std::vector<std::string> allowed_namespaces;
+  bool allow_all_namespaces = false;
+  bool allow_cluster = false;
+
+  bool default_scoping = true;
+  bool ignore_failing_apis = false;
+  bool search_all_kinds = false;
+};
+
+struct Options {
+  Goal goal = Goal::deploy;
+  AppName app;  // Its namespace is also that of manifests that name none, unless `default_ns` is set.
+  std::string default_ns;
+  std::string into_ns;
+  std::map<std::string, std::string> map_ns;
+  bool preview = false;  // Nothing will be written, so the right to write is not required.
+  bool wait = true;
+  bool check_creates = true;
+  bool skip_unserved = false;
+  bool delete_foreign = false;
+  bool take_over = false;
+  bool revert_edits = false;
+  UpdateStrategy update = UpdateStrategy::update;
+  std::optional<bool> guard;  // None to go on as before.
+  std::vector<AnnotationEdit> annotation_edits;
+  std::map<std::string, std::string> record_labels;
+  bool runs_hooks = true;
+  std::int64_t now = 0;  // Nanoseconds since 1970. It is given, so that planning again gives the same plan.
+  KappOptions kapp;
+
+  [[nodiscard]] Timestamp time() const { return Timestamp(std::chrono::floor<std::chrono::seconds>(Duration(now))); }
+  [[nodiscard]] const std::string& usual_ns() const { return default_ns.empty() ? app.ns : default_ns; }
+  // The namespace that goes without saying in the names of a plan's objects.
+  [[nodiscard]] const std::string& implied_ns() const { return into_ns.empty() ? usual_ns() : into_ns; }
+};
+
+}  // namespace davit::plan

@@ -1,0 +1,72 @@
+// An object that a run deals with. A draft and a plan each add to it what is to be done.
+#pragma once
+
+#include "object/field_takeover.hpp"
+#include "object/marks.hpp"
+#include "plan/cluster_state.hpp"
+#include "plan/policy.hpp"
+
+namespace davit::plan {
+
+// What is done to it, in the user's words.
+enum class Action : std::uint8_t {
+  create,
+  update,
+  replace,  // Delete and create, because the server refuses the change in place.
+  adopt,
+  take_over,
+  remove,
+  orphan,
+  unknown,  // In a preview, an object that the user may not read.
+  await,    // Someone else is to make it.
+  skip,     // It is left as it is, whatever the manifest says.
+  keep,
+};
+
+inline constexpr std::array all_actions{Action::create,    Action::update, Action::replace, Action::adopt,
+                                        Action::take_over, Action::remove, Action::orphan,  Action::await,
+                                        Action::unknown,   Action::skip,   Action::keep};
+
+std::string_view name_of(Action action, bool done = false);
+
+// What the server has said about a write.
+enum class Validation : std::uint8_t {
+  not_needed,
+  passed,
+  deferred,       // It cannot be judged until earlier steps are done.
+  not_permitted,  // The user may not dry-run it, so it was compared locally.
+};
+
+struct Target {
+  Object object;  // The manifest; for one that leaves the app, the live object.
+  ApiResource resource;
+  std::optional<Object> live;  // For a create: a namesake that is being deleted, and has to go first.
+  Policy policy;
+  Marks marks;
+  std::optional<PreviousOwner> previous_owner;
+  FieldTakeover takeover;
+  std::vector<std::string> hand_edits;  // Paths of fields that someone added with kubectl, and that stay.
+  bool autoscaled = false;
+
+  [[nodiscard]] const ObjectId& id() const { return object.id(); }
+  [[nodiscard]] bool is_other_tools_record() const { return previous_owner && previous_owner->is_record; }
+  [[nodiscard]] health::Readiness readiness_of(const Object& existing) const {
+    return readiness_by(policy.health, existing);
+  }
+
+  // What is applied, over `existing` if there is such an object.
+  [[nodiscard]] Json body(const Object* existing) const;
+  [[nodiscard]] Object taken_over(const Object& existing) const;
+  // What `existing` would become, worked out locally.
+  [[nodiscard]] Object predicted(const Object& existing) const;
+};
+
+// The `object` of each.
+Objects objects_of(const auto& targets) {
+  Objects objects;
+  objects.reserve(targets.size());
+  for (const Target& each : targets) objects.push_back(each.object);
+  return objects;
+}
+
+}  // namespace davit::plan
