@@ -27,7 +27,15 @@ class BundleController:
 
     def start(self) -> None:
         for plural in ("bundles", "clusterbundles"):
-            threading.Thread(target=self.api.follow, args=(f"{GROUP}/{plural}", self.notice), daemon=True).start()
+            threading.Thread(target=self.follow, args=(plural,), daemon=True).start()
+
+    def follow(self, plural: str) -> None:
+        """Most clusters never have the kind, so it is not asked for until its CRD has been seen."""
+        self.api.follow(
+            "/apis/apiextensions.k8s.io/v1/customresourcedefinitions",
+            lambda _: self.api.follow(f"{GROUP}/{plural}", self.notice),
+            fields=f"metadata.name={plural}.example.com",
+        )
 
     def notice(self, bundle: Object) -> None:
         metadata = bundle["metadata"]

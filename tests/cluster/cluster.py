@@ -2,9 +2,11 @@
 """A throwaway Kubernetes control plane on loopback, with stand-ins for the kubelet and for one controller.
 
 install      print the folder of the programs, installing them if need be
-run DIR      run in the foreground: print "ready", restart the API server for each line of input, stop at its end
+run DIR      run in the foreground: print "ready", obey each line of input, stop at its end
 start DIR    run in the background; the kubeconfig is DIR/kubeconfig
 stop DIR     stop what `start` started, and remove DIR
+
+A line of input is "restart", for the API server, or "namespace NAME", to create one. The answer is "done: LINE".
 """
 
 from __future__ import annotations
@@ -67,9 +69,12 @@ def run(version: str, folder: Path, detached: bool) -> None:
                 os.dup2(os.open(folder / "stand-ins.log", os.O_WRONLY | os.O_CREAT), sys.stderr.fileno())
                 signal.pause()
             else:
-                for _ in sys.stdin:
-                    plane.restart_api_server()
-                    print("restarted", flush=True)
+                for line in sys.stdin:
+                    if line.startswith("namespace "):
+                        plane.create_namespace(line.split()[1])
+                    else:
+                        plane.restart_api_server()
+                    print("done:", line.strip(), flush=True)
         finally:
             plane.stop()
 

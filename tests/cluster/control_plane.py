@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import base64
 import json
+import os
+import secrets
 import signal
 import socket
 import subprocess
 import time
 from contextlib import ExitStack
+from functools import cached_property
 from http import HTTPStatus
 from pathlib import Path
 
@@ -31,6 +34,9 @@ AUDIT_POLICY = {
         {"level": "Metadata"},
     ],
 }
+
+# For when many control planes share the cores: fewer collections, and no idle threads that look for work.
+FRUGAL_GO = {"GOGC": "400", "GOMEMLIMIT": "1GiB", "GOMAXPROCS": "1"}
 
 
 def free_ports(count: int) -> list[int]:
@@ -55,8 +61,7 @@ def make_certificates(pki: Path) -> None:
     certificate("ca", "/CN=davit throwaway CA")
     certificate("server", "/CN=kube-apiserver", *leaf, "-addext", names)
     certificate("tokens", "/CN=tokens")
-    for user in USERS:
-        certificate(user, f"/O=system:masters/CN={user}", *leaf)
+    certificate("admin", "/O=system:masters/CN=admin", *leaf)
 
 
 class ControlPlane:
@@ -66,9 +71,15 @@ class ControlPlane:
         self.pki = folder / "pki"
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
         self.port, self.etcd_port, self.peer_port = free_ports(3)
+        # The server verifies a client certificate anew for each request, which a token spares it.
+        self.tokens = {user: secrets.token_hex() for user in USERS}
 
     def api(self, user: str) -> Api:
-        return Api(self.port, self.pki, user)
+        return Api(self.port, self.pki, user, self.tokens[user])
+
+    @cached_property
+    def admin(self) -> Api:
+        return self.api("admin")
 
     def start(self) -> None:
         make_certificates(self.pki)
@@ -77,7 +88,11 @@ class ControlPlane:
         self.await_path("/readyz")
         self.start_controllers()
         self.await_path("/api/v1/namespaces/default/serviceaccounts/default")
-        self.write_kubeconfig("admin", self.folder / "kubeconfig")
+        credentials = {
+            "client-certificate-data": self.encoded("admin.crt"),
+            "client-key-data": self.encoded("admin.key"),
+        }
+        self.write_kubeconfig("admin", credentials, self.folder / "kubeconfig")
 
     def stop(self) -> None:
         # A signal that arrived halfway would leave the rest running.
@@ -94,6 +109,11 @@ class ControlPlane:
         self.start_api_server()
         self.await_path("/readyz")
 
+    def create_namespace(self, name: str) -> None:
+        """Returns once pods can be made in it."""
+        self.admin.call("POST", "/api/v1/namespaces", {"metadata": {"name": name}})
+        self.await_path(f"/api/v1/namespaces/{name}/serviceaccounts/default", pause=0.02)
+
     def start_etcd(self) -> None:
         client, peer = f"http://127.0.0.1:{self.etcd_port}", f"http://127.0.0.1:{self.peer_port}"
         self.spawn(
@@ -109,6 +129,9 @@ class ControlPlane:
 
     def start_api_server(self) -> None:
         (self.folder / "audit-policy.json").write_text(json.dumps(AUDIT_POLICY))
+        tokens = self.pki / "users.csv"
+        tokens.touch(mode=0o600)
+        tokens.write_text("".join(f"{token},{user},{user},system:masters\n" for user, token in self.tokens.items()))
         self.spawn(
             "kube-apiserver",
             f"--etcd-servers=http://127.0.0.1:{self.etcd_port}",
@@ -123,6 +146,7 @@ class ControlPlane:
             f"--tls-cert-file={self.pki / 'server.crt'}",
             f"--tls-private-key-file={self.pki / 'server.key'}",
             f"--client-ca-file={self.pki / 'ca.crt'}",
+            f"--token-auth-file={tokens}",
             "--service-account-issuer=https://kubernetes.test",
             f"--service-account-key-file={self.pki / 'tokens.key'}",
             f"--service-account-signing-key-file={self.pki / 'tokens.key'}",
@@ -133,7 +157,7 @@ class ControlPlane:
 
     def start_controllers(self) -> None:
         kubeconfig = self.pki / "controller-manager.kubeconfig"
-        self.write_kubeconfig("controller-manager", kubeconfig)
+        self.write_kubeconfig("controller-manager", {"token": self.tokens["controller-manager"]}, kubeconfig)
         self.spawn(
             "kube-controller-manager",
             f"--kubeconfig={kubeconfig}",
@@ -155,27 +179,25 @@ class ControlPlane:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                env={"GOGC": "200"},
+                env=FRUGAL_GO if os.environ.get("DAVIT_KUBE_FRUGAL") else {"GOGC": "200"},
             )
 
-    def await_path(self, path: str) -> None:
-        api = self.api("admin")
+    def await_path(self, path: str, pause: float = 0.1) -> None:
         deadline = time.monotonic() + 180
-        while api.call("GET", path)[0] != HTTPStatus.OK:
+        while self.admin.call("GET", path)[0] != HTTPStatus.OK:
             for name, process in self.processes.items():
                 if process.poll() is not None:
                     tail = (self.folder / f"{name}.log").read_text(errors="replace").splitlines()[-10:]
                     raise SetupError("\n".join([f"{name} exited with code {process.returncode}:", *tail]))
             if time.monotonic() > deadline:
                 raise SetupError(f"the API server did not serve {path} in time; its logs are in {self.folder}")
-            time.sleep(0.1)
+            time.sleep(pause)
 
-    def write_kubeconfig(self, user: str, path: Path) -> None:
-        def data(name: str) -> str:
-            return base64.b64encode((self.pki / name).read_bytes()).decode()
+    def encoded(self, name: str) -> str:
+        return base64.b64encode((self.pki / name).read_bytes()).decode()
 
-        cluster = {"server": f"https://127.0.0.1:{self.port}", "certificate-authority-data": data("ca.crt")}
-        credentials = {"client-certificate-data": data(f"{user}.crt"), "client-key-data": data(f"{user}.key")}
+    def write_kubeconfig(self, user: str, credentials: dict[str, str], path: Path) -> None:
+        cluster = {"server": f"https://127.0.0.1:{self.port}", "certificate-authority-data": self.encoded("ca.crt")}
         config = {
             "apiVersion": "v1",
             "kind": "Config",
