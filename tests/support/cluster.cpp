@@ -1,5 +1,6 @@
 #include "support/cluster.hpp"
 
+#include <cstdlib>
 #include <fstream>
 #include <iostream>
 #include <stdexcept>
@@ -32,6 +33,7 @@ Process& started(Process& process, std::string_view sign) {
 }  // namespace
 
 std::string davit_program() {
+  if (std::string given = environment("DAVIT_TEST_PROGRAM"); !given.empty()) return given;
   return (std::filesystem::read_symlink("/proc/self/exe").parent_path() / "davit").string();
 }
 
@@ -60,7 +62,8 @@ Claim Audit::in_order(const std::string& first, const std::string& then) const {
   return {holds, fmt::format("\"{}\" before \"{}\", but saw:\n{}", first, then, join(relevant, "\n"))};
 }
 
-Cluster::Cluster() : supervisor_({"python3", "tests/cluster/cluster.py", "run", path("")}, {}) {
+Cluster::Cluster()
+    : supervisor_({"python3", "tests/cluster/cluster.py", "run", path("")}, {{"DAVIT_KUBE_FRUGAL", "1"}}) {
   // Installing Kubernetes can take longer than a test would wait; the supervisor bounds its own start.
   while (supervisor_.running() && !supervisor_.prints("ready\n")) {
   }
@@ -97,8 +100,9 @@ std::unique_ptr<Process> Cluster::start_davit(const std::string& arguments, Proc
 }
 
 Ran Cluster::try_kubectl(const std::string& arguments, std::string_view input) const {
+  // A quarter of a short run of kubectl would go to collecting garbage.
   return run(words(path("kubectl") + " " + arguments), input,
-             {{"KUBECONFIG", path("kubeconfig")}, {"HOME", folder_.path()}});
+             {{"KUBECONFIG", path("kubeconfig")}, {"HOME", folder_.path()}, {"GOGC", "off"}, {"GOMEMLIMIT", "256MiB"}});
 }
 
 std::string Cluster::kubectl(const std::string& arguments, std::string_view input) const {
@@ -108,7 +112,7 @@ std::string Cluster::kubectl(const std::string& arguments, std::string_view inpu
 }
 
 void Cluster::apply(const std::string& manifests) const {
-  for (const std::string& name : split(kubectl("apply --server-side -o name -f -", manifests), '\n')) {
+  for (const std::string& name : split(kubectl(std::string(apply_input) + " -o name", manifests), '\n')) {
     if (!name.starts_with("customresourcedefinition")) continue;
     const std::string resource = name.substr(name.find('/') + 1);
     const std::string plural = resource.substr(0, resource.find('.'));
@@ -129,9 +133,15 @@ void Cluster::await_rights(const std::string& user, const std::string& verb_and_
   }
 }
 
-void Cluster::restart_api_server() {
-  supervisor_.type("\n");
-  started(supervisor_, "restarted\n");
+void Cluster::create_namespace(const std::string& name) { ask_supervisor("namespace " + name); }
+void Cluster::restart_api_server() { ask_supervisor("restart"); }
+
+void Cluster::ask_supervisor(const std::string& line) {
+  const auto answers = [&] { return occurrences(supervisor_.so_far().out, "done: "); };
+  const std::size_t before = answers();
+  supervisor_.type(line + "\n");
+  eventually([&] { return !supervisor_.running() || answers() > before; });
+  if (answers() == before) throw std::runtime_error(line + " failed:\n" + supervisor_.so_far().all());
 }
 
 Audit Cluster::audit() {
@@ -148,6 +158,9 @@ Audit Cluster::audit() {
 Server::Server(const Cluster& cluster, const std::string& arguments)
     : process_(words("python3 tests/helpers/servers.py " + cluster.path("pki") + " " + arguments), {}),
       port_(trim(started(process_, "\n").so_far().out)) {}
+
+QuickTakeover::QuickTakeover() { setenv("DAVIT_TEST_LOCK_TAKEOVER", "6s", 1); }
+QuickTakeover::~QuickTakeover() { unsetenv("DAVIT_TEST_LOCK_TAKEOVER"); }
 
 std::string public_manifests(const std::string& name) {
   const std::string data = environment("DAVIT_TEST_DATA");

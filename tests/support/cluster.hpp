@@ -10,7 +10,11 @@
 
 namespace davit::test {
 
+// The one in DAVIT_TEST_PROGRAM, or else the one beside the tests.
 std::string davit_program();
+
+// The server refuses unknown fields in any case. kubectl's own check would double its time, to read the schemas.
+constexpr std::string_view apply_input = "apply --server-side --validate=false -f -";
 
 // Requests in the order in which they arrived. One reads "AGENT VERB RESOURCE NAMESPACE/NAME", such as
 // "davit delete roles shop/installer". A dry run has the verb "dry-run", and a subresource follows its resource.
@@ -32,7 +36,7 @@ class Cluster {
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
 
-  // The one that the tests of a suite share.
+  // The one that the tests of one process share.
   static Cluster& shared();
 
   [[nodiscard]] std::string path(const std::string& name) const { return folder_.path("cluster/" + name); }
@@ -51,6 +55,8 @@ class Cluster {
   [[nodiscard]] Json get(const std::string& what) const;
   void await_rights(const std::string& user, const std::string& verb_and_resource) const;
 
+  // It may exist already. Returns once it has its default account.
+  void create_namespace(const std::string& name);
   // Kills it, and returns once a new one is ready.
   void restart_api_server();
 
@@ -58,6 +64,8 @@ class Cluster {
   Audit audit();
 
  private:
+  void ask_supervisor(const std::string& line);
+
   Folder folder_;
   Process supervisor_;
   std::streamoff audit_offset_ = 0;
@@ -74,6 +82,15 @@ class Server {
  private:
   Process process_;
   std::string port_;
+};
+
+// While this lives, a run that starts takes a dead run's lock after 6 seconds instead of 15. It is not for runs that
+// race: on a loaded machine, one could be taken for dead.
+struct QuickTakeover {
+  QuickTakeover();
+  ~QuickTakeover();
+  QuickTakeover(const QuickTakeover&) = delete;
+  QuickTakeover& operator=(const QuickTakeover&) = delete;
 };
 
 // The folder of one of the public manifest sets; empty, with a note that the test is skipped, if they are not there.

@@ -1,5 +1,6 @@
 #include "support/process.hpp"
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <fcntl.h>
@@ -44,6 +45,10 @@ Words environment_with(Variables variables) {
 }
 
 int code_of(int status) { return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status); }
+
+bool has_sanitizer_report(const std::string& output) {
+  return contains(output, "Sanitizer:") || contains(output, ": runtime error: ");
+}
 
 }  // namespace
 
@@ -92,10 +97,13 @@ Claim refused(const Ran& ran, std::initializer_list<std::string_view> parts) {
 }
 
 bool eventually(const std::function<bool()>& condition) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
-  while (!condition()) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  using Clock = std::chrono::steady_clock;
+  using namespace std::chrono_literals;
+  const Clock::time_point deadline = Clock::now() + 1min;
+  for (Clock::time_point asked = Clock::now(); !condition(); asked = Clock::now()) {
+    if (Clock::now() > deadline) return false;
+    // A condition that runs a program is asked less often, so that it leaves the cores to what it waits for.
+    std::this_thread::sleep_for(std::clamp<Clock::duration>(3 * (Clock::now() - asked), 50ms, 1s));
   }
   return true;
 }
@@ -140,6 +148,9 @@ Process::~Process() {
   close_input();
   if (running()) signal(SIGTERM);
   if (pid_ != 0) waitpid(pid_, nullptr, 0);
+  // A sanitizer exits with 1, as a refusal does, and many tests look only at the output.
+  const std::string errors = has_screen_ ? shown_ : manifest::read_file(folder_.path("err"));
+  if (has_sanitizer_report(errors)) FAIL_CHECK(errors);
 }
 
 void Process::type(std::string_view text) const {

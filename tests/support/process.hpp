@@ -63,6 +63,7 @@ Claim refused(const Ran& ran, std::initializer_list<std::string_view> parts);
 bool eventually(const std::function<bool()>& condition);
 
 // It has a session of its own, and none of the variables through which the user's cluster or proxy could be reached.
+// If it prints a sanitizer's report, the test fails.
 class Process {
  public:
   enum class Input : std::uint8_t {

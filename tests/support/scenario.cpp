@@ -13,7 +13,7 @@ int scenarios = 0;
 }  // namespace
 
 Scenario::Scenario() : ns("test-" + std::to_string(++scenarios)) {
-  cluster.kubectl("create namespace " + ns);
+  cluster.create_namespace(ns);
   cluster.audit();
 }
 
@@ -40,7 +40,7 @@ std::unique_ptr<Process> Scenario::start(const std::string& arguments, const std
 std::string Scenario::kubectl(const std::string& arguments, std::string_view input) const {
   return cluster.kubectl("-n " + ns + " " + arguments, input);
 }
-void Scenario::apply(const std::string& manifests) const { kubectl("apply --server-side -f -", manifests); }
+void Scenario::apply(const std::string& manifests) const { kubectl(std::string(apply_input), manifests); }
 Json Scenario::get(const std::string& what) const { return cluster.get("-n " + ns + " " + what); }
 
 void Scenario::patch(const std::string& what, const std::string& change) const {
