@@ -94,6 +94,7 @@ TEST_SUITE_BEGIN("faults");
 
 TEST_CASE("under faults and kill -9, every run ends in the right state, in order, with nothing leaked") {
   const int count = static_cast<int>(parse_integer(environment("DAVIT_FAULT_SEEDS")).value_or(9));
+  const QuickTakeover quick;
   Cluster& cluster = Cluster::shared();
   cluster.apply(definition("Bundle"));
   std::vector<Trial> trials;

@@ -36,6 +36,7 @@ TEST_CASE_FIXTURE(Held, "a second writer is told who holds the lock, or queues a
 }
 
 TEST_CASE_FIXTURE(Held, "a holder that stalls loses its lock unaided, and then writes no more") {
+  const QuickTakeover quick;
   const auto first = start_held();
   first->signal(SIGSTOP);
   const Ran second = deploy(manifests.substr(0, manifests.rfind("---")), "--wait=false");

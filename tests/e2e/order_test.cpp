@@ -85,9 +85,9 @@ struct WithBundles : Scenario {
 
 TEST_SUITE_BEGIN("order");
 
+// The other cases leave the CRD behind, so this comes first.
 TEST_CASE("a custom resource comes after its account and is gone before it, with its CRD in the app") {
-  Cluster fresh;
-  play_all(fresh, true);
+  play_all(Cluster::shared(), true);
 }
 
 TEST_CASE("a custom resource comes after its account and is gone before it, with its CRD outside") {

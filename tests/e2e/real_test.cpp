@@ -1,4 +1,4 @@
-// Public manifest sets, each on a fresh cluster.
+// Public manifest sets, each of which must leave the cluster as it found it.
 #include "support/scenario.hpp"
 
 namespace davit::test {
@@ -16,8 +16,8 @@ std::string census(const Cluster& cluster) {
 void round_trip(const std::string& name, const std::string& deploy_flags, const std::string& summary) {
   const std::string manifests = public_manifests(name);
   if (manifests.empty()) return;
-  Cluster cluster;
-  cluster.kubectl("create namespace pulsar");
+  Cluster& cluster = Cluster::shared();
+  cluster.create_namespace("pulsar");
   const std::string before = census(cluster);
   const std::string app = " -a " + name + " -f " + manifests;
   const Ran deployed = cluster.davit("deploy -y --wait-timeout 3m" + app + " " + deploy_flags);
