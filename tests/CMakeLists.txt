@@ -1,13 +1,16 @@
 find_package(doctest 2.4 REQUIRED)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
-add_library(davit_test_support STATIC support/main.cpp support/process.cpp support/manifests.cpp)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(davit_test_support STATIC ${support_sources})
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(davit_test_support PUBLIC .)
 target_link_libraries(davit_test_support PUBLIC davit_lib doctest::doctest)
 target_compile_definitions(davit_test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 # Tests spend their time waiting for the cluster, so optimising them would only slow the build.
 target_compile_options(davit_test_support PUBLIC -O0)
+# Without the checkout's path in __FILE__, ccache can serve the tests to a checkout in another folder.
+target_compile_options(davit_test_support PUBLIC "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
 
 function(davit_tests name)
   add_executable(${name} ${ARGN})
@@ -18,8 +21,10 @@ endfunction()
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 davit_tests(unit_tests ${unit_sources})
 file(GLOB e2e_sources CONFIGURE_DEPENDS e2e/*.cpp)
-davit_tests(e2e_tests ${e2e_sources} support/cluster.cpp support/scenario.cpp)
+davit_tests(e2e_tests ${e2e_sources})
 add_dependencies(e2e_tests davit)
+file(GLOB thread_sources CONFIGURE_DEPENDS threads/*.cpp)
+davit_tests(thread_tests ${thread_sources})
 
 # Without libFuzzer the targets are only compiled, which keeps them from going stale.
 if(DAVIT_FUZZ)
@@ -32,28 +37,63 @@ target_link_libraries(fuzz_targets PRIVATE davit_lib)
 
 # Tests start in the source folder, and find davit beside themselves.
 function(davit_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;ENVIRONMENT")
-  add_test(NAME ${name} COMMAND ${arg_COMMAND} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "CONFIGURATIONS" "COMMAND;ENVIRONMENT")
+  add_test(NAME ${name} COMMAND ${arg_COMMAND} CONFIGURATIONS ${arg_CONFIGURATIONS} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "PYTHONDONTWRITEBYTECODE=1;${arg_ENVIRONMENT}"
                                           SKIP_REGULAR_EXPRESSION "skipped: (DAVIT_TEST_DATA is not set|helm is not installed)")
 endfunction()
 
 davit_test(unit COMMAND unit_tests)
+davit_test(threads COMMAND thread_tests)
 davit_test(demo COMMAND tests/demo_test.sh ${PROJECT_BINARY_DIR})
 davit_test(package COMMAND tests/package_test.sh ${PROJECT_BINARY_DIR})
 davit_test(cluster-downloads COMMAND Python3::Interpreter tests/cluster/binaries_test.py)
 
-# Each file of e2e/ is a suite of the same name, with a control plane of its own.
-foreach(source IN LISTS e2e_sources)
-  get_filename_component(suite ${source} NAME_WE)
-  string(REPLACE "_test" "" suite ${suite})
-  davit_test(e2e-${suite} COMMAND e2e_tests --test-suite=${suite})
+# Each file of e2e/ is a suite. Those joined by + run on one control plane, one after another in alphabetical order.
+# docs/testing.md says which may. A suite that is not named here gets a control plane of its own.
+set(groups
+  accounts+charts+command_line+connecting
+  from_kapp+history+kapp_annotations
+  guard+terminal+versions
+  others+ownership+permissions+plan
+  output+webhooks
+  real_kapp+real_versions
+)
+string(REPLACE "+" ";" grouped "${groups}")
+list(TRANSFORM e2e_sources REPLACE ".*/(.*)_test.cpp" "\\1" OUTPUT_VARIABLE alone)
+foreach(suite IN LISTS grouped)
+  if(NOT suite IN_LIST alone)
+    message(FATAL_ERROR "The suite ${suite} does not exist, or is in two groups")
+  endif()
+  list(REMOVE_ITEM alone ${suite})
+endforeach()
+
+function(e2e_test group suffix)
+  string(REGEX REPLACE "([^+]+)" "*e2e/\\1_test.cpp" files ${group})
+  string(REPLACE "+" "," files ${files})
+  davit_test(e2e-${group}${suffix} COMMAND e2e_tests --source-file=${files} ${ARGN})
+endfunction()
+
+foreach(group IN LISTS groups alone)
+  e2e_test(${group} "")
+endforeach()
+
+# These suites take other paths on the oldest supported Kubernetes.
+foreach(group connecting+versions real_versions)
+  e2e_test(${group} -1.23 ENVIRONMENT DAVIT_KUBE_VERSION=1.23.6 DAVIT_KUBE_BIN=)
+endforeach()
+
+# `ctest -C sanitizers` adds these, which run what .ci/run has built with the presets `sanitize` and `threads`.
+set(builds ${PROJECT_SOURCE_DIR}/build)
+davit_test(unit-asan CONFIGURATIONS sanitizers COMMAND ${builds}/sanitize/bin/unit_tests)
+davit_test(threads-tsan CONFIGURATIONS sanitizers COMMAND ${builds}/threads/bin/thread_tests)
+set_tests_properties(threads PROPERTIES LABELS has-sanitized-twin)
+foreach(group locking order waiting)
+  e2e_test(${group} -asan CONFIGURATIONS sanitizers ENVIRONMENT DAVIT_TEST_PROGRAM=${builds}/sanitize/bin/davit)
+  set_tests_properties(e2e-${group} PROPERTIES LABELS has-sanitized-twin)
 endforeach()
 
 # The longest start first.
-set_tests_properties(e2e-real e2e-real_rbac PROPERTIES COST 1000)
-
-# These suites take other paths on the oldest supported Kubernetes.
-foreach(suite versions connecting real_versions)
-  davit_test(e2e-${suite}-1.23 COMMAND e2e_tests --test-suite=${suite} ENVIRONMENT DAVIT_KUBE_VERSION=1.23.6 DAVIT_KUBE_BIN=)
-endforeach()
+list(TRANSFORM groups PREPEND e2e- OUTPUT_VARIABLE long)
+set_tests_properties(${long} e2e-frugality e2e-faults e2e-waiting e2e-waiting-asan PROPERTIES COST 500)
+set_tests_properties(e2e-real e2e-real_rbac e2e-order e2e-order-asan PROPERTIES COST 1000)
