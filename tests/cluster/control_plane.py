@@ -58,7 +58,8 @@ def make_certificates(pki: Path) -> None:
     leaf = ("-CA", "ca.crt", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE")
     # The wildcard lets a test serve webhooks for Services in the namespace "hooks".
     names = "subjectAltName=IP:127.0.0.1,DNS:localhost,DNS:kubernetes.test,DNS:*.hooks.svc"
-    certificate("ca", "/CN=davit throwaway CA")
+    # Python 3.13 and later trust no CA without a key usage.
+    certificate("ca", "/CN=davit throwaway CA", "-addext", "keyUsage=critical,keyCertSign")
     certificate("server", "/CN=kube-apiserver", *leaf, "-addext", names)
     certificate("tokens", "/CN=tokens")
     certificate("admin", "/O=system:masters/CN=admin", *leaf)
