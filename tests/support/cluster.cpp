@@ -52,7 +52,7 @@ Words Audit::writes() const {
   return found;
 }
 
-Claim Audit::in_order(const std::string& first, const std::string& then) const {
+Evidence Audit::in_order(const std::string& first, const std::string& then) const {
   const auto last_of_first = std::find(requests.rbegin(), requests.rend(), first);
   const auto first_of_then = std::ranges::find(requests, then);
   Words relevant = requests;

@@ -26,7 +26,7 @@ struct Audit {
   // davit's requests that change anything.
   [[nodiscard]] Words writes() const;
   // Both happened, and the last that is `first` came before the first that is `then`.
-  [[nodiscard]] Claim in_order(const std::string& first, const std::string& then) const;
+  [[nodiscard]] Evidence in_order(const std::string& first, const std::string& then) const;
 };
 
 class Cluster {

@@ -80,20 +80,20 @@ std::string Folder::write(const std::string& name, std::string_view content) con
   return path(name);
 }
 
-doctest::String toString(const Claim& claim) { return claim.evidence.c_str(); }
+doctest::String toString(const Evidence& checked) { return checked.evidence.c_str(); }
 
-Claim exited(const Ran& ran, int code) {
+Evidence exited(const Ran& ran, int code) {
   return {ran.code == code, "exit code " + std::to_string(ran.code) + "\n" + ran.all()};
 }
-Claim says(const std::string& text, std::string_view part) { return {contains(text, part), "\n" + text}; }
-Claim omits(const std::string& text, std::string_view part) { return {!contains(text, part), "\n" + text}; }
+Evidence says(const std::string& text, std::string_view part) { return {contains(text, part), "\n" + text}; }
+Evidence omits(const std::string& text, std::string_view part) { return {!contains(text, part), "\n" + text}; }
 
-Claim refused(const Ran& ran, std::initializer_list<std::string_view> parts) {
-  Claim claim = exited(ran, 1);
+Evidence refused(const Ran& ran, std::initializer_list<std::string_view> parts) {
+  Evidence checked = exited(ran, 1);
   for (const std::string_view part : parts) {
-    if (!contains(ran.all(), part)) claim = {false, "lacks \"" + std::string(part) + "\"; " + claim.evidence};
+    if (!contains(ran.all(), part)) checked = {false, "lacks \"" + std::string(part) + "\"; " + checked.evidence};
   }
-  return claim;
+  return checked;
 }
 
 bool eventually(const std::function<bool()>& condition) {
@@ -149,7 +149,7 @@ Process::~Process() {
   if (running()) signal(SIGTERM);
   if (pid_ != 0) waitpid(pid_, nullptr, 0);
   // A sanitizer exits with 1, as a refusal does, and many tests look only at the output.
-  const std::string errors = has_screen_ ? shown_ : manifest::read_file(folder_.path("err"));
+  const std::string errors = has_screen_ ? shown_ : source::read_file(folder_.path("err"));
   if (has_sanitizer_report(errors)) FAIL_CHECK(errors);
 }
 

@@ -44,20 +44,20 @@ struct Ran {
 };
 
 // Assertions that show the whole output when they fail: CHECK(exited(ran, 1)).
-struct Claim {
+struct Evidence {
   bool holds;
   std::string evidence;
 
   explicit operator bool() const { return holds; }
 };
 
-doctest::String toString(const Claim& claim);
+doctest::String toString(const Evidence& checked);
 
-Claim exited(const Ran& ran, int code = 0);
-Claim says(const std::string& text, std::string_view part);
-Claim omits(const std::string& text, std::string_view part);
+Evidence exited(const Ran& ran, int code = 0);
+Evidence says(const std::string& text, std::string_view part);
+Evidence omits(const std::string& text, std::string_view part);
 // It exited with 1, and its output holds each part.
-Claim refused(const Ran& ran, std::initializer_list<std::string_view> parts);
+Evidence refused(const Ran& ran, std::initializer_list<std::string_view> parts);
 
 // Polls, and gives up after a minute.
 bool eventually(const std::function<bool()>& condition);

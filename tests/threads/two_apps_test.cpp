@@ -1,27 +1,78 @@
 // The library, used from two threads of one process. CI runs this under ThreadSanitizer too.
 #include <future>
 
-#include "kube/client.hpp"
+#include "deploy/run.hpp"
 #include "support/scenario.hpp"
 
 namespace davit::test {
 namespace {
 
-Words list_namespaces(const std::string& kubeconfig) {
-  kube::Client client(kube::load_config({.kubeconfig = kubeconfig}), [](const std::string&) {});
-  const kube::Reply reply = client.call({.path = "/api/v1/namespaces"});
-  Words names;
-  for (const Json& item : list_at(reply.body, "items")) names.push_back(text_at(item, "metadata.name"));
-  return names;
+// Keeps the names of the objects that were written, and can ask the run to stop at the first wait.
+struct Recorder : deploy::Reporter {
+  void on(const AppName& app, const deploy::Event& event) override {
+    const auto* step = std::get_if<apply::Event>(&event);
+    if (step != nullptr && step->kind == apply::Event::Kind::written) written.insert(app.name + ": " + step->id.name);
+    if (step != nullptr && step->kind == apply::Event::Kind::waiting && stops_at_wait) stop.request_stop();
+  }
+
+  std::set<std::string> written;
+  bool stops_at_wait = false;
+  std::stop_source stop;
+};
+
+struct TwoThreads : Scenario {
+  // Gives whether the run was complete.
+  std::future<bool> start_run(plan::Goal goal, const std::string& name, const std::string& manifests,
+                              Recorder& out) const {
+    const deploy::Request request{{{.goal = goal, .app = {ns, name}}, objects(manifests)},
+                                  "",
+                                  state::usual_history,
+                                  {},
+                                  {},
+                                  {.wait_timeout = std::chrono::minutes(1)}};
+    return std::async(std::launch::async, [this, request, &out] {
+      kube::Client client(shared, [](const std::string&) {});
+      const auto unasked = [](const plan::Plan&) { return false; };
+      return deploy::run(client, request, observe::load_app_state(client, request.options.app), unasked, out,
+                         out.stop.get_token())
+          .outcome.complete();
+    });
+  }
+
+  std::shared_ptr<kube::Cluster> shared =
+      std::make_shared<kube::Cluster>(kube::load_config({.kubeconfig = cluster.path("kubeconfig")}));
+  Recorder first;
+  Recorder second;
+};
+
+std::string app_called(const std::string& name) {
+  return account(name) + secret(name + "-login") + workload(name + "-web");
 }
 
 TEST_SUITE_BEGIN("two_apps");
 
-TEST_CASE_FIXTURE(Scenario, "two threads, each with a client of its own, read the cluster at once") {
-  auto first = std::async(std::launch::async, list_namespaces, cluster.path("kubeconfig"));
-  auto second = std::async(std::launch::async, list_namespaces, cluster.path("kubeconfig"));
-  CHECK(is_among(ns, first.get()));
-  CHECK(is_among(ns, second.get()));
+TEST_CASE_FIXTURE(TwoThreads, "two threads of one process deploy an app each, and delete it") {
+  for (const plan::Goal goal : {plan::Goal::deploy, plan::Goal::delete_app}) {
+    const bool deploying = goal == plan::Goal::deploy;
+    auto one = start_run(goal, "one", deploying ? app_called("one") : "", first);
+    auto two = start_run(goal, "two", deploying ? app_called("two") : "", second);
+    CHECK(one.get());
+    CHECK(two.get());
+    CHECK(std::exchange(first.written, {}) == std::set<std::string>{"one: one", "one: one-login", "one: one-web"});
+    CHECK(std::exchange(second.written, {}) == std::set<std::string>{"two: two", "two: two-login", "two: two-web"});
+    CHECK(names("deployments") == (deploying ? "one-web two-web" : ""));
+    CHECK(names("configmaps", "-l davit/record") == (deploying ? "davit.one davit.two" : ""));
+  }
+}
+
+TEST_CASE_FIXTURE(TwoThreads, "stopping one run leaves the other going") {
+  first.stops_at_wait = true;
+  auto one = start_run(plan::Goal::deploy, "one",
+                       service("slow, annotations: {stand-in/ignore: ''}", "type: LoadBalancer"), first);
+  auto two = start_run(plan::Goal::deploy, "two", app_called("two"), second);
+  CHECK_FALSE(one.get());
+  CHECK(two.get());
+  CHECK(says(davit("history -a one").out, "interrupted"));
 }
 
 TEST_SUITE_END();
