@@ -37,8 +37,8 @@ TEST_CASE("a damaged record is an error, never an empty app") {
     const Object head(body);
     CHECK_THROWS_AS((decode_head(head), decode_inventory({head})), Error);
   }
-  StoredRecord paged = encode(
-      {.app = {"ns", "app"}, .id = "id", .inventory = decode_inventory({stored_in_format_1()})}, 20);
+  StoredRecord paged =
+      encode({.app = {"ns", "app"}, .id = "id", .inventory = decode_inventory({stored_in_format_1()})}, 20);
   paged.pages.pop_back();
   CHECK_THROWS_AS(decode_inventory(paged), Error);
 }
