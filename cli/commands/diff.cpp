@@ -11,7 +11,7 @@ struct DiffOptions : ChangeOptions {
   std::string out;
 };
 
-int run_diff(DiffOptions options, Session& session) {
+int run_diff(DiffOptions& options, Session& session) {
   options.plan.as_given.preview = true;
   options.display.changes = true;
   if (session.global.given.contains("--out")) require(session.global, "--out", !options.out.empty());

@@ -64,6 +64,14 @@ void throw_errors(const Prepared& prepared, Reporter& out) {
   throw Error(prepared.errors());
 }
 
+void show(const plan::Plan& plan, bool another_is_approved, Reporter& out) {
+  if (another_is_approved) {
+    throw Error("the cluster changed while you were deciding, and so did the plan",
+                "Run this again to see the new one.");
+  }
+  out.on(plan.options.app, Planned{plan});
+}
+
 bool needs_approval(const Prepared& prepared) {
   return prepared.plan.writes() || (prepared.plan.options.goal == plan::Goal::delete_app && prepared.app.record);
 }
@@ -87,12 +95,7 @@ Result run(kube::Client& client, Request request, observe::AppState app, const C
     if (prepared.plan.findings.has(plan::Code::raced) && ++races < most_races) continue;
     throw_errors(prepared, out);
 
-    if (!shown || !plan::same_changes(*shown, prepared.plan)) {
-      if (is_approved)
-        throw Error("the cluster changed while you were deciding, and so did the plan",
-                    "Run this again to see the new one.");
-      out.on(name, Planned{prepared.plan});
-    }
+    if (!shown || !plan::same_changes(*shown, prepared.plan)) show(prepared.plan, is_approved, out);
     if (request.options.preview) {
       Committed nothing{.record = prepared.app.record};
       return {std::move(prepared), std::move(nothing)};

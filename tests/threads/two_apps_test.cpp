@@ -72,7 +72,7 @@ TEST_CASE_FIXTURE(TwoThreads, "stopping one run leaves the other going") {
   auto two = start_run(plan::Goal::deploy, "two", app_called("two"), second);
   CHECK_FALSE(one.get());
   CHECK(two.get());
-  CHECK(says(davit("history -a one").out, "interrupted"));
+  CHECK(says(value("configmap/davit.one", "data.app"), "interrupted"));
 }
 
 TEST_SUITE_END();
