@@ -4,8 +4,7 @@ target_include_directories(davit_lib PUBLIC .)
 target_compile_definitions(davit_lib PUBLIC JSON_USE_IMPLICIT_CONVERSIONS=0)
 target_link_libraries(davit_lib
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE CURL::libcurl OpenSSL::Crypto PkgConfig::RE2 ZLIB::ZLIB
-          $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+  PRIVATE CURL::libcurl OpenSSL::Crypto PkgConfig::RE2 PkgConfig::YAML ZLIB::ZLIB)
 
 set_target_properties(davit_lib PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)

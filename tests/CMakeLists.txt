@@ -53,11 +53,13 @@ davit_test(cluster-downloads COMMAND Python3::Interpreter tests/cluster/binaries
 # docs/testing.md says which may. A suite that is not named here gets a control plane of its own.
 set(groups
   accounts+charts+command_line+connecting
+  drift_property+drift+keeping
   from_kapp+history+kapp_annotations
   guard+terminal+versions
   others+ownership+permissions+plan
   output+webhooks
-  real_kapp+real_versions
+  real_kapp+real_typos+real_versions
+  refusals+secrets+silence
 )
 string(REPLACE "+" ";" grouped "${groups}")
 list(TRANSFORM e2e_sources REPLACE ".*/(.*)_test.cpp" "\\1" OUTPUT_VARIABLE alone)

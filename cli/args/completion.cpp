@@ -57,7 +57,7 @@ class Typed {
 };
 
 std::vector<std::string> from_cluster(const Typed& typed, const kube::ConfigOptions& options, bool apps) {
-  kube::Client client(std::make_shared<kube::Cluster>(kube::load_config(options)), [](const std::string&) {});
+  kube::Client client(std::make_shared<kube::Cluster>(kube::load_config(options)));
   // Nobody waits longer for a completion.
   client.loop().after(std::chrono::seconds(3), [] { throw Error("too slow"); });
   std::vector<std::string> names;

@@ -117,7 +117,7 @@ Flags wait_flags(WaitOptions& options, const std::string& prefix) {
 Flags history_flags(ChangeOptions& options) {
   return Flags{{"--message", &options.message, "TEXT", "A note for the app's history"}} +
          rare({{"--history-max,--app-changes-max-to-keep", &options.history_max, "N",
-                "How many revisions to keep, up to 200; 0 stores no manifests"}});
+                "How many revisions to keep, from 0 to 200; remembered, and 10 at first"}});
 }
 
 Flags deploying_flags(DeployOptions& options) {

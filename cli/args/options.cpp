@@ -70,6 +70,11 @@ plan::Options options_of(const PlanOptions& given, plan::Goal goal, const std::s
     for (const std::string& each : {from, to}) checked_namespace(each, "--map-ns");
   }
   for (const auto& [key, value] : options.record_labels) {
+    if (!is_label_key(key) || !is_label_value(value)) {
+      throw Error(fmt::format("--labels: \"{}={}\" is not a valid label", key, value),
+                  "A key and a value have up to 63 letters, digits, '-', '_' and '.', and begin and end with a letter "
+                  "or digit.");
+    }
     if (key.starts_with("davit/") || key.starts_with(kapp_record_label))
       throw Error("--labels: " + key + " is not for users to set");
   }
@@ -91,13 +96,13 @@ plan::Options options_of(const PlanOptions& given, plan::Goal goal, const std::s
 }
 
 deploy::Request request_of(const ChangeOptions& given, plan::Goal goal, const std::string& ns) {
-  if (given.history_max < 0) throw Error("--history-max cannot be negative");
+  if (given.history_max.value_or(0) < 0) throw Error("--history-max cannot be negative");
   if (given.message.size() > state::longest_message) {
     throw Error(fmt::format("--message is longer than {} bytes", state::longest_message));
   }
-  deploy::Request request{{options_of(given.plan, goal, ns)},
-                          given.message,
-                          std::min(static_cast<std::size_t>(given.history_max), state::longest_history)};
+  deploy::Request request{{options_of(given.plan, goal, ns)}, given.message};
+  if (given.history_max)
+    request.options.history_max = std::min(static_cast<std::size_t>(*given.history_max), state::longest_history);
   request.options.wait = given.waiting.wait;
   request.options.now = Duration(std::chrono::system_clock::now().time_since_epoch()).count();
   request.limits = given.waiting.limits;

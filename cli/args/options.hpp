@@ -66,7 +66,7 @@ struct ChangeOptions {
   WaitOptions waiting;
   DisplayOptions display;
   std::string message;
-  std::int64_t history_max = state::usual_history;
+  std::optional<std::int64_t> history_max;
 };
 
 struct DeployOptions : ChangeOptions {

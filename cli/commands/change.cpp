@@ -38,7 +38,7 @@ Change::Change(const ChangeOptions& options, Session& session)
 
 void Change::load(plan::Goal goal, const std::function<void()>& adjust) {
   Objects documents = session_.load(options_.plan, [&] {
-    request = request_of(options_, goal, session_.ns());
+    request = request_of(options_, goal, session_.ns_for(options_.plan.app));
     adjust();
     app = observe::load_app_state(session_.client(), request.options.app, request.options.kapp.previous_app);
   });

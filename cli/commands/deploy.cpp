@@ -23,6 +23,7 @@ void take_saved_plan(Change& change, const DeployOptions& options, Session& sess
                 "Leave out -a and -n.");
   }
   saved.options.wait = change.request.options.wait;
+  saved.options.history_max = change.request.options.history_max;
   saved.options.preview = change.request.options.preview;
   change.request.options = std::move(saved.options);
   change.request.documents = std::move(saved.documents);

@@ -28,8 +28,8 @@ int run_diff(DiffOptions& options, Session& session) {
     if (of_drift) change.request = deploy::repeat_last(session.client(), change.request, change.app, change.printer);
     const deploy::Result& result = change.run();
     if (!options.out.empty()) {
-      source::write_private_file(options.out, state::save_plan(session.client(), result.request,
-                                                               state::expectation_of(result.plan, result.record)));
+      source::replace_private_file(options.out, state::save_plan(session.client(), result.request,
+                                                                 state::expectation_of(result.plan, result.record)));
       session.console.notice("Saved. To apply exactly this: davit deploy --plan " + options.out);
     }
     return change.conclude(result);

@@ -18,7 +18,7 @@ int run_rollback(const RollbackOptions& options, Session& session) {
     change.request = deploy::roll_back(session.client(), change.request, change.app, options.to, change.printer);
     const deploy::Result& result = change.run();
     const int code = change.conclude(result);
-    if (!options.to && !result.plan.writes())
+    if (!options.to && !result.writes())
       session.console.notice("The app already is as that revision had it. --to chooses another.");
     return code;
   });

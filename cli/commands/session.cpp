@@ -17,14 +17,27 @@ kube::Client& Session::client() {
   const kube::Client::Listener trace = [this](const std::string& text) {
     console.err() << console.err_style()("debug: " + text, render::Colour::dim) + "\n";
   };
-  client_ = std::make_unique<kube::Client>(std::make_shared<kube::Cluster>(std::move(config)), on_warning,
-                                           global.debug ? trace : nullptr);
+  client_ = std::make_unique<kube::Client>(
+      std::make_shared<kube::Cluster>(std::move(config)),
+      kube::Client::Listeners{on_warning, [this](const std::string& text) { console.notice(text); },
+                              global.debug ? trace : nullptr});
   return *client_;
 }
 
 std::string Session::ns_or(const std::string& context_ns) const {
   return global.ns.empty() ? checked_namespace(context_ns, "the context's namespace")
                            : checked_namespace(global.ns, "--namespace");
+}
+
+std::string Session::ns_for(const AppOptions& given) {
+  std::string usual = ns();
+  const bool may_differ =
+      global.ns.empty() && client().config().ns_is_of_pod && usual != "default" && app_of(given, usual).has_record();
+  if (!may_differ || !observe::lives_in_default(client(), {given.ns, given.name}, usual)) return usual;
+  console.warn(Diagnostic{
+      .message = fmt::format("the app {} stays in the namespace default, although this pod's is {}", given.name, usual),
+      .hint = "Pass -n default to say so."});
+  return "default";
 }
 
 std::string Session::offline_ns() const {

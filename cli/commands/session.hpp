@@ -21,7 +21,9 @@ class Session {
   // That of -n, or else of the context. The second also works without a kubeconfig.
   std::string ns() { return ns_or(client().config().ns); }
   [[nodiscard]] std::string offline_ns() const;
-  AppName app(const AppOptions& given) { return app_of(given, ns()); }
+  // The same, but an app that is in `default` stays there when the namespace is only that of davit's pod.
+  std::string ns_for(const AppOptions& given);
+  AppName app(const AppOptions& given) { return app_of(given, ns_for(given)); }
 
   // The documents of -f, parsed while `meanwhile` runs.
   Objects load(const PlanOptions& given, const std::function<void()>& meanwhile = [] {});

@@ -69,7 +69,9 @@ void DeployPrinter::print(const deploy::Planned& event) {
 }
 
 bool DeployPrinter::confirm(const plan::Plan& plan, bool input_is_taken) {
-  const std::string summary = plan.writes() ? plan::summary(plan) : "Only the app's record is left to delete";
+  const char* of_record = plan.options.goal == plan::Goal::deploy ? "Only the app's record changes"
+                                                                  : "Only the app's record is left to delete";
+  const std::string summary = plan.writes() ? plan::summary(plan) : of_record;
   if (!asks) {
     console_.say(summary + ".");
     return false;
@@ -101,7 +103,9 @@ int DeployPrinter::conclude(const deploy::Result& result, Json& document) {
   if (!result.outcome.complete()) {
     console_.error(result.outcome.failures);
     if (stop_signal() != 0 && console_.format() != Format::text) console_.error({{"interrupted"}});
-    const char* advice = advises_retry ? " Run it again to go on from here." : "";
+    const char* advice = result.outcome.would_recur ? " Once that is put right, the next run goes on from here."
+                                                    : " Run it again to go on from here.";
+    if (!advises_retry) advice = "";
     console_.notice(fmt::format("{}: {}.{}", stop_signal() != 0 ? "Interrupted" : "Failed", summary, advice));
     return stop_signal() != 0 ? exit_signalled + stop_signal() : exit_error;
   }
@@ -110,7 +114,7 @@ int DeployPrinter::conclude(const deploy::Result& result, Json& document) {
   if (changed) {
     console_.say(fmt::format("Done in {}: {}.", format_duration(Clock::now() - began_), summary));
   } else if (deploying) {
-    console_.say("No changes: " + summary + ".");
+    console_.say(fmt::format("No changes{}: {}.", result.writes() ? " to objects" : "", summary));
   } else {
     console_.say(fmt::format("Nothing to delete: {}.", plan.options.app.has_record() && plan.inventory.empty()
                                                            ? "there is no such app"

@@ -28,10 +28,10 @@ void add_log(kube::Batch& batch, const Object& pod, Diagnostic& failure) {
   const auto text = std::make_shared<std::string>();
   batch.client().open_stream(
       request, [text](std::string_view bytes) { text->append(bytes); },
-      batch.expect([text, name = run->name, &failure](const kube::Reply&) {
+      batch.expect([text, name = run->name, &batch, &failure](const kube::Reply&) {
         if (trim(*text).empty()) return;
         add_line(failure, fmt::format("last lines of container {}:", name));
-        for (const std::string& line : split(trim(*text), '\n')) {
+        for (const std::string& line : split(batch.client().secrets().masked(trim(*text)), '\n')) {
           add_line(failure, "  " + cut_to(line.substr(line.find(' ') + 1), 300));
         }
       }));

@@ -47,7 +47,7 @@ class Execution {
     for (const Step& step : plan.steps) outcome_.steps.push_back({.action = step.action()});
   }
 
-  Outcome run(std::optional<Node> made) && {
+  Outcome run(const std::optional<Made>& made) && {
     client_.loop().run_until([&] {
       callbacks_.on_tick();
       if (halted_ || callbacks_.gate() == kube::WriteGate::never) {
@@ -55,7 +55,7 @@ class Execution {
         waiter_.stop_all();
       }
       while (const auto node = halted_ ? std::nullopt : scheduler_.start_next()) {
-        node == made ? applied(*node, {Action::create}) : start(*node);
+        made && made->step == *node ? applied(*node, {Action::create, made->object}) : start(*node);
       }
       give_up_on_failing();
       waiter_.drop_idle_informers();
@@ -113,8 +113,9 @@ class Execution {
   void start(Node node, const plan::RunHook& hook) { start(node, hook.apply); }
   void start(Node node, const plan::Orphan& /*orphan*/) { orphan(node, plan_.steps[node].note); }
   void start(Node node, const plan::Delete& /*delete*/) {
-    plan_.steps[node].object.is(kinds::name_space) && !plan_.options.delete_foreign ? remove_namespace(node)
-                                                                                    : remove(node);
+    const Object& object = plan_.steps[node].object;
+    const bool holds_others = object.is(kinds::name_space) || object.is(kinds::crd);
+    holds_others && !plan_.options.delete_foreign ? remove_unless_needed(node) : remove(node);
   }
 
   void start(Node node, const plan::Apply& write) {
@@ -156,6 +157,7 @@ class Execution {
   void applied(Node node, const Written& written) {
     if (!accept(node, written)) return;
     const Step& step = plan_.steps[node];
+    if (written.action != Action::await) outcome_.steps[node].entry = plan::entry_for(step, written.object);
     if (std::holds_alternative<plan::RunHook>(step.operation)) hooks_.emplace(node, written.object);
     if (limits_.fail_early && has_pods_to_watch(step)) pod_failures_.watch(node, written.object);
     if (written.object.terminating()) {
@@ -179,16 +181,15 @@ class Execution {
                         }));
   }
 
-  // The deciding look: by now, finalizers have removed what they were going to.
-  void remove_namespace(Node node) {
-    observe::list_contents(client_, {plan_.steps[node].id()}, discovery_,
-                           lifetime_.wrap([this, node](const observe::ContentsByContainer& found) {
-                             const plan::Contents& contents = found.at(plan_.steps[node].id());
-                             const std::string reason =
-                                 plan::reason_to_keep(foreign_objects_.in(plan_.steps[node].id(), contents), contents);
-                             if (!reason.empty()) report(node, Kind::warning, "kept, because " + reason);
-                             reason.empty() ? remove(node) : orphan(node, "");
-                           }));
+  // The deciding look: by now, finalizers have removed what they were going to, and others may have added something.
+  void remove_unless_needed(Node node) {
+    const auto decide = [this, node](const observe::ContentsByContainer& found) {
+      const ObjectId& id = plan_.steps[node].id();
+      const std::string reason = foreign_objects_.reason_to_keep(id, found.at(id));
+      if (!reason.empty()) report(node, Kind::warning, "kept, because " + reason);
+      reason.empty() ? remove(node) : orphan(node, "");
+    };
+    observe::list_contents(client_, {plan_.steps[node].id()}, discovery_, lifetime_.wrap(decide));
   }
 
   void remove(Node node) {
@@ -239,7 +240,8 @@ class Execution {
       scheduler_.failed(node);
     } else if (written.error) {
       halted_ = halted_ || limits_.halt_on_failed_write;
-      fail(node, diff::without_secrets(written.error.message, plan_.steps[node].object), written.error.hint);
+      outcome_.would_recur = outcome_.would_recur || !written.error.may_pass();
+      fail(node, written.error.message, written.error.hint);
     } else {
       outcome_.steps[node] = {State::waiting, written.action, written.action == Action::remove && !written.gone};
       report(node, Kind::written, detail);
@@ -253,8 +255,12 @@ class Execution {
         case WaitResult::Kind::doubtful: report(node, Kind::warning, waited.detail); [[fallthrough]];
         case WaitResult::Kind::done: next(waited); return;
         case WaitResult::Kind::stopped: scheduler_.failed(node); return;
-        case WaitResult::Kind::failed: fail(node, waited.detail); break;
+        case WaitResult::Kind::failed:
+          outcome_.would_recur = true;
+          fail(node, waited.detail);
+          break;
         case WaitResult::Kind::timed_out:
+          hooks_.erase(node);  // It may still be running.
           fail(node, fmt::format("{} after {}: {}", still, format_duration(waited.timeout), waited.detail));
           break;
       }
@@ -313,7 +319,7 @@ class Execution {
 }  // namespace
 
 Outcome execute(kube::Client& client, const plan::Plan& plan, const Discovery& discovery, const Limits& limits,
-                const Callbacks& callbacks, std::optional<graph::Node> made) {
+                const Callbacks& callbacks, const std::optional<Made>& made) {
   return Execution(client, plan, discovery, limits, callbacks).run(made);
 }
 

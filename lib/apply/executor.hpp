@@ -15,8 +15,14 @@ struct Callbacks {
   std::function<kube::WriteGate()> gate;
 };
 
-// A failure stops only what depends on it. `made` is the Namespace for the record, if that had to be created first.
+// The Namespace for the record, if that had to be created first.
+struct Made {
+  graph::Node step = 0;
+  Object object;
+};
+
+// A failure stops only what depends on it.
 Outcome execute(kube::Client& client, const plan::Plan& plan, const Discovery& discovery, const Limits& limits,
-                const Callbacks& callbacks, std::optional<graph::Node> made = std::nullopt);
+                const Callbacks& callbacks, const std::optional<Made>& made = std::nullopt);
 
 }  // namespace davit::apply

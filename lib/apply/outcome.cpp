@@ -16,6 +16,7 @@ plan::Inventory inventory_after(const plan::Plan& plan, const Outcome& outcome) 
   plan::Inventory inventory = plan.inventory;
   for (std::size_t i = 0; i < plan.steps.size(); ++i) {
     const plan::Step& step = plan.steps[i];
+    if (const auto& entry = outcome.steps[i].entry) inventory[step.id()] = *entry;
     if (outcome.steps[i].state != State::settled) continue;
     if (step.leaves() && !outcome.steps[i].lingers) inventory.erase(step.id());
     // Without waiting, nobody has seen whether it succeeded.

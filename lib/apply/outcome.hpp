@@ -31,12 +31,14 @@ using EventSink = std::function<void(const Event&)>;
 struct StepResult {
   State state = State::blocked;
   plan::Action action = plan::Action::keep;
-  bool lingers = false;  // Deleted, but not seen to be gone.
+  bool lingers = false;                       // Deleted, but not seen to be gone.
+  std::optional<plan::InventoryEntry> entry;  // If it was applied.
 };
 
 struct Outcome {
   std::vector<StepResult> steps;
   Diagnostics failures;
+  bool would_recur = false;  // One of them is not cured by time.
 
   [[nodiscard]] bool complete() const;
 };

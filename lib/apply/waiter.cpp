@@ -14,7 +14,7 @@ using Ending = WaitResult::Kind;
 using plan::GracePeriod;
 using Presence = kube::Informer::Presence;
 
-// For a first status or a generated token, which may never come.
+// For a first status, a new verdict or a generated token, which may never come.
 constexpr auto grace_period = std::chrono::seconds(30);
 // A controller tries again after a failed clean-up, and the cause may just have been put right.
 constexpr auto failed_delete_grace_period = std::chrono::seconds(15);
@@ -31,7 +31,11 @@ ObjectId kind_in_namespace(const ObjectId& id) { return {id.group, id.kind, id.n
 
 WaitState state_of_present(const plan::Step& step, const Object& live, Duration waited) {
   const health::Readiness readiness = step.readiness_of(live);
-  if (readiness.state == health::Readiness::State::failed) return {Ending::failed, readiness.detail};
+  if (readiness.state == health::Readiness::State::failed) {
+    const bool is_old = step.writes() && step.live && health::is_left_over(readiness, *step.live, live);
+    if (!is_old || waited >= grace_period) return {Ending::failed, readiness.detail};
+    return {std::nullopt, "its failure dates from before this write: " + readiness.detail, grace_period - waited};
+  }
   if (!readiness.ready()) return {std::nullopt, readiness.detail, {}, readiness.unblocks};
   std::string awaited;
   if (step.grace_period == GracePeriod::first_status && health::lacks_status(live))

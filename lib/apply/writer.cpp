@@ -5,6 +5,7 @@
 #include "kinds/guard_policy.hpp"
 #include "kinds/normalize.hpp"
 #include "kube/requests.hpp"
+#include "object/field_managers.hpp"
 #include "object/other_tools.hpp"
 
 namespace davit::apply {
@@ -82,22 +83,27 @@ void Writer::apply(const Step& step, const Done& done) {
   });
 }
 
-void Writer::apply_over(const Step& step, const Object* existing, Action action, const Done& done) {
+void Writer::apply_over(const Step& step, const Object* existing, Action action, const Done& done, bool mended) {
   Marks marks = step.marks;
   marks.adopted = marks.adopted || action == Action::adopt;
   const Detail detail = step.wait ? Detail::whole : Detail::metadata;
   const bool creates = existing == nullptr;
   kube::Request request =
       kube::apply(step.resource, with_marks(step.body(existing), marks), creates ? "" : existing->uid(), detail);
-  send(step, std::move(request), [this, &step, action, detail, creates, done](kube::Reply reply) {
-    if (reply.error.is(Reason::conflict) && creates) {
-      resolve_conflict(step, done);
-    } else if (reply.error.is(Reason::conflict)) {
-      done({.error = {Reason::conflict, "it was deleted or replaced after the plan was made", "Run this again."}});
-    } else {
-      done({action, kube::object_from(std::move(reply.body), step.resource, detail), false, reply.error});
-    }
-  });
+  send(step, std::move(request),
+       [this, &step, action, detail, creates, done, mended, live = creates ? Object() : *existing](kube::Reply reply) {
+         if (reply.error.is(Reason::stale_managers) && !creates && !mended) {
+           amend(step, managers_version_patch, [this, &step, live, action, done](const ApiError& error) {
+             error ? done({.error = error}) : apply_over(step, &live, action, done, true);
+           });
+         } else if (reply.error.is(Reason::conflict) && creates) {
+           resolve_conflict(step, done);
+         } else if (reply.error.is(Reason::conflict)) {
+           done({.error = {Reason::conflict, "it was deleted or replaced after the plan was made", "Run this again."}});
+         } else {
+           done({action, kube::object_from(std::move(reply.body), step.resource, detail), false, reply.error});
+         }
+       });
 }
 
 // The object exists after all: by this very write, whose reply was lost, or by someone else's, as when a new

@@ -34,7 +34,8 @@ class Writer {
   // between.
   void amend(const plan::Step& step, const std::function<Json(const Object&)>& edit,
              const std::function<void(ApiError)>& done, int attempt = 1);
-  void apply_over(const plan::Step& step, const Object* existing, plan::Action action, const Done& done);
+  void apply_over(const plan::Step& step, const Object* existing, plan::Action action, const Done& done,
+                  bool mended = false);
   void resolve_conflict(const plan::Step& step, const Done& done);
   [[nodiscard]] Duration retry_period(const plan::Step& step, const ApiError& error) const;
 

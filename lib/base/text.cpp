@@ -55,6 +55,14 @@ std::string lower(std::string_view text) {
   return result;
 }
 
+std::vector<std::string> listed_words(std::string_view text) {
+  if (text.empty()) return {};
+  std::vector<std::string> words = split(lower(text), ',');
+  for (std::string& word : words) word = std::string(trim(word));
+  std::erase(words, "");
+  return words;
+}
+
 std::string replace_all(std::string text, std::string_view from, std::string_view to) {
   std::size_t next = from.empty() ? std::string::npos : text.find(from);
   if (next == std::string::npos) return text;
@@ -98,6 +106,16 @@ std::size_t utf8_length(std::string_view text) {
   return length;
 }
 
+char32_t unicode_control(std::string_view text) {
+  const std::size_t length = utf8_length(text);
+  if (length < 2) return 0;
+  char32_t c = static_cast<unsigned char>(text[0]) & (0x7FU >> length);
+  for (const char next : text.substr(1, length - 1)) c = (c << 6U) | (static_cast<unsigned char>(next) & 0x3FU);
+  const bool reorders =
+      c == 0x061C || c == 0x200E || c == 0x200F || (c >= 0x202A && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
+  return c < 0xA0 || c == 0x2028 || c == 0x2029 || reorders ? c : 0;
+}
+
 std::string printable(std::string_view text) {
   std::string result;
   result.reserve(text.size());
@@ -106,8 +124,8 @@ std::string printable(std::string_view text) {
     const auto first = static_cast<unsigned char>(text[0]);
     if (length == 0 || (first < 0x20 && first != '\n') || first == 0x7F) {
       result += first == '\t' ? "\\t" : fmt::format("\\x{:02x}", first);
-    } else if (first == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0) {
-      result += fmt::format("\\u{:04x}", static_cast<unsigned char>(text[1]));
+    } else if (const unsigned control = unicode_control(text); control != 0) {
+      result += fmt::format("\\u{:04x}", control);
     } else {
       result += text.substr(0, length);
     }

@@ -12,6 +12,8 @@ std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
+// The words of a list like "Pre-Install, post-install", in lower case.
+std::vector<std::string> listed_words(std::string_view text);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
@@ -27,6 +29,9 @@ std::string some_of(const std::vector<std::string>& names, std::size_t most = 5)
 
 // The length of the UTF-8 sequence that opens the text, or 0 if it is not a valid one.
 std::size_t utf8_length(std::string_view text);
+// The character that opens the text if a terminal would act on it, break the line at it or reorder what follows; else
+// 0. It does not look at ASCII.
+char32_t unicode_control(std::string_view text);
 
 // Makes text safe for a terminal: control characters other than newline become visible escapes.
 std::string printable(std::string_view text);

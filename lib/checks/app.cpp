@@ -1,6 +1,7 @@
 // What a deploy does to the app as a whole.
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "checks/checks.hpp"
 #include "plan/foreign_objects.hpp"
 
@@ -22,6 +23,20 @@ void record_namespace(const Plan& plan, const ClusterState& cluster, Findings& f
     findings.error(Code::missing_namespace, {.message = fmt::format("the app's namespace, {}, does not exist", id.name),
                                              .hint = "Create it, add it to the manifests, or choose another with -n."});
   }
+}
+
+void missing_record(const Plan& plan, const ClusterState& cluster, Findings& findings) {
+  // Only its Namespace can be there before an app's first record.
+  const auto count = std::ranges::count_if(plan.steps, [&](const Step& step) {
+    return cluster.inventory.contains(step.id()) && step.live && marks_of(*step.live).present() &&
+           !step.object.is(kinds::name_space);
+  });
+  if (cluster.record.exists || cluster.record.error || !plan.options.app.has_record() || count == 0) return;
+  findings.warn(
+      Code::missing_record,
+      {.message = fmt::format("the app's record is missing; its marks are on {} of the manifests",
+                              count_of(static_cast<std::size_t>(count), "object")),
+       .hint = "Its history and remembered settings are gone, and what has left the manifests is not pruned."});
 }
 
 void empty_takeover(const Plan& plan, const ClusterState& cluster, Findings& findings) {

@@ -34,7 +34,7 @@ void foreign_contents(const Plan& plan, const ClusterState& cluster, Findings& f
     } else {
       // Finalizers may yet clean these up, so the deciding look comes just before the delete.
       findings.warn(Code::foreign_objects, step.object,
-                    plan::reason_to_keep(names, {}) + ", which this plan does not delete",
+                    "it holds " + some_of(names, 10) + ", which this plan does not delete",
                     "The Namespace is kept if any of that is still there when its turn comes.");
     }
   }

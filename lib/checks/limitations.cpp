@@ -48,4 +48,19 @@ void unvalidated(const Plan& plan, const ClusterState& /*cluster*/, Findings& fi
   }
 }
 
+void unseen_objects(const Plan& plan, const ClusterState& /*cluster*/, Findings& findings) {
+  std::vector<std::string> names;
+  for (const Step& step : plan.steps) {
+    if (step.action() == Action::unknown) names.push_back(step.id().str(plan.options.implied_ns()));
+  }
+  if (names.empty()) return;
+  const bool has_idle_hooks =
+      plan.hook_phase == plan::HookPhase::none && std::ranges::any_of(plan.steps, [](const Step& step) {
+        return step.policy.is_hook_of(plan::HookPhase::upgrade);
+      });
+  findings.note(Code::not_checked,
+                fmt::format("Not compared, because you may not read it: {}.{}", some_of(names),
+                            has_idle_hooks ? " A change there would also run the upgrade hooks." : ""));
+}
+
 }  // namespace davit::checks

@@ -1,4 +1,6 @@
 // Accounts that are missing, or that go while someone acts as them.
+#include <span>
+
 #include <fmt/core.h>
 
 #include "base/text.hpp"
@@ -12,20 +14,24 @@
 namespace davit::checks {
 namespace {
 
-void check_actor(const Plan& plan, const plan::IdentityLosses& losses, const Object& actor, bool is_wanted,
+std::string some_names(const Plan& plan, const graph::Nodes& nodes, const std::string& usual_ns) {
+  constexpr std::size_t most = 5;
+  std::vector<std::string> names;
+  for (const graph::Node node : std::span(nodes).first(std::min(most, nodes.size())))
+    names.push_back(plan.steps[node].id().str(usual_ns));
+  return join(names, ", ") + (nodes.size() > most ? fmt::format(" and {} more", nodes.size() - most) : "");
+}
+
+// `lost` names what the account loses.
+void check_actor(const Plan& plan, const Object& actor, const std::function<std::string(const ObjectId&)>& lost,
                  Findings& findings) {
   for (const kinds::AccountUse& use : kinds::accounts_named_by(actor)) {
-    std::vector<std::string> names;
-    for (const graph::Node node : losses.of(rbac::principal_of(use.account))) {
-      // The rights of the app's own resources are for its manifests to change; their account is not to vanish.
-      if (!is_wanted || plan.steps[node].id() == use.account) names.push_back(plan.steps[node].id().str(actor.id().ns));
-    }
+    const std::string names = lost(use.account);
     if (names.empty()) continue;
     const bool allowed = plan.options.delete_foreign;
-    findings.add(
-        allowed ? Severity::warning : Severity::error, Code::account_in_use, actor,
-        fmt::format("it acts as {}, and would be stranded without {}", use.account.str(actor.id().ns), some_of(names)),
-        allowed ? "" : "Delete it first, or pass --dangerous-delete-foreign to go ahead.");
+    findings.add(allowed ? Severity::warning : Severity::error, Code::account_in_use, actor,
+                 fmt::format("it acts as {}, and would be stranded without {}", use.account.str(actor.id().ns), names),
+                 allowed ? "" : "Delete it first, or pass --dangerous-delete-foreign to go ahead.");
   }
 }
 
@@ -33,7 +39,8 @@ void check_pods(const Plan& plan, const ClusterState& cluster, const plan::Forei
                 Findings& findings) {
   std::map<ObjectId, std::vector<const Object*>> pods;
   for (const Object& each : cluster.related_objects) {
-    if (kinds::is_running(each) && !foreign_objects.goes_with_plan(each)) {
+    if (kinds::is_running(each) && !foreign_objects.goes_with_plan(each) &&
+        !plan.inventory.contains(kinds::workload_of(each))) {
       pods[kinds::accounts_named_by(each).front().account].push_back(&each);
     }
   }
@@ -59,13 +66,24 @@ void accounts_in_use(const Plan& plan, const ClusterState& cluster, Findings& fi
   if (std::ranges::none_of(plan.steps, &Step::leaves)) return;
   const plan::IdentityLosses losses(plan.steps, plan.inventory, cluster.related_objects);
   const plan::ForeignObjects foreign_objects(plan.steps, plan.app_id, cluster.discovery);
+  std::set<ObjectId> deleted;
   for (const Step& step : plan.steps) {
-    if (!step.leaves() && kinds::acts_as_account(step.id())) check_actor(plan, losses, step.object, true, findings);
+    if (step.deletes()) deleted.insert(step.id());
+  }
+  for (const Step& step : plan.steps) {
+    // The rights of the app's own resources are for its manifests to change; their account is not to vanish.
+    const auto lost = [&](const ObjectId& account) {
+      return deleted.contains(account) ? account.str(step.id().ns) : "";
+    };
+    if (!step.leaves() && kinds::acts_as_account(step.id())) check_actor(plan, step.object, lost, findings);
   }
   for (const Object& each : cluster.related_objects) {
     const bool outside = !plan.inventory.contains(each.id()) && !foreign_objects.goes_with_plan(each);
+    const auto lost = [&](const ObjectId& account) {
+      return some_names(plan, losses.of(rbac::principal_of(account)), each.id().ns);
+    };
     if (outside && kinds::acts_as_account(each.id()) && !kinds::has_ended(each))
-      check_actor(plan, losses, each, false, findings);
+      check_actor(plan, each, lost, findings);
   }
   check_pods(plan, cluster, foreign_objects, findings);
   std::vector<std::string> unseen;

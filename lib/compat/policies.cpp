@@ -11,6 +11,7 @@ namespace {
 
 void fill_policy(plan::Policy& policy, const Object& object, const Context& context) {
   read_strategies(policy, object, context);
+  read_keep_marks(policy, object, context);
   read_wait_rules(policy, object, context);
   read_change_rules(policy, object, context);
   read_sync_wave(policy, object, context);
@@ -43,6 +44,7 @@ Translated translate(Objects documents, const plan::Options& options, plan::Sett
   plan::DesiredState want{.options = options, .settings = std::move(remembered)};
   const bool had_input = !documents.empty();
   Config config = extract_config(documents, want);
+  std::erase_if(documents, is_local_config);
   if (deploying) drop_other_hooks(documents, want.findings);
   if (deploying && had_input && documents.empty() && !options.kapp.allow_empty) {
     want.findings.error(plan::Code::invalid_manifest, {.message = "the input holds no objects to deploy",
@@ -54,6 +56,7 @@ Translated translate(Objects documents, const plan::Options& options, plan::Sett
     if (deploying) desired.policy.hook = hook_in(desired.manifest);
     read_exists_and_noop(desired);
   }
+  if (deploying) read_argo_hooks(want);
   return {std::move(want), std::move(config)};
 }
 

@@ -20,6 +20,10 @@ struct Context {
   }
 };
 
+// Such a document is for the tools that render manifests, and never for a cluster.
+bool is_local_config(const Object& manifest);
+
+void read_keep_marks(plan::Policy& policy, const Object& object, const Context& context);
 void read_sync_wave(plan::Policy& policy, const Object& object, const Context& context);
 void read_change_rules(plan::Policy& policy, const Object& object, const Context& context);
 void read_wait_rules(plan::Policy& policy, const Object& object, const Context& context);

@@ -12,16 +12,33 @@ namespace {
 
 using plan::Goal;
 
-// The record cannot be written before its Namespace exists. False if another run made that first; then its marks give
+// The record cannot be written before its Namespace exists. Nothing if another run made that first; then its marks give
 // this one the same app id on the next attempt.
-bool create_namespace(kube::Client& client, const plan::Step& step) {
-  const kube::Reply reply = client.call(kube::apply(step.resource, step.body(nullptr), "", kube::Detail::metadata));
+std::optional<apply::Made> create_namespace(kube::Client& client, const plan::Plan& plan, graph::Node node) {
+  const plan::Step& step = plan.steps[node];
+  kube::Reply reply = client.call(kube::apply(step.resource, step.body(nullptr), "", kube::Detail::metadata));
   if (reply.error && !reply.error.is(Reason::conflict)) {
     throw Error(Diagnostics{step.object.problem(reply.error.message, reply.error.hint)});
   }
-  if (!reply.error || !reply.repeated) return !reply.error;
-  return Object(client.call(kube::get(step.resource, step.id(), kube::Detail::metadata)).body).label(app_label) ==
-         step.marks.app_id;
+  if (reply.error && reply.repeated) reply = client.call(kube::get(step.resource, step.id(), kube::Detail::metadata));
+  const Object made = kube::object_from(std::move(reply.body), step.resource, kube::Detail::metadata);
+  return made.label(app_label) == step.marks.app_id ? std::optional(apply::Made{node, made}) : std::nullopt;
+}
+
+// What a run that changes nothing has learnt spares the next one its dry runs. Nothing depends on storing it.
+void refresh_inventory(kube::Client& client, state::Record record, const plan::Inventory& inventory) {
+  if (record.inventory == inventory || !record.lock.token.empty()) return;
+  record.inventory = inventory;
+  if (record.pages.empty()) {
+    state::write_record(client, record, {.resource_version = record.resource_version});
+    return;
+  }
+  // Only the holder of the lock may delete the old pages.
+  try {
+    if (state::Lock lock(client); lock.acquire(record)) lock.unlock(record);
+  } catch (const Error&) {
+    return;
+  }
 }
 
 bool open(state::OpenRevision& revision, const Prepared& prepared) {
@@ -31,11 +48,14 @@ bool open(state::OpenRevision& revision, const Prepared& prepared) {
   record.settings = plan.settings;
   // A delete that is cut short leaves the history as it was.
   const bool deploying = plan.options.goal == Goal::deploy;
-  return revision.open(
-      std::move(record),
-      {.summary = plan::summary(plan), .message = request.message, .description = compat::description_of(plan)},
-      deploying && request.history_max > 0 ? &request : nullptr,
-      deploying ? request.history_max : state::longest_history);
+  const std::size_t history_max = plan.settings.history_max.value_or(state::usual_history);
+  return revision.open(std::move(record),
+                       {.summary = plan::summary(plan),
+                        .message = request.message,
+                        .description = compat::description_of(plan),
+                        .rollback_to = request.rollback_to},
+                       deploying && history_max > 0 ? &request : nullptr,
+                       deploying ? history_max : state::longest_history);
 }
 
 ApiError close(state::OpenRevision& revision, std::string_view outcome, std::string summary, Reporter& out) {
@@ -46,7 +66,7 @@ ApiError close(state::OpenRevision& revision, std::string_view outcome, std::str
 }
 
 apply::Outcome execute(kube::Client& client, const Prepared& prepared, Reporter& out, const std::stop_token& stop,
-                       const std::function<kube::WriteGate()>& lock_gate, std::optional<graph::Node> made) {
+                       const std::function<kube::WriteGate()>& lock_gate, const std::optional<apply::Made>& made) {
   const Request& request = prepared.request;
   const auto report = [&](const Event& event) { out.on(request.options.app, event); };
   std::optional<status::LogReader> logs;
@@ -104,15 +124,20 @@ void finish(kube::Client& client, state::OpenRevision& revision, const plan::Pla
 std::optional<Committed> commit(kube::Client& client, const Prepared& prepared, Reporter& out,
                                 const std::stop_token& stop) {
   const plan::Plan& plan = prepared.plan;
+  client.set_patience(kube::Client::usual_patience, stop);
   if (const auto& record = prepared.app.record; record && prepared.renames()) {
     rename_app(client, prepared.app, record->app, plan.options.app, prepared.request.limits.lock_timeout);
     return std::nullopt;
   }
   // A record that is in one of the app's own Namespaces comes after it, and goes with it.
   const auto record_namespace = plan.record_namespace_step();
-  const auto made = plan.options.goal == Goal::deploy ? record_namespace : std::nullopt;
+
   const auto deleted = plan.options.goal == Goal::delete_app ? record_namespace : std::nullopt;
-  if (made && !create_namespace(client, plan.steps[*made])) return std::nullopt;
+  std::optional<apply::Made> made;
+  if (record_namespace && plan.options.goal == Goal::deploy) {
+    made = create_namespace(client, plan, *record_namespace);
+    if (!made) return std::nullopt;
+  }
 
   state::OpenRevision revision(client);
   const bool locks = prepared.writes_record();
@@ -129,9 +154,13 @@ std::optional<Committed> commit(kube::Client& client, const Prepared& prepared, 
     if (locks) close(revision, state::outcome_failed, "stopped by an error", out);
     throw;
   }
+  // Nothing is lost if the record is not closed, so a silent server is not waited for as long.
+  client.set_patience(kube::Client::usual_patience / 2, stop);
   const apply::StepResult last = deleted ? result.outcome.steps[*deleted] : apply::StepResult{};
   const bool record_goes = last.action == plan::Action::remove && (last.lingers || last.state == apply::State::settled);
   if (locks && !record_goes) finish(client, revision, plan, result, out);
+  if (!locks && result.record) refresh_inventory(client, *result.record, plan.inventory);
+  client.set_patience(kube::Client::usual_patience, stop);
   return result;
 }
 

@@ -1,5 +1,8 @@
 #include "deploy/prepare.hpp"
 
+#include <fmt/core.h>
+
+#include "base/text.hpp"
 #include "checks/checks.hpp"
 #include "compat/policies.hpp"
 #include "migrate/helm_takeover.hpp"
@@ -15,12 +18,32 @@
 namespace davit::deploy {
 namespace {
 
+void learn_secrets(kube::Client* client, const plan::DesiredState& want) {
+  if (client == nullptr) return;
+  for (const plan::Desired& each : want.objects) client->secrets().learn(each.manifest);
+}
+
+// That the oldest revision makes room for a new one is no news.
+void warn_of_erased_history(const state::Record& record, plan::Plan& plan) {
+  const std::size_t most = plan.settings.history_max.value_or(state::usual_history);
+  const std::vector<std::string> erased = state::erased_by_next_revision(record, most);
+  if (erased.empty() || most >= record.settings.history_max.value_or(state::usual_history)) return;
+  plan.findings.warn(plan::Code::history, {fmt::format("--history-max {} erases the stored manifests of {}: {}", most,
+                                                       count_of(erased.size(), "revision"), some_of(erased, 10))});
+}
+
 // Reads what a draft, or `only` some of it, needs to know: dry runs, dependents, permissions.
 void examine(kube::Client* client, plan::Draft& draft, plan::ClusterState& cluster, const graph::Nodes& only = {}) {
   const plan::RequiredReads reads = plan::required_reads(draft, cluster, only);
   if (client != nullptr) observe::run_reads(*client, reads, cluster);
   plan::refine(draft, cluster);
-  if (client != nullptr) observe::run_reads(*client, {.dry_runs = reads.later_dry_runs}, cluster);
+  if (client == nullptr) return;
+  for (const plan::Candidate& each : draft.candidates) {
+    if (each.policy.fields.masked.empty()) continue;
+    for (const Object& object : {each.object, each.live.value_or(each.object)})
+      client->secrets().learn(object, each.policy.fields.masked);
+  }
+  observe::run_reads(*client, {.dry_runs = reads.later_dry_runs}, cluster);
 }
 
 }  // namespace
@@ -34,10 +57,12 @@ Prepared prepare(kube::Client* client, Request request, observe::AppState app, p
   auto [want, config] = compat::translate(request.documents, options, observe::settings_of(app));
   want = plan::fit_to_cluster(std::move(want), cluster.discovery);
   want.retained = request.retained;
+  learn_secrets(client, want);
 
   read(plan::objects_to_read(want, cluster));
   if (!cluster.record.exists && options.app.has_record()) plan::recover_app(options.app, cluster);
   if (client != nullptr) migrate::find_previous_owners(*client, app, want, cluster);
+  if (client != nullptr) observe::read_other_apps(*client, want, cluster);
   read(compat::objects_to_read_whole(want, config, cluster));
 
   plan::choose_hook_phase(want, cluster);
@@ -46,6 +71,7 @@ Prepared prepare(kube::Client* client, Request request, observe::AppState app, p
   read(plan::objects_to_read(want, cluster));  // What those two have named.
 
   plan::Draft draft = plan::classify(want, cluster);
+  if (client != nullptr) read_former_fields(*client, app, draft);
   examine(client, draft, cluster);
   if (plan::upgrade_hooks_are_due(draft, want, cluster)) {
     examine(client, draft, cluster, plan::add_upgrade_hooks(draft, want, cluster));
@@ -56,6 +82,7 @@ Prepared prepare(kube::Client* client, Request request, observe::AppState app, p
   plan::decide_waits(plan, cluster);
   if (client != nullptr) observe::read_missing_rights(*client, plan, cluster);
   plan.findings = checks::run_checks(plan, cluster);
+  if (app.record) warn_of_erased_history(*app.record, plan);
   return {std::move(request), std::move(app), std::move(plan)};
 }
 
@@ -63,8 +90,9 @@ Prepared prepare(kube::Client* client, Request request, observe::AppState app, p
 bool Prepared::writes_record() const {
   const std::optional<state::Record>& record = app.record;
   if (plan.options.goal != plan::Goal::deploy || !plan.options.app.has_record()) return record.has_value();
-  return plan.writes() || !record || record->inventory != plan.inventory || record->settings != plan.settings ||
-         record->revisions.empty() || record->revisions.back().outcome != state::outcome_succeeded;
+  return plan.writes() || !record || !plan::same_members(record->inventory, plan.inventory) ||
+         record->settings != plan.settings || record->revisions.empty() ||
+         record->revisions.back().outcome != state::outcome_succeeded;
 }
 
 }  // namespace davit::deploy

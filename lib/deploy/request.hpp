@@ -11,7 +11,7 @@ enum class Logs : std::uint8_t { none, as_annotated, all };
 
 struct Request : state::Input {
   std::string message;
-  std::size_t history_max = state::usual_history;
+  std::int64_t rollback_to = 0;
   std::optional<state::Expectation> expected;
   std::set<ObjectId> retained;  // Not pruned, although the documents lack them.
   apply::Limits limits;

@@ -42,6 +42,7 @@ Request repeat(kube::Client& client, Request request, const state::Revision& rev
 
 Request return_to(kube::Client& client, Request request, const state::Revision& revision, Reporter& out) {
   if (request.message.empty()) request.message = fmt::format("rollback to revision {}", revision.number);
+  request.rollback_to = revision.number;
   return repeat(client, std::move(request), revision, "Rolling back to", out);
 }
 

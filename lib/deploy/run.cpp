@@ -72,10 +72,6 @@ void show(const plan::Plan& plan, bool another_is_approved, Reporter& out) {
   out.on(plan.options.app, Planned{plan});
 }
 
-bool needs_approval(const Prepared& prepared) {
-  return prepared.plan.writes() || (prepared.plan.options.goal == plan::Goal::delete_app && prepared.app.record);
-}
-
 }  // namespace
 
 Result run(kube::Client& client, Request request, observe::AppState app, const Confirm& confirm, Reporter& out,
@@ -101,7 +97,7 @@ Result run(kube::Client& client, Request request, observe::AppState app, const C
       return {std::move(prepared), std::move(nothing)};
     }
 
-    if (!is_approved && needs_approval(prepared) && confirm(prepared.plan)) {
+    if (!is_approved && prepared.writes() && confirm(prepared.plan)) {
       is_approved = true;
     } else {
       if (prepared.writes()) out.on(name, Writing{true});

@@ -8,17 +8,13 @@
 #include "kinds/accounts.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/normalize.hpp"
+#include "kinds/secrets.hpp"
 #include "object/field_managers.hpp"
 #include "object/marks.hpp"
 #include "object/quantity.hpp"
 
 namespace davit::diff {
 namespace {
-
-// Other tools keep a copy of the whole manifest, or of a token, in these.
-constexpr std::string_view copying_annotations[] = {
-    "kapp.k14s.io/original", "kubectl.kubernetes.io/last-applied-configuration", "objectset.rio.cattle.io/applied",
-    "openshift.io/token-secret.value"};
 
 Json comparable(const Object& object, const FieldRules& rules) {
   Json body = object.body();
@@ -31,24 +27,15 @@ Json comparable(const Object& object, const FieldRules& rules) {
   return body;
 }
 
-// Replaces each secret value of `body`; one that differs from its value in `earlier` reads differently.
-void mask(Json& body, const Json& earlier, const ObjectId& id, const FieldRules& rules) {
-  std::vector<FieldPath> maps = rules.masked;
-  if (kinds::holds_secrets(id)) maps.insert(maps.end(), {field_path("data"), field_path("stringData")});
-  if (maps.empty()) return;
-  const Json plain = body;
-  const auto hide = [&](const FieldPath& field) {
+// A value that differs from its value in `earlier` reads differently.
+Json masked(Json body, const std::vector<FieldPath>& fields, const Json& earlier = {}) {
+  const Json plain = fields.empty() ? Json() : body;
+  for (const FieldPath& field : fields) {
     const Json& old = value_at(earlier, field);
     const Json& value = value_at(plain, field);
     if (!value.is_null()) set_field(body, field, old.is_null() || old == value ? "(hidden)" : "(hidden, changed)");
-  };
-  for (const FieldPath& path : maps) {
-    for (const FieldPath& map : expand(plain, path)) {
-      if (!value_at(plain, map).is_object()) hide(map);
-      for_each_member(value_at(plain, map), "", [&](const std::string& key, const Json&) { hide(map / key); });
-    }
   }
-  for (const std::string_view key : copying_annotations) hide(field_path("metadata.annotations") / std::string(key));
+  return body;
 }
 
 std::string member_path(const std::string& parent, const std::string& key) {
@@ -131,15 +118,19 @@ class Comparison {
   void compare_by_key(const Place& place, std::string_view key) {
     const std::vector<Json>& before = list_at(place.before, "");
     const std::vector<Json>& after = list_at(place.after, "");
+    const ItemsByKey old_items(before, key);
+    const ItemsByKey new_items(after, key);
+    const ItemsByKey written_items(list_at(place.written, ""), key);
     const auto visit = [&](const Json& item) {
-      const Json& old = matching_item(before, key, item);
-      compare({fmt::format("{}[{}={}]", place.path, key, bare(member(item, key))), old, matching_item(after, key, item),
-               matching_item(list_at(place.written, ""), key, item), place.managers.of_item(old)});
+      const Json& old = old_items.like(item);
+      const Json& written = written_items.like(item);
+      compare({fmt::format("{}[{}={}]", place.path, key, bare(member(item, key))), old, new_items.like(item), written,
+               place.managers.of_item(old)});
     };
     Json old_order = Json::array();
     Json new_order = Json::array();
     for (const Json& item : before) {
-      if (matching_item(after, key, item).is_null()) {
+      if (new_items.like(item).is_null()) {
         visit(item);
       } else {
         old_order.push_back(member(item, key));
@@ -147,7 +138,7 @@ class Comparison {
     }
     for (const Json& item : after) {
       visit(item);
-      if (!matching_item(before, key, item).is_null()) new_order.push_back(member(item, key));
+      if (!old_items.like(item).is_null()) new_order.push_back(member(item, key));
     }
     if (old_order != new_order) record({fmt::format("{}[*].{}", place.path, key), old_order, new_order, new_order, {}});
   }
@@ -198,14 +189,14 @@ bool operator==(const Change& a, const Change& b) {
 
 std::vector<Change> changes(const Object& live, const Object& applied, const Object& manifest,
                             const FieldRules& rules) {
+  std::vector<FieldPath> secret;
+  for (const Object* each : {&live, &applied, &manifest}) append(secret, kinds::secret_fields(*each, rules.masked));
   Json before = comparable(live, rules);
-  Json after = comparable(applied, rules);
-  Json written = manifest.body();
   before["apiVersion"] = applied.api_version();
-  mask(after, before, manifest.id(), rules);
-  mask(before, Json(), manifest.id(), rules);
-  mask(written, Json(), manifest.id(), rules);
-  Comparison comparison(kinds::is_custom(manifest.id()));
+  const Json after = masked(comparable(applied, rules), secret, before);
+  const Json written = masked(manifest.body(), secret);
+  before = masked(std::move(before), secret);
+  Comparison comparison(rules.respelling_ignored);
   comparison.compare({"", before, after, written, FieldManagers(live.body())});
   return comparison.take();
 }
@@ -221,31 +212,13 @@ std::vector<std::string> unchanged_iam_annotations(const Object& account, const 
 }
 
 Json shown(const Object& object, const FieldRules& rules) {
-  Json body = comparable(object, {});
-  mask(body, Json(), object.id(), rules);
-  return body;
+  return masked(comparable(object, {}), kinds::secret_fields(object, rules.masked));
 }
 
-Json shown_whole(const Object& object) {
-  Json body = object.body();
-  mask(body, Json(), object.id(), {});
-  return body;
-}
+Json shown_whole(const Object& object) { return masked(object.body(), kinds::secret_fields(object, {})); }
 
 std::string fingerprint(const Object& live, const FieldRules& rules) {
   return live.uid() + "/" + (live.is_partial() ? live.resource_version() : digest_of(comparable(live, rules)));
-}
-
-std::string without_secrets(std::string message, const Object& object) {
-  // Replacing a shorter value would garble ordinary words, and show by the gaps what it is.
-  constexpr std::size_t shortest = 4;
-  if (!kinds::holds_secrets(object.id())) return message;
-  for_each_member(object.body(), "data", [&](const std::string&, const Json& value) {
-    for (const std::string& form : {text_of(value), base64_decode(text_of(value)).value_or("")}) {
-      if (form.size() >= shortest) message = replace_all(std::move(message), form, "(hidden)");
-    }
-  });
-  return message;
 }
 
 }  // namespace davit::diff

@@ -33,7 +33,4 @@ Json shown_whole(const Object& object);
 // Tells two states of an object apart, where they differ in more than status and bookkeeping.
 std::string fingerprint(const Object& live, const FieldRules& rules);
 
-// `message` without any of the Secret's values, encoded or not.
-std::string without_secrets(std::string message, const Object& object);
-
 }  // namespace davit::diff

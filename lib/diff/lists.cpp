@@ -1,5 +1,6 @@
 #include "diff/lists.hpp"
 
+#include <algorithm>
 #include <set>
 
 namespace davit::diff {
@@ -18,11 +19,14 @@ std::string_view item_key(const std::vector<Json>& a, const std::vector<Json>& b
   return {};
 }
 
-const Json& matching_item(const std::vector<Json>& items, std::string_view key, const Json& like) {
+ItemsByKey::ItemsByKey(const std::vector<Json>& items, std::string_view key) : key_(key) {
+  for (const Json& item : items) items_.try_emplace(to_json(member(item, key)), &item);
+}
+
+const Json& ItemsByKey::like(const Json& item) const {
   static const Json null;
-  const auto found =
-      std::ranges::find_if(items, [&](const Json& item) { return member(item, key) == member(like, key); });
-  return found == items.end() ? null : *found;
+  const auto found = items_.find(to_json(member(item, key_)));
+  return found == items_.end() ? null : *found->second;
 }
 
 }  // namespace davit::diff

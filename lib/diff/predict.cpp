@@ -35,17 +35,18 @@ Json merge_maps(const Json& live, const Json& written, const FieldManagers& mana
 Json merge_lists(const std::vector<Json>& live, const std::vector<Json>& written, const FieldManagers& managers,
                  bool amounts) {
   const std::string_view key = item_key(live, written);
+  const ItemsByKey live_items(live, key);
+  const ItemsByKey written_items(written, key);
   Json result = Json::array();
   for (std::size_t i = 0; i < written.size(); ++i) {
     const Json* old = live.size() == written.size() ? &live[i] : nullptr;
-    if (!key.empty()) old = &matching_item(live, key, written[i]);
+    if (!key.empty()) old = &live_items.like(written[i]);
     result.push_back(old != nullptr ? merge(*old, written[i], managers.of_item(*old), amounts) : written[i]);
   }
   if (managers.whole()) return result;
   for (const Json& item : live) {
-    const bool mentioned =
-        key.empty() ? is_among(item, list_at(result, "")) : !matching_item(written, key, item).is_null();
-    if (!mentioned && !managers.of_item(item).other().empty()) result.push_back(item);
+    if (managers.of_item(item).of_itself().other().empty()) continue;
+    if (key.empty() ? !is_among(item, list_at(result, "")) : written_items.like(item).is_null()) result.push_back(item);
   }
   return result;
 }

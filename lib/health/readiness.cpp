@@ -144,6 +144,14 @@ Readiness readiness(const Object& live) {
   return rule != nullptr ? rule(live.body()) : ready();
 }
 
+bool is_left_over(const Readiness& verdict, const Object& before, const Object& now) {
+  if (before.uid() != now.uid() || now.is(kinds::job)) return false;
+  return std::ranges::any_of(list_at(before.body(), "status.conditions"), [&](const Json& entry) {
+    return is_among(entry, list_at(now.body(), "status.conditions")) &&
+           Condition(now.body(), text_at(entry, "type")).text() == verdict.detail;
+  });
+}
+
 bool gets_generated_token(const Object& object, const Discovery& discovery) {
   constexpr long long first_without = 24;
   return object.is(kinds::service_account) &&
@@ -163,9 +171,11 @@ bool lacks_status(const Object& live) {
 
 bool binds_on_first_use(const Object& pending_claim, const Objects& classes) {
   if (!text_at(pending_claim.body(), "spec.volumeName").empty()) return false;
-  const Json& named = at(pending_claim.body(), "spec.storageClassName");
+  const Json& old_style = member(pending_claim.annotations(), "volume.beta.kubernetes.io/storage-class");
+  const Json& named = old_style.is_null() ? at(pending_claim.body(), "spec.storageClassName") : old_style;
   return std::ranges::any_of(classes, [&](const Object& each) {
-    const bool is_default = each.annotation("storageclass.kubernetes.io/is-default-class") == "true";
+    const bool is_default = is_among("true", {each.annotation("storageclass.kubernetes.io/is-default-class"),
+                                              each.annotation("storageclass.beta.kubernetes.io/is-default-class")});
     return (named.is_null() ? is_default : text_of(named) == each.id().name) &&
            text_at(each.body(), "volumeBindingMode") == "WaitForFirstConsumer";
   });

@@ -20,6 +20,8 @@ struct Readiness {
 bool has_readiness(const Object& object);
 
 Readiness readiness(const Object& live);
+// Whether the verdict on `now` is only a condition that its controller has not touched since `before`.
+bool is_left_over(const Readiness& verdict, const Object& before, const Object& now);
 
 // Before 1.24 the cluster gives each account a token Secret, and a pod needs it.
 bool gets_generated_token(const Object& object, const Discovery& discovery);

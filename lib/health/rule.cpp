@@ -1,5 +1,7 @@
 #include "health/rule.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "health/conditions.hpp"
@@ -30,6 +32,13 @@ Readiness by_conditions(const ByConditions& rule, const Json& body) {
           !unblocked.empty()};
 }
 
+Readiness by_completion(const Object& live) {
+  Readiness usual = readiness(live);
+  const bool ended =
+      text_at(live.body(), "status.phase") == "Succeeded" || Condition(live.body(), "Complete").is_true();
+  return !usual.ready() || ended ? usual : pending(usual.detail.empty() ? "running" : usual.detail);
+}
+
 Readiness by_minimum(const MinimumReplicas& rule, const Object& live) {
   const auto [amount, percent] = rule;
   Readiness usual = readiness(live);
@@ -48,6 +57,7 @@ Readiness by_minimum(const MinimumReplicas& rule, const Object& live) {
 
 Readiness readiness_by(const Rule& rule, const Object& live) {
   if (is_by_kind(rule) || live.terminating()) return readiness(live);
+  if (std::holds_alternative<Completion>(rule)) return by_completion(live);
   const auto* minimum = std::get_if<MinimumReplicas>(&rule);
   return minimum != nullptr ? by_minimum(*minimum, live) : by_conditions(std::get<ByConditions>(rule), live.body());
 }

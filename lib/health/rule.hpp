@@ -29,7 +29,10 @@ struct MinimumReplicas {
   bool percent = false;
 };
 
-using Rule = std::variant<ByKind, ByConditions, MinimumReplicas>;
+// A Pod or Job is ready only once it has run to its end.
+struct Completion {};
+
+using Rule = std::variant<ByKind, ByConditions, MinimumReplicas, Completion>;
 
 inline bool is_by_kind(const Rule& rule) { return std::holds_alternative<ByKind>(rule); }
 

@@ -39,7 +39,8 @@ Failure failure_of(CURLcode code, bool connected) {
 // One request. curl's callbacks only fill buffers, so no exception has to cross them.
 class Transfer {
  public:
-  Transfer(Request request, std::function<void(Response)> done) : request_(std::move(request)), done_(std::move(done)) {
+  Transfer(Request request, std::function<void(Response)> done, Clock::time_point& heard)
+      : request_(std::move(request)), done_(std::move(done)), heard_(heard) {
     if (!handle_) throw Error("out of memory");
     set(CURLOPT_URL, request_.url.c_str());
     set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
@@ -75,10 +76,15 @@ class Transfer {
   [[nodiscard]] bool has_data() const { return response_.status == 200 && !response_.body.empty(); }
   void deliver_data() { request_.on_data(std::exchange(response_.body, {})); }
 
+  void abandon() { done_({.failure = Failure::broken, .error = "it does not answer"}); }
+
   void finish(CURLcode code) {
     curl_off_t began = 0;
     curl_easy_getinfo(handle(), CURLINFO_PRETRANSFER_TIME_T, &began);
     response_.failure = failure_of(code, began > 0);
+    const char* redirect = nullptr;
+    curl_easy_getinfo(handle(), CURLINFO_REDIRECT_URL, &redirect);
+    if (redirect != nullptr) response_.redirect = redirect;
     if (code == CURLE_WRITE_ERROR) {
       response_.error = "the reply is too large";
     } else if (code != CURLE_OK) {
@@ -123,6 +129,7 @@ class Transfer {
 
   static std::size_t take_body(char* data, std::size_t /*size*/, std::size_t count, void* self) noexcept {
     auto& transfer = *static_cast<Transfer*>(self);
+    transfer.heard_ = Clock::now();
     if (transfer.response_.body.size() + count > transfer.request_.max_size) return 0;
     transfer.response_.body.append(data, count);
     return count;
@@ -130,6 +137,7 @@ class Transfer {
 
   static std::size_t take_header(char* data, std::size_t /*size*/, std::size_t count, void* self) noexcept {
     Response& response = static_cast<Transfer*>(self)->response_;
+    static_cast<Transfer*>(self)->heard_ = Clock::now();
     const std::string_view line(data, count);
     if (line.starts_with("HTTP/")) {
       response.status = static_cast<int>(parse_integer(line.substr(line.find(' ') + 1, 3)).value_or(0));
@@ -141,6 +149,7 @@ class Transfer {
 
   Request request_;
   std::function<void(Response)> done_;
+  Clock::time_point& heard_;
   Response response_;
   std::array<char, CURL_ERROR_SIZE> error_{};
   List headers_{nullptr, curl_slist_free_all};
@@ -166,8 +175,10 @@ class Transport::Loop {
     for (const auto& [id, transfer] : transfers_) curl_multi_remove_handle(multi_.get(), transfer->handle());
   }
 
+  Clock::time_point heard;
+
   Id send(Request request, std::function<void(Response)> done) {
-    const auto transfer = std::make_shared<Transfer>(std::move(request), std::move(done));
+    const auto transfer = std::make_shared<Transfer>(std::move(request), std::move(done), heard);
     transfers_[++last_id_] = transfer;
     if (transfer->streams()) streams_.insert(last_id_);
     curl_multi_add_handle(multi_.get(), transfer->handle());
@@ -183,10 +194,22 @@ class Transport::Loop {
 
   void cancel(Id id) {
     if (const auto timer = due_.extract(id)) timers_.erase({timer.mapped(), id});
+    abandoned_.erase(id);
     streams_.erase(id);
     if (const auto transfer = transfers_.extract(id)) {
       curl_multi_remove_handle(multi_.get(), transfer.mapped()->handle());
     }
+  }
+
+  // The connections belong to the multi handle, and curl has no other way to close one.
+  void reconnect() {
+    for (const auto& [id, transfer] : transfers_) curl_multi_remove_handle(multi_.get(), transfer->handle());
+    multi_.reset(new_multi());
+    streams_.clear();
+    abandoned_.merge(transfers_);
+    after({}, [this] {
+      while (!abandoned_.empty()) abandoned_.extract(abandoned_.begin()).mapped()->abandon();
+    });
   }
 
   void run_until(const std::function<bool()>& done) {
@@ -246,7 +269,8 @@ class Transport::Loop {
 
   std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{new_multi(), curl_multi_cleanup};
   std::map<Id, std::shared_ptr<Transfer>> transfers_;
-  std::set<Id> streams_;  // The transfers that are read as they come.
+  std::map<Id, std::shared_ptr<Transfer>> abandoned_;  // Their callbacks are yet to be told.
+  std::set<Id> streams_;                               // The transfers that are read as they come.
   std::map<std::pair<Clock::time_point, Id>, std::function<void()>> timers_;
   std::map<Id, Clock::time_point> due_;
   Id last_id_ = 0;
@@ -262,6 +286,10 @@ Transport::Id Transport::after(Duration delay, std::function<void()> fire) {
   return loop_->after(delay, std::move(fire));
 }
 void Transport::cancel(Id id) { loop_->cancel(id); }
+
+void Transport::reconnect() { loop_->reconnect(); }
+
+std::chrono::steady_clock::time_point Transport::last_heard() const { return loop_->heard; }
 void Transport::run_until(const std::function<bool()>& done) { loop_->run_until(done); }
 
 }  // namespace davit::http

@@ -48,6 +48,7 @@ struct Response {
   std::multimap<std::string, std::string> headers;  // Names in lower case.
   Failure failure = Failure::none;
   std::string error;
+  std::string redirect;  // The Location header, as a whole URL.
 
   [[nodiscard]] std::string header(const std::string& name) const {
     const auto found = headers.find(name);
@@ -69,6 +70,10 @@ class Transport {
   Id after(Duration delay, std::function<void()> fire);
   // Drops a request or timer, with its callback. Does nothing if it is already over.
   void cancel(Id id);
+  // Fails every request under way as broken, and closes the connections.
+  void reconnect();
+  // When the last byte of any response arrived.
+  [[nodiscard]] std::chrono::steady_clock::time_point last_heard() const;
 
   // `done` is asked after every round of callbacks, and at least ten times a second.
   void run_until(const std::function<bool()>& done);

@@ -2,6 +2,9 @@
 
 #include <arpa/inet.h>
 #include <array>
+#include <memory>
+
+#include <curl/curl.h>
 
 #include "base/environment.hpp"
 #include "base/text.hpp"
@@ -44,19 +47,16 @@ bool Url::is_loopback() const {
 }
 
 std::optional<Url> parse_url(std::string_view text) {
-  const std::size_t scheme_end = text.find("://");
-  Url url{.scheme = lower(text.substr(0, scheme_end))};
-  if (scheme_end == std::string_view::npos || !is_among(url.scheme, {"http", "https"})) return std::nullopt;
-  text.remove_prefix(scheme_end + 3);
-  std::string_view authority = text.substr(0, text.find_first_of("/?#"));
-  url.path = text.substr(authority.size());
-  authority.remove_prefix(authority.rfind('@') + 1);
-  const std::size_t colon = authority.ends_with(']') ? std::string_view::npos : authority.rfind(':');
-  url.host = lower(authority.substr(0, colon));
-  url.port = url.scheme == "https" ? "443" : "80";
-  if (colon != std::string_view::npos) url.port = authority.substr(colon + 1);
-  if (url.host.empty() || !parse_integer(url.port)) return std::nullopt;
-  return url;
+  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(curl_url(), curl_url_cleanup);
+  if (curl_url_set(parsed.get(), CURLUPART_URL, std::string(text).c_str(), 0) != CURLUE_OK) return std::nullopt;
+  const auto part = [&](CURLUPart which) -> std::string {
+    char* value = nullptr;
+    curl_url_get(parsed.get(), which, &value, CURLU_DEFAULT_PORT);
+    const std::unique_ptr<char, decltype(&curl_free)> owner(value, curl_free);
+    return value == nullptr ? "" : value;
+  };
+  if (!is_among(part(CURLUPART_SCHEME), {"http", "https"})) return std::nullopt;
+  return Url{part(CURLUPART_SCHEME), lower(part(CURLUPART_HOST)), part(CURLUPART_PORT), part(CURLUPART_PATH)};
 }
 
 ProxySettings ProxySettings::from_environment() {

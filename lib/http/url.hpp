@@ -11,12 +11,12 @@ struct Url {
   std::string scheme;
   std::string host;  // An IPv6 address keeps its brackets.
   std::string port;
-  std::string path;  // With the query, if there is one.
+  std::string path;
 
   [[nodiscard]] bool is_loopback() const;
 };
 
-// Nothing unless it is http or https. A user name and password are dropped.
+// Nothing unless it is http or https. A user name, password and query are dropped.
 std::optional<Url> parse_url(std::string_view text);
 
 struct ProxySettings {

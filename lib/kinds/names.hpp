@@ -25,6 +25,8 @@ constexpr KindName event{"", "Event"};
 constexpr KindName ingress{"networking.k8s.io", "Ingress"};
 constexpr KindName job{"batch", "Job"};
 constexpr KindName limit_range{"", "LimitRange"};
+constexpr KindName mutating_policy{admission_group, "MutatingAdmissionPolicy"};
+constexpr KindName mutating_policy_binding{admission_group, "MutatingAdmissionPolicyBinding"};
 constexpr KindName mutating_webhooks{admission_group, "MutatingWebhookConfiguration"};
 constexpr KindName name_space{"", "Namespace"};
 constexpr KindName network_policy{"networking.k8s.io", "NetworkPolicy"};

@@ -1,9 +1,12 @@
 #include "kinds/normalize.hpp"
 
+#include <array>
+
 #include <fmt/core.h>
 
 #include "base/bytes.hpp"
 #include "base/containers.hpp"
+#include "base/text.hpp"
 #include "kinds/accounts.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/names.hpp"
@@ -33,6 +36,24 @@ void erase_nulls(Json& node) {
   }
   if (!node.is_structured()) return;
   for (Json& child : node) erase_nulls(child);
+}
+
+// The server copies serviceAccountName and its old alias into each other, and the copy belongs to nobody. So it would
+// outlast the field that the manifest has dropped or changed.
+void name_account_twice(Json& body, const Object& live) {
+  const std::string path = pod_spec_path(live.id());
+  const Json& spec = at(body, path);
+  if (!spec.is_object() || !text_at(spec, "serviceAccountName").empty()) return;
+  const std::string wanted = text_at(spec, "serviceAccount");
+  if (text_at(at(live.body(), path), "serviceAccountName") == wanted) return;
+  FieldManagers managers(live.body());
+  for (const std::string& key : split(path, '.')) managers = managers.of_member(key);
+  const std::array both{managers.of_member("serviceAccountName"), managers.of_member("serviceAccount")};
+  const bool is_ours =
+      std::ranges::any_of(both, [](const FieldManagers& each) { return !each.only(field_manager).empty(); });
+  if (is_ours || std::ranges::all_of(both, &FieldManagers::empty)) {
+    editable(spec).update({{"serviceAccountName", wanted}, {"serviceAccount", wanted}});
+  }
 }
 
 class Normalization {
@@ -124,6 +145,7 @@ class Normalization {
     erase_at(body_, "metadata", "annotations", is_empty);
     if (id_.is(cluster_role) && has(body_, "aggregationRule")) body_.erase("rules");
     if (id_.is(service)) erase_at(body_, "spec", "clusterIP", [](const Json& value) { return text_of(value).empty(); });
+    if (id_.is(claim)) erase_at(body_, "spec", "volumeName", [](const Json& value) { return text_of(value).empty(); });
     // Charts write "Cg==", an encoded newline, as a placeholder for the bundle that is injected later.
     const auto placeholder = [](const Json& value) { return is_among(text_of(value), {"", "Cg=="}); };
     if (is_webhook_configuration(id_)) erase_at(body_, "webhooks[].clientConfig", "caBundle", placeholder);
@@ -158,6 +180,7 @@ bool holds_secrets(const ObjectId& id) { return id.is(secret); }
 
 Json body_over(const Object& manifest, const Object& live) {
   Json body = manifest.body();
+  if (is_workload(manifest.id()) && !manifest.is(pod)) name_account_twice(body, live);
   if (!manifest.is(service_account)) return body;
   // Once davit has sent the list, leaving it out would delete all of it.
   const bool ours = !FieldManagers(live.body()).only(field_manager).of_member("imagePullSecrets").empty();
@@ -181,13 +204,19 @@ void remove_generated_entries(Json& body) {
 
 Json patch_before_apply(const Object& manifest, const Object& live) {
   // The defaulted rollingUpdate belongs to nobody, so an apply cannot remove it, and it may not stay.
-  if (!manifest.is(deployment) || text_at(manifest.body(), "spec.strategy.type") != "Recreate" ||
-      !has(live.body(), "spec.strategy.rollingUpdate")) {
-    return nullptr;
+  for (const auto& [kind, field, type] :
+       {std::tuple{deployment, "strategy", "Recreate"}, {stateful_set, "updateStrategy", "OnDelete"}}) {
+    const auto strategy_of = [key = field](const Object& each) -> const Json& {
+      return member(at(each.body(), "spec"), key);
+    };
+    if (!manifest.is(kind) || text_at(strategy_of(manifest), "type") != type ||
+        !has(strategy_of(live), "rollingUpdate"))
+      continue;
+    Json patch;
+    patch["spec"][field] = {{"type", type}, {"rollingUpdate", nullptr}};
+    return patch;
   }
-  Json patch;
-  patch["spec"]["strategy"] = {{"type", "Recreate"}, {"rollingUpdate", nullptr}};
-  return patch;
+  return nullptr;
 }
 
 }  // namespace davit::kinds

@@ -1,5 +1,7 @@
 #include "kinds/webhooks.hpp"
 
+#include <array>
+
 #include "base/text.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
@@ -42,6 +44,23 @@ bool namespace_matches(const Json& selector, const std::string& name, const Obje
   return selects(by_name, labels);
 }
 
+bool matches_request(const Json& selectors, const std::vector<Json>& rules, const Object& object,
+                     const ApiResource& resource, const Object* its_namespace) {
+  // The server exempts these, so that a broken webhook can be repaired.
+  if (object.id().group == admission_group) return false;
+  const auto matches = [&](const ApiResource& written, const Json& labels) {
+    return selects(at(selectors, "objectSelector"), labels) &&
+           std::ranges::any_of(rules, [&](const Json& rule) { return rule_matches(rule, written); });
+  };
+  if (!matches(resource, object.labels()) &&
+      !(is_workload(object.id()) && matches(resource_of(pod), pod_labels(object)))) {
+    return false;
+  }
+  const Json& selector = at(selectors, "namespaceSelector");
+  return object.is(name_space) ? namespace_matches(selector, object.id().name, &object)
+                               : namespace_matches(selector, object.id().ns, its_namespace);
+}
+
 }  // namespace
 
 std::vector<Webhook> webhooks_of(const Object& configuration) {
@@ -66,20 +85,17 @@ std::vector<ObjectId> services_called_for(const Object& object) {
 
 bool intercepts(const Webhook& webhook, const Object& object, const ApiResource& resource,
                 const Object* its_namespace) {
-  // The server exempts these, so that a broken webhook can be repaired.
-  if (object.id().group == admission_group) return false;
-  const auto matches = [&](const ApiResource& written, const Json& labels) {
-    return selects(at(*webhook.spec, "objectSelector"), labels) &&
-           std::ranges::any_of(list_at(*webhook.spec, "rules"),
-                               [&](const Json& rule) { return rule_matches(rule, written); });
-  };
-  if (!matches(resource, object.labels()) &&
-      !(is_workload(object.id()) && matches(resource_of(pod), pod_labels(object)))) {
-    return false;
-  }
-  const Json& selector = at(*webhook.spec, "namespaceSelector");
-  return object.is(name_space) ? namespace_matches(selector, object.id().name, &object)
-                               : namespace_matches(selector, object.id().ns, its_namespace);
+  return matches_request(*webhook.spec, list_at(*webhook.spec, "rules"), object, resource, its_namespace);
+}
+
+bool is_matched_by_policy(const Object& policy, const Object& binding, const Object& object,
+                          const ApiResource& resource, const Object* its_namespace) {
+  const Json& constraints = at(policy.body(), "spec.matchConstraints");
+  return std::ranges::all_of(
+      std::array{&constraints, &at(binding.body(), "spec.matchResources")}, [&](const Json* match) {
+        const Json& rules = at(at(*match, "resourceRules").empty() ? constraints : *match, "resourceRules");
+        return matches_request(*match, list_at(rules, ""), object, resource, its_namespace);
+      });
 }
 
 bool is_about_backend_of(const Object& object, std::string_view message) {

@@ -21,6 +21,10 @@ std::vector<ObjectId> services_called_for(const Object& object);
 // labels are unknown; selectors on them are then taken to match.
 bool intercepts(const Webhook& webhook, const Object& object, const ApiResource& resource, const Object* its_namespace);
 
+// The same for an admission policy, under one of its bindings.
+bool is_matched_by_policy(const Object& policy, const Object& binding, const Object& object,
+                          const ApiResource& resource, const Object* its_namespace);
+
 // Whether `message`, from a failed call, speaks of this object's webhook or Service.
 bool is_about_backend_of(const Object& object, std::string_view message);
 

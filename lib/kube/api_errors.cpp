@@ -26,24 +26,16 @@ std::string describe(const Json& cause) {
 }
 
 ApiError invalid(const Json& status, const std::string& message) {
+  ApiError error{Reason::invalid};
   std::vector<std::string> causes;
-  // With any other fault besides, a replacement would delete the object and then fail to create it.
-  bool immutable = !list_at(status, "details.causes").empty();
   for (const Json& cause : list_at(status, "details.causes")) {
     // A wrong uid has the same shape, but means that the object was replaced.
-    if (text_at(cause, "field") == "metadata.uid") {
+    if (error.fields.emplace_back(text_at(cause, "field")) == "metadata.uid") {
       return {Reason::conflict, "it was deleted and made again by someone else"};
     }
-    immutable = immutable && mentions(text_at(cause, "message"),
-                                      {"field is immutable", "cannot change roleRef", "may not change once set",
-                                       "updates to stateful", "pod updates may not", "spec is immutable"});
     if (std::string text = describe(cause); !is_among(text, causes)) causes.push_back(std::move(text));
   }
-  const std::string text = causes.empty() ? message : join(causes, "; ");
-  if (immutable) {
-    return {Reason::immutable, text, "This cannot change in place. Give the object a new name, or delete it first."};
-  }
-  ApiError error{Reason::invalid, text};
+  error.message = causes.empty() ? message : join(causes, "; ");
   if (is_address_taken(error)) {
     error.hint =
         "If a Service that this deploy prunes holds it, put that delete first with a change rule: upsert after "
@@ -66,6 +58,11 @@ ApiError server_error(const Json& status, const std::string& message) {
     const std::size_t detail = message.find("): ");
     return {Reason::invalid, detail == std::string::npos ? message : message.substr(detail + 3)};
   }
+  if (mentions(message,
+               {"request to convert CR to an invalid group/version", "failed to convert merged object",
+                "failed to convert pruned object", "failed to convert live object", "failed to convert new object",
+                "failed to convert old object", "failed to update ManagedFields"}))
+    return {Reason::stale_managers, message};
   const bool passing = !status.is_object() || is_among(text_at(status, "reason"), {"ServerTimeout", "Timeout"}) ||
                        mentions(message, {"etcdserver:", "rpc error", "context deadline exceeded", "context canceled",
                                           "connection refused", "connection reset", "shutting down",
@@ -75,7 +72,7 @@ ApiError server_error(const Json& status, const std::string& message) {
 
 }  // namespace
 
-ApiError classify(int code, const Json& status, std::string_view text) {
+ApiError classify(int code, const Json& status, std::string_view text, bool has_retry_after) {
   constexpr std::size_t longest_text = 200;
   if (code / 100 == 2) return {};
   std::string message =
@@ -97,10 +94,14 @@ ApiError classify(int code, const Json& status, std::string_view text) {
       const bool of_namespace = text_at(status, "details.kind") == "namespaces";
       return {of_namespace ? Reason::namespace_missing : Reason::not_found, message};
     }
-    case 409: return {Reason::conflict, message};
+      // Admission charges the quota with an update of its own, which can lose a race.
+    case 409:
+      return {contains(message, "fulfilled on resourcequotas") && !contains(message, "Precondition") ? Reason::transient
+                                                                                                     : Reason::conflict,
+              message};
     case 410: return {Reason::expired, message};
     case 422: return invalid(status, message);
-    case 500: return server_error(status, message);
+    case 500: return has_retry_after ? ApiError{Reason::transient, message} : server_error(status, message);
     case 408:
     case 429:
     case 502:
@@ -127,6 +128,10 @@ ApiError classify_failure(const http::Response& response, const std::string& ser
 }
 
 bool is_address_taken(const ApiError& error) { return contains(error.message, "is already allocated"); }
+
+bool is_held_by_existing(const ApiError& error) {
+  return error.is(Reason::conflict) || is_address_taken(error) || contains(error.message, "exceeded quota");
+}
 
 Duration pause_asked(std::string_view retry_after) {
   return std::chrono::seconds(std::clamp(parse_integer(retry_after).value_or(0), 0LL, 60LL));

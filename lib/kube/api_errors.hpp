@@ -8,13 +8,15 @@
 namespace davit::kube {
 
 // `status` is the body if it is JSON, and `text` the body as it came.
-ApiError classify(int code, const Json& status, std::string_view text);
+ApiError classify(int code, const Json& status, std::string_view text, bool has_retry_after = false);
 
 // `answered_before`: a server that stops answering is probably restarting; one that never did is probably not there.
 ApiError classify_failure(const http::Response& response, const std::string& server, bool answered_before);
 
 // Whether the error is of an address or port that another Service holds.
 bool is_address_taken(const ApiError& error);
+// Whether a create fails only because of what an object of its name may hold: that name, an address, or quota.
+bool is_held_by_existing(const ApiError& error);
 
 // What a Retry-After header asks for, within reason; zero if it is missing.
 Duration pause_asked(std::string_view retry_after);

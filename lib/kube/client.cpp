@@ -1,5 +1,7 @@
 #include "kube/client.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "kube/api_errors.hpp"
@@ -11,6 +13,9 @@ constexpr std::size_t most_streams = 30;
 
 // A server that has never answered is more likely misconfigured than busy.
 constexpr int first_contact_attempts = 5;
+constexpr std::chrono::seconds longest_silence{15};
+constexpr std::chrono::seconds short_patience{5};
+constexpr std::chrono::minutes longest_retrying{3};
 
 }  // namespace
 
@@ -22,13 +27,49 @@ struct Client::Call {
   int credentials = 0;
   int refreshes = 0;
   bool repeated = false;
+  std::optional<std::chrono::steady_clock::time_point> first_sent;
 };
 
-Client::Client(std::shared_ptr<Cluster> cluster, Listener on_warning, Listener trace)
-    : cluster_(std::move(cluster)), on_warning_(std::move(on_warning)), trace_(std::move(trace)) {}
+Client::Client(std::shared_ptr<Cluster> cluster, Listeners listeners)
+    : cluster_(std::move(cluster)),
+      listeners_(std::move(listeners)),
+      monitor_(transport_,
+               config().request_timeout > Duration{} ? std::min<Duration>(config().request_timeout, longest_silence)
+                                                     : longest_silence,
+               monitor_callbacks()) {}
+
+ConnectionMonitor::Callbacks Client::monitor_callbacks() {
+  const auto ask = [this](const std::function<void()>& done) {
+    transmit(address({.path = "/version", .timeout = short_patience}), [done](const http::Response&) { done(); });
+  };
+  const auto tell = [this](Duration silence) {
+    const bool is_news = std::exchange(told_of_silence_, std::chrono::steady_clock::now()) <= transport_.last_heard();
+    if (!is_news || !listeners_.silence) return;
+    listeners_.silence(fmt::format("no answer from {} for {}; connecting again", config().server,
+                                   format_duration(std::chrono::floor<std::chrono::seconds>(silence))));
+  };
+  const auto is_stopping = [this] { return stop_.stop_requested() && is_given_up(); };
+  return {[this] { return unanswered_ > 0 || !streams_.empty(); }, is_stopping, ask, tell};
+}
+
+bool Client::is_given_up() const { return monitor_.silence() >= (stop_.stop_requested() ? short_patience : patience_); }
+
+bool Client::may_retry(const Call& call) const {
+  const auto now = std::chrono::steady_clock::now();
+  const Duration limit = stop_.stop_requested() ? Duration(2 * short_patience) : Duration(longest_retrying);
+  return call.attempts < (answered_ ? call.request.attempts : first_contact_attempts) &&
+         now - call.first_sent.value_or(now) < limit;
+}
+
+void Client::finish(const std::shared_ptr<Call>& call, Reply reply) {
+  --unanswered_;
+  reply.repeated = call->repeated;
+  call->done(std::move(reply));
+}
 
 void Client::send(Request request, OnReply done) {
   auto body = request.body.empty() ? nullptr : std::make_shared<const std::string>(std::move(request.body));
+  ++unanswered_;
   enqueue(std::make_shared<Call>(Call{std::move(request), std::move(body), std::move(done)}));
 }
 
@@ -67,11 +108,12 @@ void Client::attempt(const std::shared_ptr<Call>& call) {
     return;
   }
   if (gate == WriteGate::never) {
-    transport_.after(
-        {}, [call] { call->done({.error = {Reason::withheld, "the run is stopping"}, .repeated = call->repeated}); });
+    transport_.after({}, [this, call] { finish(call, {.error = {Reason::withheld, "the run is stopping"}}); });
     return;
   }
   request.body = call->body;
+  if (is_given_up()) request.timeout = short_patience;
+  if (!call->first_sent) call->first_sent = std::chrono::steady_clock::now();
   call->credentials = cluster_->generation();
   ++call->attempts;
   ++in_flight_;
@@ -88,16 +130,25 @@ void Client::conclude(const std::shared_ptr<Call>& call, const http::Response& r
   Reply reply = read(response);
   // A list is often of a kind that the user never named, such as the deprecated Endpoints of a Namespace.
   if (!reply.body.contains("items")) pass_on_warnings(response);
-  if (reply.error.is(Reason::unauthenticated) && call->refreshes++ < 2 && cluster_->refused(call->credentials)) {
+  const bool is_silent = response.failure != http::Failure::none && is_given_up();
+  if (is_silent) {
+    reply.error = {Reason::unreachable,
+                   fmt::format("{} has not answered for {}", config().server,
+                               format_duration(std::chrono::floor<std::chrono::seconds>(monitor_.silence()))),
+                   reply.error.hint};
+  }
+  const auto revised =
+      reply.error && call->request.revise ? call->request.revise(*call->body, reply.error) : std::nullopt;
+  if (revised) call->body = std::make_shared<const std::string>(*revised);
+  if (revised ||
+      (reply.error.is(Reason::unauthenticated) && call->refreshes++ < 2 && cluster_->refused(call->credentials))) {
     enqueue(call);
-  } else if (reply.error.is(Reason::transient) &&
-             call->attempts < (answered_ ? call->request.attempts : first_contact_attempts)) {
+  } else if (reply.error.is(Reason::transient) && may_retry(*call)) {
     call->repeated = call->repeated || response.status != 429;
     const double jitter = std::uniform_real_distribution<>()(random_);
     transport_.after(back_off(call->attempts, response.header("retry-after"), jitter), [this, call] { enqueue(call); });
   } else {
-    reply.repeated = call->repeated;
-    call->done(std::move(reply));
+    finish(call, std::move(reply));
   }
 }
 
@@ -111,14 +162,15 @@ http::Request Client::address(const Request& request) {
 }
 
 http::Transport::Id Client::transmit(http::Request request, std::function<void(const http::Response&)> done) {
-  if (!trace_) return transport_.send(std::move(request), std::move(done));
+  monitor_.sent();
+  if (!listeners_.trace) return transport_.send(std::move(request), std::move(done));
   const std::string what = request.method + " " + request.url.substr(request.url.find('/', request.url.find("//") + 2));
-  if (request.on_data) trace_(what + " opened");
+  if (request.on_data) listeners_.trace(what + " opened");
   return transport_.send(std::move(request), [this, what, done = std::move(done),
                                               sent = std::chrono::steady_clock::now()](const http::Response& response) {
-    trace_(fmt::format("{} {} in {}, {} bytes", what,
-                       response.error.empty() ? std::to_string(response.status) : response.error,
-                       format_duration(std::chrono::steady_clock::now() - sent), response.body.size()));
+    listeners_.trace(fmt::format("{} {} in {}, {} bytes", what,
+                                 response.error.empty() ? std::to_string(response.status) : response.error,
+                                 format_duration(std::chrono::steady_clock::now() - sent), response.body.size()));
     done(response);
   });
 }
@@ -128,7 +180,15 @@ Reply Client::read(const http::Response& response) {
   answered_ = true;
   std::optional<Json> body = parse_json(response.body);
   Reply reply{.body = body ? std::move(*body) : Json()};
-  reply.error = classify(response.status, reply.body, response.body);
+  const bool asks_to_retry = !response.header("retry-after").empty();
+  const Reason reason = classify(response.status, reply.body, response.body, asks_to_retry).reason;
+  // Before the message is cut short, which could leave half of a value; but no value may change what the error is.
+  secrets_.mask_messages(reply.body);
+  if (reason != Reason::none) {
+    reply.error = classify(response.status, reply.body, reply.body.is_object() ? "" : secrets_.masked(response.body),
+                           asks_to_retry);
+    reply.error.reason = reason;
+  }
   if (!reply.error && !response.body.empty() && !reply.body.is_object()) {
     reply.error = {Reason::unreachable, config().server + " does not answer as a Kubernetes API server",
                    "Check the server in your kubeconfig, and any proxy on the way."};
@@ -138,8 +198,8 @@ Reply Client::read(const http::Response& response) {
 
 void Client::pass_on_warnings(const http::Response& response) {
   for (auto [header, end] = response.headers.equal_range("warning"); header != end; ++header) {
-    const std::string text = warning_text(header->second);
-    if (warnings_.insert(text).second) on_warning_(text);
+    const std::string text = secrets_.masked(warning_text(header->second));
+    if (warnings_.insert(text).second && listeners_.warning) listeners_.warning(text);
   }
 }
 

@@ -3,8 +3,11 @@
 
 #include <deque>
 #include <random>
+#include <stop_token>
 
+#include "kinds/secrets.hpp"
 #include "kube/cluster.hpp"
+#include "kube/connection_monitor.hpp"
 #include "object/api_error.hpp"
 
 namespace davit::kube {
@@ -21,6 +24,8 @@ struct Request {
   bool urgent = false;              // Does not queue behind other requests.
   std::optional<Duration> timeout;  // If not that of the configuration.
   std::function<WriteGate()> gate;  // Asked before each attempt.
+  // May give another body to try instead of one that the server has refused.
+  std::function<std::optional<std::string>(const std::string& body, const ApiError&)> revise;
 };
 
 struct Reply {
@@ -36,13 +41,27 @@ class Client {
  public:
   using Listener = std::function<void(const std::string&)>;
 
-  // `on_warning` gets each warning of the server once. `trace` gets a line for each request, without header or body.
-  Client(std::shared_ptr<Cluster> cluster, Listener on_warning, Listener trace = {});
+  struct Listeners {
+    Listener warning;  // Each warning of the server, once.
+    Listener silence;  // That the server does not answer.
+    Listener trace;    // A line for each request, without header or body.
+  };
+
+  explicit Client(std::shared_ptr<Cluster> cluster, Listeners listeners = {});
   ~Client() { cluster_->count_abandoned(in_flight_); }
 
   [[nodiscard]] const Cluster& cluster() const { return *cluster_; }
   [[nodiscard]] const Config& config() const { return cluster_->config(); }
   http::Transport& loop() { return transport_; }
+  // Every text of the server goes through it.
+  kinds::SecretMask& secrets() { return secrets_; }
+
+  // How long a server that does not answer is waited for. Once `stop` is requested, it is only a few seconds.
+  static constexpr std::chrono::seconds usual_patience{60};
+  void set_patience(Duration patience, std::stop_token stop) {
+    patience_ = patience;
+    stop_ = std::move(stop);
+  }
 
   void send(Request request, OnReply done);
   // Runs the loop until the reply is there. Not for use inside a callback.
@@ -61,22 +80,31 @@ class Client {
   void pump();
   void attempt(const std::shared_ptr<Call>& call);
   void conclude(const std::shared_ptr<Call>& call, const http::Response& response);
+  void finish(const std::shared_ptr<Call>& call, Reply reply);
+  [[nodiscard]] bool may_retry(const Call& call) const;
+  [[nodiscard]] bool is_given_up() const;
+  ConnectionMonitor::Callbacks monitor_callbacks();
   http::Request address(const Request& request);
   http::Transport::Id transmit(http::Request request, std::function<void(const http::Response&)> done);
   Reply read(const http::Response& response);
   void pass_on_warnings(const http::Response& response);
 
   std::shared_ptr<Cluster> cluster_;
-  Listener on_warning_;
-  Listener trace_;
+  Listeners listeners_;
+  kinds::SecretMask secrets_;
+  Duration patience_ = usual_patience;
+  std::stop_token stop_;
   std::set<std::string> warnings_;
   std::deque<std::shared_ptr<Call>> queue_;
   std::size_t in_flight_ = 0;
+  std::size_t unanswered_ = 0;  // Also those that are queued, or pause between attempts.
 
   std::set<http::Transport::Id> streams_;
   bool answered_ = false;
+  std::chrono::steady_clock::time_point told_of_silence_;
   std::minstd_rand random_{std::random_device{}()};
   http::Transport transport_;
+  ConnectionMonitor monitor_;
 };
 
 // Requests that are sent together and awaited together. Their callbacks may send more.

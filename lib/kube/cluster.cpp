@@ -54,7 +54,9 @@ Cluster::Cluster(Config config) : config_(std::move(config)) {
   route.proxy = replace_all(route.proxy, "socks5://", "socks5h://");
   secure_ = url->scheme == "https";
   if (secure_ && !config_.tls_server_name.empty()) {
+    // The URL gives the name for TLS. The address and the Host header stay the server's.
     route.connect_to = url->host + ":" + url->port;
+    host_header_ = header("Host", url->port == "443" ? url->host : route.connect_to);
     url->host = config_.tls_server_name;
   }
   base_url_ =
@@ -90,6 +92,7 @@ void Cluster::refresh() {
 http::Request Cluster::request_to(const std::string& path) {
   const std::scoped_lock lock(mutex_);
   http::Request request{.url = base_url_ + path};
+  if (!host_header_.empty()) request.headers.push_back(host_header_);
   if (secure_) {
     refresh();
     if (!credential_.token.empty()) {

@@ -41,6 +41,7 @@ class Cluster {
 
   Config config_;
   std::string base_url_;
+  std::string host_header_;
   bool secure_ = true;
   std::shared_ptr<const http::Route> route_;
   Credential credential_;

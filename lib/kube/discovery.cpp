@@ -16,22 +16,14 @@ bool is_stored(const Json& resource) {
   return is_among("list", verbs) && is_among("delete", verbs);
 }
 
-// Versions come in order of preference.
-void read_aggregated(const Json& list, Discovery& discovery) {
-  for (const Json& group : list_at(list, "items")) {
-    const std::string& name = text_at(group, "metadata.name");
-    for (const Json& version : list_at(group, "versions")) {
-      if (text_at(version, "freshness") == "Stale") {
-        discovery.add_unavailable(name);
-        continue;
-      }
-      for (const Json& resource : list_at(version, "resources")) {
-        if (text_at(resource, "responseKind.kind").empty()) continue;
-        discovery.add({name, text_at(version, "version"), text_at(resource, "responseKind.kind"),
-                       text_at(resource, "resource"), text_at(resource, "scope") == "Namespaced", is_stored(resource)});
-      }
-    }
-  }
+// Two resources can share a kind, and the first one added counts. OpenShift's processedtemplates can only be created.
+std::vector<const Json*> applicable_first(const Json& list) {
+  std::vector<const Json*> resources = find_all(list, "resources[]");
+  std::ranges::stable_partition(resources, [](const Json* resource) {
+    const std::vector<std::string> verbs = texts_at(*resource, "verbs");
+    return is_among("get", verbs) && is_among("patch", verbs);
+  });
+  return resources;
 }
 
 // One after the other, which keeps them in order of preference.
@@ -46,7 +38,8 @@ void read_versions(Batch& batch, Discovery& discovery, const std::string& group,
   batch.send(request, [&batch, &discovery, group, version, versions](const Reply& reply) {
     if (is_fatal(reply.error)) throw error_from(reply.error, "discover the cluster's APIs");
     if (reply.error && !reply.error.absent()) discovery.add_unavailable(group);
-    for (const Json& resource : list_at(reply.body, "resources")) {
+    for (const Json* each : applicable_first(reply.body)) {
+      const Json& resource = *each;
       if (contains(text_at(resource, "name"), "/")) continue;
       discovery.add({group, version, text_at(resource, "kind"), text_at(resource, "name"),
                      true_at(resource, "namespaced"), is_stored(resource)});
@@ -69,6 +62,25 @@ void read_root(Batch& batch, Discovery& discovery, const Reply& reply) {
 }
 
 }  // namespace
+
+// Versions come in order of preference.
+void read_aggregated(const Json& list, Discovery& discovery) {
+  for (const Json& group : list_at(list, "items")) {
+    const std::string& name = text_at(group, "metadata.name");
+    for (const Json& version : list_at(group, "versions")) {
+      if (text_at(version, "freshness") == "Stale") {
+        discovery.add_unavailable(name);
+        continue;
+      }
+      for (const Json* each : applicable_first(version)) {
+        const Json& resource = *each;
+        if (text_at(resource, "responseKind.kind").empty()) continue;
+        discovery.add({name, text_at(version, "version"), text_at(resource, "responseKind.kind"),
+                       text_at(resource, "resource"), text_at(resource, "scope") == "Namespaced", is_stored(resource)});
+      }
+    }
+  }
+}
 
 void discover(Batch& batch, Discovery& discovery) {
   for (const char* root : {"/api", "/apis"}) {

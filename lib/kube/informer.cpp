@@ -108,6 +108,7 @@ void Informer::take_event(Json event) {
   const std::string type = text_at(event, "type");
   must_relist_ = must_relist_ || !is_among(type, {"ADDED", "MODIFIED", "DELETED", "BOOKMARK"});
   if (must_relist_) return;
+  client_.secrets().mask_messages(event["object"]);
   const Object object = object_from(std::move(event["object"]), collection_.resource, collection_.detail);
   version_ = object.resource_version();
   if (type == "BOOKMARK") return;

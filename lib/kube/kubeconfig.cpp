@@ -179,29 +179,40 @@ void read_user(const Entry& user, const Entry& cluster, Config& config) {
   });
 }
 
-Config from_context(Merged& merged, const std::string& name) {
+bool is_in_pod(const fs::path& account_folder) {
+  std::error_code ignored;
+  return !address_in_cluster().empty() && fs::exists(account_folder / "token", ignored);
+}
+
+std::string namespace_of_pod(const fs::path& account_folder) {
+  std::string ns = environment("POD_NAMESPACE");
+  if (std::error_code ignored; ns.empty() && fs::exists(account_folder / "namespace", ignored))
+    ns = trim(source::read_file(account_folder / "namespace"));
+  return ns.empty() ? "default" : ns;
+}
+
+Config from_context(Merged& merged, const std::string& name, const fs::path& account_folder) {
   const Entry& context = merged.get("context", name);
   const Entry& cluster = merged.get("cluster", context.text("cluster"));
   Config config{.context = name};
-  if (!context.text("namespace").empty()) config.ns = context.text("namespace");
+  if (!context.text("namespace").empty()) {
+    config.ns = context.text("namespace");
+  } else if (is_in_pod(account_folder)) {
+    config.ns = namespace_of_pod(account_folder);
+    config.ns_is_of_pod = true;
+  }
   read_cluster(cluster, config);
   if (!context.text("user").empty()) read_user(merged.get("user", context.text("user")), cluster, config);
   return config;
 }
 
 std::optional<Config> in_cluster(const fs::path& folder) {
-  std::error_code ignored;
-  if (address_in_cluster().empty() || !fs::exists(folder / "token", ignored)) return std::nullopt;
-  Config config{.context = "this cluster",
+  if (!is_in_pod(folder)) return std::nullopt;
+  return Config{.context = "this cluster",
                 .server = "https://" + address_in_cluster(),
-                .ns = environment("POD_NAMESPACE"),
+                .ns = namespace_of_pod(folder),
                 .ca_pem = source::read_file(folder / "ca.crt"),
                 .token_file = (folder / "token").string()};
-  if (config.ns.empty() && fs::exists(folder / "namespace", ignored)) {
-    config.ns = trim(source::read_file(folder / "namespace"));
-  }
-  if (config.ns.empty()) config.ns = "default";
-  return config;
 }
 
 }  // namespace
@@ -209,7 +220,8 @@ std::optional<Config> in_cluster(const fs::path& folder) {
 Config load_config(const ConfigOptions& options) {
   Merged merged = read_files(options);
   const std::string context = options.context.empty() ? merged.current_context : options.context;
-  std::optional<Config> config = context.empty() ? in_cluster(options.account_folder) : from_context(merged, context);
+  std::optional<Config> config =
+      context.empty() ? in_cluster(options.account_folder) : from_context(merged, context, options.account_folder);
   if (!config && merged.names("context").empty()) {
     throw Error("no cluster is configured", "Set KUBECONFIG, pass --kubeconfig, or write ~/.kube/config.");
   }

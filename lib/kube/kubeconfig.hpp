@@ -39,6 +39,7 @@ struct Config {
   std::string context;
   std::string server;
   std::string ns = "default";
+  bool ns_is_of_pod = false;  // The context names none, and davit runs in a pod.
 
   std::string ca_pem;
   bool insecure = false;

@@ -46,6 +46,30 @@ Request patch(const ApiResource& resource, const ObjectId& id, std::string_view 
           .body = std::move(body)};
 }
 
+// `path` and `refused` are in the server's spelling, without the indexes.
+void erase_refused_nulls(Json& node, const std::string& path, const std::set<std::string>& refused) {
+  for (auto each = node.begin(); node.is_structured() && each != node.end();) {
+    const std::string below = node.is_array() ? path : path + "." + each.key();
+    erase_refused_nulls(each.value(), below, refused);
+    each = node.is_object() && each.value().is_null() && refused.contains(below) ? node.erase(each) : std::next(each);
+  }
+}
+
+// Templates leave nulls behind. A create drops those that a custom resource's schema does not allow, but an apply is
+// refused for them. The refusal says which they are, also to a caller who may not read the CRD.
+std::optional<std::string> without_refused_nulls(const std::string& sent, const ApiError& error) {
+  std::set<std::string> refused;
+  for (const std::string& field : error.fields) {
+    std::string path = ".";
+    for (const std::string& part : split(field, '[')) path += part.substr(part.find(']') + 1);
+    refused.insert(path);
+  }
+  Json body = refused.empty() ? Json() : parse_json(sent).value_or(Json());
+  const Json before = body;
+  erase_refused_nulls(body, "", refused);
+  return body == before ? std::nullopt : std::optional(manifest::to_yaml_safe_json(body));
+}
+
 struct Paging {
   Collection collection;
   std::function<void(Listing)> done;
@@ -104,6 +128,7 @@ Request apply(const ApiResource& resource, Json body, const std::string& uid, De
   body["metadata"][uid.empty() ? "resourceVersion" : "uid"] = uid.empty() ? "1" : uid;
   Request request = patch(resource, id, "apply-patch+yaml", manifest::to_yaml_safe_json(body));
   request.path += "&force=true";
+  if (contains(request.body, ":null")) request.revise = without_refused_nulls;
   request.accept = accept(detail);
   return request;
 }

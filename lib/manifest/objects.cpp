@@ -69,7 +69,11 @@ void add_object(Json body, const Location& where, Loaded& loaded) {
   }
 }
 
+// Helm prints it before the manifests of a chart from a registry.
+bool is_note_of_pull(const Json& value) { return value.size() == 2 && has(value, "Pulled") && has(value, "Digest"); }
+
 void add_document(Document document, const std::string& file, Loaded& loaded) {
+  if (is_note_of_pull(document.value)) return;
   const std::string kind = text_at(document.value, "kind");
   const bool is_list =
       at(document.value, "items").is_array() || (kind.ends_with("List") && document.value.contains("items"));

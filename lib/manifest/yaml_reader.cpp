@@ -1,38 +1,24 @@
 #include "manifest/yaml_reader.hpp"
 
 #include <set>
-#include <sstream>
 
 #include <fmt/core.h>
-#include <yaml-cpp/eventhandler.h>
-#include <yaml-cpp/exceptions.h>
-#include <yaml-cpp/parser.h>
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "manifest/scalars.hpp"
+#include "manifest/yaml_events.hpp"
 
 namespace davit::manifest {
 namespace {
 
 constexpr std::string_view template_hint =
     "This looks like a template that was not rendered. Pipe in the output of helm template.";
+constexpr std::string_view second_document = "more follows the end of the document";
+constexpr std::string_view second_document_hint = "Check the indentation, or put --- between two documents.";
 
 Location location(const Section& section, int line_in_section) {
   return {section.start.file, section.start.line + std::max(0, line_in_section)};
-}
-
-// yaml-cpp turns the escapes "\_" and "\N" into single Latin-1 bytes. The input is valid UTF-8, so nothing else does.
-std::string repaired(const std::string& value) {
-  if (value.find_first_of("\xA0\x85") == std::string::npos) return value;
-  std::string text;
-  for (std::string_view rest = value; !rest.empty();) {
-    const std::size_t length = utf8_length(rest);
-    if (length == 0) text += '\xC2';
-    text += rest.substr(0, std::max<std::size_t>(length, 1));
-    rest.remove_prefix(std::max<std::size_t>(length, 1));
-  }
-  return text;
 }
 
 // What a value costs to copy, and how deep it goes.
@@ -41,138 +27,129 @@ struct Extent {
   std::size_t depth = 0;
 };
 
-class Builder : public YAML::EventHandler {
+class Builder {
  public:
   Builder(const Section& section, Reading& reading) : section_(section), reading_(reading) {}
 
   Document document;
-  YAML::Mark start;
 
-  void OnDocumentStart(const YAML::Mark& mark) override { start = mark; }
-  void OnDocumentEnd() override {}
-
-  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    const bool in_list = !open_.empty() && open_.back().value.is_array();
-    if (in_list && section_.text.substr(std::min<std::size_t>(mark.pos, section_.text.size())).starts_with(',')) {
-      fail(mark, "a comma too many");
+  void take(const YamlEvent& event) {
+    switch (event.kind) {
+      case YamlEvent::Kind::document:
+        if (std::exchange(begun_, true)) fail(event.line, std::string(second_document), second_document_hint);
+        return;
+      case YamlEvent::Kind::scalar: take_scalar(event); return;
+      case YamlEvent::Kind::alias: take_alias(event); return;
+      case YamlEvent::Kind::list: open(event, Json::array()); return;
+      case YamlEvent::Kind::map: open(event, Json::object()); return;
+      case YamlEvent::Kind::end: close(); return;
     }
-    add(mark, anchor, nullptr, {sizeof(Json)});
   }
-
-  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    const auto found = anchors_.find(anchor);
-    if (found == anchors_.end()) fail(mark, "an alias refers to the value that holds it");
-    const auto& [value, extent] = found->second;
-    if (open_.size() + extent.depth > max_nesting) fail_too_deep(mark);
-    count_copy(mark, extent);
-    add(mark, YAML::NullAnchor, value, extent);
-  }
-
-  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                const std::string& value) override {
-    if (expects_key() && tag == "?" && value == "<<") {
-      open_.back().merging = true;
-      open_.back().key = value;
-      return;
-    }
-    add(mark, anchor, scalar(mark, tag, value), {sizeof(Json) + sizeof(std::string) + value.size()});
-  }
-
-  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
-                       YAML::EmitterStyle::value /*style*/) override {
-    open(mark, anchor, Json::array());
-  }
-  void OnSequenceEnd() override { close(); }
-
-  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
-                  YAML::EmitterStyle::value /*style*/) override {
-    open(mark, anchor, Json::object());
-  }
-  void OnMapEnd() override { close(); }
 
  private:
   struct Collection {
     Json value;
-    YAML::Mark mark;
-    YAML::anchor_t anchor;
+    int line;
+    std::string anchor;
     Extent extent{.bytes = sizeof(Json::object_t), .depth = 1};
     std::optional<std::string> key;
     bool merging = false;
     std::set<std::string> merged;
   };
 
-  [[noreturn]] void fail(const YAML::Mark& mark, const std::string& message, std::string_view hint = {}) const {
-    throw Error("invalid YAML: " + message, std::string(hint), location(section_, mark.line));
+  [[noreturn]] void fail(int line, const std::string& message, std::string_view hint = {}) const {
+    throw Error("invalid YAML: " + message, std::string(hint), location(section_, line));
   }
-  [[noreturn]] void fail_too_deep(const YAML::Mark& mark) const {
-    fail(mark, fmt::format("values are nested more than {} deep", max_nesting));
+  [[noreturn]] void fail_too_deep(int line) const {
+    fail(line, fmt::format("values are nested more than {} deep", max_nesting));
   }
 
   [[nodiscard]] bool expects_key() const {
     return !open_.empty() && open_.back().value.is_object() && !open_.back().key;
   }
 
-  void count_copy(const YAML::Mark& mark, const Extent& extent) {
+  void count_copy(int line, const Extent& extent) {
     constexpr std::size_t growth = 400;
     constexpr std::size_t most = std::size_t{64} << 20U;
     constexpr std::size_t bytes_per_value = 64;
     copied_ += extent.bytes;
     reading_.values += extent.bytes / bytes_per_value;
-    if (copied_ > std::min(most, section_.text.size() * growth)) fail(mark, "its aliases expand to too much");
+    if (copied_ > std::min(most, section_.text.size() * growth)) fail(line, "its aliases expand to too much");
   }
 
-  [[nodiscard]] Json scalar(const YAML::Mark& mark, const std::string& tag, const std::string& text) const {
+  void take_scalar(const YamlEvent& event) {
+    if (expects_key() && event.plain && event.text == "<<") {
+      open_.back().merging = true;
+      open_.back().key = event.text;
+      return;
+    }
+    add(event.line, event.anchor, scalar(event), {sizeof(Json) + sizeof(std::string) + event.text.size()});
+  }
+
+  void take_alias(const YamlEvent& event) {
+    const auto found = anchors_.find(event.anchor);
+    if (found == anchors_.end())
+      fail(event.line, "an alias refers to no anchor before it, or to the value that holds it");
+    const auto& [value, extent] = found->second;
+    if (open_.size() + extent.depth > max_nesting) fail_too_deep(event.line);
+    count_copy(event.line, extent);
+    add(event.line, {}, value, extent);
+  }
+
+  [[nodiscard]] Json scalar(const YamlEvent& event) const {
     constexpr std::string_view standard = "tag:yaml.org,2002:";
-    const std::string type = tag.starts_with(standard) ? tag.substr(standard.size()) : "";
+    const auto [kind, line, text, anchor, tag, plain] = event;
+    const std::string type(tag.starts_with(standard) ? tag.substr(standard.size()) : "");
     if (type == "binary") {
       const auto bytes = base64_decode(text);
-      if (!bytes) fail(mark, "a !!binary value is not base64");
+      if (!bytes) fail(line, "a !!binary value is not base64");
       return *bytes;
     }
-    if (tag != "?" && !is_among(type, {"int", "float", "bool", "null"})) return repaired(text);
+    if (!plain && !is_among(type, {"int", "float", "bool", "null"})) return text;
     Json value = plain_scalar(text);
-    if (value.is_discarded()) fail(mark, "JSON has no infinity or NaN", "Put it in quotes if it is meant as text.");
+    if (value.is_discarded()) fail(line, "JSON has no infinity or NaN", "Put it in quotes if it is meant as text.");
     const bool fits = type.empty() || (type == "bool" ? value.is_boolean()
                                                       : value.is_number() == (type != "null") && !value.is_string());
-    if (!fits) fail(mark, "a value is not of its tag, !!" + type);
+    if (!fits) fail(line, "a value is not of its tag, !!" + type);
     return value;
   }
 
-  void open(const YAML::Mark& mark, YAML::anchor_t anchor, Json empty) {
-    if (expects_key()) fail(mark, "a map or list stands where a key should");
-    if (open_.size() >= max_nesting) fail_too_deep(mark);
-    open_.push_back({std::move(empty), mark, anchor});
+  void open(const YamlEvent& event, Json empty) {
+    if (expects_key()) fail(event.line, "a map or list stands where a key should");
+    if (open_.size() >= max_nesting) fail_too_deep(event.line);
+    anchors_.erase(std::string(event.anchor));
+    open_.push_back({std::move(empty), event.line, std::string(event.anchor)});
   }
 
   void close() {
     Collection done = std::move(open_.back());
     open_.pop_back();
-    add(done.mark, done.anchor, std::move(done.value), done.extent);
+    add(done.line, done.anchor, std::move(done.value), done.extent);
   }
 
-  void add(const YAML::Mark& mark, YAML::anchor_t anchor, Json value, Extent extent) {
-    if (!expects_key() && ++reading_.values > max_values) fail(mark, "too many values");
-    if (anchor != YAML::NullAnchor) {
-      count_copy(mark, extent);
-      anchors_[anchor] = {value, extent};
+  void add(int line, std::string_view anchor, Json value, Extent extent) {
+    if (!expects_key() && ++reading_.values > max_values) fail(line, "too many values");
+    if (!anchor.empty()) {
+      count_copy(line, extent);
+      anchors_[std::string(anchor)] = {value, extent};
     }
     if (open_.empty()) {
       document.value = std::move(value);
-      document.line = location(section_, mark.line).line;
+      document.line = location(section_, line).line;
       return;
     }
     Collection& parent = open_.back();
     parent.extent = {parent.extent.bytes + extent.bytes, std::max(parent.extent.depth, extent.depth + 1)};
     if (parent.value.is_array()) {
       if (open_.size() == 2 && open_.front().key == "items") {
-        document.item_lines.push_back(location(section_, mark.line).line);
+        document.item_lines.push_back(location(section_, line).line);
       }
       parent.value.push_back(std::move(value));
     } else if (!parent.key) {
-      set_key(parent, mark, value);
+      set_key(parent, line, value);
     } else {
       if (std::exchange(parent.merging, false)) {
-        merge(parent, mark, value);
+        merge(parent, line, value);
       } else {
         parent.value[*parent.key] = std::move(value);
       }
@@ -180,23 +157,23 @@ class Builder : public YAML::EventHandler {
     }
   }
 
-  void set_key(Collection& map, const YAML::Mark& mark, const Json& key) {
-    if (key.is_null() || key.is_structured()) fail(mark, "a key is missing, null or not a scalar");
+  void set_key(Collection& map, int line, const Json& key) {
+    if (key.is_null() || key.is_structured()) fail(line, "a key is missing, null or not a scalar");
     const std::string name = key.is_string() ? text_of(key) : to_json(key);
     if (map.value.contains(name) && map.merged.erase(name) == 0 && reading_.warnings.size() < max_warnings) {
       reading_.warnings.push_back(
-          {fmt::format("the key {} appears twice; the last one counts", name), location(section_, mark.line)});
+          {fmt::format("the key {} appears twice; the last one counts", name), location(section_, line)});
     }
     map.key = name;
   }
 
   // A merge overrides the keys above it, and in a list of merges the first wins.
-  void merge(Collection& map, const YAML::Mark& mark, const Json& source) {
+  void merge(Collection& map, int line, const Json& source) {
     if (source.is_array()) {
-      std::for_each(source.rbegin(), source.rend(), [&](const Json& each) { merge(map, mark, each); });
+      std::for_each(source.rbegin(), source.rend(), [&](const Json& each) { merge(map, line, each); });
       return;
     }
-    if (!source.is_object()) fail(mark, "<< needs a map, or a list of maps");
+    if (!source.is_object()) fail(line, "<< needs a map, or a list of maps");
     for_each_member(source, "", [&](const std::string& key, const Json& value) {
       map.value[key] = value;
       map.merged.insert(key);
@@ -206,7 +183,8 @@ class Builder : public YAML::EventHandler {
   const Section& section_;
   Reading& reading_;
   std::vector<Collection> open_;
-  std::map<YAML::anchor_t, std::pair<Json, Extent>> anchors_;
+  std::map<std::string, std::pair<Json, Extent>, std::less<>> anchors_;
+  bool begun_ = false;
   std::size_t copied_ = 0;
 };
 
@@ -238,15 +216,32 @@ int unclosed_quote_line(const std::vector<std::string>& lines) {
   return 0;
 }
 
+Diagnostic describe(const YamlSyntaxError& error, const Section& section) {
+  const auto at = [&](int line, const std::string& message, std::string_view hint = {}) {
+    return Diagnostic{"invalid YAML: " + message, location(section, line), std::string(hint)};
+  };
+  const bool at_end = error.line >= std::ranges::count(section.text, '\n');
+  if (contains(error.context, "quoted scalar") && (at_end || contains(error.problem, "document indicator"))) {
+    return at(unclosed_quote_line(split(section.text, '\n')), "a quote is never closed");
+  }
+  if (contains(error.context, "flow") && at_end) return at(error.context_line, "a bracket is never closed");
+  if (contains(error.context, "flow node")) return at(error.line, "a comma too many, or a value is missing");
+  if (contains(error.context, "simple key")) {
+    return at(error.context_line, "this line is neither a key with its value nor part of the value above",
+              "Put a space after the colon, or check the indentation.");
+  }
+  if (contains(error.problem, "<document start>"))
+    return at(error.line, std::string(second_document), second_document_hint);
+  return at(error.line, error.problem);
+}
+
+// Names the usual causes, which the parser meets only as a symptom.
 Diagnostic explain(Diagnostic problem, const Section& section) {
   const std::vector<std::string> lines = split(section.text, '\n');
   const int last = std::max(0, static_cast<int>(lines.size()) - 2);
   const int index = std::min(problem.where.line - section.start.line, last);
-  if (contains(problem.message, "document indicator in scalar") || contains(problem.message, "EOF in scalar")) {
-    return {"invalid YAML: a quote is never closed", location(section, unclosed_quote_line(lines))};
-  }
   problem.where = location(section, index);
-  for (int i = index; i >= std::max(0, index - 1) && problem.hint.empty(); --i) {
+  for (int i = index; i >= std::max(0, index - 1); --i) {
     const std::string& line = lines[static_cast<std::size_t>(i)];
     if (contains(line, "{{")) return {problem.message, location(section, i), std::string(template_hint)};
     if (line.starts_with("```")) {
@@ -260,38 +255,20 @@ Diagnostic explain(Diagnostic problem, const Section& section) {
       return {"invalid YAML: a tab in the indentation", location(section, i), "Indent with spaces."};
     }
   }
-  // yaml-cpp takes a list that opens inside an unclosed one for a key.
-  if (const std::string& line = lines[static_cast<std::size_t>(index)];
-      contains(problem.message, "where a key should") &&
-      std::ranges::count(line, '[') > std::ranges::count(line, ']')) {
-    problem.message = "invalid YAML: a bracket is never closed";
-  }
   return problem;
-}
-
-void parse(const Section& section, Reading& reading) {
-  reject_what_kubectl_rejects(section);
-  // Without a document after it, yaml-cpp takes the rest of the input as the content of an unclosed quote.
-  std::istringstream input(std::string(section.text) + "---\n");
-  YAML::Parser parser(input);
-  Builder first(section, reading);
-  parser.HandleNextDocument(first);
-  // Only the empty document added above may follow. Asking once also escapes yaml-cpp's endless loop on a stray comma.
-  Builder second(section, reading);
-  if (parser.HandleNextDocument(second) && static_cast<std::size_t>(second.start.pos) < section.text.size()) {
-    throw Error("invalid YAML: more follows the end of the document",
-                "Check the indentation, or put --- between two documents.", location(section, second.start.line));
-  }
-  if (!first.document.value.is_null()) reading.documents.push_back(std::move(first.document));
 }
 
 }  // namespace
 
 void read_yaml(const Section& section, Reading& reading) {
   try {
-    parse(section, reading);
-  } catch (const YAML::Exception& error) {
-    reading.problems.push_back(explain({"invalid YAML: " + error.msg, location(section, error.mark.line)}, section));
+    reject_what_kubectl_rejects(section);
+    Builder builder(section, reading);
+    if (const auto error = parse_yaml(section.text, [&](const YamlEvent& event) { builder.take(event); })) {
+      reading.problems.push_back(explain(describe(*error, section), section));
+    } else if (!builder.document.value.is_null()) {
+      reading.documents.push_back(std::move(builder.document));
+    }
   } catch (const Error& error) {
     reading.problems.push_back(explain(error.problems().front(), section));
   }

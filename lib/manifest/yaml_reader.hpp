@@ -1,4 +1,4 @@
-// Reads one YAML document into JSON. The only user of yaml-cpp, with a guard for each place where it is too lenient.
+// Reads one YAML document into JSON. Aliases, merge keys and tags mean what they do to kubectl.
 #pragma once
 
 #include "manifest/document.hpp"

@@ -8,14 +8,13 @@
 namespace davit::manifest {
 namespace {
 
-// YAML refuses some characters raw, and takes others for line breaks. Returns the one that opens `text`, or 0.
+// YAML refuses some characters raw, and others would mislead whoever reads it. Returns the one that opens `text`, or 0.
 unsigned unsafe_character(std::string_view text) {
-  const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U; };
-  if (byte(0) == 0x7F) return 0x7F;
-  if (byte(0) == 0xC2 && byte(1) <= 0x9F) return byte(1);
-  if (byte(0) != 0xE2 && byte(0) != 0xEF) return 0;
-  const unsigned character = ((byte(0) & 0xFU) << 12U) | ((byte(1) & 0x3FU) << 6U) | (byte(2) & 0x3FU);
-  return character == 0x2028 || character == 0x2029 || character == 0xFEFF || character >= 0xFFFE ? character : 0;
+  if (text.starts_with('\x7F')) return 0x7F;
+  for (const auto& [bytes, character] : {std::pair{"\uFEFF", 0xFEFFU}, {"\uFFFE", 0xFFFEU}, {"\uFFFF", 0xFFFFU}}) {
+    if (text.starts_with('\xEF') && text.starts_with(bytes)) return character;
+  }
+  return unicode_control(text);
 }
 
 bool needs_escapes(std::string_view text, std::string_view allowed) {
@@ -102,7 +101,7 @@ std::string to_flow_yaml(const Json& value) { return flow(value, false); }
 
 std::string to_yaml_safe_json(const Json& value) {
   std::string json = to_json(value);
-  if (json.find_first_of("\x7F\xC2\xE2\xEF") == std::string::npos) return json;
+  if (json.find_first_of("\x7F\xC2\xD8\xE2\xEF") == std::string::npos) return json;
   std::string safe;
   for (std::string_view rest = json; !rest.empty();) {
     const unsigned character = unsafe_character(rest);

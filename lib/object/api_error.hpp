@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace davit {
 
@@ -18,20 +19,26 @@ struct ApiError {
     escalation,       // A role or binding grants more than the caller holds.
     not_admitted,     // By an admission plugin, policy or webhook.
     webhook_down,     // An admission or conversion webhook could not be called.
-    immutable,
+    immutable,        // It would be accepted as a new object, but is not as an update. Only a dry run of both tells.
     invalid,
-    transient,    // Throttling, a server in trouble or a broken connection: worth another try.
-    unreachable,  // A bad address or certificate: not worth one.
-    withheld,     // Not sent, because the run is stopping.
+    stale_managers,  // An entry of managedFields is of an API version that the object cannot be converted to.
+    transient,       // Throttling, a server in trouble or a broken connection: worth another try.
+    unreachable,     // A bad address or certificate: not worth one.
+    withheld,        // Not sent, because the run is stopping.
   };
 
   Reason reason = Reason::none;
   std::string message;
   std::string hint;
+  std::vector<std::string> fields;  // Those that the server's validation, or a CRD's rule, objects to.
 
   explicit operator bool() const { return reason != Reason::none; }
   [[nodiscard]] bool is(Reason other) const { return reason == other; }
   [[nodiscard]] bool absent() const { return is(Reason::not_found) || is(Reason::namespace_missing); }
+  // Whether trying again later, with nothing changed, can help.
+  [[nodiscard]] bool may_pass() const {
+    return is(Reason::conflict) || is(Reason::transient) || is(Reason::unreachable) || is(Reason::webhook_down);
+  }
 };
 
 using Reason = ApiError::Reason;

@@ -5,11 +5,27 @@
 namespace davit {
 namespace {
 
-// A key that the item leaves out, such as a port's protocol, was filled in by the server; an exact match is better.
+// The key of a field set that stands for the item, if that can be told from another item's key. The server escapes
+// more characters than davit does.
+std::optional<std::string> key_of_item(const Json& fields, const Json& item) {
+  if (!item.is_object()) return "v:" + to_json(item);
+  const auto first = fields.get_ref<const Json::object_t&>().lower_bound("k:");
+  if (first == fields.get_ref<const Json::object_t&>().end()) return std::nullopt;
+  Json key =
+      parse_json(std::string_view(first->first).substr(std::min<std::size_t>(2, first->first.size()))).value_or(Json());
+  if (!key.is_object()) return std::nullopt;
+  for (const auto& [name, value] : key.items()) {
+    value = name == "protocol" && !has(item, name) ? Json("TCP") : member(item, name);
+    if (value.is_null() || text_of(value).find_first_of("<>&\xE2") != std::string::npos) return std::nullopt;
+  }
+  return "k:" + to_json(key);
+}
+
+// A key that the item leaves out was filled in by the server; an exact match is better.
 const Json* fields_of_item(const Json& fields, const Json& item) {
-  const Json& direct =
-      member(fields, item.is_object() ? "k:{\"name\":" + to_json(member(item, "name")) + "}" : "v:" + to_json(item));
-  if (!direct.is_null()) return &direct;
+  if (!fields.is_object()) return nullptr;
+  if (const auto key = key_of_item(fields, item))
+    return member(fields, *key).is_null() ? nullptr : &member(fields, *key);
   const Json* best = nullptr;
   std::size_t best_count = 0;
   for_each_member(fields, "", [&](const std::string& entry, const Json& below) {
@@ -19,7 +35,7 @@ const Json* fields_of_item(const Json& fields, const Json& item) {
     for_each_member(parse_json(entry.substr(2)).value_or(Json()), "", [&](const std::string& key, const Json& value) {
       const Json& own = member(item, key);
       matches = matches && (own.is_null() || own == value);
-      count += own == value || (own.is_null() && value == "TCP") ? 1 : 0;
+      count += own == value ? 1 : 0;
     });
     if (matches && count > best_count) {
       best = &below;
@@ -27,33 +43,6 @@ const Json* fields_of_item(const Json& fields, const Json& item) {
     }
   });
   return best;
-}
-
-// Nulls and empty collections leave no trace in a field set.
-bool says_nothing(const Json& value) {
-  return value.empty() || (value.is_object() && std::all_of(value.begin(), value.end(), says_nothing));
-}
-
-bool holds(const Json& live, const Json& value) {
-  if (!value.is_structured()) return value.is_null() || live == value;
-  bool held = true;
-  for_each_member(value, "",
-                  [&](const std::string& key, const Json& below) { held = held && holds(member(live, key), below); });
-  return held;
-}
-
-// A map without a schema also turns into a leaf when it loses its last field, so a leaf is checked against `live`
-// where the body was read. That is so for custom resources, which alone have such maps.
-bool covers(const FieldManagers& ours, const Json& value, const Json& live) {
-  if (says_nothing(value)) return true;
-  if (ours.empty()) return false;
-  if (ours.whole()) return !value.is_object() || live.is_null() || holds(live, value);
-  bool covered = true;
-  for (const Json& item : list_at(value, "")) covered = covered && covers(ours.of_item(item), item, Json());
-  for_each_member(value, "", [&](const std::string& key, const Json& below) {
-    covered = covered && covers(ours.of_member(key), below, member(live, key));
-  });
-  return covered;
 }
 
 }  // namespace
@@ -93,6 +82,13 @@ FieldManagers FieldManagers::only(std::string_view manager) const {
   return some;
 }
 
+FieldManagers FieldManagers::of_itself() const {
+  FieldManagers some = *this;
+  std::erase_if(some.entries_,
+                [](const ManagedFields& owner) { return !owner.fields->empty() && !owner.fields->contains("."); });
+  return some;
+}
+
 bool FieldManagers::whole() const {
   return std::ranges::any_of(entries_, [](const ManagedFields& owner) { return owner.fields->empty(); });
 }
@@ -103,18 +99,13 @@ std::string FieldManagers::other() const {
   return {};
 }
 
-bool owns_all_fields(const Json& live, const Json& manifest) {
-  const FieldManagers managers = FieldManagers(live).only(field_manager);
-  bool covered = true;
-  for_each_member(manifest, "", [&](const std::string& key, const Json& value) {
-    if (is_among(key, {"apiVersion", "kind", "metadata"})) return;
-    covered = covered && covers(managers.of_member(key), value, member(live, key));
-  });
-  const FieldManagers metadata = managers.of_member("metadata");
-  for_each_member(manifest, "metadata", [&](const std::string& key, const Json& value) {
-    if (!is_among(key, {"name", "namespace"})) covered = covered && covers(metadata.of_member(key), value, Json());
-  });
-  return covered;
+const Json& applied_fields(const Object& live) {
+  static const Json null;
+  for (const Json& entry : list_at(live.body(), "metadata.managedFields")) {
+    if (text_at(entry, "manager") == field_manager && text_at(entry, "operation") == "Apply")
+      return at(entry, "fieldsV1");
+  }
+  return null;
 }
 
 Json managed_fields_of_others(const Json& live) {
@@ -125,6 +116,14 @@ Json managed_fields_of_others(const Json& live) {
   // The server reads an empty list as "leave as it is", and one empty entry as "clear".
   if (entries.empty()) entries.push_back(Json::object());
   return entries;
+}
+
+Json managers_version_patch(const Object& live) {
+  Json patch;
+  patch["metadata"] = {{"resourceVersion", live.resource_version()},
+                       {"managedFields", list_at(live.body(), "metadata.managedFields")}};
+  for (Json& entry : patch["metadata"]["managedFields"]) entry["apiVersion"] = live.api_version();
+  return patch;
 }
 
 }  // namespace davit

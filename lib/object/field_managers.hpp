@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/json.hpp"
+#include "object/object.hpp"
 
 namespace davit {
 
@@ -24,6 +25,8 @@ class FieldManagers {
   [[nodiscard]] FieldManagers of_member(std::string_view key) const;
   [[nodiscard]] FieldManagers of_item(const Json& item) const;
   [[nodiscard]] FieldManagers only(std::string_view manager) const;
+  // Those that keep a list's item in being, rather than own only fields of it.
+  [[nodiscard]] FieldManagers of_itself() const;
 
   [[nodiscard]] bool empty() const { return entries_.empty(); }
   // Whether someone owns this value whole, rather than parts of it.
@@ -35,11 +38,13 @@ class FieldManagers {
   std::vector<ManagedFields> entries_;
 };
 
-// Whether davit still owns every field of `manifest` in `live`. Whoever edits or removes a field takes it from
-// davit, so this finds drift from metadata alone.
-bool owns_all_fields(const Json& live, const Json& manifest);
+// The field set of davit's applies; null if there is none.
+const Json& applied_fields(const Object& live);
 
 // The managedFields of `live` without davit's entries, in the form that a patch needs.
 Json managed_fields_of_others(const Json& live);
+
+// A merge patch that says of every manager that it wrote the version in which `live` was read.
+Json managers_version_patch(const Object& live);
 
 }  // namespace davit

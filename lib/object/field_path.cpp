@@ -60,8 +60,9 @@ FieldPath operator/(FieldPath path, std::string key) {
 PathPart keys_matching(const std::string& pattern) {
   const auto expression = std::make_shared<const RE2>(pattern, RE2::Quiet);
   if (!expression->ok()) throw Error("not a regular expression: " + expression->error());
-  return {.kind = PartKind::matching_keys,
-          .matches = [expression](const std::string& key) { return RE2::PartialMatch(key, *expression); }};
+  return {.kind = PartKind::matching_keys, .key = pattern, .matches = [expression](const std::string& key) {
+            return RE2::PartialMatch(key, *expression);
+          }};
 }
 
 std::vector<FieldPath> expand(const Json& root, const FieldPath& path) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/bytes.hpp"
 #include "object/field_managers.hpp"
 
 namespace davit {
@@ -45,6 +46,18 @@ Json rebased(Json body, const Json& live, const std::vector<Rebase>& rebases) {
   }
   for (const FieldPath& field : left_to_others) erase_field(body, field);
   return body;
+}
+
+std::string digest_of(const std::vector<Rebase>& rebases, const std::vector<FieldPath>& ignored) {
+  if (rebases.empty() && ignored.empty()) return {};
+  Json rules = Json::array();
+  const auto add = [&](const FieldPath& path, const Json& effect) {
+    Json& rule = rules.emplace_back(Json::array({effect}));
+    for (const PathPart& part : path) rule.push_back(Json::array({part.kind, part.key, part.index}));
+  };
+  for (const auto& [path, source] : rebases) add(path, source);
+  for (const FieldPath& path : ignored) add(path, "ignored");
+  return "/" + sha256_hex(to_json(rules)).substr(0, 8);
 }
 
 }  // namespace davit

@@ -35,6 +35,16 @@ Json extract(Json& fields, const std::vector<std::string>& keys) {
   return taken;
 }
 
+// Returns whether nothing is left of `fields`.
+bool subtract(Json& fields, const Json& gone) {
+  if (gone.is_null() || !fields.is_object()) return false;
+  if (fields.empty() || gone.empty()) return fields.empty();
+  for (auto each = fields.begin(); each != fields.end();) {
+    each = subtract(each.value(), member(gone, each.key())) ? fields.erase(each) : std::next(each);
+  }
+  return fields.empty();
+}
+
 std::string step_of(const std::string& key) {
   if (key.starts_with("f:")) return "." + key.substr(2);
   if (!key.starts_with("k:")) return "[" + key.substr(2) + "]";
@@ -66,7 +76,7 @@ void collect_paths(const Json& theirs, const Json& ours, const Json& written, co
   const bool added_whole =
       ours.is_null() && written.is_null() && (theirs.empty() || (path.ends_with(']') && theirs.contains(".")));
   if (added_whole && !path.empty()) {
-    if (!is_among(path.substr(1), paths)) paths.push_back(path.substr(1));
+    paths.push_back(path.substr(1));
     return;
   }
   for_each_member(theirs, "", [&](const std::string& key, const Json& below) {
@@ -78,15 +88,25 @@ void collect_paths(const Json& theirs, const Json& ours, const Json& written, co
 
 }  // namespace
 
+std::map<std::string, std::vector<std::string>> added_by_others(const Object& live, const Object& manifest) {
+  std::map<std::string, std::vector<std::string>> added;
+  for (const Json& entry : list_at(live.body(), "metadata.managedFields")) {
+    const std::string& manager = text_at(entry, "manager");
+    if (manager == field_manager || has(entry, "subresource")) continue;
+    collect_paths(at(entry, "fieldsV1"), applied_fields(live), manifest.body(), "", added[manager]);
+    if (added[manager].empty()) added.erase(manager);
+  }
+  return added;
+}
+
 std::vector<std::string> hand_edits(const Object& live, const Object& manifest) {
-  const std::vector<Json>& entries = list_at(live.body(), "metadata.managedFields");
-  const auto ours = std::ranges::find_if(entries, is_davits);
   std::vector<std::string> paths;
-  if (ours == entries.end()) return paths;
-  for (const Json& entry : entries) {
-    if (is_taken_over(entry, FromKubectl::hand_edits)) {
-      collect_paths(at(entry, "fieldsV1"), at(*ours, "fieldsV1"), manifest.body(), "", paths);
-    }
+  const auto is_by_hand = [](const Json& entry) { return is_taken_over(entry, FromKubectl::hand_edits); };
+  if (applied_fields(live).is_null() ||
+      std::ranges::none_of(list_at(live.body(), "metadata.managedFields"), is_by_hand))
+    return paths;
+  for (auto& [manager, added] : added_by_others(live, manifest)) {
+    if (manager.starts_with("kubectl")) append(paths, std::move(added));
   }
   return paths;
 }
@@ -102,12 +122,13 @@ Object with_fields_taken_over(const Object& live, const FieldTakeover& takeover,
                {"operation", "Apply"},
                {"apiVersion", live.api_version()},
                {"fieldsType", "FieldsV1"},
-               {"fieldsV1", Json::object()}};
+               {"fieldsV1", takeover.former.is_object() ? takeover.former : Json::object()}};
   Json entries = Json::array();
   for (Json entry : list_at(live.body(), "metadata.managedFields")) {
     const bool named = is_among(text_at(entry, "manager"), takeover.managers) && !has(entry, "subresource");
     if (!is_davits(entry) && !named && !is_taken_over(entry, takeover.kubectl)) {
-      entries.push_back(std::move(entry));
+      if (has(entry, "subresource") || !subtract(entry["fieldsV1"], takeover.former))
+        entries.push_back(std::move(entry));
       continue;
     }
     Json fields = at(entry, "fieldsV1").is_object() ? entry["fieldsV1"] : Json::object();

@@ -14,13 +14,16 @@ struct FieldTakeover {
 
   FromKubectl kubectl = FromKubectl::nothing;
   std::vector<std::string> managers;  // All the fields of these, besides.
+  Json former;  // A field set: what was davit's before a restore or a reset gave it to others, or to nobody.
 
-  explicit operator bool() const { return kubectl != FromKubectl::nothing || !managers.empty(); }
+  explicit operator bool() const { return kubectl != FromKubectl::nothing || !managers.empty() || !former.empty(); }
 };
 
 using FromKubectl = FieldTakeover::FromKubectl;
 
-// The paths of the hand edits that are neither davit's fields as well, nor the manifest's.
+// By manager, the paths of the fields outside any metadata that are neither davit's as well, nor the manifest's.
+std::map<std::string, std::vector<std::string>> added_by_others(const Object& live, const Object& manifest);
+// Those that kubectl added to an object that davit has applied.
 std::vector<std::string> hand_edits(const Object& live, const Object& manifest);
 
 // `live` with its managedFields rewritten.

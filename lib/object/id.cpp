@@ -1,9 +1,19 @@
 #include "object/id.hpp"
 
+#include <fmt/core.h>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 
 namespace davit {
+namespace {
+
+bool is_dns_word(std::string_view name) {
+  return !name.empty() && name.front() != '-' && name.back() != '-' &&
+         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string_view::npos;
+}
+
+}  // namespace
 
 std::string ObjectId::str(std::string_view usual_ns) const {
   return kind + "/" + name + (ns.empty() || ns == usual_ns ? "" : " in " + ns);
@@ -26,16 +36,31 @@ bool is_path_segment(std::string_view name) {
   return !name.empty() && name != "." && name != ".." && name.find_first_of("/%") == std::string_view::npos;
 }
 
-bool is_dns_label(std::string_view name) {
-  return !name.empty() && name.size() <= 63 && name.front() != '-' && name.back() != '-' &&
-         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string_view::npos;
-}
+bool is_dns_label(std::string_view name) { return name.size() <= 63 && is_dns_word(name); }
 
 void check_app_name(const std::string& name) {
-  constexpr std::size_t longest = 200;
-  if (name.size() > longest || !std::ranges::all_of(split(name, '.'), is_dns_label)) {
-    throw Error("\"" + name + "\" cannot be the name of an app", "Use lower-case letters, digits, dashes and dots.");
+  // A ConfigMap's name has 253 characters, and the record's begins with "davit.".
+  constexpr std::size_t longest = 247;
+  if (name.size() > longest)
+    throw Error(fmt::format("the name of an app can have {} characters; this one has {}", longest, name.size()));
+  if (!std::ranges::all_of(split(name, '.'), is_dns_word)) {
+    throw Error("\"" + name + "\" cannot be the name of an app",
+                "Use lower-case letters, digits, dashes and dots; begin and end each part with a letter or digit.");
   }
+}
+
+bool is_label_value(std::string_view text) {
+  const auto is_alphanumeric = [](char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; };
+  return text.empty() ||
+         (text.size() <= 63 && is_alphanumeric(text.front()) && is_alphanumeric(text.back()) &&
+          std::ranges::all_of(text, [&](char c) { return is_alphanumeric(c) || contains("-_.", {&c, 1}); }));
+}
+
+bool is_label_key(std::string_view text) {
+  const std::vector<std::string> parts = split(text, '/');
+  const bool has_sound_prefix =
+      parts.size() == 2 && parts[0].size() <= 253 && std::ranges::all_of(split(parts[0], '.'), is_dns_word);
+  return (parts.size() == 1 || has_sound_prefix) && !parts.back().empty() && is_label_value(parts.back());
 }
 
 }  // namespace davit

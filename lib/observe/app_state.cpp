@@ -7,6 +7,7 @@
 #include "kinds/builtin.hpp"
 #include "kube/discovery.hpp"
 #include "kube/multi_namespace_list.hpp"
+#include "object/marks.hpp"
 #include "plan/foreign_objects.hpp"
 #include "state/record_store.hpp"
 
@@ -104,6 +105,40 @@ plan::ClusterState cluster_state_of(const AppState& app_state, const AppName& ap
   return {.discovery = app_state.discovery,
           .app_id = app.selector().empty() ? random_hex(id_digits) : sha256_hex(app.selector()).substr(0, id_digits),
           .record = {.error = app_state.record_denied}};
+}
+
+void read_other_apps(kube::Client& client, const plan::DesiredState& want, plan::ClusterState& cluster) {
+  std::set<std::string> owners;
+  for (const plan::Desired& each : want.objects) {
+    const Object* live = want.options.goal == plan::Goal::deploy ? cluster.find(each.manifest.id()) : nullptr;
+    if (live != nullptr && live->label(app_label) != cluster.app_id) owners.insert(marks_of(*live).owner);
+  }
+  for (const std::string& owner : owners) {
+    const std::vector<std::string> parts = split(owner, '/');
+    const AppName app{parts.front(), parts.back()};
+    if (parts.size() != 2 || !is_dns_label(app.ns) || !is_path_segment(app.name) || !app.has_record()) continue;
+    try {
+      const state::Record record =
+          state::record_from(client, app, client.call(state::head_request(app))).value_or(state::Record{});
+      cluster.other_apps[owner] = {record.id, record.inventory};
+    } catch (const Error&) {
+      continue;  // Then its marks are believed.
+    }
+  }
+}
+
+bool lives_in_default(kube::Client& client, const AppName& app, const std::string& ns) {
+  const auto inventory_in = [&](const std::string& record_ns) -> std::optional<plan::Inventory> {
+    AppState found;
+    read_record(client, {record_ns, app.name}, client.call(state::head_request({record_ns, app.name})), found);
+    return found.record ? std::optional(found.record->inventory) : std::nullopt;
+  };
+  if (app.ns.empty()) return !inventory_in(ns) && inventory_in("default");
+  const plan::Inventory inventory = inventory_in(app.ns).value_or(plan::Inventory{});
+  const auto has_objects_in = [&](const std::string& place) {
+    return std::ranges::any_of(inventory, [&](const auto& entry) { return entry.first.ns == place; });
+  };
+  return has_objects_in("default") && !has_objects_in(ns);
 }
 
 }  // namespace davit::observe

@@ -1,6 +1,7 @@
 // What there is of an app: its record, or kapp's. It writes nothing.
 #pragma once
 
+#include "plan/desired_state.hpp"
 #include "state/kapp_record.hpp"
 #include "state/record.hpp"
 
@@ -26,5 +27,12 @@ std::string suggest_app(kube::Client& client, const AppName& app);
 
 plan::Settings settings_of(const AppState& app_state);
 plan::ClusterState cluster_state_of(const AppState& app_state, const AppName& app);
+
+// The records of the other apps whose marks are on objects of the manifests.
+void read_other_apps(kube::Client& client, const plan::DesiredState& want, plan::ClusterState& cluster);
+
+// Whether the app lives in the namespace `default` rather than in `ns`. `app.ns` is that of its record, or empty if
+// that goes with its objects.
+bool lives_in_default(kube::Client& client, const AppName& app, const std::string& ns);
 
 }  // namespace davit::observe

@@ -62,7 +62,10 @@ class Search : public std::enable_shared_from_this<Search> {
     }
   }
 
-  void found(const Object& object) { cluster_.live.insert_or_assign(object.id(), object); }
+  void found(const Object& object) {
+    batch_.client().secrets().learn(object);
+    cluster_.live.insert_or_assign(object.id(), object);
+  }
 
   kube::Batch& batch_;
   plan::ClusterState& cluster_;

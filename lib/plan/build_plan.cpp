@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "kinds/normalize.hpp"
 #include "kinds/webhooks.hpp"
+#include "object/field_managers.hpp"
 #include "plan/delete_protection.hpp"
 #include "plan/dry_run_results.hpp"
 #include "plan/order.hpp"
@@ -18,10 +19,7 @@ std::string defer_reason(const Draft& draft, const Plan& plan, graph::Node node,
   if (error.is(Reason::webhook_down) && std::ranges::any_of(draft.candidates, is_backend)) {
     return "its webhook is down, and this deploy may repair it";
   }
-  if (error.is(Reason::invalid) && candidate.live &&
-      !kinds::patch_before_apply(candidate.object, *candidate.live).is_null()) {
-    return "it takes two writes";
-  }
+
   for (const graph::Edge& edge : plan.order.prerequisites(node)) {
     const Step& earlier = plan.steps[edge.from];
     if (may_resolve(earlier, edge.need, candidate, error)) return earlier.id().str(candidate.id().ns) + " comes first";
@@ -49,6 +47,17 @@ Step wanted_step(const Candidate& candidate, Decision decision) {
   return {candidate, std::move(decision.operation), std::move(decision.note)};
 }
 
+// Keeps what the dry run has shown: a version that need not be compared again, or which fields are to be davit's.
+void learn_from_dry_run(Step& step, const DryRun& dry_run, Inventory& inventory) {
+  if (dry_run.error || !step.live) return;
+  if (step.fields_lost && step.takeover.former.empty()) step.takeover.former = applied_fields(dry_run.applied);
+  if (step.action() != Action::keep || step.manifest_changed) return;
+  InventoryEntry& entry = inventory[step.id()];
+  std::string finished = std::move(entry.finished);
+  entry = entry_for(step, *step.live);
+  entry.finished = std::move(finished);
+}
+
 void report(const Object& manifest, const ApiError& error, std::set<std::string>& missing_namespaces,
             Findings& findings) {
   if (error.is(Reason::conflict)) {
@@ -56,7 +65,7 @@ void report(const Object& manifest, const ApiError& error, std::set<std::string>
                    "Run this again.");
   } else if (!error.is(Reason::namespace_missing)) {
     findings.error(error.is(Reason::denied) || error.is(Reason::escalation) ? Code::forbidden : Code::rejected,
-                   manifest, diff::without_secrets(error.message, manifest), error.hint);
+                   manifest, error.message, error.hint);
   } else if (missing_namespaces.insert(manifest.id().ns).second) {
     findings.error(Code::missing_namespace, manifest, fmt::format("the namespace {} does not exist", manifest.id().ns),
                    "Create it, or add it to the manifests.");
@@ -103,6 +112,9 @@ Plan build_plan(Draft draft, const ClusterState& cluster) {
                                [&](const ApiError& error) { return defer_reason(draft, plan, node, error); });
     if (decision.error) report(candidate.object, decision.error, missing_namespaces, plan.findings);
     plan.steps[node] = wanted_step(candidate, std::move(decision));
+    if (const auto dry_run = cluster.dry_runs.find(candidate.id()); dry_run != cluster.dry_runs.end()) {
+      learn_from_dry_run(plan.steps[node], dry_run->second, plan.inventory);
+    }
     // The app keeps an object that it had, and does not gain one that it has not marked.
     if (candidate.writes() && !plan.steps[node].writes() && candidate.policy.update == UpdateStrategy::skip &&
         !cluster.inventory.contains(candidate.id())) {

@@ -1,6 +1,7 @@
 #include "plan/classify.hpp"
 
 #include "base/text.hpp"
+#include "kinds/builtin.hpp"
 #include "kinds/webhooks.hpp"
 #include "kinds/workloads.hpp"
 #include "object/field_managers.hpp"
@@ -21,10 +22,33 @@ bool may_be_skipped(const ObjectId& id, const DesiredState& want) {
   });
 }
 
+const InventoryEntry& entry_of(const ObjectId& id, const ClusterState& cluster) {
+  static const InventoryEntry none;
+  const auto found = cluster.inventory.find(id);
+  return found == cluster.inventory.end() ? none : found->second;
+}
+
+bool is_adopted(const Object& live, const ClusterState& cluster) {
+  return marks_of(live).adopted || entry_of(live.id(), cluster).adopted;
+}
+
+bool has_davits_fields(const Object& live) { return !applied_fields(live).empty(); }
+
 bool is_own(const Object& live, const AppName& app, const ClusterState& cluster) {
   const Marks marks = marks_of(live);
-  if (marks.owner == app.str() && !FieldManagers(live.body()).only(field_manager).empty()) return true;
-  return cluster.inventory.contains(live.id()) && marks.app_id == cluster.app_id;
+  if (marks.owner == app.str() && has_davits_fields(live)) return true;
+  if (!cluster.inventory.contains(live.id())) return false;
+  const bool lost_marks = !marks.present() && other_tool(live).empty() && !cluster.previous_owners.contains(live.id());
+  return marks.app_id == cluster.app_id || (lost_marks && entry_of(live.id(), cluster).uid == live.uid());
+}
+
+// Marks come along when an object is copied, so they are another app's only if its inventory confirms them.
+bool is_of_other_app(const Object& live, const AppName& app, const ClusterState& cluster) {
+  const Marks marks = marks_of(live);
+  if (!marks.present() || marks.app_id == cluster.app_id || marks.owner == app.str()) return false;
+  const auto other = cluster.other_apps.find(marks.owner);
+  return other == cluster.other_apps.end() ||
+         (other->second.id == marks.app_id && other->second.inventory.contains(live.id()));
 }
 
 std::optional<PreviousOwner> previous_owner_of(const ObjectId& id, const ClusterState& cluster) {
@@ -37,15 +61,16 @@ void cannot_read(Findings& findings, const Object& object, const ApiError& error
                  "cannot read it: " + error.message, error.hint);
 }
 
-Candidate of_own(Target target, const Object& live, const Options& options) {
-  const Marks marks = marks_of(live);
-  target.marks.adopted = marks.adopted;
-  if (!marks.adopted) target.hand_edits = hand_edits(live, target.object);
+Candidate of_own(Target target, const Object& live, const Options& options, const ClusterState& cluster) {
+  target.marks.adopted = is_adopted(live, cluster);
+  if (!target.marks.adopted) {
+    target.hand_edits = hand_edits(live, target.object);
+    target.fields_lost = !has_davits_fields(live);
+  }
   if (options.revert_edits && !target.hand_edits.empty()) {
     target.takeover.kubectl = FromKubectl::hand_edits;
     target.hand_edits.clear();
-  } else if (marks.app_id == target.marks.app_id && marks.digest == target.marks.digest &&
-             owns_all_fields(live.body(), target.object.body())) {
+  } else if (is_as_recorded(target, live, entry_of(live.id(), cluster))) {
     return {std::move(target), Action::keep};
   }
   return {std::move(target), Action::update, "", true};
@@ -63,14 +88,14 @@ Candidate of_previous_owner(Target target, const Object& live, const PreviousOwn
 }
 
 // Returns whether there is one.
-bool report_other_owner(const Target& target, const Object& live, Draft& draft) {
+bool report_other_owner(const Target& target, const Object& live, const ClusterState& cluster, Draft& draft) {
   const Marks marks = marks_of(live);
   std::string owner = other_tool(live);
-  if (owner.empty() && marks.present() && marks.app_id != target.marks.app_id) owner = "the app " + marks.owner;
+  if (owner.empty() && is_of_other_app(live, draft.options.app, cluster)) owner = "the app " + marks.owner;
   if (owner.empty()) return false;
   draft.findings.error(
       Code::other_owner, target.object, "it belongs to " + owner,
-      marks.present() && marks.owner.ends_with("/" + draft.options.app.name)
+      is_of_other_app(live, draft.options.app, cluster) && marks.owner.ends_with("/" + draft.options.app.name)
           ? "If that is this app, pass --app-namespace " + split(marks.owner, '/').front() + "."
           : "Leave it out of these manifests, or see \"Moving an object\" in the manual.\n"
             "--take-over takes a Helm release's objects; a kapp app is taken over by deploying under its name.");
@@ -85,14 +110,19 @@ Candidate of_existing(Target target, const Object& live, const ClusterState& clu
   if (target.policy.update == UpdateStrategy::update && (!holds_data || options.update == UpdateStrategy::skip)) {
     target.policy.update = options.update;
   }
-  if (is_own(live, options.app, cluster) && (!marks_of(live).adopted || !takes_over)) {
-    return of_own(std::move(target), live, options);
+  if (is_own(live, options.app, cluster) && (!is_adopted(live, cluster) || !takes_over)) {
+    return of_own(std::move(target), live, options, cluster);
   }
   if (takes_over) target.takeover.kubectl = FromKubectl::manifests;
-  if (const auto owner = previous_owner_of(live.id(), cluster))
+  if (const auto owner = previous_owner_of(live.id(), cluster)) {
+    const auto other = cluster.other_apps.find(marks_of(live).owner);
+    const bool listed_as_adopted = other != cluster.other_apps.end() && other->second.inventory.contains(live.id()) &&
+                                   other->second.inventory.at(live.id()).adopted;
+    target.marks.adopted = !takes_over && (marks_of(live).adopted || listed_as_adopted);
     return of_previous_owner(std::move(target), live, *owner);
+  }
   target.marks.adopted = !takes_over;
-  const bool is_free = !report_other_owner(target, live, draft);
+  const bool is_free = !report_other_owner(target, live, cluster, draft);
   return {std::move(target), takes_over ? Action::take_over : Action::adopt, "", is_free};
 }
 
@@ -135,10 +165,20 @@ Target target_of(const Desired& desired, const DesiredState& want, const Cluster
                 .resource = *want.discovery.find(manifest.id().group_kind(), version_of(manifest.api_version())),
                 .policy = desired.policy,
                 .marks = {cluster.app_id, want.options.app.str(), digest_of(manifest.body())}};
-  if (const Object* live = cluster.find(manifest.id())) {
-    target.live = *live;
-    if (marks_of(*live).digest == target.marks.digest)
-      append(target.policy.fields.ignored, target.policy.ignored_drift);
+  FieldRules& rules = target.policy.fields;
+  std::vector<FieldPath> ignored_while_unchanged = rules.ignored;
+  append(ignored_while_unchanged, target.policy.ignored_drift);
+  target.rules_digest = digest_of(rules.rebases, ignored_while_unchanged);
+  const Object* live = cluster.find(manifest.id());
+  if (live == nullptr) return target;
+  target.live = *live;
+  // Undoing a rollout puts an earlier annotation back.
+  const std::string& recorded = entry_of(manifest.id(), cluster).digest;
+  target.manifest_changed =
+      marks_of(*live).digest != target.marks.digest || (!recorded.empty() && recorded != target.marks.digest);
+  if (!target.manifest_changed) {
+    rules.ignored = std::move(ignored_while_unchanged);
+    rules.respelling_ignored = kinds::is_custom(manifest.id());
   }
   return target;
 }
@@ -165,6 +205,7 @@ Candidate of_wanted(const Desired& desired, const DesiredState& want, const Clus
     return {std::move(candidate), Action::skip};
   }
   InventoryEntry& entry = draft.inventory[id];
+  if (candidate.action != Action::unknown && !candidate.dry_run_impossible) entry.adopted = candidate.marks.adopted;
   candidate.needs_dry_run = candidate.needs_dry_run && !desired.invalid;
   const bool runs = policy.hook && candidate.action != Action::unknown;
   if (runs || candidate.action == Action::create) entry.finished.clear();
@@ -173,8 +214,8 @@ Candidate of_wanted(const Desired& desired, const DesiredState& want, const Clus
 }
 
 // It stays in the inventory, so that a later run can deal with it.
-void cannot_remove(const Object& named, const ApiError& error, Draft& draft) {
-  draft.inventory[named.id()] = {};
+void cannot_remove(const Object& named, const ApiError& error, const ClusterState& cluster, Draft& draft) {
+  draft.inventory[named.id()] = entry_of(named.id(), cluster);
   if (draft.options.goal == Goal::deploy) {
     draft.findings.warn(Code::unreadable, named, "it left the manifests, but cannot be pruned now: " + error.message);
   } else {
@@ -187,9 +228,9 @@ void add_leaving(const Object& named, const DesiredState& want, const ClusterSta
   const ApiResource* resource = cluster.discovery.preferred(id.group_kind());
   const Object* live = cluster.find(id);
   if (resource == nullptr && cluster.discovery.unavailable().contains(id.group)) {
-    cannot_remove(named, {Reason::transient, "the API server for " + id.group + " does not answer"}, draft);
+    cannot_remove(named, {Reason::transient, "the API server for " + id.group + " does not answer"}, cluster, draft);
   } else if (cluster.unreadable.contains(id)) {
-    cannot_remove(named, cluster.unreadable.at(id), draft);
+    cannot_remove(named, cluster.unreadable.at(id), cluster, draft);
   }
   if (resource == nullptr || live == nullptr || cluster.unreadable.contains(id)) return;
 
@@ -204,12 +245,14 @@ void add_leaving(const Object& named, const DesiredState& want, const ClusterSta
     return;
   }
   if (target.previous_owner) target.policy.on_orphan.removed_annotations = bookkeeping_annotations();
+  target.marks.adopted = of_app && is_adopted(*live, cluster);
   if (target.marks.adopted) target.policy.keep_reason = "it was adopted";
   if (const auto keys = want.unset.find(id); target.marks.adopted && keys != want.unset.end()) {
     target.policy.keep_reason = "without " + join(keys->second, ", ");
     append(target.policy.on_orphan.removed_annotations, keys->second);
   }
-  draft.inventory[id] = {};
+  draft.inventory[id] = entry_of(id, cluster);
+  draft.inventory[id].finished.clear();
   draft.candidates.push_back({std::move(target), Action::remove});
 }
 
@@ -249,8 +292,9 @@ void drop_filtered_deletes(Draft& draft) {
 void recover_app(const AppName& app, ClusterState& cluster) {
   for (const auto& [id, live] : cluster.live) {
     const Marks marks = marks_of(live);
-    if (!marks.present() || marks.owner != app.str() || FieldManagers(live.body()).only(field_manager).empty())
-      continue;
+    // A restore gives an object another manager. What a controller made with copied marks has an owner.
+    const bool is_original = has_davits_fields(live) || !has(live.body(), "metadata.ownerReferences");
+    if (!marks.present() || marks.owner != app.str() || !is_original) continue;
     if (cluster.inventory.empty()) cluster.app_id = marks.app_id;
     if (marks.app_id == cluster.app_id) cluster.inventory[id] = {};
   }

@@ -3,23 +3,24 @@
 
 #include "kinds/names.hpp"
 #include "object/api_error.hpp"
+#include "plan/inventory.hpp"
 #include "rbac/grants.hpp"
 #include "rbac/subjects.hpp"
 
 namespace davit::plan {
 
-struct InventoryEntry {
-  std::string finished;  // For a hook, or a Job that deletes itself: the digest of the manifest that ran.
-
-  bool operator==(const InventoryEntry&) const = default;
-};
-
-// Every object that the app has, or may have, made.
-using Inventory = std::map<ObjectId, InventoryEntry>;
-
 struct DryRun {
   Object applied;  // What the object would become, unless there is an error.
   ApiError error;
+  ApiError replacement_error;  // Why it could not be made anew, if its strategy may ask for that.
+  // For a refused update: the managers, each with the fields that it added, without which the update would pass.
+  std::map<std::string, std::vector<std::string>> in_the_way;
+};
+
+// Of an app whose marks are on an object of the manifests.
+struct OtherApp {
+  std::string id;  // Empty if it has no record.
+  Inventory inventory;
 };
 
 // What deleting a Namespace or a CRD would take with it.
@@ -54,6 +55,7 @@ struct ClusterState {
   std::map<ObjectId, Object> live;  // Often only the metadata.
   std::map<ObjectId, ApiError> unreadable;
   std::map<ObjectId, PreviousOwner> previous_owners;
+  std::map<std::string, OtherApp> other_apps;  // By "namespace/name"; without those whose record cannot be read.
 
   // Filled only where the draft of the plan asks for them; see required_reads.hpp.
   std::map<ObjectId, DryRun> dry_runs;

@@ -24,8 +24,8 @@ Reasons system_namespaces(const Draft& draft, const ClusterState& /*cluster*/) {
 Reasons identity_of_caller(const Draft& draft, const ClusterState& cluster) {
   Reasons kept;
   if (!cluster.caller || is_among("system:masters", cluster.caller->groups)) return kept;
-  for (const graph::Node node :
-       IdentityLosses(draft.candidates, draft.inventory, cluster.related_objects).of(*cluster.caller)) {
+  const IdentityLosses losses(draft.candidates, draft.inventory, cluster.related_objects);
+  for (const graph::Node node : losses.of(*cluster.caller)) {
     kept[draft.candidates[node].id()] = "you act through it";
   }
   return kept;
@@ -34,9 +34,11 @@ Reasons identity_of_caller(const Draft& draft, const ClusterState& cluster) {
 Reasons identity_of_orphans(const Draft& draft, const ClusterState& /*cluster*/) {
   Reasons kept;
   const IdentityLosses losses(draft.candidates, {}, {});
+  std::set<ObjectId> seen;
   for (const Candidate& each : draft.candidates) {
     if (!each.leaves() || each.deletes() || !kinds::is_custom(each.id())) continue;
     for (const kinds::AccountUse& use : kinds::accounts_named_by(each.object)) {
+      if (!seen.insert(use.account).second) continue;
       for (const graph::Node node : losses.of(rbac::principal_of(use.account))) {
         kept.try_emplace(draft.candidates[node].id(), each.id().str() + ", which stays, acts through it");
       }
@@ -79,7 +81,7 @@ Reasons holders_of_unseen_contents(const Draft& draft, const ClusterState& clust
   Reasons kept;
   const ForeignObjects foreign(draft.candidates, cluster.app_id, cluster.discovery);
   for (const auto& [id, contents] : cluster.contents) {
-    if (foreign.in(id, contents).empty()) kept[id] = reason_to_keep({}, contents);
+    if (foreign.in(id, contents).empty()) kept[id] = foreign.reason_to_keep(id, contents);
   }
   return kept;
 }

@@ -23,6 +23,8 @@ void needs(Rules& rules, Nodes dependents, Nodes prerequisites, std::string reas
 
 bool is_custom(const Object& object) { return kinds::is_custom(object.id()); }
 
+Nodes listed(const std::set<Node>& nodes) { return {nodes.begin(), nodes.end()}; }
+
 void namespaces(const ObjectSet& set, Rules& rules) {
   for (Node node = 0; node < set.size(); ++node) {
     needs(rules, {node}, set.find(kinds::namespace_id(set[node].id().ns)), "metadata.namespace", Need::written,
@@ -45,20 +47,38 @@ void declared(const ObjectSet& set, Rules& rules, Strength strength) {
   }
 }
 
+// Those that act as a subject with many bindings wait for them together, or the edges would be as many as the pairs.
 void named_accounts(const ObjectSet& set, Rules& rules) {
+  constexpr std::size_t most_for_each = 16;
+  std::map<rbac::Subject, std::pair<std::set<Node>, std::set<Node>>>
+      sharing;  // All its users, and the custom resources.
   for (Node node = 0; node < set.size(); ++node) {
     for (const kinds::AccountUse& use : set.accounts(set[node])) {
-      const rbac::Principal principal = rbac::principal_of(use.account);
+      const std::string account = use.account.str(set[node].id().ns);
       // An account is ready at once, except where it has to be given a token.
       needs(rules, {node}, set.find(use.account), use.field, Need::settled);
-      needs(rules, {node}, set.rbac().identity_of(principal), "the identity of " + use.account.str(set[node].id().ns));
-      if (!is_custom(set[node])) continue;
-      std::set<std::string> places{use.account.ns};
-      for (const Node binding : set.rbac().bindings_of(principal)) places.insert(set[binding].id().ns);
-      for (const std::string& ns : places) {
-        needs(rules, {node}, set.find(kinds::namespace_id(ns)), use.account.str(set[node].id().ns) + " acts there");
+      std::set<Node> identity;
+      std::set<Node> places;
+      for (const Node place : set.find(kinds::namespace_id(use.account.ns))) places.insert(place);
+      for (const rbac::Subject& subject : rbac::principal_of(use.account).subjects()) {
+        const ObjectSet::Identity& part = set.identity_of(subject);
+        if (part.objects.size() <= most_for_each) {
+          identity.insert(part.objects.begin(), part.objects.end());
+          places.insert(part.namespaces.begin(), part.namespaces.end());
+          continue;
+        }
+        sharing[subject].first.insert(node);
+        if (is_custom(set[node])) sharing[subject].second.insert(node);
       }
+      needs(rules, {node}, listed(identity), "the identity of " + account);
+      if (is_custom(set[node])) needs(rules, {node}, listed(places), account + " acts there");
     }
+  }
+  for (const auto& [subject, users] : sharing) {
+    const auto account = rbac::account_of(subject.name);
+    const std::string name = account ? account->str(set[*users.first.begin()].id().ns) : "the group " + subject.name;
+    needs(rules, listed(users.first), set.identity_of(subject).objects, "the identity of " + name);
+    needs(rules, listed(users.second), set.identity_of(subject).namespaces, name + " acts there");
   }
 }
 
@@ -154,7 +174,7 @@ std::vector<graph::Rule> deploy_dependencies(const Objects& objects, const Disco
   Rules rules;
   declared(set, rules, Strength::hard);
   for (const auto source : {namespaces, definitions, named_accounts, bindings_and_tokens, all_identities, references,
-                            aggregated_apis, webhook_dependencies, pod_constraints}) {
+                            aggregated_apis, webhook_dependencies, admission_policy_dependencies, pod_constraints}) {
     source(set, rules);
   }
   return rules;

@@ -13,7 +13,8 @@ std::vector<graph::Rule> delete_dependencies(const Objects& objects, const Disco
 // What is wrong with the depends-on annotations. Their targets may also be among `skipped`.
 void check_depends_on(const Objects& objects, const std::set<ObjectId>& skipped, Findings& findings);
 
-// One of the rules, which has a file of its own.
+// Two of the rules, which have a file of their own.
 void webhook_dependencies(const ObjectSet& set, std::vector<graph::Rule>& rules);
+void admission_policy_dependencies(const ObjectSet& set, std::vector<graph::Rule>& rules);
 
 }  // namespace davit::plan

@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "diff/predict.hpp"
+#include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
+#include "kinds/normalize.hpp"
 #include "kinds/workloads.hpp"
 
 namespace davit::plan {
@@ -26,14 +29,26 @@ std::vector<diff::Change> changes_of(const Candidate& candidate, const Object* a
                        candidate.object, candidate.policy.fields);
 }
 
+// Whether the manifest differs from the object where a rule of the Config says that this does not count. Such a value
+// may well be new in every render.
+bool differs_under_rule(const Candidate& candidate, const Object& live) {
+  const FieldRules& rules = candidate.policy.fields;
+  if (rules.ignored.empty() && rules.rebases.empty()) return false;
+  const Object as_written(with_marks(candidate.object.body(), candidate.marks));
+  return !diff::changes(live, diff::predict(live, as_written), candidate.object).empty();
+}
+
 Decision compared(const Candidate& candidate, Validation validation, std::vector<diff::Change> changes) {
   if (candidate.action != Action::update || !candidate.live || !changes.empty()) {
     return {Apply{candidate.action, validation, std::move(changes)}, candidate.note};
   }
-  const Marks marks = marks_of(*candidate.live);
-  if (candidate.takeover) return {Apply{Action::update, validation}, "takes back fields that were set by hand"};
-  if (marks.present() && marks.app_id == candidate.marks.app_id) return {NoOp{}, candidate.note};
-  return {Apply{Action::update, validation}, "puts davit's marks back"};
+  const auto write = [&](const char* why) { return Decision{Apply{Action::update, validation}, why}; };
+  if (candidate.takeover.kubectl == FromKubectl::hand_edits) return write("takes back fields that were set by hand");
+  if (!candidate.is_marked(*candidate.live)) return write("puts davit's marks back");
+  if (candidate.manifest_changed && !differs_under_rule(candidate, *candidate.live)) {
+    return write("its manifest has changed, to values that the cluster has already");
+  }
+  return {NoOp{}, candidate.note};
 }
 
 Decision skipped(const Candidate& candidate) {
@@ -42,22 +57,52 @@ Decision skipped(const Candidate& candidate) {
   return {NoOp{candidate.action == Action::update ? Action::keep : Action::skip}, candidate.note};
 }
 
-Decision passed(const Candidate& candidate, const Object& applied) {
-  std::vector<diff::Change> changes = changes_of(candidate, &applied);
+Decision passed(const Candidate& candidate, const DryRun& dry_run) {
+  std::vector<diff::Change> changes = changes_of(candidate, &dry_run.applied);
   if (candidate.policy.update == UpdateStrategy::replace && !changes.empty() && is_replaceable(candidate)) {
-    return {Apply{Action::replace, Validation::passed, std::move(changes)}, "it asks to be replaced on any change"};
+    return {Apply{Action::replace, Validation::passed, std::move(changes)}, "it asks to be replaced on any change",
+            dry_run.replacement_error};
   }
   return compared(candidate, Validation::passed, std::move(changes));
 }
 
-Decision immutable(const Candidate& candidate, ApiError error) {
-  if (is_replaceable(candidate) && candidate.policy.update != UpdateStrategy::update) {
-    return {Apply{Action::replace, Validation::not_needed, changes_of(candidate)}, error.message};
+Decision replaced(const Candidate& candidate, const DryRun& dry_run) {
+  std::vector<diff::Change> changes = changes_of(candidate);
+  // Admission may refuse every update, even one that changes nothing.
+  if (changes.empty() && !candidate.manifest_changed && dry_run.error.fields.empty()) return {NoOp{}};
+  return {Apply{Action::replace, Validation::not_needed, std::move(changes)}, dry_run.error.message,
+          dry_run.replacement_error};
+}
+
+std::string hint_about_others_fields(const Candidate& candidate, const DryRun& dry_run) {
+  const auto& [manager, paths] = *dry_run.in_the_way.begin();
+  return fmt::format("The manifest is sound by itself, but clashes with what {} added to the object: {}.\n{}", manager,
+                     some_of(paths),
+                     candidate.is_hand_edit_by(manager) ? "--revert-edits removes that."
+                                                        : "Remove that with kubectl edit, or set it in the manifest.");
+}
+
+std::string hint_about_replacing(const Candidate& candidate) {
+  const Object& object = candidate.object;
+  const bool holds_data = object.is(kinds::claim) || object.is(kinds::volume) || object.is(kinds::crd) ||
+                          object.is(kinds::name_space) || (candidate.live && kinds::deletes_claims(*candidate.live));
+  if (holds_data) {
+    return "This cannot change in place. Change it back, or copy the data elsewhere first: deleting, renaming or "
+           "replacing this object deletes its data.";
   }
-  if (is_replaceable(candidate)) {
-    error.hint =
-        fmt::format("This cannot change in place. To delete the object and create it anew, annotate it with\n{}: {}",
-                    update_strategy_annotation, name_of(UpdateStrategy::replace_if_immutable));
+  const std::string loss = kinds::is_custom(object.id()) ? ", with whatever its controller then cleans up," : "";
+  if (!is_replaceable(candidate))
+    return fmt::format("This cannot change in place. Give the object a new name, or delete it{} first.", loss);
+  return fmt::format("This cannot change in place. To delete the object{} and create it anew, annotate it with\n{}: {}",
+                     loss, update_strategy_annotation, name_of(UpdateStrategy::replace_if_immutable));
+}
+
+Decision refused(const Candidate& candidate, const DryRun& dry_run) {
+  ApiError error = dry_run.error;
+  if (!dry_run.in_the_way.empty()) {
+    error.hint = hint_about_others_fields(candidate, dry_run);
+  } else if (error.is(Reason::immutable) && !error.fields.empty()) {
+    error.hint = hint_about_replacing(candidate);
   }
   return {Apply{candidate.action}, candidate.note, error};
 }
@@ -81,23 +126,31 @@ Decision decide(const Candidate& candidate, const ClusterState& cluster, const O
   const auto dry_run = cluster.dry_runs.find(candidate.id());
   if (dry_run == cluster.dry_runs.end()) return deferred("");
   const ApiError& error = dry_run->second.error;
-  if (!error) return passed(candidate, dry_run->second.applied);
+  if (!error) return passed(candidate, dry_run->second);
   if (error.is(Reason::denied) && options.preview)
     return compared(candidate, Validation::not_permitted, changes_of(candidate));
-  if (error.is(Reason::immutable)) return immutable(candidate, error);
+  if (!error.fields.empty() && candidate.live &&
+      !kinds::patch_before_apply(candidate.object, *candidate.live).is_null()) {
+    return deferred("it takes two writes");
+  }
+  // A caller who may not create it is told so, with the other rights that are missing.
+  const bool may_replace = error.is(Reason::immutable) || dry_run->second.replacement_error.is(Reason::denied);
+  if (may_replace && candidate.policy.update != UpdateStrategy::update && is_replaceable(candidate))
+    return replaced(candidate, dry_run->second);
   const std::string why = defer_reason(error);
-  return why.empty() ? Decision{Apply{candidate.action}, candidate.note, error} : deferred(why);
+  return why.empty() ? refused(candidate, dry_run->second) : deferred(why);
 }
 
 bool changes_object(const Candidate& candidate, const ClusterState& cluster, const Options& options) {
   const Step step{.operation =
                       decide(candidate, cluster, options, [](const ApiError&) { return "unknown"; }).operation};
-  return step.writes() && (step.action() != Action::take_over || !step.changes().empty());
+  return step.writes() && step.action() != Action::unknown &&
+         (step.action() != Action::take_over || !step.changes().empty());
 }
 
 bool may_resolve(const Step& earlier, graph::Need need, const Target& later, const ApiError& error) {
   if (!earlier.writes()) return false;
-  if (earlier.deletes()) return !error.is(Reason::denied);
+  if (earlier.deletes()) return !error.is(Reason::denied) && !error.is(Reason::immutable);
   if (earlier.object.is(kinds::crd) && earlier.id() == kinds::definition_id(later.resource)) {
     return !error.is(Reason::denied);
   }

@@ -1,6 +1,8 @@
 // What there is to say about a plan, besides its steps.
 #pragma once
 
+#include <algorithm>
+
 #include "object/field_takeover.hpp"
 
 namespace davit::plan {
@@ -19,10 +21,12 @@ enum class Code : std::uint8_t {
   forbidden,  // The server denied a read or a dry run.
   foreign_objects,
   hand_edits,
+  history,
   iam_link,
   invalid_manifest,
   invalid_option,
   missing_namespace,
+  missing_record,
   missing_reference,
   missing_rights,
   no_effect,

@@ -28,6 +28,8 @@ class ForeignObjects {
   // The names of the objects that deleting `container` would take from someone else.
   [[nodiscard]] std::vector<std::string> in(const ObjectId& container, const Contents& contents) const;
 
+  // Why the container must stay; empty if it may go.
+  [[nodiscard]] std::string reason_to_keep(const ObjectId& container, const Contents& contents) const;
   // Whether the plan deletes the object, or its owner.
   [[nodiscard]] bool goes_with_plan(const Object& object) const;
 
@@ -39,8 +41,5 @@ class ForeignObjects {
   std::set<ObjectId> deleted_;
   std::set<std::string> deleted_uids_;
 };
-
-// Why a Namespace with these contents must stay; empty if it may go.
-std::string reason_to_keep(const std::vector<std::string>& foreign, const Contents& contents);
 
 }  // namespace davit::plan

@@ -56,8 +56,10 @@ bool upgrade_hooks_are_due(const Draft& draft, const DesiredState& want, const C
 }
 
 Candidate as_running_hook(Candidate candidate, Hook hook, HookPhase phase) {
-  // A Job or Pod that stayed would not run again.
-  hook.deleted_before = hook.deleted_before || candidate.object.is(kinds::job) || candidate.object.is(kinds::pod);
+  const bool runs = candidate.object.is(kinds::job) || candidate.object.is(kinds::pod);
+  if (runs && is_by_kind(candidate.policy.health)) candidate.policy.health = health::Completion{};
+  // One that stayed would not run again.
+  hook.deleted_before = hook.deleted_before || runs;
   if (holds_others(candidate.object) || candidate.marks.adopted) {
     hook.deleted_before = hook.deleted_on_success = hook.deleted_on_failure = false;
   }
@@ -66,6 +68,9 @@ Candidate as_running_hook(Candidate candidate, Hook hook, HookPhase phase) {
   candidate.note = hook_name(hook, phase);
   if (!candidate.live) {
     candidate.action = Action::create;
+  } else if (runs && candidate.action != Action::create && !candidate.manifest_changed &&
+             candidate.readiness_of(*candidate.live).state == health::Readiness::State::pending) {
+    return {std::move(candidate), Action::update, hook_name(hook, phase) + ", still running from an earlier deploy"};
   } else if (candidate.action != Action::create && hook.deleted_before) {
     return {std::move(candidate), Action::replace, hook_name(hook, phase)};
   }

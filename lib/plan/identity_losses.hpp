@@ -15,9 +15,11 @@ class IdentityLosses {
     for (const auto& each : targets) deleted_.push_back(each.deletes());
   }
 
-  [[nodiscard]] graph::Nodes of(const rbac::Principal& principal) const {
+  [[nodiscard]] const graph::Nodes& of(const rbac::Principal& principal) const {
+    const auto [entry, is_new] = known_.try_emplace(principal.subjects());
+    if (!is_new) return entry->second;
     // Otherwise no app that has a binding to everyone could ever be deleted.
-    graph::Nodes nodes = index_.identity_of(principal.without_universal_groups());
+    graph::Nodes& nodes = entry->second = index_.identity_of(principal.without_universal_groups());
     std::erase_if(nodes, [&](graph::Node node) { return node >= deleted_.size() || !deleted_[node]; });
     return nodes;
   }
@@ -33,6 +35,7 @@ class IdentityLosses {
   Objects objects_;
   rbac::Index index_;
   std::vector<bool> deleted_;
+  mutable std::map<std::vector<rbac::Subject>, graph::Nodes> known_;
 };
 
 }  // namespace davit::plan

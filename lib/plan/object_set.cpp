@@ -1,5 +1,7 @@
 #include "plan/object_set.hpp"
 
+#include <algorithm>
+
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
 #include "kinds/names.hpp"
@@ -41,13 +43,29 @@ Nodes ObjectSet::controllers(const GroupKind& kind) const {
   Nodes found;
   const ApiResource* controlled = resource(kind);
   if (controlled == nullptr) return found;
+  std::map<rbac::Subject, bool> known;
+  const auto may_finalize = [&](const rbac::Subject& subject) {
+    const auto [entry, is_new] = known.try_emplace(subject);
+    if (is_new) entry->second = rbac::may_finalize(identity_of(subject).rights, kind.group, controlled->plural);
+    return entry->second;
+  };
   for (const graph::Node workload : workloads_) {
     const ObjectId account = kinds::accounts_named_by(objects_[workload]).front().account;
-    const auto [rights, is_new] = rights_.try_emplace(account);
-    if (is_new) rights->second = rbac_.rights_of(rbac::principal_of(account));
-    if (rbac::may_finalize(rights->second, kind.group, controlled->plural)) found.push_back(workload);
+    if (std::ranges::any_of(rbac::principal_of(account).subjects(), may_finalize)) found.push_back(workload);
   }
   return found;
+}
+
+const ObjectSet::Identity& ObjectSet::identity_of(const rbac::Subject& subject) const {
+  const auto [entry, is_new] = identities_.try_emplace(subject);
+  if (!is_new) return entry->second;
+  const rbac::Principal alone =
+      subject.is_group ? rbac::Principal{.groups = {subject.name}} : rbac::Principal{subject.name};
+  std::set<graph::Node> namespaces;
+  for (const graph::Node binding : rbac_.bindings_of(alone)) {
+    for (const graph::Node place : find(kinds::namespace_id(objects_[binding].id().ns))) namespaces.insert(place);
+  }
+  return entry->second = {rbac_.identity_of(alone), {namespaces.begin(), namespaces.end()}, rbac_.rights_of(alone)};
 }
 
 std::vector<kinds::AccountUse> ObjectSet::accounts(const Object& object) const {

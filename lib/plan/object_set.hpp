@@ -43,6 +43,13 @@ class ObjectSet {
   [[nodiscard]] Nodes backends(const ObjectId& service) const;
   // The workloads whose rights would let them finalize resources of a kind.
   [[nodiscard]] Nodes controllers(const GroupKind& kind) const;
+  struct Identity {
+    Nodes objects;     // The subject's account and token Secrets, its bindings, and their roles.
+    Nodes namespaces;  // Of the bindings.
+    rbac::Rights rights;
+  };
+  [[nodiscard]] const Identity& identity_of(const rbac::Subject& subject) const;
+
   // The accounts that an object names. One without a namespace stands for each of that name in the set.
   [[nodiscard]] std::vector<kinds::AccountUse> accounts(const Object& object) const;
 
@@ -53,7 +60,7 @@ class ObjectSet {
   std::map<ObjectId, graph::Node> positions_;
   std::map<GroupKind, Nodes> custom_kinds_;
   Nodes workloads_;
-  mutable std::map<ObjectId, rbac::Rights> rights_;  // By account, as they are asked for.
+  mutable std::map<rbac::Subject, Identity> identities_;  // As they are asked for.
 };
 
 }  // namespace davit::plan

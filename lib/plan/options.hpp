@@ -67,7 +67,8 @@ struct Options {
   bool take_over = false;
   bool revert_edits = false;
   UpdateStrategy update = UpdateStrategy::update;
-  std::optional<bool> guard;  // None to go on as before.
+  std::optional<bool> guard;               // None to go on as before.
+  std::optional<std::size_t> history_max;  // Likewise.
   std::vector<AnnotationEdit> annotation_edits;
   std::map<std::string, std::string> record_labels;
   bool runs_hooks = true;

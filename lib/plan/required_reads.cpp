@@ -3,6 +3,8 @@
 #include "base/containers.hpp"
 #include "kinds/accounts.hpp"
 #include "kinds/builtin.hpp"
+#include "kinds/normalize.hpp"
+#include "kinds/workloads.hpp"
 #include "plan/autoscaling.hpp"
 
 namespace davit::plan {
@@ -42,10 +44,13 @@ void ask_about_leaving(RequiredReads& reads, const Candidate& candidate, const O
 }
 
 bool depends_on_other_reads(const Candidate& candidate, const ClusterState& cluster) {
+  // A refusal may quote a Secret's old values, which can be masked only once they are known.
+  if (!candidate.policy.fields.masked.empty()) return true;
   return candidate.live &&
-         (candidate.takeover || !candidate.policy.fields.rebases.empty() ||
-          candidate.object.is(kinds::service_account) || has(candidate.object.body(), "spec.replicas") ||
-          !autoscalers_to_list(candidate, cluster.discovery).empty());
+         (candidate.takeover || kinds::holds_secrets(candidate.id()) ||
+          (kinds::is_workload(candidate.id()) && candidate.live->is_partial()) ||
+          !candidate.policy.fields.rebases.empty() || candidate.object.is(kinds::service_account) ||
+          has(candidate.object.body(), "spec.replicas") || !autoscalers_to_list(candidate, cluster.discovery).empty());
 }
 
 void ask_for_dry_run(RequiredReads& reads, const Candidate& candidate, const ClusterState& cluster,

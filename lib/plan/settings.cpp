@@ -101,6 +101,7 @@ void apply_settings(DesiredState& want) {
     }
   }
   want.settings.guard = want.options.guard.value_or(want.settings.guard);
+  if (want.options.history_max) want.settings.history_max = want.options.history_max;
   annotate_accounts(want);
   if (want.settings.guard) add_guards(want);
 }

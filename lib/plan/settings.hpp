@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 
 #include "object/id.hpp"
@@ -22,6 +23,7 @@ struct Settings {
   std::string kapp_label;               // "key=value", for an app that was kapp's.
   std::string order_rules;              // The bindings of the last deploy's Config, as JSON.
   std::set<std::string> helm_releases;  // "namespace/name" of each that is only partly taken over.
+  std::optional<std::size_t> history_max;
 
   bool operator==(const Settings&) const = default;
 };

@@ -1,6 +1,8 @@
 // An object that a run deals with. A draft and a plan each add to it what is to be done.
 #pragma once
 
+#include <array>
+
 #include "object/field_takeover.hpp"
 #include "object/marks.hpp"
 #include "plan/cluster_state.hpp"
@@ -47,9 +49,20 @@ struct Target {
   FieldTakeover takeover;
   std::vector<std::string> hand_edits;  // Paths of fields that someone added with kubectl, and that stay.
   bool autoscaled = false;
+  bool manifest_changed = false;  // Since davit last applied it, as far as the marks and the inventory tell.
+  bool fields_lost = false;       // It is the app's own, but its managedFields no longer say which fields davit set.
+  std::string rules_digest;       // Of the rules under which it is compared; empty without any.
 
   [[nodiscard]] const ObjectId& id() const { return object.id(); }
   [[nodiscard]] bool is_other_tools_record() const { return previous_owner && previous_owner->is_record; }
+  // Whether --revert-edits would remove what that manager added.
+  [[nodiscard]] bool is_hand_edit_by(const std::string& manager) const {
+    return !hand_edits.empty() && manager.starts_with("kubectl");
+  }
+  [[nodiscard]] bool is_marked(const Object& existing) const {
+    const Marks found = marks_of(existing);
+    return found.present() && found.app_id == marks.app_id && found.adopted == marks.adopted;
+  }
   [[nodiscard]] health::Readiness readiness_of(const Object& existing) const {
     return readiness_by(policy.health, existing);
   }

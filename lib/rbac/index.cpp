@@ -74,7 +74,9 @@ std::vector<std::size_t> Index::identity_of(const Principal& principal) const {
 
 Rights Index::rights_of(const Principal& principal) const {
   Rights rights;
+  std::set<ObjectId> seen;
   for (const std::size_t binding : bindings_of(principal)) {
+    if (!seen.insert(role_of(objects_[binding])).second) continue;
     if (role_of(objects_[binding]) == make_id(kinds::cluster_role, "", "cluster-admin")) {
       rights.push_back({"*", "*", "", "*"});
     }

@@ -9,6 +9,7 @@
 
 #include <fmt/core.h>
 
+#include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "http/transport.hpp"
 #include "http/url.hpp"
@@ -48,7 +49,7 @@ manifest::File download(std::string address) {
     const std::string origin =
         url->scheme + "://" + url->host + (is_among(url->port, {"443", "80"}) ? "" : ":" + url->port);
     // A password or a query may be secret, so messages name the URL without them.
-    if (name.empty()) name = origin + url->path.substr(0, url->path.find('?'));
+    if (name.empty()) name = origin + url->path;
     if (url->scheme != "https") {
       throw Error("manifests are not read over plain http", "Use https, or download the file first.", {name});
     }
@@ -62,13 +63,9 @@ manifest::File download(std::string address) {
     http::Response response = std::move(reply).value_or(http::Response{});
     if (response.failure != http::Failure::none) throw Error("cannot download it: " + response.error, "", {name});
     if (response.status == 200) return {name, std::move(response.body)};
-    address = response.header("location");
+    address = response.redirect;
     if (response.status / 100 != 3 || address.empty()) {
       throw Error(fmt::format("cannot download it: HTTP status {}", response.status), "", {name});
-    }
-    if (address.starts_with("//")) address.insert(0, "https:");
-    if (!contains(address, "://")) {
-      address.insert(0, origin + (address.starts_with('/') ? "" : url->path.substr(0, url->path.rfind('/') + 1)));
     }
   }
   throw Error("cannot download it: too many redirects", "", {name});
@@ -133,6 +130,24 @@ void write_private_file(const std::string& path, std::string_view content) {
   const std::error_code cause(errno, std::generic_category());
   if (file >= 0 && close(file) != 0) sound = false;
   if (!sound) throw Error("cannot write it: " + cause.message(), "", {path});
+}
+
+void replace_private_file(const std::string& path, std::string_view content) {
+  std::error_code error;
+  const fs::path target = fs::weakly_canonical(path, error);
+  if (path.starts_with("/dev/") || error || (fs::exists(target, error) && !fs::is_regular_file(target, error))) {
+    write_private_file(path, content);
+    return;
+  }
+  const fs::path draft = target.parent_path() / (".davit-" + random_hex(8));
+  try {
+    write_private_file(draft, content);
+    fs::rename(draft, target, error);
+    if (error) throw Error("cannot write it: " + error.message());
+  } catch (const Error& failure) {
+    fs::remove(draft, error);
+    throw Error(failure.what(), "", {path});
+  }
 }
 
 std::vector<manifest::File> read_inputs(const std::vector<std::string>& inputs, Diagnostics& problems) {

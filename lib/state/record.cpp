@@ -25,11 +25,22 @@ Json config_map(const ObjectId& id, std::string_view label, const std::string& a
   return body;
 }
 
+constexpr std::pair<const char*, std::string plan::InventoryEntry::*> inventory_texts[] = {
+    {"finished", &plan::InventoryEntry::finished},
+    {"uid", &plan::InventoryEntry::uid},
+    {"digest", &plan::InventoryEntry::digest},
+    {"version", &plan::InventoryEntry::version}};
+
 std::string encode_inventory(const plan::Inventory& inventory) {
   Json rows = Json::array();
   for (const auto& [id, entry] : inventory) {
     rows.push_back(Json::array({id.group, id.kind, id.ns, id.name}));
-    if (!entry.finished.empty()) rows.back().push_back({{"finished", entry.finished}});
+    if (entry == plan::InventoryEntry{}) continue;
+    Json& more = rows.back().emplace_back(Json::object());
+    for (const auto& [key, text] : inventory_texts) {
+      if (!(entry.*text).empty()) more[key] = entry.*text;
+    }
+    if (entry.adopted) more["adopted"] = true;
   }
   return gzip(to_json(rows));
 }
@@ -38,6 +49,7 @@ Json encode_settings(const plan::Settings& settings) {
   Json encoded = {{"guard", settings.guard},          {"accounts", Json::array()},
                   {"labels", settings.record_labels}, {"kapp-label", settings.kapp_label},
                   {"order", settings.order_rules},    {"helm-releases", settings.helm_releases}};
+  if (settings.history_max) encoded["history-max"] = *settings.history_max;
   for (const auto& [id, account] : settings.accounts) {
     encoded["accounts"].push_back(
         {{"namespace", id.ns}, {"name", id.name}, {"annotations", account.annotations}, {"outside", account.outside}});
@@ -50,6 +62,7 @@ plan::Settings decode_settings(const Json& encoded) {
                           .record_labels = text_map_at(encoded, "labels"),
                           .kapp_label = text_at(encoded, "kapp-label"),
                           .order_rules = text_at(encoded, "order")};
+  if (const std::int64_t most = int_at(encoded, "history-max", -1); most >= 0) settings.history_max = most;
   for (const std::string& release : texts_at(encoded, "helm-releases")) settings.helm_releases.insert(release);
   for (const Json& each : list_at(encoded, "accounts")) {
     plan::AccountSettings& account =
@@ -88,6 +101,7 @@ StoredRecord encode(const Record& record, std::size_t page_bytes) {
                                 {"description", each.description},
                                 {"manifests", each.manifests},
                                 {"parts", each.parts}});
+    if (each.rollback_to > 0) app["revisions"].back()["rollback-to"] = each.rollback_to;
   }
   if (!record.renamed_to.empty()) app["renamed-to"] = record.renamed_to;
   Json head = config_map(id, plan::record_label, record.id, std::string_view(inventory).substr(0, page_bytes));
@@ -134,11 +148,13 @@ Record decode_head(const Object& head) {
     record.revisions.push_back({int_at(each, "number"), text_at(each, "by"), text_at(each, "started"),
                                 text_at(each, "finished"), text_at(each, "outcome"), text_at(each, "summary"),
                                 text_at(each, "message"), text_at(each, "description"), text_at(each, "manifests"),
-                                int_at(each, "parts")});
+                                int_at(each, "parts"), int_at(each, "rollback-to")});
     if (const std::int64_t parts = record.revisions.back().parts; parts < 0 || parts > most_parts) {
       throw damaged(head, "a revision has an impossible size");
     }
   }
+  // Before format 3 the setting was not stored, but a long history shows it. One more is kept for a rollback.
+  if (*format < 3 && record.revisions.size() > usual_history + 1) record.settings.history_max = record.revisions.size();
   return record;
 }
 
@@ -156,7 +172,9 @@ plan::Inventory decode_inventory(const StoredRecord& stored) {
     if (parts.size() < 4 || !is_path_segment(parts[3]) || (!parts[2].empty() && !is_dns_label(parts[2]))) {
       throw damaged(stored.head, "an entry of its inventory names no object");
     }
-    inventory[{parts[0], parts[1], parts[2], parts[3]}] = {text_at(row.back(), "finished")};
+    plan::InventoryEntry& entry = inventory[{parts[0], parts[1], parts[2], parts[3]}];
+    for (const auto& [key, text] : inventory_texts) entry.*text = text_at(row.back(), key);
+    entry.adopted = true_at(row.back(), "adopted");
   }
   return inventory;
 }
@@ -168,9 +186,11 @@ LockState lock_in(const Object& head) {
 }
 
 std::vector<ObjectId> parts_of(const AppName& app, const Revision& revision) {
+  constexpr std::size_t longest_name = 200;
+  const std::string name = app.name.size() <= longest_name ? app.name : sha256_hex(app.name);
   std::vector<ObjectId> parts;
   for (std::int64_t part = 1; part <= revision.parts; ++part) {
-    parts.push_back(make_id(kinds::secret, app.ns, fmt::format("davit.{}.{}.{}", app.name, revision.manifests, part)));
+    parts.push_back(make_id(kinds::secret, app.ns, fmt::format("davit.{}.{}.{}", name, revision.manifests, part)));
   }
   return parts;
 }

@@ -7,7 +7,8 @@
 
 namespace davit::state {
 
-constexpr int record_format = 2;
+constexpr int record_format = 3;
+constexpr std::size_t usual_history = 10;
 
 struct Revision {
   std::int64_t number = 0;
@@ -20,6 +21,7 @@ struct Revision {
   std::string description;  // The same as `summary`, in kapp's terms.
   std::string manifests;    // The key of the Secrets that hold them; empty if none do.
   std::int64_t parts = 0;
+  std::int64_t rollback_to = 0;  // The revision that it goes back to, if it is a rollback.
   bool operator==(const Revision&) const = default;
 };
 

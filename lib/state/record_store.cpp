@@ -16,7 +16,7 @@ ApiResource config_maps() { return kinds::resource_of(kinds::config_map); }
 Object whole(kube::Reply reply) { return kube::object_from(std::move(reply.body), config_maps(), Detail::whole); }
 
 kube::Request replacement(const Object& head, const Precondition& precondition) {
-  if (precondition.resource_version.empty() && precondition.lock_token.empty()) {
+  if (precondition.is_absence()) {
     return kube::apply(config_maps(), head.body(), "", Detail::metadata);
   }
   Json operations = Json::array();
@@ -109,7 +109,7 @@ ApiError write_record(kube::Client& client, Record& record, const Precondition& 
     if (now.error && !now.error.absent()) return now.error;
     if (at(now.body, "data") == at(stored.head.body(), "data")) {
       reply = std::move(now);
-    } else if (now.error ||
+    } else if ((now.error && !precondition.is_absence()) ||
                (!precondition.lock_token.empty() && text_at(now.body, "data.lock") != precondition.lock_token)) {
       reply.error = {Reason::conflict, "another run has changed it"};
     }

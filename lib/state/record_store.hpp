@@ -18,6 +18,8 @@ std::vector<Record> list_records(kube::Client& client, const std::string& ns, Di
 struct Precondition {
   std::string resource_version;  // If set, the record must not have changed.
   std::string lock_token;        // If set, this must hold the lock. With neither, there must be no record.
+
+  [[nodiscard]] bool is_absence() const { return resource_version.empty() && lock_token.empty(); }
 };
 
 // Updates what `record` says of its stored form. A failed precondition is a conflict.

@@ -21,6 +21,16 @@ bool is_good(const Revision& revision) {
   return revision.outcome == outcome_succeeded && revision.description != "delete";
 }
 
+// The newest good one; but a rollback that is not finished has already turned away from those after its target. Zero if
+// there is none.
+std::int64_t rollback_target(const std::vector<Revision>& revisions, bool before_current) {
+  for (auto each = revisions.rbegin(); each != revisions.rend(); ++each) {
+    if (each->rollback_to > 0 && each->outcome != outcome_succeeded) return each->rollback_to;
+    if (is_good(*each) && (!before_current || each != revisions.rbegin())) return each->number;
+  }
+  return 0;
+}
+
 }  // namespace
 
 std::vector<std::string> pack(const Input& input, Revision& revision) {
@@ -89,13 +99,12 @@ const Revision& revision_numbered(const Record& record, std::int64_t number) {
 }
 
 const Revision& last_good_before_current(const Record& record) {
-  const auto found =
-      std::find_if(record.revisions.rbegin() + (record.revisions.empty() ? 0 : 1), record.revisions.rend(), is_good);
-  if (found == record.revisions.rend()) {
+  const std::int64_t number = rollback_target(record.revisions, /*before_current=*/true);
+  if (number == 0) {
     throw Error(fmt::format("the app {} has no earlier revision that succeeded", record.app.name),
                 "See: davit history");
   }
-  return *found;
+  return revision_numbered(record, number);
 }
 
 const Revision& last_deployed(const Record& record) {
@@ -108,11 +117,10 @@ const Revision& last_deployed(const Record& record) {
 std::vector<Revision> trim_history(Record& record, std::size_t most) {
   std::vector<Revision> kept;
   std::vector<Revision> expired;
-  bool has_good = false;
+  const std::int64_t target = rollback_target(record.revisions, /*before_current=*/false);
   std::ranges::reverse(record.revisions);
   for (Revision& each : record.revisions) {
-    const bool stays = kept.size() < (most == 0 ? usual_history : most) || (!has_good && is_good(each));
-    has_good = has_good || is_good(each);
+    const bool stays = kept.size() < (most == 0 ? usual_history : most) || each.number == target;
     if (!stays || most == 0) expired.push_back(each);
     if (most == 0) {
       each.manifests.clear();
@@ -122,6 +130,17 @@ std::vector<Revision> trim_history(Record& record, std::size_t most) {
   }
   record.revisions.assign(kept.rbegin(), kept.rend());
   return expired;
+}
+
+std::vector<std::string> erased_by_next_revision(const Record& record, std::size_t most) {
+  Record after{.revisions = record.revisions};
+  after.revisions.push_back(
+      {.number = std::numeric_limits<std::int64_t>::max(), .outcome = std::string(outcome_succeeded)});
+  std::vector<std::string> numbers;
+  for (const Revision& each : trim_history(after, most)) {
+    if (!each.manifests.empty()) numbers.insert(numbers.begin(), std::to_string(each.number));
+  }
+  return numbers;
 }
 
 std::size_t collect_history(kube::Client& client, const AppName& app, std::size_t most, Duration timeout) {

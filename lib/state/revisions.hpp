@@ -7,7 +7,6 @@
 
 namespace davit::state {
 
-constexpr std::size_t usual_history = 10;
 // The record has to hold an entry for each.
 constexpr std::size_t longest_history = 200;
 constexpr std::size_t longest_message = 500;
@@ -33,6 +32,8 @@ const Revision& last_deployed(const Record& record);
 // Keeps the newest `most` revisions, and the last good one, which a rollback needs. With 0 it keeps the usual number
 // of entries, and no manifests. Returns those whose Secrets are to be deleted.
 std::vector<Revision> trim_history(Record& record, std::size_t most);
+// The numbers of those whose manifests would go if one more succeeded.
+std::vector<std::string> erased_by_next_revision(const Record& record, std::size_t most);
 
 // The same for a stored app, under its lock. Returns how many revisions went.
 std::size_t collect_history(kube::Client& client, const AppName& app, std::size_t most, Duration timeout);

@@ -26,7 +26,7 @@ Inspected describe(const Object& live) {
 Inspected describe_listed(const ObjectId& id, const plan::ClusterState& cluster) {
   if (const Object* live = cluster.find(id)) {
     Inspected row = describe(*live);
-    if (marks_of(*live).adopted) add_detail(row, "adopted");
+    if (marks_of(*live).adopted || cluster.inventory.at(id).adopted) add_detail(row, "adopted");
     if (cluster.previous_owners.contains(id)) {
       add_detail(row, "written by " + cluster.previous_owners.at(id).from);
     } else if (live->label(app_label) != cluster.app_id) {
@@ -101,6 +101,10 @@ plan::ClusterState read_app(kube::Client& client, const observe::AppState& app_s
   std::vector<plan::Lookup> lookups = plan::objects_to_read({}, cluster);
   for (plan::Lookup& lookup : lookups) lookup.whole = lookup.whole || whole;
   observe::look_up(client, lookups, cluster);
+  // Some of them arrived before the Secrets did.
+  for (auto& [id, live] : cluster.live) {
+    if (whole) live.edit([&](Json& body) { client.secrets().mask_messages(body); });
+  }
   migrate::note_previous_owners(want, cluster);
   append(warnings, want.findings.of(plan::Severity::warning));
   return cluster;

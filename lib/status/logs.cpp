@@ -100,7 +100,7 @@ void LogReader::take(Stream& stream, std::string_view bytes) {
     // A stream that is opened again starts at a whole second.
     if (stamped && time <= stream.query.since) continue;
     if (stamped) stream.last.time = time;
-    stream.last.text = line.substr(stamped ? std::min(line.size(), time.size() + 1) : 0);
+    stream.last.text = client_.secrets().masked(line.substr(stamped ? std::min(line.size(), time.size() + 1) : 0));
     stream.failures = 0;
     on_line_(stream.last);
   }

@@ -6,7 +6,8 @@ import argparse
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,11 +37,12 @@ def prepare(rig: Rig, objects: list[workloads.Object]) -> None:
         rig.run(*command)
 
 
-def run_services(rig: Rig, tool: str, count: int, spread: bool = False) -> Samples:
-    objects = workloads.services(count, spread=spread)
+def run_operations(rig: Rig, tool: str, make: Callable[[bool], list[workloads.Object]]) -> Samples:
+    """`make` is told whether the objects are to have their one edit."""
+    objects = make(False)
     prepare(rig, objects)
     file = rig.write("app.yaml", workloads.as_yaml(objects))
-    edited = rig.write("edited.yaml", workloads.as_yaml(workloads.services(count, edited=True, spread=spread)))
+    edited = rig.write("edited.yaml", workloads.as_yaml(make(True)))
     for operation, (command, code) in TOOLS[tool](Job(rig, NAMESPACE, objects, file, edited)).items():
         yield operation, rig.measure(command, code)
 
@@ -79,9 +81,11 @@ def run_setting(setting: Setting, results: Results) -> float:
         elif workload == "kube-prometheus":
             samples = run_kube_prometheus(rig, tool)
         elif workload == "spread":
-            samples = run_services(rig, tool, 1000, spread=True)
+            samples = run_operations(rig, tool, partial(workloads.services, 1000, spread=True))
+        elif workload.startswith("account-"):
+            samples = run_operations(rig, tool, partial(workloads.one_account, int(workload.removeprefix("account-"))))
         else:
-            samples = run_services(rig, tool, int(workload))
+            samples = run_operations(rig, tool, partial(workloads.services, int(workload)))
         for operation, sample in samples:
             results.setdefault(Cell(*setting, operation), []).append(sample)
             seconds += sample.seconds
@@ -95,6 +99,7 @@ def settings() -> Iterator[Setting]:
     yield from (Setting("1000", round_trip, tool) for round_trip in (0, 40) for tool in everyone)
     yield from (Setting("100", 0, tool) for tool in everyone if tool != "davit --check=false")
     yield Setting("spread", 40, "davit")
+    yield from (Setting(f"account-{count}", 0, "davit") for count in (1000, 10000))
     yield from (Setting("chain", 40, tool) for tool in ("floor", "davit", "davit --check=false"))
     if "DAVIT_TEST_DATA" in os.environ:
         yield from (Setting("kube-prometheus", 0, tool) for tool in ("davit", "kubectl"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from operator import truediv
 from statistics import median
 from typing import NamedTuple
 
@@ -94,6 +95,16 @@ def ratios(results: Results) -> Iterator[tuple[str, float, str, float]]:
     for measure, name in (("seconds", "Time"), ("peak_mib", "Memory")):
         growth = [of("davit", each, 0, "10000", measure) / of("davit", each, measure=measure) for each in OPERATIONS]
         yield f"{name}, worst operation: 10,000 / 1,000 objects", max(growth), "at most", 12
+    for measure, name in (("cpu_seconds", "CPU time"), ("peak_mib", "Memory")):
+        large, small = (
+            [of("davit", each, 0, f"account-{count}", measure) for each in OPERATIONS] for count in (10000, 1000)
+        )
+        yield (
+            f"{name} with one account, worst operation: 10,000 / 1,000",
+            max(map(truediv, large, small)),
+            "at most",
+            12,
+        )
     link = (of("davit", "50 links", 40, "chain") - of("davit", "one link", 40, "chain")) / 49
     yield "A link of a chain / a round trip", link / 0.04, "at most", 1.25
 
@@ -117,6 +128,12 @@ def as_markdown(results: Results) -> str:
         "1,000 objects in 100 namespaces: seconds / requests, at 40 ms": table(
             results, "spread", ("seconds", "requests"), (40,)
         ),
+        **{
+            f"{count:,} bindings and users of one account: seconds / CPU seconds / peak MiB": table(
+                results, f"account-{count}", ("seconds", "cpu_seconds", "peak_mib"), (0,)
+            )
+            for count in (1000, 10000)
+        },
         "kube-prometheus: seconds / requests": table(results, "kube-prometheus", ("seconds", "requests"), (0,)),
         "A chain of ConfigMaps: seconds at 40 ms": table(results, "chain", ("seconds",), (40,)),
     }

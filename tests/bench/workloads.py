@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import json
 from typing import Any
 
@@ -53,6 +54,19 @@ def services(objects: int, edited: bool = False, spread: bool = False) -> list[O
     made = [each for index in range(objects // 10) for each in service(index, edited)]
     for position, each in enumerate(made if spread else []):
         each["metadata"]["namespace"] = f"team-{position // 10}"
+    return made
+
+
+def one_account(objects: int, edited: bool = False) -> list[Object]:
+    """Half of them are bindings of one account, and half are workloads that run as it."""
+    account, role, binding, *_, workload = service(0, edited=False)
+    del workload["spec"]["template"]["spec"]["containers"][0]["envFrom"]
+    made = [account, role]
+    for index in range(objects // 2 - 1):
+        made += [each | {"metadata": {"name": f"user-{index:04}"}} for each in (binding, copy.deepcopy(workload))]
+        made[-1]["spec"]["selector"]["matchLabels"]["app"] = f"user-{index:04}"
+    if edited:
+        made[-1]["spec"]["minReadySeconds"] = 1
     return made
 
 

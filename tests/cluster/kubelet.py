@@ -1,8 +1,9 @@
 """Stands in for a node, a load balancer and a storage provisioner, by writing the status that they would.
 
-A pod's image decides its fate: one that contains "missing" is never pulled, one that contains "failing" exits
-with an error, one that contains "crashing" has done so many times, and any other runs, or succeeds if the pod is not
-meant to restart. A Service or claim with the annotation stand-in/ignore is left pending.
+A pod is Pending, then Running, and succeeds if it is not meant to restart. Its image can change that: one that contains
+"missing" is never pulled, one that contains "failing" exits with an error, one that contains "crashing" has done so
+many times, and one that contains "endless" runs until the pod has the annotation stand-in/finish. A Service or claim
+with the annotation stand-in/ignore is left pending.
 """
 
 from __future__ import annotations
@@ -14,29 +15,42 @@ from api import Api, Object
 from pod_logs import PodLogs
 
 IGNORE = "stand-in/ignore"
+FINISH = "stand-in/finish"
+CREATING = {"reason": "ContainerCreating"}
 
 
-def pod_status(spec: Object) -> Object:
+def next_status(pod: Object) -> Object | None:
+    """One step further than the pod's own status. None once it stays as it is."""
+    spec, statuses = pod["spec"], pod["status"].get("containerStatuses")
     now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
     images = " ".join(container["image"] for container in spec["containers"])
     finishes = spec["restartPolicy"] != "Always"
+    fails = "failing" in images or "crashing" in images
+    is_held = "endless" in images and FINISH not in pod["metadata"].get("annotations", {})
+    before = statuses[0]["state"] if statuses else {}
+    is_starting = before.get("waiting") == CREATING
     state: Object
-    if "missing" in images:
+    if not statuses:
+        phase, state = "Pending", {"waiting": CREATING}
+    elif is_starting and "missing" in images:
         message = f'Back-off pulling image "{images}"'
         phase, state = "Pending", {"waiting": {"reason": "ImagePullBackOff", "message": message}}
+    elif is_starting:
+        phase, state = "Running", {"running": {"startedAt": now}}
+    elif "running" not in before or is_held or not (fails or finishes):
+        return None
     elif "failing" in images and finishes:
         phase, state = "Failed", {"terminated": {"reason": "Error", "exitCode": 1, "finishedAt": now}}
-    elif "failing" in images or "crashing" in images:
+    elif fails:
         phase, state = "Running", {"waiting": {"reason": "CrashLoopBackOff"}}
-    elif finishes:
-        phase, state = "Succeeded", {"terminated": {"reason": "Completed", "exitCode": 0, "finishedAt": now}}
     else:
-        phase, state = "Running", {"running": {"startedAt": now}}
-    ready = "running" in state
-    past = {"restartCount": 5, "lastState": {"terminated": {"exitCode": 1}}} if "crashing" in images else {}
+        phase, state = "Succeeded", {"terminated": {"reason": "Completed", "exitCode": 0, "finishedAt": now}}
+    ready = "running" in state and (finishes or not fails)
+    has_crashed = "crashing" in images and "running" in before
+    past = {"restartCount": 5, "lastState": {"terminated": {"exitCode": 1}}} if has_crashed else {}
     return {
         "phase": phase,
-        "startTime": now,
+        "startTime": pod["status"].get("startTime", now),
         "conditions": [{"type": "Ready", "status": str(ready), "lastTransitionTime": now}],
         "containerStatuses": [
             {"name": each["name"], "image": each["image"], "ready": ready, "state": state, **past}
@@ -65,12 +79,13 @@ class Kubelet:
 
     def set_status(self, plural: str, metadata: Object, status: Object) -> None:
         path = f"/api/v1/namespaces/{metadata['namespace']}/{plural}/{metadata['name']}/status"
-        self.api.call("PATCH", path, {"metadata": {"uid": metadata["uid"]}, "status": status})
+        # If the object has changed meanwhile, its next event brings another turn.
+        self.api.call("PATCH", path, {"metadata": {"resourceVersion": metadata["resourceVersion"]}, "status": status})
 
     def run_pod(self, pod: Object) -> None:
         self.logs.note(pod)
-        if "containerStatuses" not in pod["status"]:
-            self.set_status("pods", pod["metadata"], pod_status(pod["spec"]))
+        if status := next_status(pod):
+            self.set_status("pods", pod["metadata"], status)
 
     def give_address(self, service: Object) -> None:
         pending = service["spec"]["type"] == "LoadBalancer" and not service["status"]["loadBalancer"]

@@ -114,7 +114,7 @@ TEST_CASE_FIXTURE(Connecting, "in a pod, the mounted account is used, and its to
   const kube::Config config = kube::load_config({.kubeconfig = "/dev/null", .account_folder = folder.path()});
   unsetenv("KUBERNETES_SERVICE_HOST");
   CHECK(config.ns == ns);
-  kube::Client client(std::make_shared<kube::Cluster>(config), [](const std::string&) {});
+  kube::Client client(std::make_shared<kube::Cluster>(config));
   const kube::Request request{.path = "/api/v1/namespaces/" + ns + "/configmaps"};
   CHECK(client.call(request).error.is(Reason::unauthenticated));
   folder.write("token", token);

@@ -1,7 +1,9 @@
-// Deploy, update and delete through a proxy that injects faults and kills davit. DAVIT_FAULT_SEEDS says how many times.
+// Deploy, update, roll back and delete through a proxy that injects faults and kills davit. DAVIT_FAULT_SEEDS says how
+// many times.
 #include <atomic>
 #include <random>
 #include <thread>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -23,32 +25,34 @@ class Trial {
   std::string play() {
     try {
       std::mt19937 random(static_cast<unsigned>(seed_));
-      const unsigned deadly_phase = random() % 4;
+      const unsigned deadly_phase = random() % 5;
       const auto kill_in = [&](unsigned phase) {
-        return phase == deadly_phase ? 1 + (random() % (seed_ % 3 == 0 && phase < 2 ? 20 : 10)) : 0;
+        return phase == deadly_phase ? 1 + (random() % (seed_ % 3 == 0 && phase < 3 ? 20 : 10)) : 0;
       };
-      for (const unsigned version : {0U, 1U}) {
-        converge("deploy -f -", manifests(version), kill_in(version));
-        expect(cluster_.davit("diff --exit-code -f - -a app -n " + ns_, manifests(version)).code == 0,
-               "the plan is not empty");
-        cluster_.kubectl("wait --for condition=Ready --timeout 3m -n " + ns_ + " bundle/" + name(version));
-      }
-      const std::string left =
-          cluster_.kubectl("get -o name -n " + ns_ + " configmaps,serviceaccounts,roles,rolebindings,bundles");
-      expect(!contains(left, name(0)), "not pruned:\n" + left);
-      converge("delete", "", kill_in(2));
+      converge("deploy -f -", manifests(0), kill_in(0));
+      expect_only(0);
+      converge("deploy -f -", manifests(1), kill_in(1));
+      expect_only(1);
+      std::ignore = cluster_.try_kubectl("get configmap/rollback -n " + ns_);
+      converge("rollback", "", kill_in(2));
+      expect_only(0);
+      converge("delete", "", kill_in(3));
       return "";
     } catch (const std::exception& error) {
       return fmt::format("seed {}: {}\n{}", seed_, error.what(), transcript_);
     }
   }
 
+  // The first version is made and deleted twice: before the rollback, which a read marks in the log, and from then on.
   void check_order(const Audit& audit) const {
-    for (const unsigned version : {0U, 1U}) {
+    const auto mark = std::ranges::find(audit.requests, "kubectl get configmaps " + ns_ + "/rollback");
+    const Audit before{{audit.requests.begin(), mark}};
+    const Audit after{{mark, audit.requests.end()}};
+    for (const auto& [part, version] : {std::pair{&before, 0U}, {&audit, 1U}, {&after, 0U}}) {
       const std::string id = ns_ + "/" + name(version);
       for (const char* resource : {"serviceaccounts", "roles", "rolebindings"}) {
-        CHECK(audit.in_order(fmt::format("davit patch {} {}", resource, id), "davit patch bundles " + id));
-        CHECK(audit.in_order("bundle-controller patch bundles " + id, fmt::format("davit delete {} {}", resource, id)));
+        CHECK(part->in_order(fmt::format("davit patch {} {}", resource, id), "davit patch bundles " + id));
+        CHECK(part->in_order("bundle-controller patch bundles " + id, fmt::format("davit delete {} {}", resource, id)));
       }
     }
   }
@@ -69,6 +73,21 @@ class Trial {
            secret("login") + workload("web", {.image = "app:" + name(version)});
   }
 
+  void expect_only(unsigned version) const {
+    expect(cluster_.davit("diff --exit-code -f - -a app -n " + ns_, manifests(version)).code == 0,
+           "the plan is not empty");
+    cluster_.kubectl("wait --for condition=Ready --timeout 3m -n " + ns_ + " bundle/" + name(version));
+    const std::string left =
+        cluster_.kubectl("get -o name -n " + ns_ + " configmaps,serviceaccounts,roles,rolebindings,bundles");
+    expect(!contains(left, name(1 - version)), "not pruned:\n" + left);
+  }
+
+  // Then the kill came after its last write, and another rollback would rightly undo this one.
+  [[nodiscard]] bool has_rolled_back() const {
+    const Json last = json_of(cluster_.davit("history -o json -a app -n " + ns_)).at("revisions").back();
+    return text_at(last, "outcome") == "succeeded" && text_at(last, "message").starts_with("rollback");
+  }
+
   // A run that is not killed must succeed, whatever the faults.
   void converge(const std::string& command, const std::string& input, unsigned long kill_at) {
     const std::string line = fmt::format(
@@ -80,7 +99,7 @@ class Trial {
     expect(ran.code == 0 || (kill_at > 0 && ran.code == killed), command + " failed");
     expect(!contains(ran.all(), "adopt") && !contains(ran.all(), "release"),
            "davit took its own object for someone else's");
-    if (ran.code == killed) converge(command, input, 0);
+    if (ran.code == killed && (command != "rollback" || !has_rolled_back())) converge(command, input, 0);
   }
 
   const Cluster& cluster_;

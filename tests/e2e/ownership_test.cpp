@@ -173,13 +173,12 @@ TEST_CASE_FIXTURE(Scenario, "a record of format 1 opens whole, and a newer one i
   REQUIRE(exited(cluster.davit("deploy -y -f tests/fixtures/format-1/manifests.yaml -f -" + app, config_map("more"))));
   CHECK(says(cluster.davit("delete --diff-run" + app).out, "3 to delete, 1 to release"));
   CHECK(occurrences(cluster.davit("history" + app).out, "succeeded") == 2);
-  cluster.kubectl(R"(patch configmap/davit.fixture -n fixture -p {"data":{"format":"3"}})");
-  CHECK(refused(cluster.davit("delete -y" + app), {"has format 3", "Upgrade davit"}));
+  cluster.kubectl(R"(patch configmap/davit.fixture -n fixture -p {"data":{"format":"4"}})");
+  CHECK(refused(cluster.davit("delete -y" + app), {"has format 4", "Upgrade davit"}));
 }
 
 TEST_CASE_FIXTURE(Scenario, "an inventory too large for one ConfigMap is spread over several") {
-  kube::Client client(std::make_shared<kube::Cluster>(kube::load_config({.kubeconfig = cluster.path("kubeconfig")})),
-                      [](const std::string&) {});
+  kube::Client client(std::make_shared<kube::Cluster>(kube::load_config({.kubeconfig = cluster.path("kubeconfig")})));
   state::Record record{.app = {ns, "app"}, .id = "0123456789abcdef", .lock = {.token = "held"}};
   for (int i = 0; i < 200; ++i) record.inventory[{"", "ConfigMap", ns, "name-" + std::to_string(i * 7919)}];
   REQUIRE_FALSE(state::write_record(client, record, {}, 300));

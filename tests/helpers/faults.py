@@ -4,7 +4,8 @@ Usage: faults.py PKI PORT SEED KILL_AT COMMAND...
 
 The command is killed at its write number KILL_AT, just before or just after the server has it; 0 is never. With two
 seeds of three the proxy speaks HTTP/1.1 and fakes or loses whole replies. With the third it passes HTTP/2 through, and
-cuts in with GOAWAY and resets. It exits as the command did, or with 137, and prints the faults that it injected.
+cuts in with GOAWAY and resets, or lets a connection fall silent. It exits as the command did, or with 137, and prints
+the faults that it injected.
 """
 
 import collections
@@ -27,7 +28,12 @@ from http.server import BaseHTTPRequestHandler
 PKI, UPSTREAM, SEED, KILL_AT = sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), int(sys.argv[4])
 HTTP2 = SEED % 3 == 0
 PROTOCOLS = ["h2" if HTTP2 else "http/1.1"]
-REQUEST_FAULTS = ["429", "500", "503", "401", "reset", "lost-reply", "504-after"] * 3 + ["stall", "outage"]
+REQUEST_FAULTS = ["429", "500", "503", "401", "reset", "lost-reply", "504-after"] * 3 + [
+    "stall",
+    "outage",
+    "409-quota",
+    "500-retry",
+]
 WATCH_FAULTS = ["watch-410", "watch-cut", "watch-403"]
 
 upstream_tls = ssl.create_default_context(cafile=f"{PKI}/ca.crt")
@@ -58,6 +64,9 @@ class Fate:
             choice = self.random.choice(choices)
             # A server that has never answered is rightly not waited for.
             if choice == "outage" and not self.answered:
+                return None
+            # Each silence costs a run some seconds.
+            if choice == "silent" and self.injected[choice]:
                 return None
             self.hits[request] += 1
             self.injected[choice] += 1
@@ -139,6 +148,11 @@ class Relay(BaseHTTPRequestHandler):
             reset(self.connection)
         if fault == "429":
             return self.answer(429, b"Too many requests, please try again later.\n", [("Retry-After", 1)])
+        if fault == "409-quota":
+            message = 'Operation cannot be fulfilled on resourcequotas "q": the object has been modified'
+            return self.answer(409, self.status(409, "Conflict", message))
+        if fault == "500-retry":
+            return self.answer(500, self.status(500, "InternalError", "try later"), [("Retry-After", 1)])
         if fault in ("401", "500", "503"):
             return self.answer(int(fault), self.status(int(fault), "", "etcdserver: leader changed"))
 
@@ -185,7 +199,11 @@ def relay_frames(client):
                 if source is client and kind == data_frame and length and fate.is_fatal_write():
                     fate.kill()
                 if source is server and kind == headers_frame and not going:
-                    fault = fate.fault(object(), ["goaway", "goaway", "h2-reset"], 0.04)
+                    fault = fate.fault(object(), ["goaway"] * 4 + ["h2-reset"] * 2 + ["silent"], 0.04)
+                    if fault == "silent":
+                        while client.recv(65536):
+                            pass
+                        return
                     if fault == "h2-reset":
                         reset(client)
                     if fault == "goaway":

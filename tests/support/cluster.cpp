@@ -5,9 +5,11 @@
 #include <iostream>
 #include <stdexcept>
 #include <thread>
+#include <tuple>
 
 #include <fmt/core.h>
 
+#include "base/bytes.hpp"
 #include "base/environment.hpp"
 #include "base/text.hpp"
 #include "source/files.hpp"
@@ -158,6 +160,33 @@ Audit Cluster::audit() {
 Server::Server(const Cluster& cluster, const std::string& arguments)
     : process_(words("python3 tests/helpers/servers.py " + cluster.path("pki") + " " + arguments), {}),
       port_(trim(started(process_, "\n").so_far().out)) {}
+
+void Server::tell(const std::string& line) {
+  process_.type(line + "\n");
+  started(process_, "done: " + line);
+}
+
+Webhook::Webhook(const Cluster& cluster) : cluster_(cluster), server_(cluster, "webhook 127.0.0.1") {
+  cluster.apply(fmt::format(R"(apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata: {{name: by-verdict}}
+webhooks:
+- name: verdict.example.com
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig: {{url: 'https://127.0.0.1:{}', caBundle: {}}}
+  objectSelector: {{matchExpressions: [{{key: verdict, operator: Exists}}]}}
+  rules: [{{apiGroups: ['*'], apiVersions: ['*'], resources: ['*'], operations: [CREATE, UPDATE]}}])",
+                            server_.port(), base64_encode(source::read_file(cluster.path("pki/ca.crt")))));
+  const std::string probe = "{apiVersion: v1, kind: ConfigMap, metadata: {name: probe, labels: {verdict: deny}}}";
+  const auto is_called = [&] {
+    return contains(cluster.try_kubectl("create --dry-run=server --validate=false -f -", "---\n" + probe).err,
+                    "not on my watch");
+  };
+  if (!eventually(is_called)) throw std::runtime_error("the webhook is not called");
+}
+
+Webhook::~Webhook() { std::ignore = cluster_.try_kubectl("delete mutatingwebhookconfiguration by-verdict"); }
 
 QuickTakeover::QuickTakeover() { setenv("DAVIT_TEST_LOCK_TAKEOVER", "6s", 1); }
 QuickTakeover::~QuickTakeover() { unsetenv("DAVIT_TEST_LOCK_TAKEOVER"); }

@@ -78,10 +78,25 @@ class Server {
 
   [[nodiscard]] const std::string& port() const { return port_; }
   [[nodiscard]] std::string log() const { return process_.so_far().err; }
+  // Returns once it has taken the line in.
+  void tell(const std::string& line);
 
  private:
   Process process_;
   std::string port_;
+};
+
+// While this lives, the webhook of servers.py is called for every object that has the label `verdict`.
+class Webhook {
+ public:
+  explicit Webhook(const Cluster& cluster);
+  ~Webhook();
+  Webhook(const Webhook&) = delete;
+  Webhook& operator=(const Webhook&) = delete;
+
+ private:
+  const Cluster& cluster_;
+  Server server_;
 };
 
 // While this lives, a run that starts takes a dead run's lock after 6 seconds instead of 15. It is not for runs that

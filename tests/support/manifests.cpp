@@ -102,6 +102,20 @@ std::string custom(const std::string& kind, const std::string& name, const std::
   return object("example.com/v1", kind, name, "spec: {" + spec + "}");
 }
 
+std::string versioned_definition(const std::string& kind,
+                                 const std::vector<std::pair<std::string, std::string>>& versions) {
+  std::string text = fmt::format(
+      "spec:\n  group: example.com\n  scope: Namespaced\n  names: {{kind: {}, plural: {}s}}\n  versions:", kind,
+      lower(kind));
+  for (const auto& [name, spec] : versions) {
+    text += fmt::format(
+        "\n  - {{name: {}, served: true, storage: {}, schema: {{openAPIV3Schema: {{type: object, properties: {{spec: "
+        "{{type: object, {}}}}}}}}}}}",
+        name, name == versions.back().first, spec);
+  }
+  return object("apiextensions.k8s.io/v1", "CustomResourceDefinition", lower(kind) + "s.example.com", text);
+}
+
 Objects objects(const std::string& yaml) {
   manifest::Loaded loaded = manifest::objects_in({{"test.yaml", yaml}});
   throw_if_any(loaded.problems);

@@ -45,6 +45,9 @@ std::string workload(const std::string& name, const Workload& options = {});
 std::string definition(const std::string& kind, const std::string& scope = "Namespaced",
                        const std::string& status = "");
 std::string custom(const std::string& kind, const std::string& name, const std::string& spec = "");
+// A namespaced kind of that group. Each version has its name and the schema of its spec; the last is stored.
+std::string versioned_definition(const std::string& kind,
+                                 const std::vector<std::pair<std::string, std::string>>& versions);
 
 // Throws unless the text is sound.
 Objects objects(const std::string& yaml);

@@ -24,14 +24,10 @@ struct TwoThreads : Scenario {
   // Gives whether the run was complete.
   std::future<bool> start_run(plan::Goal goal, const std::string& name, const std::string& manifests,
                               Recorder& out) const {
-    const deploy::Request request{{{.goal = goal, .app = {ns, name}}, objects(manifests)},
-                                  "",
-                                  state::usual_history,
-                                  {},
-                                  {},
-                                  {.wait_timeout = std::chrono::minutes(1)}};
+    deploy::Request request{{{.goal = goal, .app = {ns, name}}, objects(manifests)}};
+    request.limits.wait_timeout = std::chrono::minutes(1);
     return std::async(std::launch::async, [this, request, &out] {
-      kube::Client client(shared, [](const std::string&) {});
+      kube::Client client(shared);
       const auto unasked = [](const plan::Plan&) { return false; };
       return deploy::run(client, request, observe::load_app_state(client, request.options.app), unasked, out,
                          out.stop.get_token())

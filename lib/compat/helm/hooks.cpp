@@ -9,13 +9,6 @@ namespace {
 
 constexpr std::string_view hook_annotation = "helm.sh/hook";
 
-std::vector<std::string> words_of(const Object& object, std::string_view annotation) {
-  std::vector<std::string> words = split(lower(object.annotation(annotation)), ',');
-  for (std::string& word : words) word = std::string(trim(word));
-  std::erase(words, "");
-  return words;
-}
-
 // One that is both runs once, before.
 plan::Hook::When when_in(const std::vector<std::string>& events, const std::string& phase) {
   if (is_among("pre-" + phase, events)) return plan::Hook::When::before;
@@ -27,8 +20,8 @@ plan::Hook::When when_in(const std::vector<std::string>& events, const std::stri
 std::optional<plan::Hook> hook_in(const Object& object) {
   // crd-install is of Helm 2, and asks only for the order that a CRD has anyway.
   if (is_among(object.annotation(hook_annotation), {"", "crd-install"})) return std::nullopt;
-  const std::vector<std::string> events = words_of(object, hook_annotation);
-  const std::vector<std::string> deletes = words_of(object, "helm.sh/hook-delete-policy");
+  const std::vector<std::string> events = listed_words(object.annotation(hook_annotation));
+  const std::vector<std::string> deletes = listed_words(object.annotation("helm.sh/hook-delete-policy"));
   return plan::Hook{.on_install = when_in(events, "install"),
                     .on_upgrade = when_in(events, "upgrade"),
                     .weight = parse_integer(trim(object.annotation("helm.sh/hook-weight"))).value_or(0),

@@ -32,10 +32,6 @@ std::string strategy_of(const Object& object, std::string_view name, const std::
 }
 
 void read_delete_strategy(plan::Policy& policy, const Object& live, const std::string& kapp_label) {
-  for (const auto& [key, value] :
-       {std::pair{"helm.sh/resource-policy", "keep"}, {"kapp.k14s.io/delete-strategy", "orphan"}}) {
-    if (live.annotation(key) == value) policy.keep_reason = fmt::format("{}: {}", key, value);
-  }
   // This counts only if it is orphaned, which the planner may yet decide.
 
   if (has_label(live, kapp_label)) {

@@ -37,11 +37,6 @@ TEST_CASE("a change of type, an empty map and a key with dots all show") {
   CHECK(changes("a.b: 1", "a.b: 2") == R"(spec["a.b"] 1 2)");
 }
 
-TEST_CASE("a Secret's values are taken out of messages") {
-  const Object login = objects(object("v1", "Secret", "x", "data: {key: aHVudGVyMjI=}")).front();
-  CHECK(diff::without_secrets("denied hunter22, or aHVudGVyMjI=", login) == "denied (hidden), or (hidden)");
-}
-
 TEST_CASE("a line diff shows hunks with context, and is shortest") {
   CHECK(diff::line_diff("a\nb\nc\nd\ne\n", "a\nb\nc\nD\ne\n", 1) ==
         std::vector<diff::Line>{{'@', "line 3"}, {' ', "c"}, {'-', "d"}, {'+', "D"}, {' ', "e"}});

@@ -1,6 +1,8 @@
 #include "base/text.hpp"
 #include "kube/api_errors.hpp"
+#include "kube/cluster.hpp"
 #include "kube/concurrency_limiter.hpp"
+#include "kube/discovery.hpp"
 #include "kube/informer.hpp"
 #include "kube/kubeconfig.hpp"
 #include "support/manifests.hpp"
@@ -90,7 +92,12 @@ TEST_CASE("a manifest's own 500 is not retried, and the server's is") {
   CHECK(cause(500, R"(message: 'Internal error occurred: failed calling webhook "a": connection refused')") ==
         Reason::webhook_down);
   CHECK(cause(422, "details: {causes: [{field: metadata.uid, message: field is immutable}]}") == Reason::conflict);
-  CHECK(cause(422, "details: {causes: [{field: spec.selector, message: field is immutable}]}") == Reason::immutable);
+  CHECK(cause(422, "details: {causes: [{field: spec.selector, message: field is immutable}]}") == Reason::invalid);
+  CHECK(cause(409, R"(message: 'Operation cannot be fulfilled on resourcequotas "q": it has been modified')") ==
+        Reason::transient);
+  CHECK(cause(409, R"(message: 'Operation cannot be fulfilled on configmaps "q": it has been modified')") ==
+        Reason::conflict);
+  CHECK(kube::classify(500, yaml("message: busy"), "", /*has_retry_after=*/true).is(Reason::transient));
   CHECK(cause(403, R"(message: 'pods "a" is forbidden: User "u" cannot get resource "pods"')") == Reason::denied);
   CHECK(cause(403, R"(message: 'pods "a" is forbidden: exceeded quota')") == Reason::not_admitted);
 }
@@ -126,6 +133,41 @@ TEST_CASE("a watch's events may arrive in any pieces") {
   kube::WatchStream stream;
   CHECK(stream.feed("{\"a\":").empty());
   CHECK(stream.feed("1}\n\n{\"a\":2}\nbroken\n{") == std::vector<Json>{yaml("a: 1"), yaml("a: 2"), nullptr});
+}
+
+TEST_CASE("tls-server-name is for TLS alone: the Host header stays the server's") {
+  kube::Cluster cluster({.server = "https://10.0.0.1:6443", .tls_server_name = "kubernetes"});
+  const http::Request request = cluster.request_to("/api");
+  CHECK(request.url == "https://kubernetes:6443/api");
+  CHECK(request.route->connect_to == "10.0.0.1:6443");
+  CHECK(request.headers == Words{"Host: 10.0.0.1:6443"});
+}
+
+TEST_CASE("of two resources of one kind, the one that can be read and patched counts") {
+  Discovery discovery;
+  kube::read_aggregated(yaml(R"(items:
+- metadata: {name: template.openshift.io}
+  versions:
+  - version: v1
+    resources:
+    - {resource: processedtemplates, responseKind: {kind: Template}, verbs: [create]}
+    - {resource: templates, responseKind: {kind: Template}, verbs: [create, get, patch]})"),
+                        discovery);
+  CHECK(discovery.all_preferred().at(0).plural == "templates");
+}
+
+TEST_CASE("in a pod, a context without a namespace has the pod's") {
+  const Folder folder;
+  folder.write("token", "any");
+  folder.write("namespace", "pipelines\n");
+  const kube::ConfigOptions options{.kubeconfig = folder.write("config", kubeconfig("server: 'https://s'", "")),
+                                    .account_folder = folder.path()};
+  CHECK(kube::load_config(options).ns == "default");
+  setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1", 1);
+  setenv("KUBERNETES_SERVICE_PORT", "1", 1);
+  CHECK(kube::load_config(options).ns == "pipelines");
+  CHECK(kube::load_config(options).ns_is_of_pod);
+  unsetenv("KUBERNETES_SERVICE_HOST");
 }
 
 }  // namespace

@@ -138,5 +138,24 @@ TEST_CASE("property: what is written as YAML reads back the same") {
   }
 }
 
+TEST_CASE("a mistyped last line is refused, never dropped") {
+  CHECK(says(first_problem(head + "data:\n  a: b\n  replicas:4\n"), "f.yaml:7: invalid YAML"));
+  CHECK(says(first_problem(head + "data:\n  script: |\n    one\n  two\n"), "f.yaml:8: invalid YAML"));
+}
+
+TEST_CASE("a folded block that keeps its line ends keeps them all") {
+  CHECK(text_at(yaml("a: >+\n  text\n\n\nb: c\n"), "a") == "text\n\n\n");
+}
+
+TEST_CASE("what Helm prints when it pulls a chart is not a manifest") {
+  CHECK(objects("Pulled: example.com/chart:1.0.0\nDigest: sha256:00\n" + config_map("one")).size() == 1);
+}
+
+TEST_CASE("characters that reorder text are shown as escapes") {
+  const std::string reversed = std::string("a\xE2\x80") + "\xAE" + "b";
+  CHECK(omits(printable(reversed), "\xE2"));
+  CHECK(manifest::to_flow_yaml(reversed) == R"("a\u202eb")");
+}
+
 }  // namespace
 }  // namespace davit::test

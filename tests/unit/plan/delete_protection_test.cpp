@@ -68,6 +68,22 @@ TEST_CASE_FIXTURE(HandMade, "others' objects stop the delete of a CRD, and get a
     cluster.contents[id("Namespace/a")].unseen = {"secrets"};
     CHECK(plan_for_delete().action("Namespace/a") == "release");
   }
+  SUBCASE("contents whose API is down") {
+    cluster.contents[id("Namespace/a")];
+    cluster.discovery.add_unavailable("down.example.com");
+    CHECK(plan_for_delete().action("Namespace/a") == "release");
+  }
+  SUBCASE("contents whose owner is never held against a Namespace") {
+    cluster.discovery = kinds::with_assumed_kinds(
+        cluster.discovery, objects(object("coordination.k8s.io/v1", "Lease", "a/l") + account("a/default")));
+    const auto is_foreign = [&](const std::string& owner) {
+      cluster.contents[id("Namespace/a")].objects = objects(config_map("a/theirs, ownerReferences: [{" + owner + "}]"));
+      return plan_for_delete().warns_of(Code::foreign_objects);
+    };
+    CHECK(is_foreign("apiVersion: coordination.k8s.io/v1, kind: Lease, name: l"));
+    CHECK(is_foreign("apiVersion: v1, kind: ServiceAccount, name: default"));
+    CHECK_FALSE(is_foreign("apiVersion: v1, kind: ServiceAccount, name: gone"));
+  }
 }
 
 TEST_CASE_FIXTURE(HandMade, "an account that another's resource acts as goes only by force") {
@@ -78,6 +94,16 @@ TEST_CASE_FIXTURE(HandMade, "an account that another's resource acts as goes onl
   options.delete_foreign = true;
   CHECK(plan_for_delete().warns_of(Code::account_in_use));
   CHECK(plan_for_delete().is_sound());
+}
+
+TEST_CASE_FIXTURE(HandMade, "Argo CD's marks tell pruning from deleting the app") {
+  const std::string marked = ", annotations: {argocd.argoproj.io/sync-options: ";
+  deployed(config_map("no-prune" + marked + "Prune=false}") +
+           config_map("no-delete" + marked + "'Validate=false, Delete=false'}"));
+  CHECK(plan_for(account("other")).action("ConfigMap/no-prune") == "release");
+  CHECK(plan_for(account("other")).action("ConfigMap/no-delete") == "delete");
+  CHECK(plan_for_delete().action("ConfigMap/no-prune") == "delete");
+  CHECK(plan_for_delete().action("ConfigMap/no-delete") == "release");
 }
 
 }  // namespace

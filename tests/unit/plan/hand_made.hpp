@@ -50,13 +50,15 @@ struct HandMade {
     cluster.inventory = done.inventory;
     cluster.record = {.exists = true, .app_name = "app", .ever_succeeded = true, .last_succeeded = true};
     for (const plan::Step& step : done.steps) {
+      if (step.writes()) {
+        Json body = step.body(nullptr);
+        Json& entry = body["metadata"]["managedFields"][0] = {{"manager", "davit"}, {"operation", "Apply"}};
+        for_each_member(step.object.body(), "",
+                        [&](const std::string& key, const Json&) { entry["fieldsV1"]["f:" + key] = Json::object(); });
+        store(std::move(body));
+        cluster.inventory[step.id()] = plan::entry_for(step, cluster.live.at(step.id()));
+      }
       if (step.policy.hook) cluster.inventory[step.id()].finished = step.marks.digest;
-      if (!step.writes()) continue;
-      Json body = step.body(nullptr);
-      Json& entry = body["metadata"]["managedFields"][0] = {{"manager", "davit"}, {"operation", "Apply"}};
-      for_each_member(step.object.body(), "",
-                      [&](const std::string& key, const Json&) { entry["fieldsV1"]["f:" + key] = Json::object(); });
-      store(std::move(body));
     }
   }
 
@@ -66,7 +68,10 @@ struct HandMade {
   }
 
   void edit(const std::string& name, const std::string& merge_patch) {
-    cluster.live.at(id(name)).edit([&](Json& body) { body.merge_patch(yaml(merge_patch)); });
+    cluster.live.at(id(name)).edit([&](Json& body) {
+      body["metadata"]["resourceVersion"] = std::to_string(++version_);
+      body.merge_patch(yaml(merge_patch));
+    });
   }
 
   // The dry run of an object that exists gives it with this change.
@@ -89,11 +94,14 @@ struct HandMade {
  private:
   void store(Json body) {
     body["metadata"]["uid"] = "uid-" + text_at(body, "kind") + "-" + text_at(body, "metadata.name");
+    body["metadata"]["resourceVersion"] = std::to_string(++version_);
     const Object live(std::move(body));
     cluster.discovery = kinds::with_assumed_kinds(cluster.discovery, {live});
     cluster.sought.insert(live.id());
     cluster.live.insert_or_assign(live.id(), live);
   }
+
+  int version_ = 0;
 };
 
 }  // namespace davit::test

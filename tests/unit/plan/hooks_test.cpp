@@ -1,4 +1,5 @@
 // Which hooks run, and how.
+#include "support/process.hpp"
 #include "unit/plan/hand_made.hpp"
 
 namespace davit::test {
@@ -38,6 +39,8 @@ TEST_CASE_FIXTURE(HandMade, "an upgrade hook that is changed or unfinished runs 
   CHECK(plan_for(hook_job("migrate", "pre-install,pre-upgrade", "app:2")).action("Job/migrate") == "replace");
   cluster.inventory.at(id("Job/migrate")).finished.clear();
   cluster.record.last_succeeded = false;
+  CHECK(says(plan_for(always).step("Job/migrate").note, "still running"));
+  edit("Job/migrate", "status: {conditions: [{type: Failed, status: 'True'}]}");
   CHECK(plan_for(always).action("Job/migrate") == "replace");
 }
 

@@ -251,5 +251,38 @@ TEST_CASE("a declared cycle is an error that spells out the loop, but does not s
   }
 }
 
+TEST_CASE("an admission policy comes after its parameters, and before what it matches") {
+  const std::string group = "admissionregistration.k8s.io/v1";
+  const Order order(workload("web") + secret("login") + config_map("limits") +
+                    object(group, "ValidatingAdmissionPolicy", "p",
+                           "spec: {paramKind: {apiVersion: v1, kind: ConfigMap}, matchConstraints: {resourceRules: "
+                           "[{apiGroups: ['', apps], operations: [CREATE], resources: [deployments, configmaps]}]}}") +
+                    object(group, "ValidatingAdmissionPolicyBinding", "b",
+                           "spec: {policyName: p, paramRef: {name: limits, namespace: ns}}"));
+  CHECK(order.waits("ValidatingAdmissionPolicyBinding/b", "ValidatingAdmissionPolicy/p") == "exists");
+  CHECK(order.waits("ValidatingAdmissionPolicyBinding/b", "ConfigMap/limits") == "exists");
+  CHECK(order.waits("Deployment/web", "ValidatingAdmissionPolicyBinding/b") == "exists");
+  CHECK(order.waits("Secret/login", "ValidatingAdmissionPolicyBinding/b") == "no");
+  CHECK(order.plan.dropped.empty());
+}
+
+TEST_CASE("many users of one account wait for its many bindings, with edges in proportion to their sum") {
+  for (const std::string& who :
+       {subject("ns", "robot"), std::string("{kind: Group, name: 'system:serviceaccounts'}")}) {
+    std::string manifests = account("robot");
+    for (int i = 0; i < 100; ++i) {
+      const std::string name = "n" + std::to_string(i);
+      manifests += binding("RoleBinding", name, "ClusterRole/view", who) +
+                   workload(name, {.pod = "serviceAccountName: robot"}) +
+                   custom("Widget", name, "serviceAccountName: robot");
+    }
+    const Order order(manifests);
+    CHECK(order.waits("Deployment/n7", "RoleBinding/n93") == "exists");
+    CHECK(order.plan.order.edges().size() < 1500);
+    CHECK(on_delete(manifests).waits("RoleBinding/n93", "Widget/n7") == "settled");
+    CHECK(on_delete(manifests).plan.order.edges().size() < 1500);
+  }
+}
+
 }  // namespace
 }  // namespace davit::test

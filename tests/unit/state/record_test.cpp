@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "manifest/objects.hpp"
+#include "state/revisions.hpp"
 #include "support/manifests.hpp"
 
 namespace davit::state {
@@ -41,6 +42,19 @@ TEST_CASE("a damaged record is an error, never an empty app") {
       encode({.app = {"ns", "app"}, .id = "id", .inventory = decode_inventory({stored_in_format_1()})}, 20);
   paged.pages.pop_back();
   CHECK_THROWS_AS(decode_inventory(paged), Error);
+}
+
+TEST_CASE("a rollback that is not finished keeps its target, also beyond the length of the history") {
+  Record record{.app = {"ns", "app"},
+                .id = "id",
+                .revisions = {{.number = 1, .outcome = "succeeded"}, {.number = 2, .outcome = "succeeded"}}};
+  CHECK(last_good_before_current(record).number == 1);
+  for (const char* outcome : {"running", "failed", "interrupted"}) {
+    record.revisions.push_back({.number = record.revisions.back().number + 1, .outcome = outcome, .rollback_to = 1});
+    trim_history(record, 1);
+    record = decode_head(encode(record).head);
+    CHECK(last_good_before_current(record).number == 1);
+  }
 }
 
 }  // namespace

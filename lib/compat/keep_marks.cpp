@@ -1,0 +1,58 @@
+// The labels and annotations by which other tools are told not to delete an object, or not to write it.
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "compat/policy_readers.hpp"
+
+namespace davit::compat {
+namespace {
+
+struct Mark {
+  std::string_view key;
+  std::string_view word;
+  std::optional<plan::Goal> only_for;  // Argo CD tells pruning from deleting the app.
+};
+
+constexpr Mark keep_marks[] = {
+    {"argocd.argoproj.io/sync-options", "Prune=false", plan::Goal::deploy},
+    {"argocd.argoproj.io/sync-options", "Delete=false", plan::Goal::delete_app},
+    {"cli-utils.sigs.k8s.io/on-remove", "keep"},
+    {"client.lifecycle.config.k8s.io/deletion", "detach"},
+    {"config.kubernetes.io/local-config", "true"},
+    {"helm.sh/resource-policy", "keep"},
+    {"kapp.k14s.io/delete-strategy", "orphan"},
+    {"kustomize.toolkit.fluxcd.io/prune", "disabled"},
+    {"kustomize.toolkit.fluxcd.io/reconcile", "disabled"},
+    {"kustomize.toolkit.fluxcd.io/ssa", "Ignore"},
+};
+
+// Flux also reads its marks from labels.
+bool has_mark(const Object& object, const Mark& mark) {
+  const auto lists_it = [&](const std::string& text) {
+    return !text.empty() && is_among(lower(mark.word), listed_words(text));
+  };
+  return lists_it(object.annotation(mark.key)) ||
+         (mark.key.starts_with("kustomize.toolkit") && lists_it(object.label(mark.key)));
+}
+
+}  // namespace
+
+bool is_local_config(const Object& manifest) {
+  return has_mark(manifest, {"config.kubernetes.io/local-config", "true"});
+}
+
+void read_keep_marks(plan::Policy& policy, const Object& object, const Context& context) {
+  if (!context.leaving) {
+    if (has_mark(object, {"kustomize.toolkit.fluxcd.io/ssa", "IfNotPresent"}))
+      policy.update = plan::UpdateStrategy::skip;
+    if (has_mark(object, {"kustomize.toolkit.fluxcd.io/ssa", "Ignore"})) policy.manage = plan::Manage::leave;
+    return;
+  }
+  const plan::Goal goal = context.options.goal == plan::Goal::deploy ? plan::Goal::deploy : plan::Goal::delete_app;
+  for (const Mark& mark : keep_marks) {
+    if (mark.only_for.value_or(goal) == goal && has_mark(object, mark))
+      policy.keep_reason = fmt::format("{}: {}", mark.key, mark.word);
+  }
+}
+
+}  // namespace davit::compat
