@@ -75,8 +75,9 @@ bool is_note_of_pull(const Json& value) { return value.size() == 2 && has(value,
 void add_document(Document document, const std::string& file, Loaded& loaded) {
   if (is_note_of_pull(document.value)) return;
   const std::string kind = text_at(document.value, "kind");
-  const bool is_list =
-      at(document.value, "items").is_array() || (kind.ends_with("List") && document.value.contains("items"));
+  // Tools write the kind of a list after its items, so one without it may have been cut short.
+  const bool is_list = (!kind.empty() && at(document.value, "items").is_array()) ||
+                       (kind.ends_with("List") && document.value.contains("items"));
   if (!is_list) {
     add_object(std::move(document.value), {file, document.line}, loaded);
     return;

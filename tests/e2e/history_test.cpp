@@ -222,6 +222,11 @@ TEST_CASE_FIXTURE(Scenario, "a record of format 2 opens whole, with its revision
   CHECK(says(davit("graph -a fixture --delete").out, "delete before deleting accounts"));
   CHECK(says(davit("list --filter-labels team=blue").out, "fixture"));
 
+  cluster.audit();
+  CHECK(says(davit("deploy -a fixture -f " + fixture + "manifests.yaml").out, "No changes: 2 unchanged"));
+  CHECK(cluster.audit().writes() == Words{"davit patch configmaps second/davit.fixture"});
+  CHECK(value("configmap/davit.fixture", "data.format") == "3");
+
   // Only the UIDs differ on this cluster.
   Json plan = parse_json(source::read_file(fixture + "plan.json")).value_or(Json());
   plan["cluster"]["uid"] = value("namespace/kube-system", "metadata.uid");

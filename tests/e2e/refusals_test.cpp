@@ -83,7 +83,7 @@ TEST_CASE_FIXTURE(Scenario, "a resource moves to a version that has one more fie
   cluster.apply(
       versioned_definition("Valve", {{"v1beta1", "properties: {" + size + "}"},
                                      {"v1", "properties: {" + size + ", mode: {type: string, default: auto}}"}}));
-  REQUIRE(eventually([&] { return value("valves.example.com/one", "spec.mode") == "auto"; }));
+  REQUIRE(eventually([&] { return cluster.try_kubectl("get --raw /apis/example.com/v1/valves").code == 0; }));
   for (const std::string spec : {"size: 2", "size: 3, mode: manual"})
     CHECK(exited(deploy(custom("Valve", "one", spec))));
   CHECK(value("valves.v1.example.com/one", "spec") == R"({"mode":"manual","size":3})");

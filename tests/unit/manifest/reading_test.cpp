@@ -143,6 +143,11 @@ TEST_CASE("a mistyped last line is refused, never dropped") {
   CHECK(says(first_problem(head + "data:\n  script: |\n    one\n  two\n"), "f.yaml:8: invalid YAML"));
 }
 
+TEST_CASE("a List that was cut short before its kind is refused") {
+  CHECK(says(first_problem("apiVersion: v1\nitems:\n- {apiVersion: v1, kind: Secret, metadata: {name: a}}\n"),
+             "it has no kind"));
+}
+
 TEST_CASE("a folded block that keeps its line ends keeps them all") {
   CHECK(text_at(yaml("a: >+\n  text\n\n\nb: c\n"), "a") == "text\n\n\n");
 }
