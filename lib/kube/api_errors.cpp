@@ -61,7 +61,7 @@ ApiError server_error(const Json& status, const std::string& message) {
   if (mentions(message,
                {"request to convert CR to an invalid group/version", "failed to convert merged object",
                 "failed to convert pruned object", "failed to convert live object", "failed to convert new object",
-                "failed to convert old object", "failed to update ManagedFields"}))
+                "failed to convert old object", "failed to update ManagedFields", "field not declared in schema"}))
     return {Reason::stale_managers, message};
   const bool passing = !status.is_object() || is_among(text_at(status, "reason"), {"ServerTimeout", "Timeout"}) ||
                        mentions(message, {"etcdserver:", "rpc error", "context deadline exceeded", "context canceled",

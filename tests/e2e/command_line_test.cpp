@@ -109,7 +109,12 @@ TEST_CASE_FIXTURE(Scenario, "awkward scalars read as they do to kubectl") {
 TEST_CASE_FIXTURE(Scenario, "the output of kubectl get, with its status and bookkeeping, is the same as the manifest") {
   const std::string manifests = workload("web") + service("web") + secret("web");
   REQUIRE(exited(deploy(manifests)));
-  CHECK(exited(diff(kubectl("get deployment/web service/web secret/web -o yaml --show-managed-fields")), 0));
+  const auto exported = [&] {
+    return kubectl("get deployment/web service/web secret/web -o yaml --show-managed-fields");
+  };
+  // It spells the defaults out, so it is another manifest, which is stored once.
+  CHECK(occurrences(deploy(exported()).out, "to values that the cluster has already") == 3);
+  CHECK(exited(diff(exported()), 0));
 }
 
 }  // namespace

@@ -50,9 +50,10 @@ TEST_CASE_FIXTURE(Scenario, "previews show field changes, write nothing, and giv
 
 TEST_CASE_FIXTURE(Scenario, "server defaults and other spellings never show") {
   REQUIRE(exited(deploy(workload("web", {.container = "resources: {limits: {cpu: 1}}"}))));
-  CHECK(exited(
-      diff(workload("web", {.spec = "revisionHistoryLimit: 10", .container = "resources: {limits: {cpu: 1000m}}"})),
-      0));
+  const Ran respelt =
+      diff(workload("web", {.spec = "revisionHistoryLimit: 10", .container = "resources: {limits: {cpu: 1000m}}"}));
+  CHECK(says(respelt.out, "to values that the cluster has already"));
+  CHECK(omits(respelt.out, "->"));
   const std::string with_init = workload(
       "web", {.pod = "initContainers: [{name: init, image: 'init:1'}]", .container = "resources: {limits: {cpu: 1}}"});
   for (const std::string& manifests : {with_init, workload("web")}) {

@@ -25,7 +25,11 @@ void round_trip(const std::string& name, const std::string& deploy_flags, const 
   CHECK(says(deployed.out, ": " + summary + "."));
   CHECK(omits(deployed.err, "cycle"));
 
+  // Controllers have written to some objects since, which the first unchanged deploy takes in.
   cluster.audit();
+  CHECK(exited(cluster.davit("deploy --apply-exit-status" + app + " " + deploy_flags), 2));
+  for (const std::string& write : cluster.audit().writes()) CHECK(write.ends_with("/davit." + name));
+
   CHECK(exited(cluster.davit("diff --exit-code" + app), 0));
   CHECK(exited(cluster.davit("deploy --apply-exit-status" + app + " " + deploy_flags), 2));
   const Audit audit = cluster.audit();

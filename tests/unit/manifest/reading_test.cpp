@@ -40,11 +40,12 @@ TEST_CASE("files as people save them read like a clean one") {
 TEST_CASE("each object knows its line, in Lists and in JSON too") {
   const std::string item = R"({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "x"}})";
   std::vector<int> lines;
-  for (const Object& each : objects("# note\n" + head + "---\nitems:\n- " + item + "\n\n- " + item + "\n---\n" + item +
-                                    item + "\n{\"items\": [\n" + item + "]}")) {
+  for (const Object& each :
+       objects("# note\n" + head + "---\nitems:\n- " + item + "\n\n- " + item + "\nkind: List\n---\n" + item + item +
+               "\n{\"kind\": \"List\", \"items\": [\n" + item + "]}")) {
     lines.push_back(each.source().line);
   }
-  CHECK(lines == std::vector{2, 8, 10, 12, 12, 14});
+  CHECK(lines == std::vector{2, 8, 10, 13, 13, 15});
 }
 
 TEST_CASE("merge keys and duplicate keys follow kubectl") {
