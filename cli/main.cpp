@@ -29,6 +29,8 @@ Command all_commands(Session& session, std::string name) {
                       rollback_command(session),
                       list_command(session),
                       inspect_command(session),
+                      wait_command(session),
+                      health_command(session),
                       logs_command(session),
                       history_command(session),
                       graph_command(session),

@@ -12,3 +12,10 @@ foreach(source IN LISTS sources)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${module})
 endforeach()
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS DAVIT_VERSION="${PROJECT_VERSION}")
+
+# The rules for known kinds are part of the program.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS health/known_kinds.yaml)
+file(READ health/known_kinds.yaml known_kinds)
+file(CONFIGURE OUTPUT generated/known_kinds_yaml.hpp @ONLY
+     CONTENT "#pragma once\nconstexpr const char* known_kinds_yaml = R\"yaml(@known_kinds@)yaml\";\n")
+target_include_directories(davit_lib PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")

@@ -57,8 +57,8 @@ set(groups
   from_kapp+history+kapp_annotations
   guard+terminal+versions
   others+ownership+permissions+plan
-  output+webhooks
-  real_kapp+real_typos+real_versions
+  output+readiness+webhooks
+  real_health+real_kapp+real_typos+real_versions
   refusals+secrets+silence
 )
 string(REPLACE "+" ";" grouped "${groups}")

@@ -52,6 +52,7 @@ enum ExitCode : unsigned char {
   exit_error = 1,
   exit_no_changes = 2,
   exit_changes = 3,
+  exit_not_ready = 3,
   exit_signalled = 128,  // Plus the number of the signal.
 };
 

@@ -11,6 +11,8 @@ Command delete_command(Session& session);
 Command graph_command(Session& session);
 Command list_command(Session& session);
 Command inspect_command(Session& session);
+Command wait_command(Session& session);
+Command health_command(Session& session);
 Command logs_command(Session& session);
 Command history_command(Session& session);
 Command rollback_command(Session& session);

@@ -4,8 +4,9 @@
 #include "base/text.hpp"
 #include "commands/commands.hpp"
 #include "compat/kapp/filters.hpp"
+#include "deploy/app_readiness.hpp"
 #include "manifest/yaml_writer.hpp"
-#include "render/json.hpp"
+#include "ui/inspected.hpp"
 
 namespace davit::cli {
 namespace {
@@ -21,10 +22,6 @@ struct InspectOptions {
 
 using Rows = std::vector<status::Inspected>;
 
-std::string created_of(const status::Inspected& row) {
-  return row.live ? text_at(row.live->body(), "metadata.creationTimestamp") : "";
-}
-
 // All of the object, or with --status only that and its identity. Null if it is not there.
 Json body_to_show(const status::Inspected& row, const InspectOptions& options) {
   if (!row.live) return nullptr;
@@ -39,11 +36,10 @@ Json body_to_show(const status::Inspected& row, const InspectOptions& options) {
   return brief;
 }
 
-Json inspected_json(const Rows& rows, const InspectOptions& options) {
+Json objects_json(const Rows& rows, const InspectOptions& options) {
   Json objects = Json::array();
   for (const status::Inspected& row : rows) {
-    Json entry = render::identity_json(row.id);
-    entry.update({{"state", row.state}, {"detail", row.detail}, {"created", created_of(row)}, {"depth", row.depth}});
+    Json entry = inspected_json(row);
     if (options.raw || options.status) entry["object"] = body_to_show(row, options);
     objects.push_back(std::move(entry));
   }
@@ -105,8 +101,8 @@ int run_inspect(const InspectOptions& options, Session& session) {
   kube::Client& client = session.client();
   const bool prints_objects = options.raw || options.status;
   Diagnostics warnings;
-  Rows rows = status::inspect(client, session.app(options.app),
-                              {options.tree || session.console.wants_kapp_tables(), prints_objects}, warnings);
+  Rows rows = deploy::inspect_app(client, session.app(options.app),
+                                  {options.tree || session.console.wants_kapp_tables(), prints_objects}, warnings);
   if (options.managed_fields && !options.raw) warnings.push_back({"--managed-fields has no effect without --raw"});
   session.console.warn(warnings);
   suggest_kinds(options, rows, session);
@@ -114,7 +110,7 @@ int run_inspect(const InspectOptions& options, Session& session) {
     return !filter.passes(row.live.value_or(Object(row.id)), row.live ? &*row.live : nullptr);
   });
   if (session.console.format() == Format::json) {
-    session.console.document()["objects"] = inspected_json(rows, options);
+    session.console.document()["objects"] = objects_json(rows, options);
   } else if (prints_objects) {
     for (const status::Inspected& row : rows) {
       session.console.out() << (row.live ? "---\n" + manifest::to_yaml(body_to_show(row, options)) : "");

@@ -1,6 +1,7 @@
 #include "args/flags.hpp"
 #include "base/text.hpp"
 #include "commands/commands.hpp"
+#include "deploy/app_readiness.hpp"
 #include "render/progress.hpp"
 #include "status/inspect.hpp"
 
@@ -20,7 +21,7 @@ status::LogChoice choice_of(const LogsOptions& options, Session& session) {
   Diagnostics warnings;
   Objects objects;
   for (const status::Inspected& row :
-       status::inspect(session.client(), session.app(options.app), {.descendants = true}, warnings)) {
+       deploy::inspect_app(session.client(), session.app(options.app), {.descendants = true}, warnings)) {
     objects.emplace_back(row.id);
   }
   session.console.warn(warnings);

@@ -90,6 +90,16 @@ int DeployPrinter::conclude_preview(const plan::Plan& plan) {
   return options_.diff_exit_status ? exit_no_changes : exit_success;
 }
 
+int DeployPrinter::conclude_incomplete(const apply::Outcome& outcome, const std::string& summary) {
+  console_.error(outcome.failures);
+  if (stop_signal() != 0 && console_.format() != Format::text) console_.error({{"interrupted"}});
+  const char* advice = outcome.would_recur ? " Once that is put right, the next run goes on from here."
+                                           : " Run it again to go on from here.";
+  console_.notice(
+      fmt::format("{}: {}.{}", stop_signal() != 0 ? "Interrupted" : "Failed", summary, advises_retry ? advice : ""));
+  return stop_signal() != 0 ? exit_signalled + stop_signal() : exit_error;
+}
+
 int DeployPrinter::conclude(const deploy::Result& result, Json& document) {
   const plan::Plan& plan = result.plan;
   if (console_.format() == Format::json) {
@@ -100,15 +110,7 @@ int DeployPrinter::conclude(const deploy::Result& result, Json& document) {
   }
   if (plan.options.preview) return conclude_preview(plan);
   const std::string summary = apply::summary(plan, result.outcome);
-  if (!result.outcome.complete()) {
-    console_.error(result.outcome.failures);
-    if (stop_signal() != 0 && console_.format() != Format::text) console_.error({{"interrupted"}});
-    const char* advice = result.outcome.would_recur ? " Once that is put right, the next run goes on from here."
-                                                    : " Run it again to go on from here.";
-    if (!advises_retry) advice = "";
-    console_.notice(fmt::format("{}: {}.{}", stop_signal() != 0 ? "Interrupted" : "Failed", summary, advice));
-    return stop_signal() != 0 ? exit_signalled + stop_signal() : exit_error;
-  }
+  if (!result.outcome.complete()) return conclude_incomplete(result.outcome, summary);
   const bool deploying = plan.options.goal == plan::Goal::deploy;
   const bool changed = plan.writes() || (!deploying && result.app.record);
   if (changed) {

@@ -37,6 +37,7 @@ class DeployPrinter : public deploy::Reporter {
 
   void print_plan(std::ostream& out, const plan::Plan& plan, render::Style style) const;
   int conclude_preview(const plan::Plan& plan);
+  int conclude_incomplete(const apply::Outcome& outcome, const std::string& summary);
   [[nodiscard]] std::string title_of(const plan::Plan& plan) const;
 
   DisplayOptions options_;

@@ -23,7 +23,7 @@ constexpr std::ptrdiff_t few_workloads = 8;
 constexpr std::size_t most_diagnoses = 20;
 
 bool has_pods_to_watch(const Step& step) {
-  return step.wait && step.writes() && !step.leaves() && step.policy.examines_pods && kinds::is_workload(step.id());
+  return step.wait && !step.leaves() && step.policy.examines_pods && kinds::is_workload(step.id());
 }
 
 class Execution {
@@ -39,11 +39,17 @@ class Execution {
         foreign_objects_(plan.steps, plan.app_id, discovery),
         writer_(client, callbacks.gate, std::min(limits.wait_timeout, limits.apply_timeout)),
         scopes_(client, plan),
-        waiter_(
-            client, plan, scopes_, limits.wait_timeout,
-            [this](const Step& step, const std::string& detail) { report(node_of(step), Kind::waiting, detail); },
-            [this](const Step& step) { scheduler_.unblock_dependents(node_of(step)); }),
-        pod_failures_(client, scopes_, std::ranges::count_if(plan.steps, has_pods_to_watch) <= few_workloads) {
+        waiter_(client, plan, scopes_, limits.wait_timeout,
+                {[this](const Step& step, const std::string& detail) {
+                   announced_[node_of(step)] = detail;
+                   announce(node_of(step));
+                 },
+                 [this](const Step& step) { scheduler_.unblock_dependents(node_of(step)); },
+                 [this](Node node) {
+                   return scheduler_.state(node) == State::writing || scheduler_.state(node) == State::waiting;
+                 }}),
+        pod_failures_(client, scopes_, std::ranges::count_if(plan.steps, has_pods_to_watch) <= few_workloads,
+                      [this](Node node) { announce(node); }) {
     for (const Step& step : plan.steps) outcome_.steps.push_back({.action = step.action()});
   }
 
@@ -77,7 +83,7 @@ class Execution {
   // While anything else is under way, it may be what their pods lack.
   void give_up_on_failing() {
     const std::vector<Node> failing = pod_failures_.failing();
-    if (scheduler_.writing() > 0 || failing.size() < scheduler_.waiting()) return;
+    if (!limits_.fail_early || scheduler_.writing() > 0 || failing.size() < scheduler_.waiting()) return;
     for (const Node node : failing) waiter_.give_up(plan_.steps[node], "its pods cannot start");
   }
 
@@ -159,7 +165,7 @@ class Execution {
     const Step& step = plan_.steps[node];
     if (written.action != Action::await) outcome_.steps[node].entry = plan::entry_for(step, written.object);
     if (std::holds_alternative<plan::RunHook>(step.operation)) hooks_.emplace(node, written.object);
-    if (limits_.fail_early && has_pods_to_watch(step)) pod_failures_.watch(node, written.object);
+
     if (written.object.terminating()) {
       fail(node, "someone is deleting it", "Run this again once it is gone.");
     } else {
@@ -173,10 +179,10 @@ class Execution {
       return;
     }
     scheduler_.written(node);
+    if (has_pods_to_watch(plan_.steps[node])) pod_failures_.watch(node, known);
     waiter_.until_ready(plan_.steps[node], known, then(node, "not ready", [this, node](const WaitResult& waited) {
-                          if (!waited.at_once) {
-                            report(node, Kind::ready, waited.kind == WaitResult::Kind::done ? waited.detail : "");
-                          }
+                          if (!waited.at_once && waited.kind == WaitResult::Kind::done)
+                            report(node, Kind::ready, waited.detail);
                           settle(node);
                         }));
   }
@@ -252,7 +258,7 @@ class Execution {
   Waiter::Done then(Node node, const char* still, Waiter::Done next) {
     return [this, node, still, next = std::move(next)](const WaitResult& waited) {
       switch (waited.kind) {
-        case WaitResult::Kind::doubtful: report(node, Kind::warning, waited.detail); [[fallthrough]];
+        case WaitResult::Kind::doubtful: report(node, Kind::warning, waited.detail, waited.hint); [[fallthrough]];
         case WaitResult::Kind::done: next(waited); return;
         case WaitResult::Kind::stopped: scheduler_.failed(node); return;
         case WaitResult::Kind::failed:
@@ -291,10 +297,16 @@ class Execution {
     pod_failures_.forget(node);
   }
 
-  void report(Node node, Kind kind, std::string detail = {}) {
-    if (kind == Kind::waiting) announced_.insert(node);
+  // What is wrong with the pods comes first, where a narrow terminal does not cut it off.
+  void announce(Node node) {
+    std::vector<std::string> parts{pod_failures_.trouble(node), announced_[node]};
+    std::erase(parts, "");
+    report(node, Kind::waiting, join(parts, "; "));
+  }
+
+  void report(Node node, Kind kind, std::string detail = {}, std::string hint = {}) {
     callbacks_.on_event({kind, outcome_.steps[node].action, plan_.steps[node].id(), std::move(detail),
-                         outcome_.steps[node].lingers, node});
+                         outcome_.steps[node].lingers, node, std::move(hint)});
   }
 
   kube::Client& client_;
@@ -311,7 +323,7 @@ class Execution {
   Outcome outcome_;
   bool halted_ = false;
   std::map<Node, Object> hooks_;
-  std::set<Node> announced_;
+  std::map<Node, std::string> announced_;  // What each step was last said to wait for.
   std::vector<std::tuple<std::size_t, Node, Object>> to_diagnose_;
   http::Lifetime lifetime_;
 };

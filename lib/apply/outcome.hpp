@@ -24,6 +24,7 @@ struct Event {
   std::string detail;
   bool lingers = false;  // A delete was accepted, but the object is not gone yet.
   graph::Node step = 0;
+  std::string hint;  // Of a warning.
 };
 
 using EventSink = std::function<void(const Event&)>;

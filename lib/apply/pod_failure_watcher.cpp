@@ -15,7 +15,10 @@ std::vector<std::size_t> PodFailureWatcher::failing() {
   std::vector<std::size_t> steps;
   for (auto& [step, watched] : watched_) {
     // Most are ready before their pods are worth a request.
-    if (now - watched.since > std::chrono::seconds(3) && is_failing(watched, now)) steps.push_back(step);
+    if (now - watched.since < std::chrono::seconds(2)) continue;
+    if (const std::string before = std::exchange(watched.trouble, trouble_now(watched)); before != watched.trouble)
+      on_trouble_(step);
+    if (is_failing(watched, now)) steps.push_back(step);
   }
   return steps;
 }
@@ -33,8 +36,15 @@ std::shared_ptr<kube::Informer> PodFailureWatcher::informer_for(const Object& wo
   return informer;
 }
 
-bool PodFailureWatcher::is_failing(Watched& watched, Clock::time_point now) {
+std::string PodFailureWatcher::trouble_now(Watched& watched) {
   if (!watched.pods) watched.pods = informer_for(watched.workload);
+  if (watched.pods->started() && !watched.pods->complete()) return std::string(health::pods_unseen);
+  Objects pods;
+  for (const auto& [id, pod] : watched.pods->objects_in(watched.workload.id().ns)) pods.push_back(pod);
+  return health::trouble_among(watched.workload, pods);
+}
+
+bool PodFailureWatcher::is_failing(Watched& watched, Clock::time_point now) {
   std::map<std::string, Clock::time_point> stuck;
   bool found = false;
   for (const auto& [id, pod] : watched.pods->objects_in(watched.workload.id().ns)) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "apply/wait_state.hpp"
 #include "base/text.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/workloads.hpp"
@@ -11,50 +12,13 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 using Ending = WaitResult::Kind;
-using plan::GracePeriod;
+
 using Presence = kube::Informer::Presence;
 
-// For a first status, a new verdict or a generated token, which may never come.
-constexpr auto grace_period = std::chrono::seconds(30);
 // A controller tries again after a failed clean-up, and the cause may just have been put right.
 constexpr auto failed_delete_grace_period = std::chrono::seconds(15);
 
-// Without a `kind`, the wait goes on.
-struct WaitState {
-  std::optional<Ending> kind;
-  std::string detail;
-  Duration look_again{};  // If set, time alone can change the state.
-  bool unblocks = false;
-};
-
 ObjectId kind_in_namespace(const ObjectId& id) { return {id.group, id.kind, id.ns, ""}; }
-
-WaitState state_of_present(const plan::Step& step, const Object& live, Duration waited) {
-  const health::Readiness readiness = step.readiness_of(live);
-  if (readiness.state == health::Readiness::State::failed) {
-    const bool is_old = step.writes() && step.live && health::is_left_over(readiness, *step.live, live);
-    if (!is_old || waited >= grace_period) return {Ending::failed, readiness.detail};
-    return {std::nullopt, "its failure dates from before this write: " + readiness.detail, grace_period - waited};
-  }
-  if (!readiness.ready()) return {std::nullopt, readiness.detail, {}, readiness.unblocks};
-  std::string awaited;
-  if (step.grace_period == GracePeriod::first_status && health::lacks_status(live))
-    awaited = "no status from its controller yet";
-  if (step.grace_period == GracePeriod::generated_token) awaited = health::generated_token_readiness(live).detail;
-  if (awaited.empty()) return {Ending::done, readiness.detail};
-  if (waited < grace_period) return {std::nullopt, awaited, grace_period - waited};
-  return {Ending::doubtful, fmt::format("{} after {}; going on without", awaited, format_duration(grace_period))};
-}
-
-WaitState state_of_vanished(const plan::Step& step, const Object* last) {
-  if (!kinds::deletes_itself(step.object)) return {Ending::failed, "it was deleted before it was ready"};
-  if (last == nullptr) return {Ending::doubtful, "it deleted itself before davit could see how it ended"};
-  const health::Readiness readiness = health::readiness(*last);
-  if (readiness.state == health::Readiness::State::pending) {
-    return {Ending::failed, "it was deleted before it had finished"};
-  }
-  return {readiness.ready() ? Ending::done : Ending::failed, readiness.detail};
-}
 
 }  // namespace
 
@@ -71,6 +35,7 @@ struct Waiter::Wait {
   http::Transport::Id reminder = 0;
   Duration timeout{};
   bool announcing = false;
+  bool is_due = false;  // Its timeout has passed.
   bool over = false;
 
   void unlist() {
@@ -89,13 +54,8 @@ struct Waiter::Wait {
 };
 
 Waiter::Waiter(kube::Client& client, const plan::Plan& plan, const WatchScopes& scopes, Duration timeout,
-               OnProgress on_progress, OnUnblock on_unblock)
-    : client_(client),
-      plan_(plan),
-      scopes_(scopes),
-      timeout_(timeout),
-      on_progress_(std::move(on_progress)),
-      on_unblock_(std::move(on_unblock)) {
+               Callbacks callbacks)
+    : client_(client), plan_(plan), scopes_(scopes), timeout_(timeout), callbacks_(std::move(callbacks)) {
   for (const plan::Step& step : plan.steps) siblings_[kind_in_namespace(step.id())] += step.wait ? 1 : 0;
 }
 
@@ -128,7 +88,9 @@ Waiter::SharedInformer& Waiter::informer_of(const plan::Step& step) {
     return informer_for(step, collection);
   }
   collection.ns = scope;
-  if (!step.leaves() && step.action() != plan::Action::replace && !(step.live && step.live->terminating())) {
+  const bool is_marked = step.writes() || (step.live && step.live->label(app_label) == plan_.app_id);
+  if (!step.leaves() && step.action() != plan::Action::replace && is_marked &&
+      !(step.live && step.live->terminating())) {
     collection.label_selector = fmt::format("{}={}", app_label, plan_.app_id);
   }
   return informer_for(step, collection);
@@ -171,14 +133,22 @@ void Waiter::watch_pods(const plan::Step& step, std::function<void(bool)> then) 
 
 void Waiter::until_ready(const plan::Step& step, const Object& known, Done done) {
   // Most objects are ready in the reply to their write, and then need no watch.
-  if (const WaitState first = state_of_present(step, known, {}); first.kind && !known.is_partial()) {
-    done({*first.kind, first.detail, known, true});
+  const auto has_controller_under_way = [this, &step] {
+    return std::ranges::any_of(step.controllers, callbacks_.is_under_way);
+  };
+  if (const WaitState first = state_of_present(step, known, {.now = time_now()}); first.kind && !known.is_partial()) {
+    done({*first.kind, first.detail, known, true, {}, first.hint});
     return;
   }
-  const auto state_of = [](Wait& wait) {
+  const auto state_of = [has_controller_under_way, calm_since = Clock::now(),
+                         verdict = std::string()](Wait& wait) mutable {
     const kube::Informer::CacheLookup cached = wait.look();
     if (cached.presence == Presence::gone) return state_of_vanished(wait.step, cached.object);
-    return wait.known.is_partial() ? WaitState{} : state_of_present(wait.step, wait.known, Clock::now() - wait.began);
+    if (wait.known.is_partial()) return WaitState{};
+    const Clock::time_point now = Clock::now();
+    const std::string detail = wait.step.readiness_of(wait.known).detail;
+    if (std::exchange(verdict, detail) != detail || has_controller_under_way()) calm_since = now;
+    return state_of_present(wait.step, wait.known, {now - wait.began, now - calm_since, time_now(), wait.is_due});
   };
   begin(std::make_shared<Wait>(Wait{step, informer_of(step), known, std::move(done), state_of, step.id()}));
 }
@@ -232,6 +202,8 @@ void Waiter::begin(const std::shared_ptr<Wait>& wait, std::optional<Duration> ti
   wait->timeout = timeout.value_or(timeout_);
   wait->deadline = client_.loop().after(wait->timeout, lifetime_.wrap([this, wait] {
     const ApiError& last_error = wait->shared.informer->last_error();
+    wait->is_due = !last_error;
+    check(wait);
     finish(wait, Ending::timed_out, last_error ? "cannot read it: " + last_error.message : wait->detail);
   }));
   check(wait);
@@ -251,11 +223,11 @@ void Waiter::check(const std::shared_ptr<Wait>& wait) {
   wait->unlist();
   const WaitState state = wait->state_of(*wait);
   if (state.kind) {
-    finish(wait, *state.kind, state.detail);
+    finish(wait, *state.kind, state.detail, state.hint);
     return;
   }
   wait->shared.waits.emplace(wait->subject, wait);
-  if (state.unblocks) on_unblock_(wait->step);
+  if (state.unblocks) callbacks_.on_unblock(wait->step);
   client_.loop().cancel(wait->reminder);
   if (state.look_again > Duration{}) {
     wait->reminder = client_.loop().after(state.look_again, lifetime_.wrap([this, wait] { check(wait); }));
@@ -268,17 +240,17 @@ void Waiter::announce_later(const std::shared_ptr<Wait>& wait) {
   if (std::exchange(wait->announcing, true)) return;
   client_.loop().after(std::chrono::seconds(1), lifetime_.wrap([this, wait] {
     wait->announcing = false;
-    if (!wait->over) on_progress_(wait->step, wait->detail);
+    if (!wait->over) callbacks_.on_progress(wait->step, wait->detail);
   }));
 }
 
-void Waiter::finish(const std::shared_ptr<Wait>& wait, Ending kind, std::string detail) {
+void Waiter::finish(const std::shared_ptr<Wait>& wait, Ending kind, std::string detail, std::string hint) {
   if (std::exchange(wait->over, true)) return;
   wait->unlist();
   wait->shared.informer->unfollow(wait->subject);
   client_.loop().cancel(wait->deadline);
   client_.loop().cancel(wait->reminder);
-  wait->done({kind, std::move(detail), wait->known, false, wait->timeout});
+  wait->done({kind, std::move(detail), wait->known, false, wait->timeout, std::move(hint)});
 }
 
 void Waiter::stop_all() {

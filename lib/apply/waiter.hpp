@@ -20,17 +20,21 @@ struct WaitResult {
   Object last_seen;
   bool at_once = false;
   Duration timeout{};
+  std::string hint;
 };
 
 // The plan and the scopes must outlive the waiter.
 class Waiter {
  public:
   using Done = std::function<void(const WaitResult&)>;
-  using OnProgress = std::function<void(const plan::Step&, const std::string&)>;
-  using OnUnblock = std::function<void(const plan::Step&)>;
+  struct Callbacks {
+    std::function<void(const plan::Step&, const std::string&)> on_progress;
+    std::function<void(const plan::Step&)> on_unblock;
+    std::function<bool(graph::Node)> is_under_way;
+  };
 
   Waiter(kube::Client& client, const plan::Plan& plan, const WatchScopes& scopes, Duration timeout,
-         OnProgress on_progress, OnUnblock on_unblock);
+         Callbacks callbacks);
 
   // Calls back once all that happens to the step's object, or to its pods, will be seen; with whether they can be.
   void watch_object(const plan::Step& step, std::function<void(bool)> then);
@@ -72,14 +76,13 @@ class Waiter {
   void on_change(SharedInformer& shared, const ObjectId& id);
   void check(const std::shared_ptr<Wait>& wait);
   void announce_later(const std::shared_ptr<Wait>& wait);
-  void finish(const std::shared_ptr<Wait>& wait, WaitResult::Kind kind, std::string detail);
+  void finish(const std::shared_ptr<Wait>& wait, WaitResult::Kind kind, std::string detail, std::string hint = {});
 
   kube::Client& client_;
   const plan::Plan& plan_;
   const WatchScopes& scopes_;
   Duration timeout_;
-  OnProgress on_progress_;
-  OnUnblock on_unblock_;
+  Callbacks callbacks_;
   std::map<ObjectId, std::size_t> siblings_;  // How many steps wait, by kind and namespace.
   std::map<std::string, SharedInformer> informers_;
   std::map<const plan::Step*, std::set<std::string>> used_;  // These two hold keys of `informers_`.

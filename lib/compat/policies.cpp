@@ -5,6 +5,7 @@
 #include "compat/kapp/labels.hpp"
 #include "compat/kapp/strategies.hpp"
 #include "compat/kapp/versions.hpp"
+#include "compat/readiness.hpp"
 
 namespace davit::compat {
 namespace {
@@ -13,6 +14,7 @@ void fill_policy(plan::Policy& policy, const Object& object, const Context& cont
   read_strategies(policy, object, context);
   read_keep_marks(policy, object, context);
   read_wait_rules(policy, object, context);
+  read_stated_rules(policy, object, context);
   read_change_rules(policy, object, context);
   read_sync_wave(policy, object, context);
 }
@@ -44,6 +46,7 @@ Translated translate(Objects documents, const plan::Options& options, plan::Sett
   plan::DesiredState want{.options = options, .settings = std::move(remembered)};
   const bool had_input = !documents.empty();
   Config config = extract_config(documents, want);
+  extract_readiness_rules(documents, config, want);
   std::erase_if(documents, is_local_config);
   if (deploying) drop_other_hooks(documents, want.findings);
   if (deploying && had_input && documents.empty() && !options.kapp.allow_empty) {
@@ -69,7 +72,9 @@ std::vector<plan::Lookup> objects_to_read_whole(const plan::DesiredState& want, 
       lookups.push_back({id, *cluster.discovery.preferred(id.group_kind()), true});
   };
   for (const plan::Desired& each : want.objects) {
-    if (!matching(config.waits, each.manifest).empty()) read_whole(each.manifest.id());
+    plan::Findings reported_later;
+    if (!is_by_kind(waiting_policy(each.manifest, config, want.options, reported_later).health))
+      read_whole(each.manifest.id());
   }
   for (const auto& [id, entry] : cluster.inventory) {
     const Object* live = cluster.find(id);

@@ -27,5 +27,6 @@ void read_keep_marks(plan::Policy& policy, const Object& object, const Context& 
 void read_sync_wave(plan::Policy& policy, const Object& object, const Context& context);
 void read_change_rules(plan::Policy& policy, const Object& object, const Context& context);
 void read_wait_rules(plan::Policy& policy, const Object& object, const Context& context);
+void read_stated_rules(plan::Policy& policy, const Object& object, const Context& context);
 
 }  // namespace davit::compat

@@ -78,7 +78,7 @@ Prepared prepare(kube::Client* client, Request request, observe::AppState app, p
   }
 
   plan::Plan plan = plan::build_plan(std::move(draft), cluster);
-  read(plan::definitions_to_read(plan, cluster));
+  if (client != nullptr) observe::run_reads(*client, plan::reads_for_waits(plan, cluster), cluster);
   plan::decide_waits(plan, cluster);
   if (client != nullptr) observe::read_missing_rights(*client, plan, cluster);
   plan.findings = checks::run_checks(plan, cluster);

@@ -1,6 +1,9 @@
 #include "health/failing_pods.hpp"
 
+#include <fmt/core.h>
+
 #include "base/containers.hpp"
+#include "health/conditions.hpp"
 #include "kinds/names.hpp"
 #include "kinds/workloads.hpp"
 #include "object/field_managers.hpp"
@@ -14,7 +17,34 @@ std::vector<const Json*> container_statuses(const Object& holder) {
   return statuses;
 }
 
+std::string trouble_of(const Object& pod) {
+  for (const Json* status : container_statuses(pod)) {
+    std::string reason = text_at(*status, "state.waiting.reason");
+    if (int_at(*status, "state.terminated.exitCode") != 0)
+      reason = fmt::format("exit code {}", int_at(*status, "state.terminated.exitCode"));
+    if (is_among(reason, {"", "ContainerCreating", "PodInitializing"})) continue;
+    // The other messages repeat the reason, or change with every back-off.
+    const std::string message = reason.starts_with("Create") ? ": " + text_at(*status, "state.waiting.message") : "";
+    return fmt::format("{} (image {}){}", reason, text_at(*status, "image"), message);
+  }
+  const Condition scheduled(pod.body(), "PodScheduled");
+  return scheduled.is_false() ? scheduled.text() : "";
+}
+
 }  // namespace
+
+std::string trouble_among(const Object& workload, const Objects& pods) {
+  std::pair<std::string, std::string> newest;
+  for (const Object& pod : pods) {
+    const bool is_its = workload.is(kinds::pod) ? pod.uid() == workload.uid() : kinds::runs_pod(workload, pod);
+    // A pod that was evicted stays around after it has been replaced.
+    const bool is_replaced = !kinds::is_running(pod) && !workload.is(kinds::job) && !workload.is(kinds::pod);
+    if (!is_its || is_replaced) continue;
+    if (std::string trouble = trouble_of(pod); !trouble.empty())
+      newest = std::max(newest, {text_at(pod.body(), "metadata.creationTimestamp"), std::move(trouble)});
+  }
+  return newest.second;
+}
 
 bool is_of_last_write(const Object& workload, const Object& candidate) {
   if (workload.is(kinds::pod)) return candidate.uid() == workload.uid();

@@ -12,6 +12,12 @@ bool is_of_last_write(const Object& workload, const Object& candidate);
 // How long the pod has to stay as it is before there is no hope for it. Nothing if it is not stuck.
 std::optional<Duration> grace_for(const Object& candidate);
 
+// Why the newest pod of the workload that is in trouble is so, as in "ImagePullBackOff (image web:2)". Empty if none
+// is.
+std::string trouble_among(const Object& workload, const Objects& pods);
+
+constexpr std::string_view pods_unseen = "you may not see its pods";
+
 struct ContainerRun {
   std::string name;
   std::int64_t restarts = 0;

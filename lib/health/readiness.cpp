@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "health/custom_resources.hpp"
+#include "health/conditions.hpp"
+#include "health/conventions.hpp"
+#include "health/stated_rule.hpp"
 #include "kinds/accounts.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/names.hpp"
@@ -128,9 +130,7 @@ ReadinessRule rule_for(const Object& object) {
   for (const BuiltinRule& each : builtin_rules)
     if (object.is(each.kind)) return each.rule;
   if (kinds::account_of_token(object) && has(object.body(), "type")) return of_token;
-  if (!kinds::is_custom(object.id())) return nullptr;
-  const ReadinessRule known = known_custom_rule(object.id());
-  return known != nullptr ? known : by_convention;
+  return kinds::is_custom(object.id()) ? by_convention : nullptr;
 }
 
 }  // namespace
@@ -141,14 +141,17 @@ Readiness readiness(const Object& live) {
   // A Job that deletes itself is judged by how it ended.
   if (live.terminating() && !kinds::deletes_itself(live)) return pending("being deleted");
   const ReadinessRule rule = rule_for(live);
-  return rule != nullptr ? rule(live.body()) : ready();
+  if (rule == nullptr) return {.rule = "it has no status to judge"};
+  if (rule != by_convention) return decided_by("the rule of " + live.id().kind, rule(live.body()));
+  const std::optional<Readiness> stated = by_stated_rules(rules_for(live.id(), known_kind_rules()), live);
+  return stated ? *stated : by_convention(live.body());
 }
 
 bool is_left_over(const Readiness& verdict, const Object& before, const Object& now) {
   if (before.uid() != now.uid() || now.is(kinds::job)) return false;
   return std::ranges::any_of(list_at(before.body(), "status.conditions"), [&](const Json& entry) {
     return is_among(entry, list_at(now.body(), "status.conditions")) &&
-           Condition(now.body(), text_at(entry, "type")).text() == verdict.detail;
+           text_of_condition(entry, now.body()) == verdict.detail;
   });
 }
 
@@ -165,9 +168,7 @@ Readiness generated_token_readiness(const Object& account) {
   return has_token ? ready() : pending("no generated token yet");
 }
 
-bool lacks_status(const Object& live) {
-  return rule_for(live) == by_convention && at(live.body(), "status.conditions").empty();
-}
+bool lacks_status(const Object& live) { return kinds::is_custom(live.id()) && at(live.body(), "status").empty(); }
 
 bool binds_on_first_use(const Object& pending_claim, const Objects& classes) {
   if (!text_at(pending_claim.body(), "spec.volumeName").empty()) return false;
@@ -182,7 +183,7 @@ bool binds_on_first_use(const Object& pending_claim, const Objects& classes) {
 }
 
 bool delete_has_failed(const Object& live) {
-  return known_custom_rule(live.id()) != nullptr && Condition(live.body(), "DeleteFailed").is_true();
+  return !rules_for(live.id(), known_kind_rules()).empty() && Condition(live.body(), "DeleteFailed").is_true();
 }
 
 std::string deletion_blocker(const Object& live) {
@@ -196,8 +197,10 @@ std::string deletion_blocker(const Object& live) {
     for (const Json& condition : list_at(live.body(), "status.conditions")) {
       if (text_at(condition, "status") == "True") causes.push_back(text_at(condition, "message"));
     }
-  } else if (const std::string failure = delete_failure(live.body()); kinds::is_custom(live.id()) && !failure.empty()) {
-    causes.push_back(failure);
+  } else if (const Condition failure(live.body(), "DeleteFailed"); failure.is_true()) {
+    causes.push_back(failure.text());
+  } else if (const Condition is_ready(live.body(), "Ready"); kinds::is_custom(live.id()) && is_ready.is_false()) {
+    causes.push_back(is_ready.text());
   }
   return causes.empty() ? "terminating" : join(causes, "; ");
 }

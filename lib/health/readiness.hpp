@@ -10,8 +10,11 @@ struct Readiness {
   enum class State : std::uint8_t { ready, pending, failed };
 
   State state = State::ready;
-  std::string detail;     // Such as "2 of 3 ready".
-  bool unblocks = false;  // It is pending, but what needs it may start.
+  std::string detail;                  // Such as "2 of 3 ready".
+  bool unblocks = false;               // It is pending, but what needs it may start.
+  bool is_guess = false;               // It is pending on weak evidence, so a wait for it gives way in time.
+  bool is_for_want_of_status = false;  // It is ready only because there is nothing to judge.
+  std::string rule;                    // What decided, such as "the rule of Deployment" or "davit/ready-when".
 
   [[nodiscard]] bool ready() const { return state == State::ready; }
 };
@@ -27,7 +30,7 @@ bool is_left_over(const Readiness& verdict, const Object& before, const Object& 
 bool gets_generated_token(const Object& object, const Discovery& discovery);
 Readiness generated_token_readiness(const Object& account);
 
-// A custom resource of an unknown kind whose controller has reported nothing. It counts as ready.
+// A custom resource whose controller has reported nothing.
 bool lacks_status(const Object& live);
 
 // Whether a claim stays pending until a pod uses it, given the cluster's StorageClasses.

@@ -56,10 +56,14 @@ Readiness by_minimum(const MinimumReplicas& rule, const Object& live) {
 }  // namespace
 
 Readiness readiness_by(const Rule& rule, const Object& live) {
-  if (is_by_kind(rule) || live.terminating()) return readiness(live);
-  if (std::holds_alternative<Completion>(rule)) return by_completion(live);
-  const auto* minimum = std::get_if<MinimumReplicas>(&rule);
-  return minimum != nullptr ? by_minimum(*minimum, live) : by_conditions(std::get<ByConditions>(rule), live.body());
+  if (live.terminating()) return readiness(live);
+  if (auto stated = by_stated_rules(rule.stated, live)) return std::move(*stated);
+  if (std::holds_alternative<Completion>(rule.otherwise)) return decided_by("the rule of hooks", by_completion(live));
+  if (const auto* minimum = std::get_if<MinimumReplicas>(&rule.otherwise))
+    return decided_by("kapp's minimum of replicas", by_minimum(*minimum, live));
+  if (const auto* conditions = std::get_if<ByConditions>(&rule.otherwise))
+    return decided_by("the Config's wait rule", by_conditions(*conditions, live.body()));
+  return readiness(live);
 }
 
 }  // namespace davit::health

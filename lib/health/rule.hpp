@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "health/readiness.hpp"
+#include "health/stated_rule.hpp"
 
 namespace davit::health {
 
@@ -32,9 +33,14 @@ struct MinimumReplicas {
 // A Pod or Job is ready only once it has run to its end.
 struct Completion {};
 
-using Rule = std::variant<ByKind, ByConditions, MinimumReplicas, Completion>;
+struct Rule {
+  StatedRules stated;  // The object's own, then those of the input for its kind.
+  std::variant<ByKind, ByConditions, MinimumReplicas, Completion> otherwise;
+};
 
-inline bool is_by_kind(const Rule& rule) { return std::holds_alternative<ByKind>(rule); }
+inline bool is_by_kind(const Rule& rule) {
+  return rule.stated.empty() && std::holds_alternative<ByKind>(rule.otherwise);
+}
 
 Readiness readiness_by(const Rule& rule, const Object& live);
 

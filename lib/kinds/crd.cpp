@@ -22,7 +22,8 @@ void add_defined_kinds(Discovery& discovery, const Objects& objects) {
     for (const Json& version : list_at(spec, "versions")) {
       if (!true_at(version, "served")) continue;
       discovery.add({text_at(spec, "group"), text_at(version, "name"), text_at(spec, "names.kind"),
-                     text_at(spec, "names.plural"), text_at(spec, "scope") != "Cluster"});
+                     text_at(spec, "names.plural"), text_at(spec, "scope") != "Cluster", true,
+                     has(version, "subresources.status")});
     }
   }
 }

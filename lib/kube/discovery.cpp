@@ -16,6 +16,10 @@ bool is_stored(const Json& resource) {
   return is_among("list", verbs) && is_among("delete", verbs);
 }
 
+bool has_item(const Json& root, std::string_view pattern, const std::string& text) {
+  return std::ranges::any_of(find_all(root, pattern), [&](const Json* each) { return text_of(*each) == text; });
+}
+
 // Two resources can share a kind, and the first one added counts. OpenShift's processedtemplates can only be created.
 std::vector<const Json*> applicable_first(const Json& list) {
   std::vector<const Json*> resources = find_all(list, "resources[]");
@@ -42,7 +46,8 @@ void read_versions(Batch& batch, Discovery& discovery, const std::string& group,
       const Json& resource = *each;
       if (contains(text_at(resource, "name"), "/")) continue;
       discovery.add({group, version, text_at(resource, "kind"), text_at(resource, "name"),
-                     true_at(resource, "namespaced"), is_stored(resource)});
+                     true_at(resource, "namespaced"), is_stored(resource),
+                     has_item(reply.body, "resources[].name", text_at(resource, "name") + "/status")});
     }
     read_versions(batch, discovery, group, versions);
   });
@@ -76,7 +81,8 @@ void read_aggregated(const Json& list, Discovery& discovery) {
         const Json& resource = *each;
         if (text_at(resource, "responseKind.kind").empty()) continue;
         discovery.add({name, text_at(version, "version"), text_at(resource, "responseKind.kind"),
-                       text_at(resource, "resource"), text_at(resource, "scope") == "Namespaced", is_stored(resource)});
+                       text_at(resource, "resource"), text_at(resource, "scope") == "Namespaced", is_stored(resource),
+                       has_item(resource, "subresources[].subresource", "status")});
       }
     }
   }

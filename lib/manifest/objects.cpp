@@ -58,8 +58,7 @@ std::optional<Diagnostic> bad_identity(const Json& body, const Location& where) 
 
 void add_object(Json body, const Location& where, Loaded& loaded) {
   auto problem = not_a_manifest(body, where);
-  // kapp's Config is never sent anywhere, and needs no name.
-  if (!problem && !text_at(body, "apiVersion").starts_with("kapp.k14s.io/")) problem = bad_identity(body, where);
+  if (!problem && needs_name(text_at(body, "apiVersion"))) problem = bad_identity(body, where);
   if (problem) {
     loaded.problems.push_back(std::move(*problem));
   } else if (loaded.objects.size() == max_objects) {

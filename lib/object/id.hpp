@@ -41,6 +41,11 @@ ObjectId make_id(KindName kind, std::string_view ns, std::string_view name);
 std::string group_of(std::string_view api_version);
 std::string version_of(std::string_view api_version);
 
+// davit's own documents and kapp's Config are never sent anywhere.
+inline bool needs_name(std::string_view api_version) {
+  return !api_version.starts_with("davit/") && !api_version.starts_with("kapp.k14s.io/");
+}
+
 // Whether a name can stand as one segment of a request's path.
 bool is_path_segment(std::string_view name);
 bool is_dns_label(std::string_view name);

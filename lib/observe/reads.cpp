@@ -30,12 +30,26 @@ void list_related(kube::Batch& batch, const std::vector<plan::ListRequest>& requ
   }
 }
 
+void look_for_status(kube::Batch& batch, const plan::ListRequest& request, plan::ClusterState& cluster) {
+  constexpr std::size_t sample = 10;
+  const auto take = [&batch, request, &cluster](const kube::Listing& listing) {
+    if (listing.error && request.everywhere && request.resource.namespaced)
+      look_for_status(batch, {request.resource, request.namespaces, false}, cluster);
+    if (!std::ranges::all_of(listing.objects, health::lacks_status))
+      cluster.reported_kinds.insert({request.resource.group, request.resource.kind});
+  };
+  kube::list(batch.client(),
+             {request.resource, request.everywhere ? "" : *request.namespaces.begin(), kube::Detail::whole},
+             batch.expect(take), sample);
+}
+
 }  // namespace
 
 void run_reads(kube::Client& client, const plan::RequiredReads& reads, plan::ClusterState& cluster) {
   kube::Batch batch(client);
   look_up(batch, reads.lookups, cluster);
   list_related(batch, reads.lists, cluster);
+  for (const plan::ListRequest& each : reads.samples) look_for_status(batch, each, cluster);
   if (reads.caller) kube::identify_caller(batch, cluster.caller);
   if (reads.storage_classes) {
     kube::list(client, {kinds::resource_of(kinds::storage_class), "", kube::Detail::whole},

@@ -64,8 +64,9 @@ struct ClusterState {
   std::optional<bool> is_administrator;
   rbac::Grants missing_rights;
   std::optional<Objects> storage_classes;
-  Objects related_objects;         // What the lists found, whoever's it is.
-  std::vector<ObjectId> unlisted;  // The kinds, each in a namespace or in none, that could not be listed.
+  std::set<GroupKind> reported_kinds;  // Some resource of each has a status.
+  Objects related_objects;             // What the lists found, whoever's it is.
+  std::vector<ObjectId> unlisted;      // The kinds, each in a namespace or in none, that could not be listed.
 
   [[nodiscard]] const Object* find(const ObjectId& id) const {
     const auto found = live.find(id);

@@ -57,7 +57,8 @@ bool upgrade_hooks_are_due(const Draft& draft, const DesiredState& want, const C
 
 Candidate as_running_hook(Candidate candidate, Hook hook, HookPhase phase) {
   const bool runs = candidate.object.is(kinds::job) || candidate.object.is(kinds::pod);
-  if (runs && is_by_kind(candidate.policy.health)) candidate.policy.health = health::Completion{};
+  auto& otherwise = candidate.policy.health.otherwise;
+  if (runs && std::holds_alternative<health::ByKind>(otherwise)) otherwise = health::Completion{};
   // One that stayed would not run again.
   hook.deleted_before = hook.deleted_before || runs;
   if (holds_others(candidate.object) || candidate.marks.adopted) {

@@ -39,19 +39,19 @@ Nodes ObjectSet::backends(const ObjectId& service) const {
   return found;
 }
 
-Nodes ObjectSet::controllers(const GroupKind& kind) const {
+Nodes ObjectSet::controllers(const GroupKind& kind, RightsTest may) const {
   Nodes found;
   const ApiResource* controlled = resource(kind);
   if (controlled == nullptr) return found;
   std::map<rbac::Subject, bool> known;
-  const auto may_finalize = [&](const rbac::Subject& subject) {
+  const auto is_entitled = [&](const rbac::Subject& subject) {
     const auto [entry, is_new] = known.try_emplace(subject);
-    if (is_new) entry->second = rbac::may_finalize(identity_of(subject).rights, kind.group, controlled->plural);
+    if (is_new) entry->second = may(identity_of(subject).rights, kind.group, controlled->plural);
     return entry->second;
   };
   for (const graph::Node workload : workloads_) {
     const ObjectId account = kinds::accounts_named_by(objects_[workload]).front().account;
-    if (std::ranges::any_of(rbac::principal_of(account).subjects(), may_finalize)) found.push_back(workload);
+    if (std::ranges::any_of(rbac::principal_of(account).subjects(), is_entitled)) found.push_back(workload);
   }
   return found;
 }

@@ -41,8 +41,9 @@ class ObjectSet {
   [[nodiscard]] Nodes definition(const GroupKind& kind) const;
   // The workloads behind a Service.
   [[nodiscard]] Nodes backends(const ObjectId& service) const;
-  // The workloads whose rights would let them finalize resources of a kind.
-  [[nodiscard]] Nodes controllers(const GroupKind& kind) const;
+  // The workloads whose rights would let them finalize resources of a kind, or do what else `may` asks.
+  using RightsTest = bool (*)(const rbac::Rights&, std::string_view group, std::string_view plural);
+  [[nodiscard]] Nodes controllers(const GroupKind& kind, RightsTest may = rbac::may_finalize) const;
   struct Identity {
     Nodes objects;     // The subject's account and token Secrets, its bindings, and their roles.
     Nodes namespaces;  // Of the bindings.

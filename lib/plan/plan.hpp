@@ -32,14 +32,22 @@ struct NoOp {
 
 using Operation = std::variant<NoOp, Apply, RunHook, Await, Delete, Orphan>;
 
+constexpr std::chrono::seconds first_status_period{10};
+
 // What a step is given a bounded time to show, although it would count as ready without.
-enum class GracePeriod : std::uint8_t { none, first_status, generated_token };
+enum class GracePeriod : std::uint8_t {
+  none,
+  first_status,   // There is a sign of a controller.
+  needed_status,  // Its CRD has conditions, and another step needs it ready.
+  generated_token,
+};
 
 struct Step : Target {
   Operation operation;
   std::string note;   // Why it is orphaned, replaced or skipped, or cannot be judged yet.
   bool wait = false;  // Until it is ready, or gone.
   GracePeriod grace_period = GracePeriod::none;
+  graph::Nodes controllers;  // The workloads of the plan that may report on it. No time runs out while one starts.
 
   [[nodiscard]] Action action() const;
   // That of a hook too. Null for any other operation.

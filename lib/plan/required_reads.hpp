@@ -28,6 +28,7 @@ struct RequiredReads {
   std::vector<const Candidate*> later_dry_runs;  // What they send depends on the other reads.
   std::set<ObjectId> contents;
   std::vector<ListRequest> lists;
+  std::vector<ListRequest> samples;  // A few of each, to see whether any has a status.
   bool caller = false;
   bool administrator = false;
   bool storage_classes = false;

@@ -22,6 +22,7 @@ struct Settings {
   std::map<std::string, std::string> record_labels;
   std::string kapp_label;               // "key=value", for an app that was kapp's.
   std::string order_rules;              // The bindings of the last deploy's Config, as JSON.
+  std::string readiness_rules;          // Its readiness rules and wait rules, likewise.
   std::set<std::string> helm_releases;  // "namespace/name" of each that is only partly taken over.
   std::optional<std::size_t> history_max;
 

@@ -2,6 +2,7 @@
 
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
+#include "plan/object_set.hpp"
 
 namespace davit::plan {
 namespace {
@@ -22,10 +23,46 @@ bool is_needed_settled(const Plan& plan, Node node) {
   });
 }
 
-bool may_lack_status(const Plan& plan, Node node) {
-  const Step& step = plan.steps[node];
-  return step.policy.awaited && is_by_kind(step.policy.health) && !step.leaves() && step.action() != Action::skip &&
-         health::lacks_status(step.live ? *step.live : step.object) && is_needed_settled(plan, node);
+// It would count as ready, but only because no controller has said anything.
+bool passes_without_status(const Step& step) {
+  if (!step.policy.awaited || step.leaves() || step.action() == Action::skip || !kinds::is_custom(step.id()))
+    return false;
+  const Object& latest =
+      step.live && step.action() != Action::create && step.action() != Action::replace ? *step.live : step.object;
+  return health::lacks_status(latest) && step.readiness_of(latest).is_for_want_of_status;
+}
+
+// One that has long been without a status shows that nobody reports on it.
+bool is_new(const Step& step, const Options& options) {
+  if (!step.live || step.action() == Action::create || step.action() == Action::replace) return step.writes();
+  const auto created = parse_timestamp(text_at(step.live->body(), "metadata.creationTimestamp"));
+  return created && options.time() - *created < first_status_period;
+}
+
+bool may_get_first_status(const Step& step, const Options& options) {
+  return step.resource.has_status && passes_without_status(step) && is_new(step, options);
+}
+
+// For the kinds that need to know: the steps of the workloads that may write their status, and go on running.
+std::map<GroupKind, graph::Nodes> controllers_in(const Plan& plan, const ClusterState& cluster) {
+  std::map<GroupKind, graph::Nodes> controllers;
+  Discovery kinds_of_steps = cluster.discovery;
+  for (const Step& step : plan.steps) {
+    if (step.leaves() || !step.resource.has_status || !kinds::is_custom(step.id()) || !is_new(step, plan.options))
+      continue;
+    controllers[step.id().group_kind()];
+    kinds_of_steps.add(step.resource);
+  }
+  if (controllers.empty()) return controllers;
+  const Objects objects = objects_of(plan.steps);
+  const ObjectSet set(objects, kinds_of_steps);
+  for (auto& [kind, nodes] : controllers) {
+    nodes = set.controllers(kind, rbac::may_report);
+    std::erase_if(nodes, [&](Node node) {
+      return plan.steps[node].leaves() || set[node].is(kinds::job) || set[node].is(kinds::cron_job);
+    });
+  }
+  return controllers;
 }
 
 GracePeriod grace_period(const Plan& plan, Node node, const ClusterState& cluster,
@@ -34,12 +71,14 @@ GracePeriod grace_period(const Plan& plan, Node node, const ClusterState& cluste
   const bool new_account =
       step.action() == Action::create && health::gets_generated_token(step.object, cluster.discovery);
   if (step.policy.awaited && new_account) return GracePeriod::generated_token;
-  if (!may_lack_status(plan, node)) return GracePeriod::none;
+  if (!passes_without_status(step)) return GracePeriod::none;
   const ApiResource& resource = step.resource;
   const auto own = definitions.find(kinds::definition_id(resource));
   const Object* definition = own != definitions.end() ? &own->second : cluster.find(kinds::definition_id(resource));
   const bool reports = definition != nullptr && kinds::declares_conditions(*definition, resource.version);
-  return reports ? GracePeriod::first_status : GracePeriod::none;
+  if (reports && is_needed_settled(plan, node)) return GracePeriod::needed_status;
+  const bool has_controller = !step.controllers.empty() || cluster.reported_kinds.contains(step.id().group_kind());
+  return has_controller && may_get_first_status(step, plan.options) ? GracePeriod::first_status : GracePeriod::none;
 }
 
 bool waits(const Plan& plan, Node node, const ClusterState& cluster, const Objects& classes) {
@@ -57,19 +96,30 @@ bool waits(const Plan& plan, Node node, const ClusterState& cluster, const Objec
       (!cluster.storage_classes || health::binds_on_first_use(step.object, classes))) {
     return false;
   }
-  return step.writes() || (step.live && !step.readiness_of(*step.live).ready());
+  if (step.writes() || !step.live) return step.writes();
+  // An earlier run has warned of a status that never came.
+  const health::Readiness readiness = step.readiness_of(*step.live);
+  return !readiness.ready() && (!readiness.is_guess || !health::lacks_status(*step.live) || is_new(step, plan.options));
 }
 
 }  // namespace
 
-std::vector<Lookup> definitions_to_read(const Plan& plan, const ClusterState& cluster) {
-  std::vector<Lookup> lookups;
+RequiredReads reads_for_waits(const Plan& plan, const ClusterState& cluster) {
+  RequiredReads reads;
+  std::set<GroupKind> sampled;
   for (Node node = 0; node < plan.steps.size(); ++node) {
-    if (!may_lack_status(plan, node)) continue;
-    const ObjectId id = kinds::definition_id(plan.steps[node].resource);
-    if (!cluster.sought.contains(id)) lookups.push_back({id, kinds::resource_of(kinds::crd), true});
+    const Step& step = plan.steps[node];
+    if (!passes_without_status(step)) continue;
+    const ObjectId id = kinds::definition_id(step.resource);
+    if (!cluster.sought.contains(id) && is_needed_settled(plan, node))
+      reads.lookups.push_back({id, kinds::resource_of(kinds::crd), true});
+    const ApiResource* served = cluster.discovery.preferred(step.id().group_kind());
+    if (served != nullptr && may_get_first_status(step, plan.options) &&
+        sampled.insert(step.id().group_kind()).second) {
+      reads.samples.push_back({*served, {step.id().ns}});
+    }
   }
-  return lookups;
+  return reads;
 }
 
 void decide_waits(Plan& plan, const ClusterState& cluster) {
@@ -79,7 +129,10 @@ void decide_waits(Plan& plan, const ClusterState& cluster) {
     if (!step.leaves() && step.object.is(kinds::storage_class)) classes.push_back(step.object);
     if (!step.leaves() && step.object.is(kinds::crd)) definitions.emplace(step.id(), step.object);
   }
+  const std::map<GroupKind, graph::Nodes> controllers = controllers_in(plan, cluster);
   for (Node node = 0; node < plan.steps.size(); ++node) {
+    if (const auto found = controllers.find(plan.steps[node].id().group_kind()); found != controllers.end())
+      plan.steps[node].controllers = found->second;
     plan.steps[node].grace_period = grace_period(plan, node, cluster, definitions);
     plan.steps[node].wait = waits(plan, node, cluster, classes);
   }

@@ -6,10 +6,10 @@
 
 namespace davit::plan {
 
-// The CRDs that would tell whether a resource that others wait for is going to report on itself.
-std::vector<Lookup> definitions_to_read(const Plan& plan, const ClusterState& cluster);
+// What would tell whether the resources without a status are going to get one: CRDs, and others of their kinds.
+RequiredReads reads_for_waits(const Plan& plan, const ClusterState& cluster);
 
-// Those CRDs must have been read.
+// Those reads must have been made.
 void decide_waits(Plan& plan, const ClusterState& cluster);
 
 }  // namespace davit::plan

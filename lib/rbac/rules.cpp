@@ -54,4 +54,12 @@ bool may_finalize(const Rights& held, std::string_view group, std::string_view p
   });
 }
 
+bool may_report(const Rights& held, std::string_view group, std::string_view plural) {
+  const std::string status = std::string(plural) + "/status";
+  return std::ranges::any_of(held, [&](const Right& right) {
+    return covers(right, {std::string(group), status, right.name, "update"}) ||
+           covers(right, {std::string(group), status, right.name, "patch"});
+  });
+}
+
 }  // namespace davit::rbac

@@ -27,7 +27,7 @@ constexpr auto give_up_after = seconds(90);
 
 }  // namespace
 
-LockState await_lock(kube::Client& client, const Record& record, Duration timeout) {
+LockState await_lock(kube::Client& client, const Record& record, Duration timeout, std::string_view flag) {
   using Clock = std::chrono::steady_clock;
   const ObjectId id = plan::record_id(record.app);
   const Object known(Json{
@@ -50,7 +50,7 @@ LockState await_lock(kube::Client& client, const Record& record, Duration timeou
     if (now == seen) return Clock::now() - changed > takeover_after;
     if (Clock::now() >= deadline) {
       throw Error(fmt::format("the app {} is locked by {}, since {}", record.app.name, now.holder, now.since),
-                  "Try again when that run is over, or queue behind it with --lock-timeout.");
+                  fmt::format("Try again when that run is over, or queue behind it with {}.", flag));
     }
     seen = now;
     changed = Clock::now();

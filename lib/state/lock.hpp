@@ -8,8 +8,9 @@ namespace davit::state {
 
 // Returns once the lock that `record` shows is free, or has gone unrenewed for so long that its holder must have
 // stopped writing; the result is the lock as it was last seen. Throws, naming the holder, if that is still alive after
-// `timeout`.
-LockState await_lock(kube::Client& client, const Record& record, Duration timeout);
+// `timeout`, which `flag` sets.
+LockState await_lock(kube::Client& client, const Record& record, Duration timeout,
+                     std::string_view flag = "--lock-timeout");
 
 class Lock {
  public:

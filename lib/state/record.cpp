@@ -50,6 +50,7 @@ Json encode_settings(const plan::Settings& settings) {
                   {"labels", settings.record_labels}, {"kapp-label", settings.kapp_label},
                   {"order", settings.order_rules},    {"helm-releases", settings.helm_releases}};
   if (settings.history_max) encoded["history-max"] = *settings.history_max;
+  if (!settings.readiness_rules.empty()) encoded["readiness"] = settings.readiness_rules;
   for (const auto& [id, account] : settings.accounts) {
     encoded["accounts"].push_back(
         {{"namespace", id.ns}, {"name", id.name}, {"annotations", account.annotations}, {"outside", account.outside}});
@@ -61,7 +62,8 @@ plan::Settings decode_settings(const Json& encoded) {
   plan::Settings settings{.guard = true_at(encoded, "guard"),
                           .record_labels = text_map_at(encoded, "labels"),
                           .kapp_label = text_at(encoded, "kapp-label"),
-                          .order_rules = text_at(encoded, "order")};
+                          .order_rules = text_at(encoded, "order"),
+                          .readiness_rules = text_at(encoded, "readiness")};
   if (const std::int64_t most = int_at(encoded, "history-max", -1); most >= 0) settings.history_max = most;
   for (const std::string& release : texts_at(encoded, "helm-releases")) settings.helm_releases.insert(release);
   for (const Json& each : list_at(encoded, "accounts")) {

@@ -84,7 +84,7 @@ Input decode_input(Json stored, const std::string& what) {
   try {
     Input input = read_input(stored);
     const auto is_whole = [](const Object& each) {
-      return !each.id().kind.empty() && (is_path_segment(each.id().name) || each.id().kind == "Config");
+      return !each.id().kind.empty() && (is_path_segment(each.id().name) || !needs_name(each.api_version()));
     };
     if (std::ranges::all_of(input.documents, is_whole) && is_dns_label(input.options.app.ns) &&
         !input.options.app.name.empty()) {

@@ -1,8 +1,10 @@
 #include "status/inspect.hpp"
 
 #include "base/containers.hpp"
+#include "health/failing_pods.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/workloads.hpp"
+#include "kube/multi_namespace_list.hpp"
 #include "kube/requests.hpp"
 #include "migrate/kapp_takeover.hpp"
 #include "migrate/previous_owner.hpp"
@@ -13,19 +15,31 @@ namespace {
 
 void add_detail(Inspected& row, const std::string& note) { row.detail += (row.detail.empty() ? "" : "; ") + note; }
 
-Inspected describe(const Object& live) {
-  if (live.terminating()) return {live.id(), "deleting", health::deletion_blocker(live), live};
-  const health::Readiness readiness = health::readiness(live);
-  Inspected row{live.id(), readiness.state == health::Readiness::State::pending ? "pending" : "failed",
-                readiness.detail, live};
-  if (readiness.ready()) row.state = "ready";
-  if (live.is(kinds::pod) && !kinds::pod_trouble(live).empty()) row.detail = kinds::pod_trouble(live);
-  return row;
+bool waits_for_pods(const Inspected& row) {
+  return row.live && kinds::is_workload(row.id) && !row.id.is(kinds::pod) && is_among(row.state, {"pending", "failed"});
 }
 
-Inspected describe_listed(const ObjectId& id, const plan::ClusterState& cluster) {
+void read_pod_troubles(kube::Client& client, std::vector<Inspected>& rows) {
+  kube::MultiNamespaceList list{{kinds::resource_of(kinds::pod), "", kube::Detail::whole}};
+  for (const Inspected& row : rows) {
+    if (waits_for_pods(row)) list.namespaces.insert(row.id.ns);
+  }
+  kube::Batch batch(client);
+  kube::list_across(client, list, batch.expect([&](const kube::MultiListing& pods) {
+    add_pod_troubles(rows, pods.objects);
+    for (Inspected& row : rows) {
+      if (!waits_for_pods(row) || !pods.unlisted.contains(row.id.ns)) continue;
+      const ApiError& error = pods.unlisted.at(row.id.ns);
+      add_detail(
+          row, error.is(Reason::denied) ? std::string(health::pods_unseen) : "cannot list its pods: " + error.message);
+    }
+  }));
+  batch.wait();
+}
+
+Inspected describe_listed(const ObjectId& id, const plan::ClusterState& cluster, const RuleOf& rule_of) {
   if (const Object* live = cluster.find(id)) {
-    Inspected row = describe(*live);
+    Inspected row = describe(*live, rule_of(*live));
     if (marks_of(*live).adopted || cluster.inventory.at(id).adopted) add_detail(row, "adopted");
     if (cluster.previous_owners.contains(id)) {
       add_detail(row, "written by " + cluster.previous_owners.at(id).from);
@@ -81,7 +95,7 @@ void add_with_descendants(std::vector<Inspected>& rows, const Inspected& row, Ch
   rows.push_back(row);
   for (auto child = row.live ? children.find(row.live->uid()) : children.end(); child != children.end() && row.live;
        child = children.find(row.live->uid())) {
-    Inspected below = describe(children.extract(child).mapped());
+    Inspected below = describe(children.extract(child).mapped(), {});
     below.depth = row.depth + 1;
     const bool is_retired = below.id.is(kinds::replica_set) && below.live &&
                             int_at(below.live->body(), "spec.replicas") == 0 && !children.contains(below.live->uid());
@@ -110,13 +124,46 @@ plan::ClusterState read_app(kube::Client& client, const observe::AppState& app_s
   return cluster;
 }
 
-std::vector<Inspected> inspect(kube::Client& client, const AppName& app, const InspectOptions& options,
-                               Diagnostics& warnings) {
-  const plan::ClusterState cluster =
-      read_app(client, observe::load_app_state(client, app), app, options.whole, warnings);
+void read_for_rules(kube::Client& client, const RuleOf& rule_of, plan::ClusterState& cluster) {
+  std::vector<plan::Lookup> lookups;
+  for (const auto& [id, live] : cluster.live) {
+    const bool may_be_token = id.is(kinds::secret) && live.annotations().contains("kubernetes.io/service-account.name");
+    if (live.is_partial() && (may_be_token || !is_by_kind(rule_of(live))))
+      lookups.push_back({id, *cluster.discovery.preferred(id.group_kind()), true});
+  }
+  observe::look_up(client, lookups, cluster);
+}
+
+Inspected describe(const Object& live, const health::Rule& rule) {
+  if (live.terminating())
+    return {live.id(), "deleting", health::deletion_blocker(live), live, 0, "its deletionTimestamp"};
+  const health::Readiness readiness = readiness_by(rule, live);
+  Inspected row{live.id(),
+                readiness.state == health::Readiness::State::pending ? "pending" : "failed",
+                readiness.detail,
+                live,
+                0,
+                readiness.rule};
+  if (readiness.ready()) row.state = "ready";
+  if (live.is(kinds::pod) && !kinds::pod_trouble(live).empty()) row.detail = kinds::pod_trouble(live);
+  return row;
+}
+
+void add_pod_troubles(std::vector<Inspected>& rows, const Objects& pods) {
+  for (Inspected& row : rows) {
+    const std::string trouble = row.live && waits_for_pods(row) ? health::trouble_among(*row.live, pods) : "";
+    if (!trouble.empty()) add_detail(row, std::exchange(row.detail, trouble));
+  }
+}
+
+std::vector<Inspected> inspect(kube::Client& client, const observe::AppState& app_state, const AppName& app,
+                               const RuleOf& rule_of, const InspectOptions& options, Diagnostics& warnings) {
+  plan::ClusterState cluster = read_app(client, app_state, app, options.whole, warnings);
+  read_for_rules(client, rule_of, cluster);
   std::vector<Inspected> own;
   own.reserve(cluster.inventory.size());
-  for (const auto& [id, entry] : cluster.inventory) own.push_back(describe_listed(id, cluster));
+  for (const auto& [id, entry] : cluster.inventory) own.push_back(describe_listed(id, cluster, rule_of));
+  read_pod_troubles(client, own);
   std::ranges::sort(own, {}, [](const Inspected& row) { return std::tie(row.id.ns, row.id.kind, row.id.name); });
   if (!options.descendants) return own;
   Children children = workloads_beside(client, cluster, warnings);

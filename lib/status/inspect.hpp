@@ -11,6 +11,7 @@ struct Inspected {
   std::string detail;
   std::optional<Object> live;
   std::size_t depth = 0;  // Above 0 for what a controller made of the row before it that has one less.
+  std::string rule;       // What decided its state.
 };
 
 struct InspectOptions {
@@ -22,8 +23,19 @@ struct InspectOptions {
 plan::ClusterState read_app(kube::Client& client, const observe::AppState& app_state, const AppName& app, bool whole,
                             Diagnostics& warnings);
 
+using RuleOf = std::function<health::Rule(const Object&)>;
+
+// Reads the rest of those of which a rule needs more than the metadata.
+void read_for_rules(kube::Client& client, const RuleOf& rule_of, plan::ClusterState& cluster);
+
+// The object as it is given.
+Inspected describe(const Object& live, const health::Rule& rule);
+
+// Puts what is wrong with their pods before the details of the workloads that are not ready.
+void add_pod_troubles(std::vector<Inspected>& rows, const Objects& pods);
+
 // Throws if there is no such app.
-std::vector<Inspected> inspect(kube::Client& client, const AppName& app, const InspectOptions& options,
-                               Diagnostics& warnings);
+std::vector<Inspected> inspect(kube::Client& client, const observe::AppState& app_state, const AppName& app,
+                               const RuleOf& rule_of, const InspectOptions& options, Diagnostics& warnings);
 
 }  // namespace davit::status

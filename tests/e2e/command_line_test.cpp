@@ -77,9 +77,9 @@ TEST_CASE("a usage error exits with 1 and says what was meant") {
 
 TEST_CASE("every command has help with examples, and colour is only for those who ask") {
   for (const std::string command :
-       {"deploy",  "diff",   "delete",    "rollback",  "graph",      "list",    "inspect",   "logs",
-        "history", "rename", "label",     "rbac",      "guard",      "sa list", "sa export", "sa token",
-        "ac list", "ac gc",  "ag deploy", "ag delete", "completion", "version"}) {
+       {"deploy",    "diff",     "delete",  "rollback", "graph",     "list",      "inspect",    "wait",
+        "health",    "logs",     "history", "rename",   "label",     "rbac",      "guard",      "sa list",
+        "sa export", "sa token", "ac list", "ac gc",    "ag deploy", "ag delete", "completion", "version"}) {
     CHECK(says(offline(command + " --help").out, "Examples:\n"));
   }
   CHECK(says(offline("help deploy").out, "--wait-timeout"));

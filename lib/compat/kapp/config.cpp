@@ -70,6 +70,7 @@ void read_wait(Config& config, const Matcher& matches, const Json& rule) {
     }
   }
   config.waits.push_back({matches, std::move(wait)});
+  config.wait_source.push_back(rule);
 }
 
 void read_template(Config& config, const Matcher& matches, const Json& rule) {

@@ -19,9 +19,10 @@ void read_wait_rules(plan::Policy& policy, const Object& object, const Context& 
     const bool percent = text->ends_with('%');
     const long long amount = parse_integer(text->substr(0, text->size() - (percent ? 1 : 0))).value_or(-1);
     if (amount < 0) context.complain(object, fmt::format("kapp.k14s.io/{} must be a number or a percentage", minimum));
-    policy.health = health::MinimumReplicas{amount, percent};
+    policy.health.otherwise = health::MinimumReplicas{amount, percent};
   }
-  if (const auto rules = matching(context.config.waits, object); !rules.empty()) policy.health = rules.front();
+  if (const auto rules = matching(context.config.waits, object); !rules.empty())
+    policy.health.otherwise = rules.front();
 }
 
 }  // namespace davit::compat

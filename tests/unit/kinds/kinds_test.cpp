@@ -2,7 +2,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
-#include "health/readiness.hpp"
 #include "kinds/accounts.hpp"
 #include "kinds/workloads.hpp"
 #include "support/manifests.hpp"
@@ -51,75 +50,6 @@ TEST_CASE("the account that a custom resource names is found in known and usual 
       found.push_back(use.account.ns + "/" + use.account.name);
     }
     CHECK_MESSAGE(join(found, " ") == row.account, row.spec);
-  }
-}
-
-TEST_CASE("readiness is judged for the current generation, which here is 2") {
-  struct Row {
-    const char* type;
-    const char* spec;
-    const char* status;
-    const char* verdict;
-  };
-  const char* const deployment = "apps/v1 Deployment";
-  const char* const flux = "helm.toolkit.fluxcd.io/v2 HelmRelease";
-  const char* const olm = "olm.operatorframework.io/v1 ClusterExtension";
-  for (const Row& row : std::vector<Row>{
-           {deployment, "", "observedGeneration: 1, replicas: 1, updatedReplicas: 1, availableReplicas: 1",
-            "pending: its controller"},
-           {deployment, "", "observedGeneration: 2, replicas: 2, updatedReplicas: 1, availableReplicas: 1",
-            "pending: 1 old pod"},
-           {deployment, "replicas: 3", "observedGeneration: 2, replicas: 3, updatedReplicas: 3, availableReplicas: 2",
-            "pending: 2 of 3 ready"},
-           {deployment, "replicas: 1", "observedGeneration: 2, replicas: 3, updatedReplicas: 3, availableReplicas: 3",
-            "pending: 2 old pods"},
-           {deployment, "replicas: 0", "observedGeneration: 2", "ready"},
-           {deployment, "",
-            "observedGeneration: 2, conditions: [{type: Progressing, status: 'False', reason: "
-            "ProgressDeadlineExceeded}]",
-            "failed: ProgressDeadline"},
-           {deployment, "",
-            "observedGeneration: 2, conditions: [{type: ReplicaFailure, status: 'True', message: quota}]",
-            "pending: quota"},
-           {"apps/v1 DaemonSet", "",
-            "observedGeneration: 2, desiredNumberScheduled: 2, updatedNumberScheduled: 1, numberAvailable: 2",
-            "pending: 1 of 2 updated"},
-           {"batch/v1 Job", "suspend: true", "", "ready"},
-           {"v1 Pod", "", "phase: Running", "pending"},
-           {"v1 Pod", "", "phase: Failed", "failed"},
-           {"v1 PersistentVolumeClaim", "", "phase: Lost", "failed"},
-           {"apiextensions.k8s.io/v1 CustomResourceDefinition", "",
-            "conditions: [{type: NamesAccepted, status: 'False', message: taken}]", "failed: taken"},
-           {"example.com/v1 Widget", "", "", "ready"},
-           {"example.com/v1 Widget", "", "conditions: [{type: Ready, status: 'True', observedGeneration: 1}]",
-            "pending"},
-           {"example.com/v1 Widget", "", "conditions: [{type: Ready, status: Unknown}]", "pending: Ready is Unknown"},
-           {"packaging.carvel.dev/v1alpha1 PackageInstall", "",
-            "observedGeneration: 2, conditions: [{type: Reconciling, status: 'True'}]", "pending"},
-           {flux, "", "observedGeneration: -1", "pending"},
-           {flux, "suspend: true", "", "ready"},
-           {flux, "",
-            "observedGeneration: 1, conditions: [{type: Ready, status: 'False', observedGeneration: 2, message: no "
-            "chart}]",
-            "pending: no chart"},
-           {flux, "", "conditions: [{type: Stalled, status: 'True', observedGeneration: 2, reason: RetriesExceeded}]",
-            "failed: RetriesExceeded"},
-           {flux, "", "observedGeneration: 2, conditions: [{type: Ready, status: 'True', observedGeneration: 2}]",
-            "ready"},
-           {olm, "", "", "pending"},
-           {olm, "",
-            "conditions: [{type: Installed, status: 'True'}, {type: Progressing, status: 'True', reason: Succeeded}]",
-            "ready"},
-           {olm, "",
-            "conditions: [{type: Installed, status: 'True'}, {type: Progressing, status: 'True', reason: Retrying}]",
-            "pending: Retrying"},
-           {olm, "", "conditions: [{type: Progressing, status: 'False', reason: Blocked}]", "failed: Blocked"},
-       }) {
-    const health::Readiness readiness = health::readiness(
-        one(row.type, "x, generation: 2", "spec: {" + std::string(row.spec) + "}\nstatus: {" + row.status + "}"));
-    const std::string verdict =
-        std::array{"ready: ", "pending: ", "failed: "}.at(static_cast<std::size_t>(readiness.state)) + readiness.detail;
-    CHECK_MESSAGE(verdict.starts_with(row.verdict), row.type, " ", row.status, " gave ", verdict);
   }
 }
 

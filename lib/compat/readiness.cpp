@@ -1,0 +1,90 @@
+#include "compat/readiness.hpp"
+
+#include <fmt/core.h>
+
+#include "base/containers.hpp"
+#include "base/text.hpp"
+#include "compat/policy_readers.hpp"
+#include "kinds/names.hpp"
+
+namespace davit::compat {
+namespace {
+
+// Such as "Wigdet" for the "Widget" of the input.
+void warn_of_slips(const Object& document, const health::StatedRule& rule, const Objects& manifests,
+                   plan::Findings& findings) {
+  std::set<std::string> present;
+  for (const Object& each : manifests) present.insert(each.id().kind + " of " + each.id().group);
+  for (const std::string& kind : rule.kinds) {
+    const std::string name = kind + " of " + rule.group;
+    const std::string meant = present.contains(name) ? "" : nearest(name, {present.begin(), present.end()});
+    if (!meant.empty())
+      findings.warn(plan::Code::no_effect,
+                    {"ReadinessRule: the input has no " + name, document.source(), "Did you mean " + meant + "?"});
+  }
+}
+
+}  // namespace
+
+void extract_readiness_rules(Objects& documents, Config& config, plan::DesiredState& want) {
+  const auto is_own = [](const Object& each) { return each.id().group == health::rule_kind.group; };
+  Json remembered = Json::object();
+  for (const Object& document : documents) {
+    if (!is_own(document)) continue;
+    try {
+      config.readiness.push_back(health::rule_in_document(document.body(), "the input's"));
+      warn_of_slips(document, *config.readiness.back(), documents, want.findings);
+      remembered["rules"].push_back(document.body());
+    } catch (const Error& error) {
+      want.findings.error(plan::Code::invalid_manifest, {fmt::format("{}: {}", document.id().kind, error.what()),
+                                                         document.source(), error.problems().front().hint});
+    }
+  }
+  std::erase_if(documents, is_own);
+  if (!config.wait_source.empty()) remembered["waitrules"] = config.wait_source;
+  const std::string text = remembered.empty() ? "" : to_json(remembered);
+  constexpr std::size_t most_bytes = std::size_t{64} * 1024;
+  if (text.size() > most_bytes) {
+    want.findings.error(plan::Code::invalid_manifest,
+                        {"the readiness rules take more than the 64 KiB that the app's record has for them"});
+  }
+  // A patch is not the whole app, so it does not take away the rules of the rest.
+  if (want.options.goal == plan::Goal::deploy && (!want.options.kapp.patch || !text.empty()))
+    want.settings.readiness_rules = text;
+}
+
+Config remembered_readiness(const plan::Settings& settings) {
+  const Json remembered = parse_json(settings.readiness_rules).value_or(Json());
+  Objects documents{Object(
+      Json{{"apiVersion", "kapp.k14s.io/v1alpha1"}, {"kind", "Config"}, {"waitRules", at(remembered, "waitrules")}})};
+  for (const Json& each : list_at(remembered, "rules")) documents.emplace_back(each);
+  plan::DesiredState want;
+  Config config = extract_config(documents, want);
+  extract_readiness_rules(documents, config, want);
+  return config;
+}
+
+void read_stated_rules(plan::Policy& policy, const Object& object, const Context& context) {
+  if (context.leaving) return;
+  try {
+    policy.health.stated = health::rule_in_annotations(object);
+  } catch (const Error& error) {
+    context.complain(object, error.what(), error.problems().front().hint);
+  }
+  append(policy.health.stated, health::rules_for(object.id(), context.config.readiness));
+}
+
+plan::Policy waiting_policy(const Object& object, const Config& config, const plan::Options& options,
+                            plan::Findings& findings) {
+  const plan::Settings settings;
+  const Context context{options, settings, config, findings};
+  plan::Policy policy;
+  read_wait_rules(policy, object, context);
+  read_stated_rules(policy, object, context);
+  const bool is_hook =
+      object.annotations().contains("helm.sh/hook") || object.annotations().contains("argocd.argoproj.io/hook");
+  if (is_hook && object.is(kinds::pod) && is_by_kind(policy.health)) policy.health.otherwise = health::Completion{};
+  return policy;
+}
+
+}  // namespace davit::compat
