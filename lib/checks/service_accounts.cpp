@@ -101,7 +101,9 @@ Diagnostic account_gone(const Object& resource, const ObjectId& account) {
       fmt::format("{} because {}, which it acts as, is gone",
                   resource.terminating() ? "it is stuck" : "it may get stuck", account.str(resource.id().ns)),
       fmt::format("Restore that account with its roles and bindings, and its controller can finish. Start with:\n"
-                  "kubectl -n {} create serviceaccount {}",
+                  "kubectl -n {} create serviceaccount {}\n"
+                  "A Namespace that is being deleted takes no new account. There, only removing the finalizer helps, "
+                  "which skips the clean-up.",
                   account.ns, account.name));
 }
 

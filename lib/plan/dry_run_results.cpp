@@ -92,7 +92,9 @@ std::string hint_about_replacing(const Candidate& candidate) {
   }
   const std::string loss = kinds::is_custom(object.id()) ? ", with whatever its controller then cleans up," : "";
   if (!is_replaceable(candidate))
-    return fmt::format("This cannot change in place. Give the object a new name, or delete it{} first.", loss);
+    return fmt::format(
+        "This cannot change in place. Delete the object{} first, or give it a new name, which prunes the old one.",
+        loss);
   return fmt::format("This cannot change in place. To delete the object{} and create it anew, annotate it with\n{}: {}",
                      loss, update_strategy_annotation, name_of(UpdateStrategy::replace_if_immutable));
 }

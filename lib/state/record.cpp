@@ -15,7 +15,8 @@ constexpr std::size_t largest_inventory = std::size_t{128} << 20U;
 Error damaged(const Object& head, std::string_view what) {
   return Error(
       fmt::format("the record {} is damaged: {}", head.id().str(), what),
-      "Restore it from a backup. Or delete it and deploy again: objects in the manifests are found by their marks.");
+      "Restore it from a backup. Or delete it and deploy again: objects in the manifests are found by their marks,\n"
+      "but the history, the remembered settings and the list of all other objects are lost.");
 }
 
 Json config_map(const ObjectId& id, std::string_view label, const std::string& app_id, std::string_view inventory) {

@@ -238,6 +238,21 @@ TEST_CASE_FIXTURE(Scenario, "a record of format 2 opens whole, with its revision
   CHECK(value("configmap/settings", "data.release") == "first");
 }
 
+TEST_CASE_FIXTURE(Scenario, "a record of format 3 opens whole") {
+  ns = "third";
+  cluster.kubectl("create namespace third");
+  kubectl("apply --server-side --field-manager davit -f tests/fixtures/format-3/stored.json");
+  CHECK(exited(davit("diff -a fixture --exit-code"), 0));
+  CHECK(says(davit("inspect -a fixture -o json").out, "the input's rule for the core group"));
+  kubectl("annotate serviceaccount/robot davit/adopted-");
+  CHECK(says(davit("delete -a fixture --diff-run").out, "1 to delete, 1 to release"));
+  REQUIRE(exited(davit("rollback -a fixture --to 2 -y")));
+  CHECK(value("configmap/settings", "data.release") == "second");
+  const Json app = parse_json(value("configmap/davit.fixture", "data.app")).value_or(Json());
+  CHECK(int_at(app, "settings.history-max") == 50);
+  CHECK(int_at(app.at("revisions").at(2), "rollback-to") == 1);
+}
+
 TEST_SUITE_END();
 
 }  // namespace davit::test
