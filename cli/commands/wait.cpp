@@ -39,6 +39,7 @@ int run_wait(const WaitCommandOptions& options, Session& session) {
 
 Command wait_command(Session& session) {
   const auto options = std::make_shared<WaitCommandOptions>();
+  options->waiting.limits.only_waits = true;
   Flags waiting = wait_flags(options->waiting);
   std::erase_if(waiting,
                 [](const Flag& flag) { return flag.names != "--wait-timeout" && flag.names != "--fail-early"; });

@@ -82,7 +82,9 @@ class Execution {
 
   // While anything else is under way, it may be what their pods lack.
   void give_up_on_failing() {
-    const std::vector<Node> failing = pod_failures_.failing();
+    std::vector<Node> failing = pod_failures_.failing();
+    // Pods from before a deploy may be what it, or the user, has just repaired.
+    std::erase_if(failing, [this](Node node) { return !plan_.steps[node].writes() && !limits_.only_waits; });
     if (!limits_.fail_early || scheduler_.writing() > 0 || failing.size() < scheduler_.waiting()) return;
     for (const Node node : failing) waiter_.give_up(plan_.steps[node], "its pods cannot start");
   }

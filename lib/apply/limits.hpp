@@ -13,6 +13,7 @@ struct Limits {
   bool fail_early = true;  // Give up on a workload whose pods will not come up.
   bool halt_on_failed_write = false;
   bool halt_on_failed_wait = false;
+  bool only_waits = false;  // For what an earlier run wrote, as that run would have.
 };
 
 }  // namespace davit::apply

@@ -78,7 +78,7 @@ TEST_CASE_FIXTURE(Accounts, "a known kind is awaited by its own conditions, a fa
               ", status: 'True'}]}");
   };
   const std::string manifests = identity(ns, "installer") + app("ours");
-  CHECK(refused(deploy(manifests, "--wait-timeout 1s"), {"has not reported on it yet"}));
+  CHECK(refused(deploy(manifests, "--wait-timeout 1s"), {"no status from its controller yet"}));
   report("ReconcileFailed");
   CHECK(refused(deploy(manifests), {"App/ours: no such image"}));
   report("ReconcileSucceeded");

@@ -105,6 +105,7 @@ TEST_CASE_FIXTURE(Scenario, "a rollout that cannot succeed fails early, with its
                                   "event BackOff: restarting failed container", "panic: no database"}));
   // Pods from before the deploy may be what it repairs.
   CHECK(refused(deploy(manifests + config_map("fix"), "--wait-timeout 6s"), {"not ready after 6s"}));
+  CHECK(refused(davit("wait -a app"), {"Deployment/web: its pods cannot start"}));
   for (const char* flag : {"--fail-early=false", ""}) {
     const std::string name = *flag == 0 ? "annotated" + kapp({{"disable-associated-resources-wait", ""}}) : "flagged";
     CHECK(refused(deploy(workload(name, {.image = "crashing"}), std::string("-a other --wait-timeout 6s ") + flag),
