@@ -56,6 +56,7 @@ set(groups
   drift_property+drift+keeping
   from_kapp+history+kapp_annotations
   guard+terminal+versions
+  impact+validation
   others+ownership+permissions+plan
   output+readiness+webhooks
   real_health+real_kapp+real_typos+real_versions
@@ -98,4 +99,4 @@ endforeach()
 # The longest start first.
 list(TRANSFORM groups PREPEND e2e- OUTPUT_VARIABLE long)
 set_tests_properties(${long} e2e-frugality e2e-faults e2e-waiting e2e-waiting-asan PROPERTIES COST 500)
-set_tests_properties(e2e-real e2e-real_rbac e2e-order e2e-order-asan PROPERTIES COST 1000)
+set_tests_properties(e2e-real e2e-real_checks e2e-real_rbac e2e-order e2e-order-asan PROPERTIES COST 1000)

@@ -83,9 +83,18 @@ Flags planning_flags(PlanOptions& options) {
          });
 }
 
+Flags plan_flags(ChangeOptions& options) {
+  return {
+      {"-c,--diff-changes", &options.display.changes, "", "Show every object and field change in the plan"},
+      {"--fail-on", &options.fail_on, "CODES",
+       "Stop before any write if the plan has such a finding, as in data-loss,downtime"},
+      {"--max-deletes", &options.max_deletes, "N",
+       "Stop before any write if the plan deletes or replaces more objects"},
+  };
+}
+
 Flags writing_flags(ChangeOptions& options) {
-  return Flags{{"-c,--diff-changes", &options.display.changes, "", "Show every object and field change in the plan"}} +
-         wait_flags(options.waiting) +
+  return plan_flags(options) + wait_flags(options.waiting) +
          rare({
              {"--diff-run", &options.plan.as_given.preview, "", "Show the plan and write nothing"},
              {"--diff-exit-status", &options.display.diff_exit_status, "",

@@ -18,6 +18,7 @@ Flags input_flags(PlanOptions& options, bool required);
 // What shapes a deploy's plan, and so a diff's too.
 Flags planning_flags(PlanOptions& options);
 Flags settings_flags(PlanOptions& options);
+Flags plan_flags(ChangeOptions& options);
 Flags writing_flags(ChangeOptions& options);
 // `prefix` goes before each name.
 Flags wait_flags(WaitOptions& options, const std::string& prefix = "");

@@ -25,6 +25,26 @@ std::map<std::string, std::string> pairs_in(const std::vector<std::string>& valu
   return map;
 }
 
+checks::Thresholds thresholds_of(const ChangeOptions& given) {
+  checks::Thresholds thresholds;
+  for (const std::string& list : given.fail_on) {
+    if (listed_words(list).empty()) throw Error("--fail-on is empty");
+    for (const std::string& name : listed_words(list)) {
+      const std::optional<plan::Code> code = plan::code_named(name);
+      if (!code) {
+        const std::string meant = nearest(name, plan::code_names());
+        throw Error(
+            fmt::format("--fail-on: there is no finding \"{}\"", name),
+            meant.empty() ? "There are " + join(plan::code_names(), ", ") + "." : "Did you mean " + meant + "?");
+      }
+      thresholds.fail_on.insert(*code);
+    }
+  }
+  if (given.max_deletes.value_or(0) < 0) throw Error("--max-deletes cannot be negative");
+  if (given.max_deletes) thresholds.max_deletes = static_cast<std::size_t>(*given.max_deletes);
+  return thresholds;
+}
+
 }  // namespace
 
 std::string checked_namespace(const std::string& name, const std::string& flag) {
@@ -106,6 +126,7 @@ deploy::Request request_of(const ChangeOptions& given, plan::Goal goal, const st
   request.options.wait = given.waiting.wait;
   request.options.now = Duration(std::chrono::system_clock::now().time_since_epoch()).count();
   request.limits = given.waiting.limits;
+  request.thresholds = thresholds_of(given);
   if (given.waiting.resource_timeout > Duration{}) {
     request.limits.wait_timeout = std::min(request.limits.wait_timeout, given.waiting.resource_timeout);
   }

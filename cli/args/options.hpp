@@ -67,6 +67,8 @@ struct ChangeOptions {
   DisplayOptions display;
   std::string message;
   std::optional<std::int64_t> history_max;
+  std::vector<std::string> fail_on;
+  std::optional<std::int64_t> max_deletes;
 };
 
 struct DeployOptions : ChangeOptions {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "args/flags.hpp"
 #include "base/containers.hpp"
 #include "ui/signals.hpp"
 
@@ -32,7 +33,7 @@ Change::Change(const ChangeOptions& options, Session& session)
   printer.asks = !session.global.yes;
   warn_of_idle_flags(options, session);
   if (Json& document = session.console.document(); !document.contains("changes")) {
-    document.update({{"changes", Json::array()}, {"summary", Json::object()}});
+    document.update({{"changes", Json::array()}, {"findings", Json::array()}, {"summary", Json::object()}});
   }
 }
 
@@ -43,6 +44,27 @@ void Change::load(plan::Goal goal, const std::function<void()>& adjust) {
     app = observe::load_app_state(session_.client(), request.options.app, request.options.kapp.previous_app);
   });
   append(request.documents, std::move(documents));
+}
+
+plan::Plan Change::take_saved_plan(const std::string& file) {
+  auto [saved, expected, shown] = state::load_plan(session_.client(), file);
+  const AppName& name = saved.options.app;
+  const AppOptions& given = options_.plan.app;
+  const bool other_ns =
+      (session_.global.given.contains("--namespace") && session_.global.ns != saved.options.usual_ns()) ||
+      (!given.ns.empty() && given.ns != name.ns);
+  if (other_ns || (!given.name.empty() && given.name != name.name)) {
+    throw Error(fmt::format("the plan is for the app {} in the namespace {}", name.name, name.ns),
+                "Leave out -a and -n.");
+  }
+  saved.options.wait = request.options.wait;
+  saved.options.history_max = request.options.history_max;
+  saved.options.preview = request.options.preview;
+  request.options = std::move(saved.options);
+  request.documents = std::move(saved.documents);
+  request.expected = std::move(expected);
+  printer.asks = false;
+  return std::move(shown);
 }
 
 const deploy::Result& Change::run() {
@@ -66,6 +88,15 @@ int Change::reporting_errors(const std::function<int()>& body) {
       session_.console.notice(fmt::format("{}nothing was changed", lead));
     return exit_error;
   }
+}
+
+void forbid_planning_flags(const GlobalOptions& global) {
+  PlanOptions unused;
+  forbid(global,
+         input_flags(unused, false) + planning_flags(unused) +
+             kapp_selection_flags(unused.filter, unused.as_given.kapp) + kapp_input_flags(unused) +
+             previous_app_flag(unused) + Flags{{"--diff-filter"}, {"--out"}},
+         "cannot be combined with --plan, which is taken as it was saved");
 }
 
 }  // namespace davit::cli

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include "args/flags.hpp"
 #include "commands/change.hpp"
@@ -10,26 +9,6 @@
 
 namespace davit::cli {
 namespace {
-
-void take_saved_plan(Change& change, const DeployOptions& options, Session& session) {
-  auto [saved, expected] = state::load_plan(session.client(), options.plan_file);
-  const AppName& app = saved.options.app;
-  const AppOptions& given = options.plan.app;
-  const bool other_ns =
-      (session.global.given.contains("--namespace") && session.global.ns != saved.options.usual_ns()) ||
-      (!given.ns.empty() && given.ns != app.ns);
-  if (other_ns || (!given.name.empty() && given.name != app.name)) {
-    throw Error(fmt::format("the plan is for the app {} in the namespace {}", app.name, app.ns),
-                "Leave out -a and -n.");
-  }
-  saved.options.wait = change.request.options.wait;
-  saved.options.history_max = change.request.options.history_max;
-  saved.options.preview = change.request.options.preview;
-  change.request.options = std::move(saved.options);
-  change.request.documents = std::move(saved.documents);
-  change.request.expected = std::move(expected);
-  change.printer.asks = false;
-}
 
 void undo(Change& change, const deploy::Result& failed, Session& session) {
   try {
@@ -48,12 +27,7 @@ void undo(Change& change, const deploy::Result& failed, Session& session) {
 
 int run_deploy(const DeployOptions& options, Session& session) {
   if (session.global.given.contains("--plan")) {
-    PlanOptions unused;
-    forbid(session.global,
-           input_flags(unused, false) + planning_flags(unused) +
-               kapp_selection_flags(unused.filter, unused.as_given.kapp) + kapp_input_flags(unused) +
-               previous_app_flag(unused) + Flags{{"--diff-filter"}},
-           "cannot be combined with --plan, which is applied as it was saved");
+    forbid_planning_flags(session.global);
   } else {
     require(session.global, "--app", !options.plan.app.name.empty());
     require(session.global, "--file", !options.plan.files.empty());
@@ -69,7 +43,7 @@ int deploy_app(const DeployOptions& options, Session& session) {
   return change.reporting_errors([&] {
     change.load(plan::Goal::deploy, [&] {
       if (options.rollback_on_failure || !options.metadata_file.empty()) require_record(change.request.options.app);
-      if (session.global.given.contains("--plan")) take_saved_plan(change, options, session);
+      if (session.global.given.contains("--plan")) change.take_saved_plan(options.plan_file);
       change.request.logs = options.all_logs ? deploy::Logs::all : deploy::Logs::as_annotated;
       if (!options.logs) change.request.logs = deploy::Logs::none;
     });

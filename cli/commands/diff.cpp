@@ -9,11 +9,35 @@ namespace {
 
 struct DiffOptions : ChangeOptions {
   std::string out;
+  std::string plan_file;
 };
+
+// One that can still be applied is planned again, which shows that it can.
+int show_saved_plan(const DiffOptions& options, Session& session) {
+  forbid_planning_flags(session.global);
+  Change change(options, session);
+  return change.reporting_errors([&] {
+    deploy::Result saved;
+    change.load(plan::Goal::deploy, [&] { saved.plan = change.take_saved_plan(options.plan_file); });
+    saved.stopped_by = checks::passed_thresholds(saved.plan, change.request.thresholds);
+    session.console.document()["stale"] = false;
+    try {
+      return change.conclude(change.run());
+    } catch (const state::StalePlan& stale) {
+      session.console.document()["stale"] = true;
+      const Diagnostic& why = stale.problems().front();
+      saved.plan.findings.note(plan::Code::raced,
+                               "Shown as it was saved. It can no longer be applied: " + why.message + ".");
+    }
+    change.printer.on(saved.plan.options.app, deploy::Planned{saved.plan});
+    return change.conclude(saved);
+  });
+}
 
 int run_diff(DiffOptions& options, Session& session) {
   options.plan.as_given.preview = true;
-  options.display.changes = true;
+  if (session.global.given.contains("--plan")) return show_saved_plan(options, session);
+  require(session.global, "--app", !options.plan.app.name.empty());
   if (session.global.given.contains("--out")) require(session.global, "--out", !options.out.empty());
   const bool of_drift = options.plan.files.empty();
   if (PlanOptions unused; of_drift) {
@@ -27,9 +51,9 @@ int run_diff(DiffOptions& options, Session& session) {
     change.load(plan::Goal::deploy);
     if (of_drift) change.request = deploy::repeat_last(session.client(), change.request, change.app, change.printer);
     const deploy::Result& result = change.run();
-    if (!options.out.empty()) {
-      source::replace_private_file(options.out, state::save_plan(session.client(), result.request,
-                                                                 state::expectation_of(result.plan, result.record)));
+    if (!options.out.empty() && result.stopped_by.empty()) {
+      source::replace_private_file(options.out,
+                                   state::save_plan(session.client(), result.request, result.plan, result.record));
       session.console.notice("Saved. To apply exactly this: davit deploy --plan " + options.out);
     }
     return change.conclude(result);
@@ -40,10 +64,12 @@ int run_diff(DiffOptions& options, Session& session) {
 
 Command diff_command(Session& session) {
   const auto options = std::make_shared<DiffOptions>();
+  options->display.changes = true;
   const Flags own =
       Flags{
           output_flag(session.global, {"text", "json", "markdown"}),
           {"--out", &options->out, "FILE", "Save the plan for deploy --plan; the file holds Secrets"},
+          {"--plan", &options->plan_file, "FILE", "Show a saved plan, and whether it can still be applied"},
           {"--exit-code", &options->display.exit_code, "", "Exit with 3 if there are changes"},
       } +
       rare({{"--diff-exit-status", &options->display.diff_exit_status, "",
@@ -53,7 +79,7 @@ Command diff_command(Session& session) {
       .summary = "Show what a deploy would change or, without -f, what has drifted",
       .examples = {"davit diff -a shop -n shop -f manifests/",
                    "davit diff -a shop -f manifests/ -o markdown --out shop.plan", "davit diff -a shop --exit-code"},
-      .flags = app_flags(options->plan.app, true) + input_flags(options->plan, false) + own +
+      .flags = app_flags(options->plan.app, false) + input_flags(options->plan, false) + own + plan_flags(*options) +
                planning_flags(options->plan) + kapp_diff_flags(*options) +
                kapp_selection_flags(options->plan.filter, options->plan.as_given.kapp) +
                kapp_input_flags(options->plan) + previous_app_flag(options->plan),

@@ -182,7 +182,7 @@ void Console::finish(int exit_code) {
   err();
   set_exit_document("");
   if (format_ == Format::markdown) {
-    std::cout << (errors_.empty() ? block_.str() : render::errors_markdown(errors_));
+    std::cout << (errors_.empty() || !block_.view().empty() ? block_.str() : render::errors_markdown(errors_));
   } else if (format_ != Format::text) {
     std::cout << safe_json(closing_document(exit_code));
   }

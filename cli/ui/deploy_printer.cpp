@@ -7,7 +7,6 @@
 #include "manifest/yaml_writer.hpp"
 #include "render/json.hpp"
 #include "render/markdown.hpp"
-#include "render/plan_text.hpp"
 #include "render/progress.hpp"
 #include "ui/signals.hpp"
 
@@ -39,12 +38,13 @@ std::string DeployPrinter::title_of(const plan::Plan& plan) const {
   return (app.name.empty() ? "Objects" : fmt::format("{} in namespace {}", app.name, app.ns)) + " on " + cluster;
 }
 
+render::PlanLayout DeployPrinter::layout() const {
+  return {options_.changes, context_of(options_), Console::screen().value_or(Size{}).columns};
+}
+
 void DeployPrinter::print_plan(std::ostream& out, const plan::Plan& plan, render::Style style) const {
   out << style(title_of(plan), render::Colour::bold) << "\n\n";
-  if (options_.summary || options_.changes) {
-    render::print_plan(out, plan, {options_.changes, context_of(options_), Console::screen().value_or(Size{}).columns},
-                       style);
-  }
+  if (options_.summary || options_.changes) render::print_plan(out, plan, layout(), style);
   for (const plan::Step& step : plan.steps) {
     if (options_.yaml && step.writes() && !step.leaves()) {
       out << "---\n" << style(manifest::to_yaml(diff::shown(step.object, step.policy.fields)));
@@ -64,8 +64,20 @@ void DeployPrinter::print(const deploy::Planned& event) {
     print_plan(console_.out(), plan, console_.out_style());
   }
   // Whoever is asked has to see it, and the document comes only at the end.
-  if (!is_text && asks && !plan.options.preview) print_plan(console_.err(), plan, console_.err_style());
+  const bool is_asked = asks && !plan.options.preview;
+  if (!is_text && is_asked) print_plan(console_.err(), plan, console_.err_style());
   console_.warn(plan.findings.of(plan::Severity::warning));
+  // Scripts read kapp's tables from standard output.
+  if (is_text && !console_.wants_kapp_tables()) {
+    render::print_impact(console_.out(), plan, layout(), console_.out_style());
+  } else if (is_text || is_asked) {
+    render::print_impact(console_.err(), plan, layout(), console_.err_style());
+  }
+}
+
+// Those of a rollback do not take the place of the deploy's.
+void DeployPrinter::print(const deploy::Refused& event) {
+  if (!has_written_) console_.document()["findings"] = render::findings_json(event.findings);
 }
 
 bool DeployPrinter::confirm(const plan::Plan& plan, bool input_is_taken) {
@@ -81,11 +93,17 @@ bool DeployPrinter::confirm(const plan::Plan& plan, bool input_is_taken) {
   return true;
 }
 
-int DeployPrinter::conclude_preview(const plan::Plan& plan) {
+int DeployPrinter::conclude_unwritten(const deploy::Result& result) {
+  const plan::Plan& plan = result.plan;
   if (console_.format() == Format::markdown) {
-    console_.out() << render::plan_markdown(plan, title_of(plan), context_of(options_));
+    console_.out() << render::plan_markdown(plan, title_of(plan), result.stopped_by, context_of(options_));
   }
   console_.say((plan.writes() ? "" : "No changes: ") + plan::summary(plan) + ".");
+  if (!result.stopped_by.empty()) {
+    console_.error(result.stopped_by);
+    if (!plan.options.preview) console_.notice("nothing was changed");
+    return exit_error;
+  }
   if (plan.writes()) return options_.exit_code || options_.diff_exit_status ? exit_changes : exit_success;
   return options_.diff_exit_status ? exit_no_changes : exit_success;
 }
@@ -102,13 +120,14 @@ int DeployPrinter::conclude_incomplete(const apply::Outcome& outcome, const std:
 
 int DeployPrinter::conclude(const deploy::Result& result, Json& document) {
   const plan::Plan& plan = result.plan;
+  const bool has_run = !plan.options.preview && result.stopped_by.empty();
   if (console_.format() == Format::json) {
-    document.update(render::plan_json(plan, plan.options.preview ? nullptr : &result.outcome));
+    document.update(render::plan_json(plan, has_run ? &result.outcome : nullptr));
     if (result.record && !result.record->revisions.empty()) {
       document["revision"] = result.record->revisions.back().number;
     }
   }
-  if (plan.options.preview) return conclude_preview(plan);
+  if (!has_run) return conclude_unwritten(result);
   const std::string summary = apply::summary(plan, result.outcome);
   if (!result.outcome.complete()) return conclude_incomplete(result.outcome, summary);
   const bool deploying = plan.options.goal == plan::Goal::deploy;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "deploy/run.hpp"
+#include "render/plan_text.hpp"
 #include "ui/progress_display.hpp"
 
 namespace davit::cli {
@@ -26,6 +27,7 @@ class DeployPrinter : public deploy::Reporter {
   using Clock = std::chrono::steady_clock;
 
   void print(const deploy::Planned& event);
+  void print(const deploy::Refused& event);
   void print(const deploy::Writing& event);
   void print(const status::LogLine& line);
   void print(const deploy::Notice& event) { console_.notice(event.text); }
@@ -36,8 +38,9 @@ class DeployPrinter : public deploy::Reporter {
   void print(deploy::Finished /*event*/) { progress_.reset(); }
 
   void print_plan(std::ostream& out, const plan::Plan& plan, render::Style style) const;
-  int conclude_preview(const plan::Plan& plan);
+  int conclude_unwritten(const deploy::Result& result);
   int conclude_incomplete(const apply::Outcome& outcome, const std::string& summary);
+  [[nodiscard]] render::PlanLayout layout() const;
   [[nodiscard]] std::string title_of(const plan::Plan& plan) const;
 
   DisplayOptions options_;

@@ -2,14 +2,24 @@
 #pragma once
 
 #include <exception>
+#include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace davit {
 
+// The text of one document, which is kept to find the lines of its fields.
+struct DocumentText {
+  std::shared_ptr<const std::string> file;
+  std::string_view text;  // A part of `file`.
+  int first_line = 0;
+};
+
 struct Location {
   std::string file;
   int line = 0;  // From 1; 0 when there is none.
+  DocumentText document;
 
   // "file:line", "file" or "".
   [[nodiscard]] std::string str() const;
@@ -24,7 +34,7 @@ struct Diagnostic {
 
 using Diagnostics = std::vector<Diagnostic>;
 
-// The only exception that davit throws.
+// All that davit throws is one of these.
 class Error : public std::exception {
  public:
   explicit Error(std::string message, std::string hint = {}, Location where = {});

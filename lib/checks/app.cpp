@@ -54,4 +54,11 @@ void app_rename(const Plan& plan, const ClusterState& cluster, Findings& finding
   }
 }
 
+void app_elsewhere(const Plan& plan, const ClusterState& cluster, Findings& findings) {
+  if (cluster.namespaces_of_namesakes.empty() || cluster.record.error) return;
+  findings.note(Code::app_elsewhere,
+                fmt::format("This is a new app in {}. Another called {} is in {}.", plan.options.app.ns,
+                            plan.options.app.name, some_of(cluster.namespaces_of_namesakes)));
+}
+
 }  // namespace davit::checks

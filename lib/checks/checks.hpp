@@ -19,12 +19,13 @@ using plan::Step;
 
 using Check = void(const Plan&, const ClusterState&, Findings&);
 
-Check record_namespace, missing_record, empty_takeover, app_rename;                   // app.cpp
+Check record_namespace, missing_record, empty_takeover, app_rename, app_elsewhere;    // app.cpp
 Check crd_upgrades;                                                                   // crd_upgrades.cpp
 Check pruned_references, foreign_contents, volume_claims;                             // deletes.cpp
 Check iam_links;                                                                      // iam_links.cpp
 Check unavailable_apis, dropped_edges, kept_hand_edits, unvalidated, unseen_objects;  // limitations.cpp
 Check allowed_namespaces, missing_rights;                                             // permissions.cpp
+Check resource_schemas;                                                               // schemas.cpp
 Check accounts_in_use, missing_accounts;                                              // service_accounts.cpp
 
 // Says what to restore for a resource whose finalizer needs an account that no longer exists.

@@ -23,6 +23,7 @@ void pruned_references(const Plan& plan, const ClusterState& /*cluster*/, Findin
 }
 
 void foreign_contents(const Plan& plan, const ClusterState& cluster, Findings& findings) {
+  if (plan.options.delete_foreign) return;
   const plan::ForeignObjects foreign(plan.steps, plan.app_id, cluster.discovery);
   for (const Step& step : plan.steps) {
     if (!step.deletes() || !cluster.contents.contains(step.id())) continue;

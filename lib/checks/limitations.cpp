@@ -40,7 +40,10 @@ void unvalidated(const Plan& plan, const ClusterState& /*cluster*/, Findings& fi
     return step.validation() == plan::Validation::deferred && step.note.empty();
   };
   if (std::ranges::any_of(plan.steps, is_unexplained)) {
-    findings.note(Code::not_checked, "The server can check an object only once its Namespace and CRD exist.");
+    findings.note(Code::not_checked, "The server can check some objects only once their Namespace exists.");
+  }
+  if (std::ranges::count(plan.steps, plan::Validation::partial, &Step::validation) > 0) {
+    findings.note(Code::not_checked, "Not checked: CEL rules and admission that need the plan's Namespaces or CRDs.");
   }
   if (std::ranges::count(plan.steps, plan::Validation::not_permitted, &Step::validation) > 0) {
     findings.note(Code::not_checked,

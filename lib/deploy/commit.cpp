@@ -42,7 +42,7 @@ void refresh_inventory(kube::Client& client, state::Record record, const plan::I
 }
 
 bool open(state::OpenRevision& revision, const Prepared& prepared) {
-  const auto& [request, app, plan] = prepared;
+  const auto& [request, app, plan, user] = prepared;
   state::Record record = app.record.value_or(state::Record{.app = plan.options.app, .id = plan.app_id});
   record.inventory = plan.inventory;
   record.settings = plan.settings;
@@ -53,7 +53,8 @@ bool open(state::OpenRevision& revision, const Prepared& prepared) {
                        {.summary = plan::summary(plan),
                         .message = request.message,
                         .description = compat::description_of(plan),
-                        .rollback_to = request.rollback_to},
+                        .rollback_to = request.rollback_to,
+                        .user = user},
                        deploying && history_max > 0 ? &request : nullptr,
                        deploying ? history_max : state::longest_history);
 }

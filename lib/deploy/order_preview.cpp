@@ -14,7 +14,9 @@ plan::Plan plan_offline(const plan::Options& options, const Objects& documents, 
         plan::fit_to_cluster(compat::translate(documents, options, {}).want, cluster.discovery);
     for (const Object& manifest : want.manifests()) cluster.live.emplace(manifest.id(), manifest);
   }
-  return prepare(nullptr, {{options, documents}}, {}, std::move(cluster)).plan;
+  Request request{{options, documents}};
+  request.options.check_creates = false;
+  return prepare(nullptr, std::move(request), {}, std::move(cluster)).plan;
 }
 
 plan::Plan plan_of_live(kube::Client& client, const plan::Options& options) {

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "checks/checks.hpp"
+#include "checks/impact.hpp"
 #include "compat/policies.hpp"
 #include "migrate/helm_takeover.hpp"
 #include "migrate/previous_owner.hpp"
@@ -43,7 +44,23 @@ void examine(kube::Client* client, plan::Draft& draft, plan::ClusterState& clust
     for (const Object& object : {each.object, each.live.value_or(each.object)})
       client->secrets().learn(object, each.policy.fields.masked);
   }
-  observe::run_reads(*client, {.dry_runs = reads.later_dry_runs}, cluster);
+  observe::run_reads(*client, {.dry_runs = reads.later_dry_runs, .new_namespaces = reads.new_namespaces}, cluster);
+}
+
+std::vector<plan::Finding> impact_of(kube::Client* client, const plan::Plan& plan, plan::ClusterState& cluster) {
+  for (int round = 0;; ++round) {
+    checks::Assessment found = checks::assess_impact(plan, cluster);
+    if (client == nullptr || !found.reads || round == checks::most_rounds_of_reads) return std::move(found.findings);
+    observe::run_reads(*client, *found.reads, cluster);
+  }
+}
+
+// Who the cluster takes the caller for, if a revision is to say so.
+Prepared with_caller(kube::Client* client, Prepared prepared, plan::ClusterState& cluster) {
+  if (client == nullptr || prepared.plan.options.preview || !prepared.writes_record()) return prepared;
+  if (!cluster.caller) observe::run_reads(*client, {.caller = true}, cluster);
+  if (cluster.caller) prepared.user = cluster.caller->user;
+  return prepared;
 }
 
 }  // namespace
@@ -83,7 +100,8 @@ Prepared prepare(kube::Client* client, Request request, observe::AppState app, p
   if (client != nullptr) observe::read_missing_rights(*client, plan, cluster);
   plan.findings = checks::run_checks(plan, cluster);
   if (app.record) warn_of_erased_history(*app.record, plan);
-  return {std::move(request), std::move(app), std::move(plan)};
+  append(plan.findings.all, impact_of(client, plan, cluster));
+  return with_caller(client, {std::move(request), std::move(app), std::move(plan)}, cluster);
 }
 
 // A deploy that finds everything as it should be does not even take the lock.

@@ -10,6 +10,7 @@ struct Prepared {
   Request request;
   observe::AppState app;
   plan::Plan plan;
+  std::string user;  // As the cluster knows the caller. Empty if that is not known, or no revision is written.
 
   [[nodiscard]] Diagnostics errors() const { return plan.findings.of(plan::Severity::error); }
   // Also true if that is only the app's record, or its name.

@@ -19,6 +19,11 @@ struct Planned {
   const plan::Plan& plan;
 };
 
+// The plan has errors, which are thrown next.
+struct Refused {
+  const plan::Findings& findings;
+};
+
 // While it is writing, an interruption should go through the stop token rather than end the process.
 struct Writing {
   bool begins = true;
@@ -31,7 +36,8 @@ struct Started {
 struct Finished {};
 struct Tick {};
 
-using Event = std::variant<Notice, Warning, Planned, Writing, Started, Finished, Tick, apply::Event, status::LogLine>;
+using Event =
+    std::variant<Notice, Warning, Planned, Refused, Writing, Started, Finished, Tick, apply::Event, status::LogLine>;
 
 class Reporter {
  public:

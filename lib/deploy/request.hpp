@@ -2,6 +2,7 @@
 #pragma once
 
 #include "apply/limits.hpp"
+#include "checks/thresholds.hpp"
 #include "state/revisions.hpp"
 #include "state/saved_plan.hpp"
 
@@ -15,6 +16,7 @@ struct Request : state::Input {
   std::optional<state::Expectation> expected;
   std::set<ObjectId> retained;  // Not pruned, although the documents lack them.
   apply::Limits limits;
+  checks::Thresholds thresholds;
   Logs logs = Logs::as_annotated;
 };
 

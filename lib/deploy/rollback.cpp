@@ -11,8 +11,6 @@ std::tuple<bool, std::string, std::string> scope_of(const Request& request) {
   return {kapp.patch, kapp.filter, kapp.diff_filter};
 }
 
-bool is_partial(const Request& request) { return scope_of(request) != scope_of({}); }
-
 // `request`, with the documents of the revision and all that gave them their meaning.
 Request repeat(kube::Client& client, Request request, const state::Revision& revision, std::string_view doing,
                Reporter& out) {
@@ -33,7 +31,7 @@ Request repeat(kube::Client& client, Request request, const state::Revision& rev
   options.runs_hooks = false;
 
   out.on(options.app, Notice{fmt::format("{} revision {}, of {}.", doing, revision.number, revision.started)});
-  if (is_partial(request)) {
+  if (request.options.kapp.is_partial()) {
     out.on(options.app,
            Warning{{"that deploy had --patch or a filter, so only the objects that it covered are looked at"}});
   }
@@ -66,8 +64,9 @@ std::optional<Undo> undo(kube::Client& client, const Result& failed, Reporter& o
   const state::Revision& good = state::last_good_before_current(record);
   Request request = failed.request;
   request.message.clear();
+  request.thresholds = {};  // Going back deletes what the failed run made, which must not hold it up.
   request = return_to(client, std::move(request), good, out);
-  if (is_partial(request) && scope_of(request) != scope_of(failed.request)) {
+  if (request.options.kapp.is_partial() && scope_of(request) != scope_of(failed.request)) {
     throw Error(fmt::format("revision {} covered only part of the app, so it would not undo this deploy", good.number),
                 "Choose one with davit rollback --to.");
   }

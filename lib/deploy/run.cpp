@@ -40,6 +40,10 @@ Prepared prepare_as_expected(kube::Client& client, const Request& request, obser
   if (request.expected) state::require_same_revision(*request.expected, app.record);
   plan::ClusterState cluster = observe::cluster_state_of(app, request.options.app);
   Prepared prepared = prepare(&client, request, std::move(app), std::move(cluster));
+  // Whoever only looks at a saved plan is to see it, even if it now has errors.
+  if (request.expected && request.expected->checks_writes && request.options.preview && !prepared.errors().empty()) {
+    throw state::StalePlan(prepared.errors());
+  }
   if (request.expected && request.expected->checks_writes && prepared.errors().empty()) {
     state::require_same_writes(*request.expected, prepared.plan);
   }
@@ -61,6 +65,7 @@ void throw_errors(const Prepared& prepared, Reporter& out) {
     if (each.severity == plan::Severity::warning && each.code != plan::Code::dropped_edge)
       out.on(prepared.plan.options.app, Warning{each.text});
   }
+  out.on(prepared.plan.options.app, Refused{prepared.plan.findings});
   throw Error(prepared.errors());
 }
 
@@ -92,6 +97,9 @@ Result run(kube::Client& client, Request request, observe::AppState app, const C
     throw_errors(prepared, out);
 
     if (!shown || !plan::same_changes(*shown, prepared.plan)) show(prepared.plan, is_approved, out);
+    if (Diagnostics passed = checks::passed_thresholds(prepared.plan, request.thresholds); !passed.empty()) {
+      return {std::move(prepared), {}, std::move(passed)};
+    }
     if (request.options.preview) {
       Committed nothing{.record = prepared.app.record};
       return {std::move(prepared), std::move(nothing)};

@@ -5,7 +5,9 @@
 
 namespace davit::deploy {
 
-struct Result : Prepared, Committed {};
+struct Result : Prepared, Committed {
+  Diagnostics stopped_by;  // The request's thresholds that the plan passes. If there are any, nothing was written.
+};
 
 // Throws if the plan is not approved. Returns whether someone was asked, during which the cluster may have changed.
 using Confirm = std::function<bool(const plan::Plan&)>;

@@ -201,6 +201,15 @@ std::vector<Change> changes(const Object& live, const Object& applied, const Obj
   return comparison.take();
 }
 
+std::string image_after(const Change& change) {
+  if (!change.after) return {};
+  if (change.path.ends_with(".image") || change.path.ends_with("Image")) return text_of(*change.after);
+  std::vector<std::string> images{text_at(*change.after, "image")};
+  for (const Json& item : list_at(*change.after, "")) images.push_back(text_at(item, "image"));
+  std::erase(images, "");
+  return join(images, ", ");
+}
+
 std::vector<std::string> unchanged_iam_annotations(const Object& account, const std::vector<Change>& changes) {
   std::vector<std::string> keys;
   for (const std::string& link : kinds::iam_links(account)) {

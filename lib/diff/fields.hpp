@@ -21,6 +21,9 @@ bool operator==(const Change& a, const Change& b);
 std::vector<Change> changes(const Object& live, const Object& applied, const Object& manifest,
                             const FieldRules& rules = {});
 
+// The image that a change sets, be it in a container that it adds. Empty for any other change.
+std::string image_after(const Change& change);
+
 // The keys of the account's links to a cloud provider's IAM that none of `changes` touches.
 std::vector<std::string> unchanged_iam_annotations(const Object& account, const std::vector<Change>& changes);
 

@@ -28,11 +28,16 @@ void add_defined_kinds(Discovery& discovery, const Objects& objects) {
   }
 }
 
+const Json& schema_of(const Object& definition, std::string_view version) {
+  static const Json none;
+  for (const Json& each : list_at(definition.body(), "spec.versions")) {
+    if (text_at(each, "name") == version) return at(each, "schema.openAPIV3Schema");
+  }
+  return none;
+}
+
 bool declares_conditions(const Object& definition, std::string_view version) {
-  return std::ranges::any_of(list_at(definition.body(), "spec.versions"), [&](const Json& each) {
-    return text_at(each, "name") == version &&
-           has(each, "schema.openAPIV3Schema.properties.status.properties.conditions");
-  });
+  return has(schema_of(definition, version), "properties.status.properties.conditions");
 }
 
 }  // namespace davit::kinds

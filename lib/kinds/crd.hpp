@@ -17,6 +17,9 @@ const ApiResource* defined_resource(const ObjectId& definition, const Discovery&
 // Adds the versions that the definitions among `objects` serve.
 void add_defined_kinds(Discovery& discovery, const Objects& objects);
 
+// Null if the definition has no such version.
+const Json& schema_of(const Object& definition, std::string_view version);
+
 bool declares_conditions(const Object& definition, std::string_view version);
 
 }  // namespace davit::kinds

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "base/containers.hpp"
+#include "base/text.hpp"
 
 namespace davit::kinds {
 namespace {
@@ -70,6 +70,42 @@ class SchemaComparison {
   std::vector<std::string>& found_;
 };
 
+struct SchemaChanges {
+  std::size_t added = 0;
+  std::size_t removed = 0;
+  std::size_t changed = 0;
+  bool descriptions = false;
+
+  void count(const Json& before, const Json& after) {
+    if (before == after) return;
+    std::set<std::string> keys;
+    for (const Json* side : {&before, &after}) {
+      for_each_member(*side, "", [&](const std::string& key, const Json&) { keys.insert(key); });
+    }
+    bool differs = false;
+    for (const std::string& key : keys) {
+      const Json& old = member(before, key);
+      const Json& next = member(after, key);
+      if (key == "properties") {
+        count_fields(old, next);
+      } else if (is_among(key, {"items", "additionalProperties"}) && old.is_object() && next.is_object()) {
+        count(old, next);
+      } else if (old != next && (!old.is_null() || next != false)) {
+        (key == "description" ? descriptions : differs) = true;
+      }
+    }
+    changed += differs ? 1 : 0;
+  }
+
+  void count_fields(const Json& before, const Json& after) {
+    for_each_member(after, "", [&](const std::string& key, const Json&) { added += before.contains(key) ? 0 : 1; });
+    for_each_member(before, "", [&](const std::string& key, const Json& schema) {
+      removed += after.contains(key) ? 0 : 1;
+      if (after.contains(key)) count(schema, member(after, key));
+    });
+  }
+};
+
 const Json* version_named(const Object& definition, const std::string& name) {
   for (const Json& version : list_at(definition.body(), "spec.versions")) {
     if (text_at(version, "name") == name) return &version;
@@ -98,6 +134,23 @@ DefinitionRisks risks_of_update(const Object& live, const Object& manifest) {
     }
   }
   return risks;
+}
+
+std::string summary_of_schema_changes(const Object& live, const Object& manifest) {
+  SchemaChanges found;
+  for (const Json& version : list_at(live.body(), "spec.versions")) {
+    if (const Json* next = version_named(manifest, text_at(version, "name"))) {
+      found.count(at(version, "schema.openAPIV3Schema"), at(*next, "schema.openAPIV3Schema"));
+    }
+  }
+  std::vector<std::string> counts;
+  for (const auto& [count, how] :
+       {std::pair{found.added, "added"}, {found.removed, "removed"}, {found.changed, "changed"}}) {
+    if (count > 0)
+      counts.push_back(fmt::format("{} {}", counts.empty() ? count_of(count, "field") : std::to_string(count), how));
+  }
+  if (!found.descriptions) return join(counts, ", ");
+  return join(counts, ", ") + (counts.empty() ? "" : "; ") + "descriptions changed";
 }
 
 }  // namespace davit::kinds

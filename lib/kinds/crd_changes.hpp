@@ -12,4 +12,7 @@ struct DefinitionRisks {
 
 DefinitionRisks risks_of_update(const Object& live, const Object& manifest);
 
+// How the schemas of its versions differ, such as "3 fields added; descriptions changed". Empty if they do not.
+std::string summary_of_schema_changes(const Object& live, const Object& manifest);
+
 }  // namespace davit::kinds

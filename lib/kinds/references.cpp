@@ -64,6 +64,14 @@ constexpr std::string_view target_fields[] = {"spec.scaleTargetRef", "spec.targe
 
 bool is_namespaced(KindName kind) { return kind.kind != "GatewayClass" && resource_of(kind).namespaced; }
 
+std::vector<std::string> keys_in(const Json& reference) {
+  std::vector<std::string> keys;
+  for (const char* path : {"key", "items[].key"}) {
+    for (const Json* key : find_all(reference, path)) keys.push_back(text_of(*key));
+  }
+  return keys;
+}
+
 }  // namespace
 
 std::vector<Reference> references(const Object& object) {
@@ -71,8 +79,13 @@ std::vector<Reference> references(const Object& object) {
   const std::string& ns = object.id().ns;
   const auto read = [&](const std::string& prefix, const Field& field) {
     const std::string path = prefix + std::string(field.path);
-    for (const Json* name : find_all(object.body(), path)) {
-      found.push_back({make_id(field.target, is_namespaced(field.target) ? ns : "", text_of(*name)), path});
+    const std::size_t dot = path.rfind('.');
+    for (const Json* holder : find_all(object.body(), path.substr(0, dot))) {
+      const std::string& name = text_at(*holder, path.substr(dot + 1));
+      if (name.empty()) continue;
+      const std::string& its_ns = has(*holder, "namespace") ? text_at(*holder, "namespace") : ns;
+      found.push_back({make_id(field.target, is_namespaced(field.target) ? its_ns : "", name), path, keys_in(*holder),
+                       true_at(*holder, "optional")});
     }
   };
 

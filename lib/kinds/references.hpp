@@ -8,6 +8,8 @@ namespace davit::kinds {
 struct Reference {
   ObjectId target;
   std::string field;
+  std::vector<std::string> keys;  // Those that it names of a ConfigMap or Secret.
+  bool optional = false;
 };
 
 // Accounts and roles are left to accounts.hpp and rbac/, which follow them further.

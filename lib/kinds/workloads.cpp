@@ -44,6 +44,19 @@ const Json& pod_labels(const Object& workload) {
   return at(workload.body(), template_path(workload.id()) + "metadata.labels");
 }
 
+bool rolls_out(const ObjectId& id) { return id.is(deployment) || id.is(stateful_set) || id.is(daemon_set); }
+
+std::size_t pod_count(const Object& workload) {
+  const char* path = workload.is(daemon_set) ? "status.desiredNumberScheduled" : "spec.replicas";
+  return static_cast<std::size_t>(std::max<std::int64_t>(0, int_at(workload.body(), path, 1)));
+}
+
+std::vector<const Json*> containers_of(const Object& workload) {
+  std::vector<const Json*> all = find_all(workload.body(), pod_spec_path(workload.id()) + ".initContainers[]");
+  append(all, find_all(workload.body(), pod_spec_path(workload.id()) + ".containers[]"));
+  return all;
+}
+
 bool runs_pod(const Object& workload, const Object& candidate) {
   if (candidate.id().ns != workload.id().ns) return false;
   const std::string stem = workload.id().name + "-";

@@ -13,6 +13,15 @@ std::string pod_spec_path(const ObjectId& workload);
 std::string pod_metadata_path(const ObjectId& workload);
 const Json& pod_labels(const Object& workload);
 
+// The kinds that replace their pods when their template changes.
+bool rolls_out(const ObjectId& id);
+
+// How many pods a workload is to keep running. For a DaemonSet, only its status tells.
+std::size_t pod_count(const Object& workload);
+
+// Init containers too. They point into the workload.
+std::vector<const Json*> containers_of(const Object& workload);
+
 // Whether the workload made this pod. Needs only the metadata of both, so it works after the workload is gone.
 bool runs_pod(const Object& workload, const Object& candidate);
 

@@ -30,10 +30,13 @@ ApiError invalid(const Json& status, const std::string& message) {
   std::vector<std::string> causes;
   for (const Json& cause : list_at(status, "details.causes")) {
     // A wrong uid has the same shape, but means that the object was replaced.
-    if (error.fields.emplace_back(text_at(cause, "field")) == "metadata.uid") {
+    if (text_at(cause, "field") == "metadata.uid") {
       return {Reason::conflict, "it was deleted and made again by someone else"};
     }
-    if (std::string text = describe(cause); !is_among(text, causes)) causes.push_back(std::move(text));
+    std::string text = describe(cause);
+    if (is_among(text, causes)) continue;
+    error.fields.push_back({text_at(cause, "field"), text});
+    causes.push_back(std::move(text));
   }
   error.message = causes.empty() ? message : join(causes, "; ");
   if (is_address_taken(error)) {

@@ -129,7 +129,7 @@ void Client::attempt(const std::shared_ptr<Call>& call) {
 void Client::conclude(const std::shared_ptr<Call>& call, const http::Response& response) {
   Reply reply = read(response);
   // A list is often of a kind that the user never named, such as the deprecated Endpoints of a Namespace.
-  if (!reply.body.contains("items")) pass_on_warnings(response);
+  if (call->request.passes_on_warnings && !reply.body.contains("items")) pass_on_warnings(response);
   const bool is_silent = response.failure != http::Failure::none && is_given_up();
   if (is_silent) {
     reply.error = {Reason::unreachable,

@@ -20,8 +20,9 @@ struct Request {
   std::string accept = "application/json";
   std::string content_type;
   std::string body;
-  int attempts = 24;                // With the back-off, about a minute.
-  bool urgent = false;              // Does not queue behind other requests.
+  int attempts = 24;    // With the back-off, about a minute.
+  bool urgent = false;  // Does not queue behind other requests.
+  bool passes_on_warnings = true;
   std::optional<Duration> timeout;  // If not that of the configuration.
   std::function<WriteGate()> gate;  // Asked before each attempt.
   // May give another body to try instead of one that the server has refused.

@@ -59,9 +59,9 @@ void erase_refused_nulls(Json& node, const std::string& path, const std::set<std
 // refused for them. The refusal says which they are, also to a caller who may not read the CRD.
 std::optional<std::string> without_refused_nulls(const std::string& sent, const ApiError& error) {
   std::set<std::string> refused;
-  for (const std::string& field : error.fields) {
+  for (const FieldError& each : error.fields) {
     std::string path = ".";
-    for (const std::string& part : split(field, '[')) path += part.substr(part.find(']') + 1);
+    for (const std::string& part : split(each.field, '[')) path += part.substr(part.find(']') + 1);
     refused.insert(path);
   }
   Json body = refused.empty() ? Json() : parse_json(sent).value_or(Json());
@@ -110,6 +110,11 @@ std::string path_of(const ApiResource& resource, const ObjectId& id) {
 
 Request get(const ApiResource& resource, const ObjectId& id, Detail detail) {
   return {.path = path_of(resource, id), .accept = accept(detail)};
+}
+
+Request get_schemas(const ApiResource& resource) {
+  const std::string path = path_of(resource, "");
+  return {.path = "/openapi/v3" + path.substr(0, path.rfind('/')), .attempts = 2};
 }
 
 Request post(std::string path, const Json& body) {

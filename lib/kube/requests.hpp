@@ -22,6 +22,8 @@ std::string path_of(const ApiResource& resource, const ObjectId& id);
 
 Request get(const ApiResource& resource, const ObjectId& id, Detail detail);
 Request post(std::string path, const Json& body);
+// The OpenAPI document of the resource's group and version.
+Request get_schemas(const ApiResource& resource);
 
 Request create(const ApiResource& resource, const std::string& ns, const Json& body);
 

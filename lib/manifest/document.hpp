@@ -17,6 +17,7 @@ struct Document {
   Json value;
   int line = 0;
   std::vector<int> item_lines;  // Of the entries of its "items", if it is a List.
+  DocumentText text;
 };
 
 // A value takes far more memory than its text, so the size of the input alone is no bound on either.

@@ -78,7 +78,7 @@ void add_document(Document document, const std::string& file, Loaded& loaded) {
   const bool is_list = (!kind.empty() && at(document.value, "items").is_array()) ||
                        (kind.ends_with("List") && document.value.contains("items"));
   if (!is_list) {
-    add_object(std::move(document.value), {file, document.line}, loaded);
+    add_object(std::move(document.value), {file, document.line, document.text}, loaded);
     return;
   }
   std::size_t index = 0;
@@ -89,7 +89,7 @@ void add_document(Document document, const std::string& file, Loaded& loaded) {
       item["kind"] = kind.substr(0, kind.rfind("List"));
     }
     const int line = index < document.item_lines.size() ? document.item_lines[index] : document.line;
-    add_document({.value = std::move(item), .line = line}, file, loaded);
+    add_document({.value = std::move(item), .line = line, .text = document.text}, file, loaded);
     ++index;
   }
 }

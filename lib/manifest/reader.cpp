@@ -89,17 +89,16 @@ struct Piece {
   Reading reading;
 };
 
-void split_into_pieces(const File& file, std::size_t index, std::vector<Piece>& pieces) {
+void split_into_pieces(std::string_view text, const std::string& file, std::size_t index, std::vector<Piece>& pieces) {
   // Templates leave many documents that hold only a comment.
   constexpr std::size_t most_sections = 4 * max_objects;
-  const std::string_view text = file.bytes;
   std::size_t start = 0;
   int start_line = 1;
   int line = 1;
   for (std::size_t at = 0; start < text.size(); ++line) {
     const std::size_t next = at == text.size() ? at : text.find('\n', at) + 1;
     if (at == text.size() || is_separator(text.substr(at, next - at))) {
-      pieces.push_back({index, {text.substr(start, at - start), {file.name, start_line}}});
+      pieces.push_back({index, {text.substr(start, at - start), {file, start_line}}});
       if (pieces.size() > most_sections) {
         throw Error(fmt::format("the input holds more than {} objects or {} documents", max_objects, most_sections), "",
                     pieces.back().section.start);
@@ -165,6 +164,7 @@ class PieceReader {
 
 std::vector<Reading> read_documents(std::vector<File> files) {
   std::vector<Reading> readings(files.size());
+  std::vector<std::shared_ptr<const std::string>> texts;
   std::vector<Piece> pieces;
   for (std::size_t i = 0; i < files.size(); ++i) {
     File& file = files[i];
@@ -175,12 +175,16 @@ std::vector<Reading> read_documents(std::vector<File> files) {
       }
       file.bytes = std::move(converted).value_or("");
     }
-    file.bytes = normalise(file.bytes, file.name, readings[i].warnings);
-    split_into_pieces(file, i, pieces);
+    texts.push_back(
+        std::make_shared<const std::string>(normalise(std::exchange(file.bytes, {}), file.name, readings[i].warnings)));
+    split_into_pieces(*texts.back(), file.name, i, pieces);
   }
   PieceReader(pieces).run();
   for (Piece& piece : pieces) {
     Reading& reading = readings[piece.file];
+    for (Document& document : piece.reading.documents) {
+      document.text = {texts[piece.file], piece.section.text, piece.section.start.line};
+    }
     append(reading.documents, std::move(piece.reading.documents));
     append(reading.problems, std::move(piece.reading.problems));
     append(reading.warnings, std::move(piece.reading.warnings));

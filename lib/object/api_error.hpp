@@ -7,6 +7,16 @@
 
 namespace davit {
 
+struct FieldError {
+  std::string field;    // Such as spec.ports[0].name. Empty if it is about the whole object.
+  std::string message;  // It names the field.
+  std::string hint;
+
+  bool operator==(const FieldError&) const = default;
+};
+
+using FieldErrors = std::vector<FieldError>;
+
 struct ApiError {
   enum class Reason : std::uint8_t {
     none,
@@ -30,7 +40,7 @@ struct ApiError {
   Reason reason = Reason::none;
   std::string message;
   std::string hint;
-  std::vector<std::string> fields;  // Those that the server's validation, or a CRD's rule, objects to.
+  FieldErrors fields;  // Those that the server's validation, or a CRD's rule, objects to.
 
   explicit operator bool() const { return reason != Reason::none; }
   [[nodiscard]] bool is(Reason other) const { return reason == other; }

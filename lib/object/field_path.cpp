@@ -103,4 +103,12 @@ void erase_field(Json& root, const FieldPath& path) {
   set_field(root, to_parent, std::move(parent));
 }
 
+std::string with_dots_only(std::string_view field) {
+  return replace_all(replace_all(std::string(field), "[", "."), "]", "");
+}
+
+bool is_within(std::string_view field, std::string_view outer) {
+  return (with_dots_only(field) + ".").starts_with(with_dots_only(outer) + ".");
+}
+
 }  // namespace davit

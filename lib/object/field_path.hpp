@@ -31,4 +31,9 @@ const Json& value_at(const Json& root, const FieldPath& path);
 void set_field(Json& root, const FieldPath& path, Json value);
 void erase_field(Json& root, const FieldPath& path);
 
+// The server writes a key now as a.b and now as a[b]. This is a.b for both, and a.0 for a[0].
+std::string with_dots_only(std::string_view field);
+// Whether one field is the other, or lies within it.
+bool is_within(std::string_view field, std::string_view outer);
+
 }  // namespace davit

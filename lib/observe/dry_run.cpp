@@ -1,7 +1,10 @@
-// Asks the server what it would make of a write.
+#include "observe/dry_run.hpp"
+
+#include "base/text.hpp"
+#include "kinds/builtin.hpp"
 #include "kube/api_errors.hpp"
 #include "kube/requests.hpp"
-#include "observe/reads.hpp"
+#include "schema/shape.hpp"
 
 namespace davit::observe {
 namespace {
@@ -20,13 +23,14 @@ kube::Request as_predicted(const plan::Target& target, const Object& live) {
 }
 
 // The server validates and admits a create before it finds that the old object has its name, address or quota.
-void try_as_new(kube::Batch& batch, const plan::Target& target, const kube::OnReply& done) {
-  batch.send(kube::as_dry_run(kube::create(target.resource, target.id().ns, target.body(nullptr))),
-             [done](kube::Reply reply) {
-               kube::throw_if_fatal(reply.error);
-               if (kube::is_held_by_existing(reply.error)) reply.error = {};
-               done(std::move(reply));
-             });
+void try_as_new(kube::Batch& batch, const ApiResource& resource, const Json& body, const kube::OnReply& done) {
+  kube::Request request = kube::as_dry_run(kube::create(resource, text_at(body, "metadata.namespace"), body));
+  request.passes_on_warnings = false;
+  batch.send(std::move(request), [done](kube::Reply reply) {
+    kube::throw_if_fatal(reply.error);
+    if (kube::is_held_by_existing(reply.error)) reply.error = {};
+    done(std::move(reply));
+  });
 }
 
 // A manifest that is sound by itself can clash with what someone else has added to the object.
@@ -51,14 +55,15 @@ void try_replacement(kube::Batch& batch, const plan::Target& target, const Objec
   const bool is_refused = !result.error.fields.empty() && !kube::is_address_taken(result.error);
   const bool always = strategy == UpdateStrategy::replace && (!result.error || result.error.is(Reason::not_admitted));
   if (!is_refused && !always) return;
-  try_as_new(batch, target, [&batch, &target, &live, &result, strategy](const kube::Reply& as_new) {
-    if (as_new.error && strategy != UpdateStrategy::update) {
-      result.replacement_error = as_new.error;
-    } else if (result.error && (!as_new.error || as_new.error.is(Reason::denied))) {
-      if (!as_new.error) result.error.reason = Reason::immutable;
-      if (strategy == UpdateStrategy::update) try_without_others_fields(batch, target, live, result);
-    }
-  });
+  try_as_new(batch, target.resource, target.body(nullptr),
+             [&batch, &target, &live, &result, strategy](const kube::Reply& as_new) {
+               if (as_new.error && strategy != UpdateStrategy::update) {
+                 result.replacement_error = as_new.error;
+               } else if (result.error && (!as_new.error || as_new.error.is(Reason::denied))) {
+                 if (!as_new.error) result.error.reason = Reason::immutable;
+                 if (strategy == UpdateStrategy::update) try_without_others_fields(batch, target, live, result);
+               }
+             });
 }
 
 void dry_run_update(kube::Batch& batch, const plan::Target& target, const Object& live, bool predicts,
@@ -79,10 +84,103 @@ void dry_run_update(kube::Batch& batch, const plan::Target& target, const Object
   });
 }
 
+// Every cluster has it, and it cannot be deleted.
+constexpr std::string_view other_namespace = "default";
+
+// A Pod would be given that namespace's limits, and be refused for want of its account. A template is only validated.
+std::pair<ApiResource, Json> for_other_namespace(const plan::Target& target, Json body) {
+  body["metadata"]["namespace"] = other_namespace;
+  if (!target.object.is(kinds::pod)) return {target.resource, std::move(body)};
+  body["kind"] = "PodTemplate";
+  body["template"]["spec"] = at(body, "spec");
+  body.erase("spec");
+  return {{"", "v1", "PodTemplate", "podtemplates"}, std::move(body)};
+}
+
+// A webhook may have added the item.
+bool is_in_item_of_others(const std::string& field, const Json& body) {
+  const Json* node = &body;
+  for (const std::string& part : split(with_dots_only(field), '.')) {
+    const auto index = contains(field, "[" + part + "]") && !node->is_object() ? parse_integer(part) : std::nullopt;
+    if (index && static_cast<std::size_t>(*index) >= list_at(*node, "").size()) return true;
+    node = index ? &list_at(*node, "")[static_cast<std::size_t>(*index)] : &member(*node, part);
+  }
+  return false;
+}
+
+ApiError as_for_own_namespace(ApiError error, const plan::Target& target) {
+  if (error.is(Reason::stale_managers)) error.reason = Reason::invalid;
+  if (error.fields.empty()) return error;
+  for (FieldError& each : error.fields) {
+    for (std::string* text : {&each.field, &each.message}) {
+      if (target.object.is(kinds::pod) && text->starts_with("template.")) text->erase(0, text->find('.') + 1);
+    }
+  }
+  std::erase_if(error.fields,
+                [&](const FieldError& each) { return is_in_item_of_others(each.field, target.object.body()); });
+  if (error.fields.empty()) error.reason = Reason::not_admitted;
+  return error;
+}
+
+// The server judges values only once every field is known and of the right type.
+void find_bad_values(kube::Batch& batch, const plan::Target& target, const schema::Shaped& shaped,
+                     plan::DryRun& result) {
+  const auto [resource, body] =
+      result.in_other_namespace ? for_other_namespace(target, shaped.body) : std::pair(target.resource, shaped.body);
+  try_as_new(batch, resource, body, [&target, shaped, &result](const kube::Reply& reply) {
+    const ApiError error = result.in_other_namespace ? as_for_own_namespace(reply.error, target) : reply.error;
+    for (const FieldError& each : error.fields) {
+      if (!shaped.explains(each) && !is_among(each.field, {"", "<nil>"})) result.field_errors.push_back(each);
+    }
+  });
+}
+
 }  // namespace
 
-void dry_run(kube::Batch& batch, const plan::Target& target, plan::ClusterState& cluster) {
-  plan::DryRun& result = cluster.dry_runs[target.id()] = {};
+void dry_run_in_other_namespace(kube::Batch& batch, const plan::Target& target, plan::DryRun& result) {
+  result = {.in_other_namespace = true};
+  const auto take = [&target, &result](const kube::Reply& reply) {
+    kube::throw_if_fatal(reply.error);
+    result.error = as_for_own_namespace(reply.error, target);
+  };
+  auto [resource, body] = for_other_namespace(target, target.body(nullptr));
+  kube::Request request = kube::as_dry_run(kube::apply(resource, std::move(body), "", Detail::metadata));
+  request.passes_on_warnings = false;
+  batch.send(std::move(request), [&batch, &target, take](const kube::Reply& reply) {
+    if (!reply.error.is(Reason::conflict)) {
+      take(reply);
+      return;
+    }
+    // That namespace has an object of the same name.
+    const auto [same_resource, same_body] = for_other_namespace(target, target.body(nullptr));
+    try_as_new(batch, same_resource, same_body, take);
+  });
+}
+
+void find_field_errors(kube::Client& client, const std::vector<const plan::Candidate*>& candidates,
+                       plan::ClusterState& cluster) {
+  std::map<std::string, std::vector<const plan::Candidate*>> by_api_version;
+  for (const plan::Candidate* each : candidates) {
+    const ApiError& error = cluster.dry_runs.at(each->id()).error;
+    if (error.is(Reason::invalid) && error.fields.empty()) by_api_version[each->resource.api_version()].push_back(each);
+  }
+  kube::Batch batch(client);
+  for (const auto& [api_version, refused] : by_api_version) {
+    batch.send(kube::get_schemas(refused.front()->resource), [&batch, &cluster, refused](const kube::Reply& reply) {
+      for (const plan::Candidate* each : refused) {
+        const schema::Shaped shaped = schema::shape_by_document(each->object, reply.body);
+        plan::DryRun& result = cluster.dry_runs.at(each->id());
+        result.field_errors = shaped.errors;
+        // The manifest of an adopted object need not be whole.
+        if (!shaped.errors.empty() && !each->marks.adopted) find_bad_values(batch, *each, shaped, result);
+      }
+    });
+  }
+  batch.wait();
+}
+
+void dry_run(kube::Batch& batch, const plan::Target& target, plan::DryRun& result) {
+  result = {};
   if (target.live) {
     dry_run_update(batch, target, *target.live, static_cast<bool>(target.takeover), result);
     return;

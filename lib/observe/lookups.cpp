@@ -102,6 +102,13 @@ void look_up(kube::Batch& batch, const std::vector<plan::Lookup>& lookups, plan:
   std::map<std::tuple<std::string, std::string, bool>, Searches> by_resource;
   for (const plan::Lookup& lookup : lookups) {
     const Detail detail = lookup.whole ? Detail::whole : Detail::metadata;
+    cluster.sought.insert(lookup.id);
+    if (lookup.alone) {
+      const auto search = std::make_shared<Search>(batch, cluster, kube::Collection{lookup.resource, "", detail});
+      search->add(lookup.id);
+      search->start();
+      continue;
+    }
     Searches& searches = by_resource[{lookup.resource.api_version(), lookup.resource.kind, lookup.whole}];
     std::shared_ptr<Search>& search = searches.by_namespace[lookup.id.ns];
     if (!search) {
@@ -111,7 +118,6 @@ void look_up(kube::Batch& batch, const std::vector<plan::Lookup>& lookups, plan:
     }
     search->add(lookup.id);
     ++searches.wide.objects;
-    cluster.sought.insert(lookup.id);
   }
   for (const auto& [key, searches] : by_resource) searches.start(batch);
 }

@@ -5,8 +5,10 @@
 #include "kube/discovery.hpp"
 #include "kube/multi_namespace_list.hpp"
 #include "observe/contents.hpp"
+#include "observe/dry_run.hpp"
 #include "observe/lookups.hpp"
 #include "observe/permissions.hpp"
+#include "plan/foreign_objects.hpp"
 
 namespace davit::observe {
 namespace {
@@ -18,9 +20,13 @@ void list_related(kube::Batch& batch, const std::vector<plan::ListRequest>& requ
     list.collection = {resource, "", kube::Detail::whole};
     list.namespaces.insert(namespaces.begin(), namespaces.end());
     list.everywhere = everywhere;
+    for (const std::string& ns : everywhere ? std::set<std::string>{""} : namespaces)
+      cluster.listed.insert({resource.group, resource.kind, ns});
   }
   for (const auto& [key, list] : merged) {
     kube::list_across(batch.client(), list, batch.expect([kind = key.first, &cluster](kube::MultiListing listing) {
+      const std::set<ObjectId> known = ids_of(cluster.related_objects);
+      std::erase_if(listing.objects, [&](const Object& each) { return known.contains(each.id()); });
       append(cluster.related_objects, std::move(listing.objects));
       for (const auto& [ns, error] : listing.unlisted) {
         kube::throw_if_fatal(error);
@@ -43,6 +49,17 @@ void look_for_status(kube::Batch& batch, const plan::ListRequest& request, plan:
              batch.expect(take), sample);
 }
 
+void find_namesakes(kube::Batch& batch, const AppName& app, plan::ClusterState& cluster) {
+  const kube::Collection records{.resource = kinds::resource_of(kinds::config_map),
+                                 .label_selector = std::string(plan::record_label),
+                                 .only_name = plan::record_id(app).name};
+  kube::list(batch.client(), records, batch.expect([app, &cluster](const kube::Listing& listing) {
+    for (const Object& each : listing.objects) {
+      if (each.id().ns != app.ns) cluster.namespaces_of_namesakes.push_back(each.id().ns);
+    }
+  }));
+}
+
 }  // namespace
 
 void run_reads(kube::Client& client, const plan::RequiredReads& reads, plan::ClusterState& cluster) {
@@ -59,11 +76,16 @@ void run_reads(kube::Client& client, const plan::RequiredReads& reads, plan::Clu
   }
   if (!reads.contents.empty()) {
     list_contents(client, reads.contents, cluster.discovery,
-                  batch.expect([&cluster](ContentsByContainer contents) { cluster.contents = std::move(contents); }));
+                  batch.expect([&cluster](ContentsByContainer contents) { cluster.contents.merge(contents); }));
   }
+  if (reads.namesakes) find_namesakes(batch, *reads.namesakes, cluster);
   if (reads.administrator) ask_if_administrator(batch, cluster);
-  for (const plan::Candidate* candidate : reads.dry_runs) dry_run(batch, *candidate, cluster);
+  for (const plan::Candidate* each : reads.dry_runs) {
+    const auto send = reads.new_namespaces.contains(each->id().ns) ? dry_run_in_other_namespace : dry_run;
+    send(batch, *each, cluster.dry_runs[each->id()]);
+  }
   batch.wait();
+  find_field_errors(client, reads.dry_runs, cluster);
 }
 
 }  // namespace davit::observe

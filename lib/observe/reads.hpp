@@ -9,7 +9,4 @@ namespace davit::observe {
 // All at once, but for the later dry runs.
 void run_reads(kube::Client& client, const plan::RequiredReads& reads, plan::ClusterState& cluster);
 
-// One of them. Its result is there by the time the batch is done.
-void dry_run(kube::Batch& batch, const plan::Target& target, plan::ClusterState& cluster);
-
 }  // namespace davit::observe

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "kinds/crd.hpp"
 #include "kinds/normalize.hpp"
 #include "kinds/webhooks.hpp"
 #include "object/field_managers.hpp"
@@ -63,6 +64,10 @@ void report(const Object& manifest, const ApiError& error, std::set<std::string>
   if (error.is(Reason::conflict)) {
     findings.error(Code::raced, manifest, "someone created or deleted it while the plan was being made",
                    "Run this again.");
+  } else if (!error.fields.empty()) {
+    FieldErrors errors = error.fields;
+    if (!error.hint.empty()) errors.back().hint = error.hint;
+    findings.add(Severity::error, Code::rejected, manifest, errors);
   } else if (!error.is(Reason::namespace_missing)) {
     findings.error(error.is(Reason::denied) || error.is(Reason::escalation) ? Code::forbidden : Code::rejected,
                    manifest, error.message, error.hint);
@@ -95,11 +100,13 @@ Plan build_plan(Draft draft, const ClusterState& cluster) {
             std::vector<Step>(draft.candidates.size()),
             std::move(order.dag),
             std::move(order.dropped),
-            std::move(draft.findings)};
+            std::move(draft.findings),
+            draft.options.goal == Goal::deploy && !cluster.record.exists};
 
   // That of the app's record has a check of its own.
   std::set<std::string> missing_namespaces;
   if (cluster.known_absent(kinds::namespace_id(plan.options.app.ns))) missing_namespaces.insert(plan.options.app.ns);
+  std::set<ObjectId> written_definitions;  // A check holds their resources to their schemas.
   // In order, so that a prerequisite which turns out to be unchanged defers nothing.
   for (const graph::Node node : plan.order.sorted()) {
     if (plan.order.is_junction(node)) continue;
@@ -111,7 +118,16 @@ Plan build_plan(Draft draft, const ClusterState& cluster) {
     Decision decision = decide(candidate, cluster, plan.options,
                                [&](const ApiError& error) { return defer_reason(draft, plan, node, error); });
     if (decision.error) report(candidate.object, decision.error, missing_namespaces, plan.findings);
+    auto* apply = std::get_if<Apply>(&decision.operation);
+    if (apply != nullptr && apply->validation == Validation::deferred && candidate.needs_dry_run &&
+        written_definitions.contains(kinds::definition_id(candidate.resource))) {
+      apply->validation = Validation::partial;
+      decision.note = candidate.note;
+    }
     plan.steps[node] = wanted_step(candidate, std::move(decision));
+    if (candidate.object.is(kinds::crd) && plan.steps[node].as_apply() != nullptr) {
+      written_definitions.insert(candidate.id());
+    }
     if (const auto dry_run = cluster.dry_runs.find(candidate.id()); dry_run != cluster.dry_runs.end()) {
       learn_from_dry_run(plan.steps[node], dry_run->second, plan.inventory);
     }

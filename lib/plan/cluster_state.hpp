@@ -13,6 +13,9 @@ struct DryRun {
   Object applied;  // What the object would become, unless there is an error.
   ApiError error;
   ApiError replacement_error;  // Why it could not be made anew, if its strategy may ask for that.
+  // For a manifest that does not fit its schema, of which the server names only the first fault: all that it has.
+  FieldErrors field_errors;
+  bool in_other_namespace = false;  // Its own is yet to be made, so only the errors of validation count.
   // For a refused update: the managers, each with the fields that it added, without which the update would pass.
   std::map<std::string, std::vector<std::string>> in_the_way;
 };
@@ -66,7 +69,9 @@ struct ClusterState {
   std::optional<Objects> storage_classes;
   std::set<GroupKind> reported_kinds;  // Some resource of each has a status.
   Objects related_objects;             // What the lists found, whoever's it is.
-  std::vector<ObjectId> unlisted;      // The kinds, each in a namespace or in none, that could not be listed.
+  std::set<ObjectId> listed;           // The kinds, each in a namespace or in all, for which lists were asked.
+  std::vector<std::string> namespaces_of_namesakes;  // Where there is an app of the same name.
+  std::vector<ObjectId> unlisted;  // The kinds, each in a namespace or in none, that could not be listed.
 
   [[nodiscard]] const Object* find(const ObjectId& id) const {
     const auto found = live.find(id);

@@ -52,7 +52,8 @@ Reasons claims_in_use(const Draft& draft, const ClusterState& /*cluster*/) {
   Reasons kept;
   for (const Candidate& each : draft.candidates) {
     if (each.leaves()) continue;
-    for (const auto& [target, field] : kinds::references(each.object)) {
+    for (const kinds::Reference& reference : kinds::references(each.object)) {
+      const ObjectId& target = reference.target;
       if (target.is(kinds::claim)) kept.try_emplace(target, each.id().str(target.ns) + " still names it");
     }
   }

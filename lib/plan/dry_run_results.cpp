@@ -101,7 +101,9 @@ std::string hint_about_replacing(const Candidate& candidate) {
 
 Decision refused(const Candidate& candidate, const DryRun& dry_run) {
   ApiError error = dry_run.error;
-  if (!dry_run.in_the_way.empty()) {
+  if (!dry_run.field_errors.empty()) {
+    error.fields = dry_run.field_errors;
+  } else if (!dry_run.in_the_way.empty()) {
     error.hint = hint_about_others_fields(candidate, dry_run);
   } else if (error.is(Reason::immutable) && !error.fields.empty()) {
     error.hint = hint_about_replacing(candidate);
@@ -128,6 +130,9 @@ Decision decide(const Candidate& candidate, const ClusterState& cluster, const O
   const auto dry_run = cluster.dry_runs.find(candidate.id());
   if (dry_run == cluster.dry_runs.end()) return deferred("");
   const ApiError& error = dry_run->second.error;
+  if (dry_run->second.in_other_namespace && !error.is(Reason::invalid)) {
+    return error ? deferred("") : Decision{Apply{candidate.action, Validation::partial}, candidate.note};
+  }
   if (!error) return passed(candidate, dry_run->second);
   if (error.is(Reason::denied) && options.preview)
     return compared(candidate, Validation::not_permitted, changes_of(candidate));

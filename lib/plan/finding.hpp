@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "object/api_error.hpp"
 #include "object/field_takeover.hpp"
 
 namespace davit::plan {
@@ -15,9 +16,13 @@ enum class Severity : std::uint8_t {
 
 enum class Code : std::uint8_t {
   account_in_use,
+  app_elsewhere,
   crd_upgrade,
   cycle,
+  data_loss,
+  downtime,
   dropped_edge,
+  exposure,
   forbidden,  // The server denied a read or a dry run.
   foreign_objects,
   hand_edits,
@@ -31,21 +36,35 @@ enum class Code : std::uint8_t {
   missing_rights,
   no_effect,
   not_checked,
+  orphaned_finalizers,
   other_owner,
   previous_owner,
   raced,     // The cluster changed while the plan was being made.
   rejected,  // By the server, in a dry run.
   rename,
+  restart,
+  rights_gained,
+  rights_lost,
+  schema,
+  stale_config,
   unreadable,
   unserved_api,
   volume_claims,
 };
+
+// As users spell them, in the order of the enum. Scripts rely on these.
+const std::vector<std::string>& code_names();
+std::string_view name_of(Code code);
+std::string_view name_of(Severity severity);
+std::optional<Code> code_named(std::string_view name);
 
 struct Finding {
   Severity severity = Severity::error;
   Code code{};
   std::optional<ObjectId> object;
   Diagnostic text;
+  bool is_impact = false;  // What the plan will do, rather than a remark on it. These are shown together.
+  std::string brief;       // For where several share a line.
 };
 
 struct Findings {
@@ -57,6 +76,8 @@ struct Findings {
   void add(Severity severity, Code code, const Object& object, std::string_view message, std::string hint = {}) {
     add(severity, code, object.problem(message, std::move(hint)), object.id());
   }
+  // One for each, at its field's line.
+  void add(Severity severity, Code code, const Object& manifest, const FieldErrors& errors);
   void error(Code code, const Object& object, std::string_view message, std::string hint = {}) {
     add(Severity::error, code, object, message, std::move(hint));
   }
@@ -68,10 +89,11 @@ struct Findings {
   void note(Code code, std::string message) { add(Severity::note, code, Diagnostic{std::move(message)}); }
 
   [[nodiscard]] bool has(Code code) const { return std::ranges::count(all, code, &Finding::code) > 0; }
+  // Without the impact.
   [[nodiscard]] Diagnostics of(Severity severity) const {
     Diagnostics texts;
     for (const Finding& each : all)
-      if (each.severity == severity) texts.push_back(each.text);
+      if (each.severity == severity && !each.is_impact) texts.push_back(each.text);
     return texts;
   }
   [[nodiscard]] std::vector<std::string> notes() const {

@@ -51,6 +51,9 @@ struct KappOptions {
   bool default_scoping = true;
   bool ignore_failing_apis = false;
   bool search_all_kinds = false;
+
+  // Whether a run covers only some of the app's objects.
+  [[nodiscard]] bool is_partial() const { return patch || !filter.empty() || !diff_filter.empty(); }
 };
 
 struct Options {

@@ -65,4 +65,26 @@ std::string summary(const Plan& plan) {
   return parts.empty() ? "no objects" : join(parts, ", ");
 }
 
+Step step_to_show(Object object, Action action, std::vector<diff::Change> changes) {
+  Step step;
+  step.resource = {object.id().group, version_of(object.api_version()), object.id().kind};
+  step.object = std::move(object);
+  switch (action) {
+    case Action::remove: step.operation = Delete{}; break;
+    case Action::orphan: step.operation = Orphan{}; break;
+    case Action::await: step.operation = Await{}; break;
+    case Action::keep:
+    case Action::skip:
+    case Action::unknown: step.operation = NoOp{action, std::move(changes)}; break;
+    default: step.operation = Apply{action, Validation::not_needed, std::move(changes)};
+  }
+  return step;
+}
+
+Plan plan_to_show(Options options, std::vector<Step> steps) {
+  options.preview = true;
+  graph::Dag order(steps.size());
+  return {.options = std::move(options), .steps = std::move(steps), .order = std::move(order)};
+}
+
 }  // namespace davit::plan

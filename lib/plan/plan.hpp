@@ -71,6 +71,7 @@ struct Plan {
   graph::Dag order;                  // Node i is step i.
   std::vector<graph::Edge> dropped;  // Inferred edges that would have closed a cycle.
   Findings findings;
+  bool is_first = false;  // It deploys an app that has no record yet.
 
   [[nodiscard]] std::size_t count(Action action) const;
   [[nodiscard]] bool writes() const;
@@ -83,5 +84,9 @@ bool same_changes(const Plan& a, const Plan& b);
 
 // "2 to create, 1 to update, 31 unchanged".
 std::string summary(const Plan& plan);
+
+// A step that is only to be shown, and a plan of such steps, in their order.
+Step step_to_show(Object object, Action action, std::vector<diff::Change> changes);
+Plan plan_to_show(Options options, std::vector<Step> steps);
 
 }  // namespace davit::plan

@@ -53,11 +53,10 @@ bool depends_on_other_reads(const Candidate& candidate, const ClusterState& clus
           has(candidate.object.body(), "spec.replicas") || !autoscalers_to_list(candidate, cluster.discovery).empty());
 }
 
-void ask_for_dry_run(RequiredReads& reads, const Candidate& candidate, const ClusterState& cluster,
-                     bool in_new_namespace) {
+void ask_for_dry_run(RequiredReads& reads, const Candidate& candidate, const ClusterState& cluster) {
   const bool served = cluster.discovery.find(candidate.id().group_kind(), candidate.resource.version) != nullptr;
   const bool is_sent = candidate.policy.update != UpdateStrategy::skip || !candidate.live;
-  if (served && is_sent && !in_new_namespace) {
+  if (served && is_sent) {
     (depends_on_other_reads(candidate, cluster) ? reads.later_dry_runs : reads.dry_runs).push_back(&candidate);
   }
   if (candidate.live && candidate.live->is_partial()) {
@@ -121,17 +120,20 @@ std::vector<Lookup> objects_to_read(const DesiredState& want, const ClusterState
 
 RequiredReads required_reads(const Draft& draft, const ClusterState& cluster, const graph::Nodes& only) {
   RequiredReads reads;
-  std::set<std::string> new_namespaces;
   for (const Candidate& each : draft.candidates) {
-    if (each.action == Action::create && each.object.is(kinds::name_space)) new_namespaces.insert(each.id().name);
+    if (each.action == Action::create && each.object.is(kinds::name_space)) reads.new_namespaces.insert(each.id().name);
   }
   for (graph::Node node = 0; node < draft.candidates.size(); ++node) {
     const Candidate& each = draft.candidates[node];
     if (!only.empty() && !std::ranges::binary_search(only, node)) continue;
     each.leaves() ? ask_about_leaving(reads, each, draft.options, cluster) : ask_about_wanted(reads, each, cluster);
-    if (each.needs_dry_run) ask_for_dry_run(reads, each, cluster, new_namespaces.contains(each.id().ns));
+    if (each.needs_dry_run) ask_for_dry_run(reads, each, cluster);
   }
   if (only.empty()) ask_about_account_users(reads, draft, cluster);
+  const Options& options = draft.options;
+  if (only.empty() && options.goal == Goal::deploy && options.app.has_record() && !cluster.record.exists) {
+    reads.namesakes = options.app;
+  }
   reads.administrator =
       !draft.options.preview && !cluster.is_administrator &&
       (std::ranges::any_of(draft.candidates, &Candidate::writes) || draft.findings.has(Code::forbidden));

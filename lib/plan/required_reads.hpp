@@ -11,6 +11,7 @@ struct Lookup {
   ObjectId id;
   ApiResource resource;
   bool whole = false;  // Otherwise its metadata is enough.
+  bool alone = false;  // No list may stand in for it, since that would bring in others' Secrets.
 };
 
 // The objects of the manifests and of the inventory that have not been sought yet.
@@ -26,12 +27,14 @@ struct RequiredReads {
   std::vector<Lookup> lookups;
   std::vector<const Candidate*> dry_runs;
   std::vector<const Candidate*> later_dry_runs;  // What they send depends on the other reads.
+  std::set<std::string> new_namespaces;          // Dry runs for these are made in another.
   std::set<ObjectId> contents;
   std::vector<ListRequest> lists;
   std::vector<ListRequest> samples;  // A few of each, to see whether any has a status.
   bool caller = false;
   bool administrator = false;
   bool storage_classes = false;
+  std::optional<AppName> namesakes;
 };
 
 // For the whole draft, or `only` for some manifests. None for a draft that changes nothing and whose objects are ready.

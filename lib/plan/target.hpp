@@ -35,6 +35,7 @@ std::string_view name_of(Action action, bool done = false);
 enum class Validation : std::uint8_t {
   not_needed,
   passed,
+  partial,        // By validation in another namespace, or by its CRD's schema; not by admission.
   deferred,       // It cannot be judged until earlier steps are done.
   not_permitted,  // The user may not dry-run it, so it was compared locally.
 };

@@ -88,4 +88,20 @@ Rights Index::rights_of(const Principal& principal) const {
   return rights;
 }
 
+Grants Index::grants_of(const Subject& subject) const {
+  Grants grants;
+  std::set<std::pair<std::string, ObjectId>> seen;
+  for (auto [it, end] = bindings_.equal_range(subject); it != end; ++it) {
+    const Object& binding = objects_[it->second];
+    if (!seen.emplace(binding.id().ns, role_of(binding)).second) continue;
+    for (const std::size_t role : roles_of(binding)) {
+      for (Right& right : rbac::rights_of(objects_[role])) {
+        if (binding.id().ns.empty() || !right.resource.starts_with('/'))
+          grants.insert({binding.id().ns, std::move(right)});
+      }
+    }
+  }
+  return grants;
+}
+
 }  // namespace davit::rbac

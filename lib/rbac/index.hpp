@@ -1,7 +1,7 @@
 // Follows an account, or a caller, through a set of objects to all that gives it its rights.
 #pragma once
 
-#include "rbac/rules.hpp"
+#include "rbac/grants.hpp"
 #include "rbac/subjects.hpp"
 
 namespace davit::rbac {
@@ -21,6 +21,8 @@ class Index {
 
   // What the set grants the principal, in any namespace.
   [[nodiscard]] Rights rights_of(const Principal& principal) const;
+  // What it grants to just this subject, and where.
+  [[nodiscard]] Grants grants_of(const Subject& subject) const;
 
  private:
   const Objects& objects_;

@@ -47,9 +47,20 @@ Json diagnostic_json(const Diagnostic& diagnostic) {
           {"line", diagnostic.where.line}};
 }
 
+Json findings_json(const plan::Findings& findings) {
+  Json list = Json::array();
+  for (const plan::Finding& each : findings.all) {
+    Json& entry = list.emplace_back(diagnostic_json(each.text));
+    entry.update(identity_json(each.object.value_or(ObjectId{})));
+    entry.update({{"code", name_of(each.code)}, {"severity", name_of(each.severity)}});
+  }
+  return list;
+}
+
 Json plan_json(const plan::Plan& plan, const apply::Outcome* outcome) {
   Json document = {{"app", {{"name", plan.options.app.name}, {"namespace", plan.options.app.ns}}},
                    {"changes", Json::array()},
+                   {"findings", findings_json(plan.findings)},
                    {"notes", plan.findings.notes()}};
   for (const plan::Action action : plan::all_actions) document["summary"][action_key(action)] = plan.count(action);
   for (const graph::Node node : steps_to_show(plan)) {

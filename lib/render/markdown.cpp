@@ -5,7 +5,8 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "render/step_details.hpp"
+#include "render/impact.hpp"
+#include "render/outline.hpp"
 
 namespace davit::render {
 namespace {
@@ -46,26 +47,44 @@ std::string diagnostics_block(const Diagnostics& errors, const Diagnostics& warn
   return fenced(split(trim(text.str()), '\n'), "text", room);
 }
 
-int weight_of(const plan::Step& step) {
-  if (step.deletes() || step.action() == plan::Action::replace) return 0;
-  if (step.action() == plan::Action::orphan) return 1;
-  return step.action() == plan::Action::create ? 3 : 2;
+// The lower, the sooner it is shown and the later it is cut.
+enum Rank : std::uint8_t { takes_away, releases, of_images, of_many, changes_fields, adds };
+
+Rank rank_of(const Row& row) {
+  if (row.action == plan::Action::remove || row.action == plan::Action::replace) return takes_away;
+  if (row.action == plan::Action::orphan) return releases;
+  if (row.essential > 0) return of_images;
+  if (!row.node) return of_many;
+  return row.details.empty() ? adds : changes_fields;
 }
 
-std::string table_of(const plan::Plan& plan, const std::vector<graph::Node>& nodes, std::size_t room) {
-  constexpr std::size_t most_harmless_rows = 50;
-  const std::string ns = plan.options.implied_ns();
-  std::string table = "| Action | Object | Note |\n|---|---|---|\n";
+std::string cell_of(const Row& row) {
+  constexpr std::size_t usual_lines = 3;
+  std::vector<std::string> lines;
+  if (!row.note.empty()) lines.push_back(as_html(row.note));
+  std::size_t count = 0;
+  for (const Detail& each : row.details) {
+    const std::size_t most = row.node ? std::max(usual_lines, row.essential) : 4 * usual_lines;
+    if (each.mark == 0 && ++count <= most) lines.push_back("<code>" + as_html(each.text) + "</code>");
+    if (each.mark == 0 && count == most + 1) lines.emplace_back("...");
+  }
+  return join(lines, "<br>");
+}
+
+std::string table_of(const std::vector<Row>& rows, std::size_t room) {
+  constexpr std::size_t most_lesser_rows = 50;
+  std::string table = "| Action | Object | Change |\n|---|---|---|\n";
   std::map<plan::Action, std::size_t> left_out;
-  std::size_t harmless = 0;
-  for (const graph::Node node : nodes) {
-    const plan::Step& step = plan.steps[node];
-    if (table.size() > room || (weight_of(step) > 1 && ++harmless > most_harmless_rows)) {
-      ++left_out[step.action()];
-      continue;
+  std::size_t lesser = 0;
+  for (const Row& row : rows) {
+    const std::string line =
+        fmt::format("| {0}{1}{0} | {2} | {3} |\n", rank_of(row) == takes_away ? "**" : "", plan::name_of(row.action),
+                    row.node ? "<code>" + as_html(row.name) + "</code>" : row.name, cell_of(row));
+    if (table.size() + line.size() > room || (rank_of(row) > of_many && ++lesser > most_lesser_rows)) {
+      ++left_out[row.action];
+    } else {
+      table += line;
     }
-    table += fmt::format("| {0}{1}{0} | <code>{2}</code> | {3} |\n", weight_of(step) == 0 ? "**" : "",
-                         plan::name_of(step.action()), as_html(step.id().str(ns)), as_html(note_of(plan, node, ns)));
   }
   for (const auto& [action, count] : left_out) {
     table += fmt::format("| {} | and {} more | |\n", plan::name_of(action), count);
@@ -73,36 +92,51 @@ std::string table_of(const plan::Plan& plan, const std::vector<graph::Node>& nod
   return table;
 }
 
-// Empty if the step has nothing to show.
-std::string folded_diff(const plan::Plan& plan, const plan::Step& step, std::size_t context) {
+std::string impact_list(const plan::Plan& plan, std::size_t room) {
+  const std::vector<ImpactLine> lines = impact_lines(plan, true);
+  std::string text = lines.empty() ? "" : "\n#### Impact\n\n";
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    if (text.size() > room) return text + fmt::format("- and {} more\n", lines.size() - i);
+    text += fmt::format("- **{}** {}\n", lines[i].label, as_html(lines[i].text));
+  }
+  return text;
+}
+
+// Empty if the row has nothing to show.
+std::string folded_diff(const plan::Plan& plan, const Row& row, std::size_t context) {
   constexpr std::size_t room = 8'000;
+  const bool is_summed_up =
+      !row.node || (plan.steps[*row.node].object.is(kinds::crd) && row.action != plan::Action::create);
   std::vector<std::string> lines;
-  for (const auto& [mark, text, colour] : details_of(step, true, context)) {
+  for (const auto& [mark, text, colour] : is_summed_up ? row.details : details_of(plan.steps[*row.node], context)) {
     const char of_line = colour == Colour::green ? '+' : '!';
     lines.push_back(mark == 0 ? fmt::format("{} {}", of_line, text) : fmt::format("{}   {}", mark, text));
   }
-  if (lines.empty()) return "";
-  return fmt::format("\n<details><summary>{} <code>{}</code></summary>\n\n{}\n</details>\n",
-                     plan::name_of(step.action()), as_html(step.id().str(plan.options.implied_ns())),
-                     fenced(lines, "diff", room));
+  if (lines.empty() || (is_summed_up && lines.size() == 1)) return "";
+  return fmt::format("\n<details><summary>{} <code>{}</code></summary>\n\n{}\n</details>\n", plan::name_of(row.action),
+                     as_html(row.name), fenced(lines, "diff", room));
 }
 
 }  // namespace
 
-std::string plan_markdown(const plan::Plan& plan, const std::string& title, std::size_t context) {
-  std::vector<graph::Node> nodes = steps_to_show(plan);
-  std::ranges::stable_sort(nodes, {}, [&](graph::Node node) { return weight_of(plan.steps[node]); });
+std::string plan_markdown(const plan::Plan& plan, const std::string& title, const Diagnostics& errors,
+                          std::size_t context) {
+  constexpr std::size_t widest_line = 120;
+  std::vector<Row> rows = outline(plan, context, widest_line);
+  std::ranges::stable_sort(rows, {}, rank_of);
   std::string text =
       fmt::format("### {}\n\n**{}{}.**\n", as_html(title), plan.writes() ? "" : "No changes: ", plan::summary(plan));
-  if (!nodes.empty()) text += "\n" + table_of(plan, nodes, longest_comment / 2);
+  if (!errors.empty()) text += "\n" + diagnostics_block(errors, {}, 4'000);
+  text += impact_list(plan, 12'000);
+  if (!rows.empty()) text += "\n" + table_of(rows, longest_comment / 2);
   const std::vector<std::string> remarks = plan.findings.notes();
   if (!remarks.empty()) text += "\n" + fenced(remarks, "text", 3'000);
   const Diagnostics warnings = plan.findings.of(plan::Severity::warning);
   if (!warnings.empty()) text += "\n" + diagnostics_block({}, warnings, 8'000);
   constexpr std::size_t room_for_last_line = 200;
   std::size_t left_out = 0;
-  for (const graph::Node node : nodes) {
-    const std::string diff = folded_diff(plan, plan.steps[node], context);
+  for (const Row& row : rows) {
+    const std::string diff = folded_diff(plan, row, context);
     if (diff.empty()) continue;
     if (left_out > 0 || text.size() + diff.size() + room_for_last_line > longest_comment) {
       ++left_out;

@@ -3,17 +3,17 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "render/step_details.hpp"
+#include "render/impact.hpp"
+#include "render/outline.hpp"
 
 namespace davit::render {
 namespace {
 
 using plan::Action;
 
-using plan::Step;
-
 constexpr std::string_view detail_indent = "               ";
 constexpr std::size_t brief_lines = 8;
+constexpr std::size_t lead_width = 13;
 constexpr std::size_t widest_name_column = 44;
 constexpr std::size_t most_unfolded = 30;
 
@@ -33,90 +33,108 @@ std::string lead_of(Action action, Style style) {
   return "  " + style(fmt::format("{} {:<8} ", sign_of(action), plan::name_of(action)), colour_of(action));
 }
 
-class PlanPrinter {
- public:
-  PlanPrinter(std::ostream& out, const plan::Plan& plan, const PlanLayout& layout, Style style)
-      : out_(out), plan_(plan), layout_(layout), style_(style), ns_(plan.options.implied_ns()) {}
-
-  void print() {
-    std::vector<graph::Node> nodes = steps_to_show(plan_);
-    const bool any = !nodes.empty();
-    std::map<Action, std::size_t> counts;
-    for (const graph::Node node : nodes) counts[plan_.steps[node].action()] += is_foldable(plan_.steps[node]) ? 1 : 0;
-    const auto records = static_cast<std::size_t>(std::ranges::count_if(plan_.steps, &Step::is_other_tools_record));
-    const bool folds_records = records > 3 && !layout_.in_full;
-    std::map<Action, std::map<std::string, std::size_t>> folded;
-    std::erase_if(nodes, [&](graph::Node node) {
-      const Step& step = plan_.steps[node];
-      const bool folds = is_foldable(step) && counts[step.action()] > most_unfolded;
-      if (folds) ++folded[step.action()][step.id().kind];
-      return folds || (folds_records && step.is_other_tools_record());
-    });
-    for (const auto& [action, kinds] : folded) print_counts(action, kinds);
-    for (const graph::Node node : nodes) {
-      if (const std::size_t length = plan_.steps[node].id().str(ns_).size(); length <= widest_name_column) {
-        name_width_ = std::max(name_width_, length);
-      }
-    }
-    for (const graph::Node node : nodes) print_step(node);
-    if (folds_records) {
-      out_ << lead_of(Action::remove, style_) << records << " records that the earlier tool kept of the app\n";
-    }
-    if (any) out_ << '\n';
-    if (!folded.empty()) out_ << "-c lists every object.\n";
+// Breaks the text at spaces, preferring those after a comma. Later lines are indented by `indent`.
+std::string wrapped(const std::string& text, std::size_t indent, std::size_t width) {
+  constexpr std::size_t narrowest = 30;
+  const std::size_t room = std::max(width, indent + narrowest) - indent;
+  std::string lines;
+  std::string_view rest = text;
+  while (rest.size() > room) {
+    const std::size_t comma = rest.substr(0, room + 1).rfind(", ");
+    std::size_t space = comma != std::string::npos && comma > room / 3 ? comma + 1 : rest.rfind(' ', room);
+    if (space == std::string::npos) space = rest.find(' ');
+    if (space == std::string::npos) break;
+    lines.append(rest.substr(0, space)).append("\n").append(indent, ' ');
+    rest.remove_prefix(space + 1);
   }
+  return lines.append(rest);
+}
 
- private:
-  [[nodiscard]] bool is_foldable(const Step& step) const {
-    return !layout_.in_full && !step.leaves() && step.action() != Action::replace &&
-           !std::holds_alternative<plan::RunHook>(step.operation);
+// Takes out of `rows` those that say no more than their action, if an action has many, and prints their counts by kind.
+bool print_counts(std::ostream& out, std::vector<Row>& rows, const plan::Plan& plan, std::size_t width, Style style) {
+  const auto is_countable = [&](const Row& row) {
+    return row.node && row.details.empty() && !plan.steps[*row.node].leaves() && row.action != Action::replace &&
+           !std::holds_alternative<plan::RunHook>(plan.steps[*row.node].operation);
+  };
+  std::map<Action, std::size_t> totals;
+  for (const Row& row : rows) totals[row.action] += is_countable(row) ? 1 : 0;
+  std::map<Action, std::map<std::string, std::size_t>> counts;
+  std::erase_if(rows, [&](const Row& row) {
+    if (!row.node || !is_countable(row) || totals[row.action] <= most_unfolded) return false;
+    ++counts[row.action][plan.steps[*row.node].id().kind];
+    return true;
+  });
+  for (const auto& [action, kinds] : counts) {
+    std::vector<std::string> entries;
+    for (const auto& [kind, count] : kinds) entries.push_back(fmt::format("{} {}", count, kind));
+    out << lead_of(action, style) << style(wrapped(join(entries, ", "), lead_width, width)) << '\n';
   }
+  return !counts.empty();
+}
 
-  void print_counts(Action action, const std::map<std::string, std::size_t>& kinds) {
-    std::vector<std::string> lines{""};
-    for (const auto& [kind, count] : kinds) {
-      const std::string entry = fmt::format("{} {}", count, kind);
-      if (!lines.back().empty()) lines.back() += ",";
-      if (!lines.back().empty() && detail_indent.size() + lines.back().size() + entry.size() >= layout_.width) {
-        lines.emplace_back();
-      }
-      lines.back() += (lines.back().empty() ? "" : " ") + entry;
-    }
-    out_ << lead_of(action, style_) << style_(join(lines, "\n             ")) << '\n';
+void fold_records(std::vector<Row>& rows, const plan::Plan& plan) {
+  const auto is_record = [&](const Row& row) { return row.node && plan.steps[*row.node].is_other_tools_record(); };
+  if (std::ranges::count_if(rows, is_record) <= 3) return;
+  const std::size_t count = std::erase_if(rows, is_record);
+  rows.push_back({Action::remove, fmt::format("{} records that the earlier tool kept of the app", count)});
+}
+
+void print_row(std::ostream& out, Row row, std::size_t name_width, const PlanLayout& layout, Style style) {
+  Details& lines = row.details;
+  if (const std::size_t most = std::max(brief_lines, row.essential); lines.size() > most + 1) {
+    lines[most] = {0, fmt::format("... {} more lines; -c shows them", lines.size() - most), Colour::dim};
+    lines.resize(most + 1);
   }
-
-  void print_step(graph::Node node) {
-    const Step& step = plan_.steps[node];
-    const std::string name = one_line(step.id().str(ns_));
-    const std::string note = one_line(note_of(plan_, node, ns_));
-    out_ << lead_of(step.action(), style_)
-         << (note.empty() ? style_(name)
-                          : style_(fmt::format("{:<{}}  ", name, name_width_)) + style_(note, Colour::dim))
-         << '\n';
-    std::vector<Detail> lines = details_of(step, layout_.in_full, layout_.context);
-    if (!layout_.in_full && lines.size() > brief_lines + 1) {
-      lines[brief_lines] = {0, fmt::format("... {} more lines; -c shows them", lines.size() - brief_lines),
-                            Colour::dim};
-      lines.resize(brief_lines + 1);
-    }
-    for (const auto& [mark, text, colour] : lines) {
-      out_ << detail_indent << style_(one_line(mark == 0 ? text : fmt::format("  {} {}", mark, text)), colour) << '\n';
-    }
+  const std::string name = one_line(row.name);
+  const auto padded = [&](std::size_t width) { return style(fmt::format("{:<{}}  ", name, width)); };
+  const auto fits = [&](std::size_t width) {
+    return !layout.in_full && row.note.empty() && lines.size() == 1 &&
+           lead_width + std::max(width, name.size()) + 2 + lines.front().text.size() <= layout.width;
+  };
+  out << lead_of(row.action, style);
+  if (fits(0)) {
+    out << padded(fits(name_width) ? name_width : 0) << style(one_line(lines.front().text)) << '\n';
+    return;
   }
-
-  std::ostream& out_;
-  const plan::Plan& plan_;
-  const PlanLayout& layout_;
-  Style style_;
-  std::string ns_;
-  std::size_t name_width_ = 0;
-};
+  out << (row.note.empty() ? style(name) : padded(name_width) + style(one_line(row.note), Colour::dim)) << '\n';
+  for (const auto& [mark, text, colour] : lines) {
+    out << detail_indent << style(one_line(mark == 0 ? text : fmt::format("  {} {}", mark, text)), colour) << '\n';
+  }
+}
 
 }  // namespace
 
 void print_plan(std::ostream& out, const plan::Plan& plan, const PlanLayout& layout, Style style) {
-  PlanPrinter(out, plan, layout, style).print();
+  const std::size_t room = std::max(layout.width, detail_indent.size()) - detail_indent.size();
+  std::vector<Row> rows = layout.in_full ? rows_in_full(plan, layout.context) : outline(plan, layout.context, room);
+  const bool any = !rows.empty();
+  const bool has_counts = !layout.in_full && print_counts(out, rows, plan, layout.width, style);
+  if (!layout.in_full) fold_records(rows, plan);
+  // Shared changes have a column of their own.
+  std::map<bool, std::size_t> name_widths;
+  for (const Row& row : rows) {
+    std::size_t& width = name_widths[row.node.has_value()];
+    if (row.name.size() <= widest_name_column) width = std::max(width, row.name.size());
+  }
+  for (const Row& row : rows) print_row(out, row, name_widths[row.node.has_value()], layout, style);
+  if (any) out << '\n';
+  if (has_counts) out << "-c lists every object.\n";
   for (const std::string& remark : plan.findings.notes()) out << style(one_line(remark)) << '\n';
+}
+
+void print_impact(std::ostream& out, const plan::Plan& plan, const PlanLayout& layout, Style style) {
+  const std::vector<ImpactLine> lines = impact_lines(plan, layout.in_full);
+  if (lines.empty()) return;
+  std::size_t label_width = 0;
+  for (const ImpactLine& line : lines) label_width = std::max(label_width, line.label.size());
+  out << style("Impact", Colour::bold) << '\n';
+  for (const auto& [label, text, severity] : lines) {
+    out << "  "
+        << style(fmt::format("{:<{}}", label, label_width),
+                 severity == plan::Severity::note ? Colour::none : Colour::yellow)
+        << "  " << style(wrapped(one_line(text), label_width + 4, layout.width)) << '\n';
+  }
+  out << '\n' << std::flush;
 }
 
 Colour colour_of(Action action) {

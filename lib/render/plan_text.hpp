@@ -9,13 +9,15 @@ namespace davit::render {
 struct PlanLayout {
   bool in_full = false;
   std::size_t context = 2;
-  std::size_t width = 100;  // For the counts of a folded plan.
+  std::size_t width = 100;
 };
 
-// One line for each step that writes, in the order in which they can run. With `in_full` every change is shown, and
-// all of each new object. Otherwise only the first few changes of each update are, and an action that has many steps
-// is folded into counts by kind, unless it takes something away.
+// The plan's outline, in which new objects are counted by kind if there are many. With `in_full`, a line for each step
+// that writes, with every change and all of each new object.
 void print_plan(std::ostream& out, const plan::Plan& plan, const PlanLayout& layout, Style style);
+
+// Nothing if it has none.
+void print_impact(std::ostream& out, const plan::Plan& plan, const PlanLayout& layout, Style style);
 
 Colour colour_of(plan::Action action);
 

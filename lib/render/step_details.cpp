@@ -6,6 +6,7 @@
 #include "diff/lines.hpp"
 #include "kinds/builtin.hpp"
 #include "manifest/yaml_writer.hpp"
+#include "rbac/comparison.hpp"
 
 namespace davit::render {
 namespace {
@@ -13,7 +14,6 @@ namespace {
 using plan::Action;
 using plan::Step;
 using plan::Validation;
-using Details = std::vector<Detail>;
 
 constexpr std::size_t longest_inline_value = 80;
 
@@ -89,14 +89,34 @@ Json content_of(const Step& step) {
   return body;
 }
 
-std::vector<Detail> details_of(const Step& step, bool in_full, std::size_t context) {
+Details details_of(const diff::Change& change, std::size_t context) {
   Details lines;
-  if (const Json body = step.action() == Action::create && in_full ? content_of(step) : Json(); !body.empty()) {
+  add_change(lines, change, context);
+  return lines;
+}
+
+Details details_of(const Step& step, std::size_t context) {
+  Details lines = rights_details(step);
+  if (const Json body = step.action() == Action::create ? content_of(step) : Json(); !body.empty()) {
     for (const std::string& line : split(trim(manifest::to_yaml(body)), '\n')) {
       lines.push_back({0, line, Colour::green});
     }
   }
   for (const diff::Change& change : step.changes()) add_change(lines, change, context);
+  return lines;
+}
+
+Details rights_details(const Step& step) {
+  const auto is_of_rules = [](const diff::Change& each) { return is_within(each.path, "rules"); };
+  if (!kinds::is_role(step.id()) || !step.live || std::ranges::none_of(step.changes(), is_of_rules)) return {};
+  const rbac::Grants before = rbac::grants_in(*step.live);
+  const rbac::Grants after = rbac::grants_in(step.object);
+  Details lines;
+  for (const std::string& each : rbac::clauses_of(rbac::beyond(after, before), ""))
+    lines.push_back({.text = "adds " + each});
+  for (const std::string& each : rbac::clauses_of(rbac::beyond(before, after), ""))
+    lines.push_back({.text = "drops " + each});
+  if (lines.empty()) lines.push_back({.text = "the same rights, in other rules"});
   return lines;
 }
 

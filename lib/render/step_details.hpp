@@ -12,8 +12,15 @@ struct Detail {
   Colour colour = Colour::none;
 };
 
-// With `in_full`, also all of a new object. `context` is the number of unchanged lines around a changed one.
-std::vector<Detail> details_of(const plan::Step& step, bool in_full, std::size_t context);
+using Details = std::vector<Detail>;
+
+// `context` is the number of unchanged lines around a changed one.
+Details details_of(const diff::Change& change, std::size_t context);
+// Every change, or all of a new object.
+Details details_of(const plan::Step& step, std::size_t context);
+
+// What the changes to a role's rules come to, however those are arranged.
+Details rights_details(const plan::Step& step);
 
 // A new object without its identity, and with its secret values masked.
 Json content_of(const plan::Step& step);

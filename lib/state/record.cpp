@@ -105,6 +105,7 @@ StoredRecord encode(const Record& record, std::size_t page_bytes) {
                                 {"manifests", each.manifests},
                                 {"parts", each.parts}});
     if (each.rollback_to > 0) app["revisions"].back()["rollback-to"] = each.rollback_to;
+    if (!each.user.empty()) app["revisions"].back()["user"] = each.user;
   }
   if (!record.renamed_to.empty()) app["renamed-to"] = record.renamed_to;
   Json head = config_map(id, plan::record_label, record.id, std::string_view(inventory).substr(0, page_bytes));
@@ -151,7 +152,7 @@ Record decode_head(const Object& head) {
     record.revisions.push_back({int_at(each, "number"), text_at(each, "by"), text_at(each, "started"),
                                 text_at(each, "finished"), text_at(each, "outcome"), text_at(each, "summary"),
                                 text_at(each, "message"), text_at(each, "description"), text_at(each, "manifests"),
-                                int_at(each, "parts"), int_at(each, "rollback-to")});
+                                int_at(each, "parts"), int_at(each, "rollback-to"), text_at(each, "user")});
     if (const std::int64_t parts = record.revisions.back().parts; parts < 0 || parts > most_parts) {
       throw damaged(head, "a revision has an impossible size");
     }

@@ -22,6 +22,7 @@ struct Revision {
   std::string manifests;    // The key of the Secrets that hold them; empty if none do.
   std::int64_t parts = 0;
   std::int64_t rollback_to = 0;  // The revision that it goes back to, if it is a rollback.
+  std::string user;              // As the cluster knew the caller; `by` is the local user.
   bool operator==(const Revision&) const = default;
 };
 

@@ -7,6 +7,7 @@
 #include "kinds/builtin.hpp"
 #include "kube/requests.hpp"
 #include "source/files.hpp"
+#include "state/shown_plan.hpp"
 
 namespace davit::state {
 namespace {
@@ -34,6 +35,18 @@ std::string state_of(const plan::Step& step) {
   return step.live ? diff::fingerprint(*step.live, rules) : "absent";
 }
 
+Json shown_by_writes(const Expectation& expected) {
+  Json shown;
+  for (const auto& [id, state] : expected.writes) {
+    shown["steps"].push_back({{"action", state.substr(0, state.rfind(' '))},
+                              {"object",
+                               {{"apiVersion", id.group + "/"},
+                                {"kind", id.kind},
+                                {"metadata", {{"name", id.name}, {"namespace", id.ns}}}}}});
+  }
+  return shown;
+}
+
 }  // namespace
 
 Expectation expectation_of(const plan::Plan& plan, const std::optional<Record>& record) {
@@ -50,8 +63,8 @@ void require_same_revision(const Expectation& saved, const std::optional<Record>
   if (now.app_id == saved.app_id && now.revision == saved.revision) return;
   std::string what = fmt::format("it was at revision {}, and is now at {}", saved.revision, now.revision);
   if (now.app_id != saved.app_id) what = saved.app_id.empty() ? "it did not exist then" : "it has been deleted since";
-  if (!saved.checks_writes) throw Error("another run has changed the app meanwhile: " + what);
-  throw Error("the app has moved on since the plan was saved: " + what, std::string(plan_again));
+  if (!saved.checks_writes) throw StalePlan("another run has changed the app meanwhile: " + what);
+  throw StalePlan("the app has moved on since the plan was saved: " + what, std::string(plan_again));
 }
 
 void require_same_writes(const Expectation& saved, const plan::Plan& plan) {
@@ -61,17 +74,16 @@ void require_same_writes(const Expectation& saved, const plan::Plan& plan) {
   std::set<std::string> names;
   for (const auto& [id, state] : differing) names.insert(id.str(plan.options.usual_ns()));
   if (!names.empty()) {
-    throw Error("since the plan was saved, this has changed: " + some_of({names.begin(), names.end()}, 10),
-                std::string(plan_again));
+    throw StalePlan("since the plan was saved, this has changed: " + some_of({names.begin(), names.end()}, 10),
+                    std::string(plan_again));
   }
 }
 
-std::string save_plan(kube::Client& client, const Input& input, const Expectation& found) {
-  Json more = {{"kind", "davit plan"},
-               {"cluster", cluster_of(client)},
-               {"app-id", found.app_id},
-               {"revision", found.revision},
-               {"writes", Json::array()}};
+std::string save_plan(kube::Client& client, const Input& input, const plan::Plan& plan,
+                      const std::optional<Record>& record) {
+  const Expectation found = expectation_of(plan, record);
+  Json more = {{"kind", "davit plan"},       {"cluster", cluster_of(client)}, {"app-id", found.app_id},
+               {"revision", found.revision}, {"shown", encode_shown(plan)},   {"writes", Json::array()}};
   for (const auto& [id, state] : found.writes) {
     if (state.starts_with(plan::name_of(plan::Action::unknown))) {
       throw Error("cannot save the plan: you may not read " + id.str());
@@ -81,7 +93,7 @@ std::string save_plan(kube::Client& client, const Input& input, const Expectatio
   return encode_input(input, std::move(more));
 }
 
-std::pair<Input, Expectation> load_plan(kube::Client& client, const std::string& file) {
+SavedPlan load_plan(kube::Client& client, const std::string& file) {
   Json stored = parse_json(source::read_file(file)).value_or(Json());
   if (text_at(stored, "kind") != "davit plan") {
     throw Error("this is not a saved plan", "davit diff --out makes one.", {file});
@@ -93,12 +105,14 @@ std::pair<Input, Expectation> load_plan(kube::Client& client, const std::string&
     expected.writes[{parts[0], parts[1], parts[2], parts[3]}] = parts[4];
   }
   const Json cluster = at(stored, "cluster");
+  const Json shown = has(stored, "shown") ? at(stored, "shown") : shown_by_writes(expected);
   Input input = decode_input(std::move(stored), "the plan " + file);
   if (!is_same_cluster(cluster, cluster_of(client))) {
     throw Error("the plan was made for another cluster, at " + text_at(cluster, "server"),
                 "Choose that one with --context.", {file});
   }
-  return {std::move(input), std::move(expected)};
+  plan::Plan plan = decode_shown(shown, input.options);
+  return {std::move(input), std::move(expected), std::move(plan)};
 }
 
 }  // namespace davit::state

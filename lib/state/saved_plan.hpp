@@ -19,14 +19,25 @@ struct Expectation {
 
 Expectation expectation_of(const plan::Plan& plan, const std::optional<Record>& record);
 
-// Each throws, saying what differs.
+struct StalePlan : Error {
+  using Error::Error;
+};
+
+// Each throws a StalePlan, saying what differs.
 void require_same_revision(const Expectation& saved, const std::optional<Record>& record);
 void require_same_writes(const Expectation& saved, const plan::Plan& plan);
 
+struct SavedPlan {
+  Input input;
+  Expectation expected;
+  plan::Plan shown;  // One that davit 0.2 saved has only the names and actions of its writes.
+};
+
 // The text holds the values of Secrets.
-std::string save_plan(kube::Client& client, const Input& input, const Expectation& found);
+std::string save_plan(kube::Client& client, const Input& input, const plan::Plan& plan,
+                      const std::optional<Record>& record);
 
 // Throws unless the file is a plan that was made for this cluster.
-std::pair<Input, Expectation> load_plan(kube::Client& client, const std::string& file);
+SavedPlan load_plan(kube::Client& client, const std::string& file);
 
 }  // namespace davit::state

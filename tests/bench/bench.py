@@ -47,6 +47,14 @@ def run_operations(rig: Rig, tool: str, make: Callable[[bool], list[workloads.Ob
         yield operation, rig.measure(command, code)
 
 
+def run_own_namespace(rig: Rig) -> Samples:
+    """The manifests bring the Namespace, so the dry runs are made in another."""
+    prepare(rig, [])
+    objects = [*workloads.namespaces_of([], "own"), *workloads.services(1000)]
+    file = rig.write("app.yaml", workloads.as_yaml(objects))
+    yield FIRST, rig.measure(*TOOLS["davit"](Job(rig, "own", objects, file, file))[FIRST])
+
+
 def run_chain(rig: Rig, tool: str) -> Samples:
     prepare(rig, [])
     for operation, count in (("one link", 1), ("50 links", 50)):
@@ -80,6 +88,8 @@ def run_setting(setting: Setting, results: Results) -> float:
             samples = run_chain(rig, tool)
         elif workload == "kube-prometheus":
             samples = run_kube_prometheus(rig, tool)
+        elif workload == "own-namespace":
+            samples = run_own_namespace(rig)
         elif workload == "spread":
             samples = run_operations(rig, tool, partial(workloads.services, 1000, spread=True))
         elif workload.startswith("account-"):
@@ -97,6 +107,7 @@ def settings() -> Iterator[Setting]:
     everyone = [tool for tool in TOOLS if tool != "kapp" or shutil.which("kapp")]
     yield from (Setting("10000", 0, tool) for tool in ("floor", "davit"))
     yield from (Setting("1000", round_trip, tool) for round_trip in (0, 40) for tool in everyone)
+    yield from (Setting("own-namespace", round_trip, "davit") for round_trip in (0, 40))
     yield from (Setting("100", 0, tool) for tool in everyone if tool != "davit --check=false")
     yield Setting("spread", 40, "davit")
     yield from (Setting(f"account-{count}", 0, "davit") for count in (1000, 10000))

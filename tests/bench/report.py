@@ -84,6 +84,7 @@ def ratios(results: Results) -> Iterator[tuple[str, float, str, float]]:
         yield f"First deploy {where}: the best peer / davit", best_peer(FIRST, trip) / first, "at least", 1
         yield f"First deploy {where}: davit / floor", first / floor, "at most", 1.8
         yield "The same with `--check=false`", of("davit --check=false", FIRST, trip) / floor, "at most", 1.25
+        yield "The same with its own Namespace", of("davit", FIRST, trip, "own-namespace") / floor, "at most", 1.8
         for operation, bounds in ((UNCHANGED, (12, 110)), (PREVIEW, (25, 180)), (EDIT, (8, 55))):
             gain = of("kubectl", operation, trip) / of("davit", operation, trip)
             yield f"{operation.capitalize()} {where}: kubectl / davit", gain, "at least", bounds[trip > 0]

@@ -235,6 +235,8 @@ TEST_CASE_FIXTURE(Scenario, "a record of format 2 opens whole, with its revision
   REQUIRE(exited(davit("deploy --plan " + folder.write("plan.json", to_json(plan)))));
   CHECK(value("configmap/settings", "data.release") == "third");
   REQUIRE(exited(davit("rollback -a fixture --to 1 -y")));
+  CHECK(says(davit("diff --plan " + folder.path("plan.json")).out, "~ update   ConfigMap/settings"));
+  CHECK(says(davit("history -a fixture --diff 2").out, "first -> second"));
   CHECK(value("configmap/settings", "data.release") == "first");
 }
 

@@ -1,0 +1,90 @@
+#include "checks/impact.hpp"
+
+namespace davit::checks {
+namespace {
+
+constexpr ImpactCheck* impact_checks[] = {
+    data_loss, orphaned_finalizers, downtime, missing_references, exposure, rights, stale_config, restarts,
+};
+
+}  // namespace
+
+Assessment assess_impact(const Plan& plan, const ClusterState& cluster) {
+  if (!plan.writes() || !plan.findings.of(Severity::error).empty()) return {};
+  Impact impact(plan, cluster);
+  for (ImpactCheck* check : impact_checks) check(impact);
+  const plan::RequiredReads& reads = impact.reads;
+  const bool is_complete = reads.lookups.empty() && reads.lists.empty() && reads.contents.empty();
+  return {std::move(impact.findings), is_complete ? std::nullopt : std::optional(reads)};
+}
+
+Impact::Impact(const Plan& of_plan, const ClusterState& of_cluster) : plan(of_plan), cluster(of_cluster) {
+  for (const Step& step : plan.steps) steps_[step.id()] = &step;
+}
+
+std::optional<Object> Impact::before(const Step& step) const {
+  if (step.leaves()) return step.object;
+  if (!step.live || step.action() == Action::create) return std::nullopt;
+  const Object* latest = cluster.find(step.id());
+  return latest != nullptr && !latest->is_partial() ? *latest : step.object;
+}
+
+std::optional<Object> Impact::after(const Step& step) const {
+  if (step.deletes()) return std::nullopt;
+  if (step.as_apply() == nullptr) return before(step);
+  if (step.action() == Action::create || step.action() == Action::replace || !step.live || step.live->is_partial()) {
+    return step.object;
+  }
+  const auto dry_run = cluster.dry_runs.find(step.id());
+  return dry_run != cluster.dry_runs.end() && !dry_run->second.error ? dry_run->second.applied
+                                                                     : step.predicted(*step.live);
+}
+
+bool Impact::is_new_write(const Step& step) const {
+  const auto entry = cluster.inventory.find(step.id());
+  const bool has_run =
+      step.policy.hook && entry != cluster.inventory.end() && entry->second.finished == step.marks.digest;
+  return step.deletes() || (step.as_apply() != nullptr && !has_run);
+}
+
+const Step* Impact::step_of(const ObjectId& id) const {
+  const auto found = steps_.find(id);
+  return found == steps_.end() ? nullptr : found->second;
+}
+
+const Object* Impact::look_up(const ObjectId& id, bool whole) {
+  const Object* found = cluster.find(id);
+  if (found != nullptr && (!whole || !found->is_partial())) return found;
+  const ApiResource* resource = cluster.discovery.preferred(id.group_kind());
+  const bool may_exist = resource != nullptr && resource->namespaced != id.ns.empty() && is_path_segment(id.name) &&
+                         !cluster.known_absent(id) && !cluster.known_absent(kinds::namespace_id(id.ns));
+  if (may_exist && !cluster.unreadable.contains(id)) {
+    reads.lookups.push_back({id, *resource, whole, whole && id.is(kinds::secret)});
+  }
+  return nullptr;
+}
+
+void Impact::list(KindName kind, const std::string& ns) {
+  const ApiResource* resource = cluster.discovery.preferred(kind);
+  const bool is_listed =
+      cluster.listed.contains(make_id(kind, "", "")) || cluster.listed.contains(make_id(kind, ns, ""));
+  if (resource == nullptr || is_listed) return;
+  reads.lists.push_back({*resource, {ns.empty() ? plan.options.implied_ns() : ns}, ns.empty()});
+  if (!resource->namespaced) reads.lists.back().namespaces.clear();
+}
+
+const plan::Contents* Impact::contents_of(const ObjectId& container) {
+  if (cluster.contents.contains(container)) return &cluster.contents.at(container);
+  reads.contents.insert(container);
+  return nullptr;
+}
+
+plan::Finding& Impact::add(Severity severity, Code code, const ObjectId& object, std::string_view text,
+                           std::string hint) {
+  const Step* step = step_of(object);
+  Diagnostic diagnostic{name_of(object).append(text), step != nullptr ? step->object.source() : Location{},
+                        std::move(hint)};
+  return findings.emplace_back(plan::Finding{severity, code, object, std::move(diagnostic), true, name_of(object)});
+}
+
+}  // namespace davit::checks

@@ -1,0 +1,62 @@
+// What running a plan does to pods, data, rights and exposure. A check asks for what it lacks as it goes, and is run
+// again once that has been read.
+#pragma once
+
+#include "checks/checks.hpp"
+#include "plan/required_reads.hpp"
+
+namespace davit::checks {
+
+struct Assessment {
+  std::vector<plan::Finding> findings;       // The gravest first.
+  std::optional<plan::RequiredReads> reads;  // Once these are made, assessing again gives a better answer.
+};
+
+// An answer can raise another question, such as that for a claim's volume, but only this many times.
+constexpr int most_rounds_of_reads = 3;
+
+// A plan that writes nothing, or that has an error, has no impact.
+Assessment assess_impact(const Plan& plan, const ClusterState& cluster);
+
+// What the checks share. Each is given one of these.
+class Impact {
+ public:
+  Impact(const Plan& of_plan, const ClusterState& of_cluster);
+
+  // The step's object as it is, and as it will be; nothing if there is none. Of one that is not written and was not
+  // read whole, its manifest.
+  [[nodiscard]] std::optional<Object> before(const Step& step) const;
+  [[nodiscard]] std::optional<Object> after(const Step& step) const;
+  // Whether the step is written, and is not a hook that has run just so before.
+  [[nodiscard]] bool is_new_write(const Step& step) const;
+  [[nodiscard]] const Step* step_of(const ObjectId& id) const;
+  [[nodiscard]] bool deletes(const ObjectId& id) const { return step_of(id) != nullptr && step_of(id)->deletes(); }
+  [[nodiscard]] std::string name_of(const ObjectId& id) const { return id.str(plan.options.implied_ns()); }
+
+  // Each of these asks for what it has not got, and gives what is known so far.
+  const Object* look_up(const ObjectId& id, bool whole);
+  void list(KindName kind, const std::string& ns);  // In every namespace if that is empty.
+  const plan::Contents* contents_of(const ObjectId& container);
+
+  // `text` follows the object's name.
+  plan::Finding& add(Severity severity, Code code, const ObjectId& object, std::string_view text,
+                     std::string hint = {});
+
+  const Plan& plan;
+  const ClusterState& cluster;
+  plan::RequiredReads reads;
+  std::vector<plan::Finding> findings;
+
+ private:
+  std::map<ObjectId, const Step*> steps_;
+};
+
+using ImpactCheck = void(Impact&);
+
+ImpactCheck data_loss;                         // data_loss.cpp
+ImpactCheck exposure;                          // exposure.cpp
+ImpactCheck missing_references;                // references.cpp
+ImpactCheck restarts, downtime, stale_config;  // rollouts.cpp
+ImpactCheck rights, orphaned_finalizers;       // rights.cpp
+
+}  // namespace davit::checks

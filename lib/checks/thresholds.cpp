@@ -1,0 +1,30 @@
+#include "checks/thresholds.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+
+namespace davit::checks {
+
+Diagnostics passed_thresholds(const plan::Plan& plan, const Thresholds& thresholds) {
+  Diagnostics reasons;
+  for (const plan::Finding& each : plan.findings.all) {
+    if (!thresholds.fail_on.contains(each.code)) continue;
+    reasons.push_back({fmt::format("--fail-on {}: {}", name_of(each.code), each.text.message), each.text.where});
+  }
+  // A replacement deletes too. A hook is meant to, and another tool's record is none of the app's objects.
+  std::vector<std::string> deleted;
+  for (const plan::Step& step : plan.steps) {
+    const bool is_replaced = step.action() == plan::Action::replace && !step.policy.hook;
+    if (is_replaced || (step.deletes() && !step.is_other_tools_record())) {
+      deleted.push_back(step.id().str(plan.options.implied_ns()));
+    }
+  }
+  if (const auto most = thresholds.max_deletes; most && deleted.size() > *most) {
+    reasons.push_back({fmt::format("--max-deletes {}: the plan deletes {}: {}", *most,
+                                   count_of(deleted.size(), "object"), some_of(deleted))});
+  }
+  return reasons;
+}
+
+}  // namespace davit::checks

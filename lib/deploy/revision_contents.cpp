@@ -1,0 +1,73 @@
+#include "deploy/revision_contents.hpp"
+
+#include <ranges>
+
+#include <fmt/core.h>
+
+#include "base/containers.hpp"
+#include "deploy/order_preview.hpp"
+#include "state/revisions.hpp"
+
+namespace davit::deploy {
+namespace {
+
+// Its steps have the manifests in their namespaces, each with the rules that say what is secret.
+plan::Plan plan_of(kube::Client& client, const observe::AppState& app, const state::Record& record,
+                   const state::Revision& revision) {
+  const state::Input input = state::load_revision(client, record.app, revision);
+  return plan_offline(input.options, input.documents, app.discovery);
+}
+
+plan::Step changed_step(const plan::Step& now, const plan::Step* earlier) {
+  FieldRules rules{.masked = now.policy.fields.masked};
+  if (earlier != nullptr) append(rules.masked, earlier->policy.fields.masked);
+  std::vector<diff::Change> changes;
+  if (earlier != nullptr) changes = diff::changes(earlier->object, now.object, now.object, rules);
+  const plan::Action of_existing = changes.empty() ? plan::Action::keep : plan::Action::update;
+  plan::Step step =
+      plan::step_to_show(now.object, earlier == nullptr ? plan::Action::create : of_existing, std::move(changes));
+  step.policy.fields = std::move(rules);
+  if (earlier != nullptr) step.live = earlier->object;
+  return step;
+}
+
+}  // namespace
+
+Objects manifests_of(kube::Client& client, const observe::AppState& app, const state::Record& record,
+                     std::int64_t number) {
+  Objects manifests;
+  for (const plan::Step& step : plan_of(client, app, record, state::revision_numbered(record, number)).steps) {
+    manifests.emplace_back(diff::shown(step.object, step.policy.fields));
+  }
+  return manifests;
+}
+
+RevisionChanges changes_of(kube::Client& client, const observe::AppState& app, const state::Record& record,
+                           std::int64_t number) {
+  const plan::Plan now = plan_of(client, app, record, state::revision_numbered(record, number));
+  std::int64_t compared_with = 0;
+  std::map<ObjectId, plan::Step> earlier;
+  // One that covered only part of the app left the rest as it was.
+  for (const state::Revision& each : record.revisions | std::views::reverse) {
+    if (each.number >= number || each.parts == 0) continue;
+    compared_with = std::max(compared_with, each.number);
+    const plan::Plan its = plan_of(client, app, record, each);
+    for (const plan::Step& step : its.steps) earlier.try_emplace(step.id(), step);
+    if (!its.options.kapp.is_partial()) break;
+  }
+  if (compared_with == 0 && number > 1) {
+    throw Error(fmt::format("no revision before {} is stored any more, so there is none to compare it with", number),
+                fmt::format("--show {} prints its manifests.", number));
+  }
+  std::vector<plan::Step> steps;
+  for (const plan::Step& step : now.steps) {
+    const auto old = earlier.extract(step.id());
+    steps.push_back(changed_step(step, old ? &old.mapped() : nullptr));
+  }
+  for (const auto& [id, step] : earlier) {
+    if (!now.options.kapp.is_partial()) steps.push_back(plan::step_to_show(step.object, plan::Action::remove, {}));
+  }
+  return {plan::plan_to_show(now.options, std::move(steps)), compared_with};
+}
+
+}  // namespace davit::deploy

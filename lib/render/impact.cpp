@@ -1,0 +1,72 @@
+#include "render/impact.hpp"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+
+namespace davit::render {
+namespace {
+
+using plan::Code;
+using FindingList = std::vector<const plan::Finding*>;
+
+constexpr std::pair<Code, const char*> labels[] = {
+    {Code::data_loss, "data loss"}, {Code::orphaned_finalizers, "finalizers"},
+    {Code::downtime, "downtime"},   {Code::missing_reference, "missing"},
+    {Code::exposure, "exposure"},   {Code::rights_gained, "rights"},
+    {Code::rights_lost, "rights"},  {Code::stale_config, "stale config"},
+};
+
+std::string briefs_of(const FindingList& findings, std::size_t most) {
+  std::vector<std::string> briefs;
+  for (const plan::Finding* each : findings) briefs.push_back(each->brief);
+  return some_of(briefs, most);
+}
+
+std::string first_deploy_text(const FindingList& gains, const FindingList& exposed) {
+  std::vector<std::string> parts;
+  if (!exposed.empty()) parts.push_back("exposes " + briefs_of(exposed, 2));
+  if (!gains.empty()) {
+    parts.push_back("grants rights to " +
+                    (gains.size() == 1 ? gains.front()->brief : count_of(gains.size(), "subject")));
+  }
+  return join(parts, "; ");
+}
+
+}  // namespace
+
+std::vector<ImpactLine> impact_lines(const plan::Plan& plan, bool in_full) {
+  constexpr std::size_t most_of_a_kind = 5;
+  constexpr std::size_t most_restarts = 12;
+  std::map<Code, FindingList> by_code;
+  for (const plan::Finding& each : plan.findings.all) {
+    if (each.is_impact) by_code[each.code].push_back(&each);
+  }
+  // What a takeover changes is no less news than in any other deploy.
+  const bool is_all_new = plan.is_first && plan.count(plan::Action::take_over) == 0;
+  const std::string first = is_all_new ? first_deploy_text(std::exchange(by_code[Code::rights_gained], {}),
+                                                           std::exchange(by_code[Code::exposure], {}))
+                                       : "";
+  std::vector<ImpactLine> lines;
+  for (const auto& [code, label] : labels) {
+    const FindingList& all = by_code[code];
+    const bool is_cut = !in_full && code != Code::data_loss && all.size() > most_of_a_kind + 1;
+    for (std::size_t i = 0; i < (is_cut ? most_of_a_kind : all.size()); ++i) {
+      const Diagnostic& text = all[i]->text;
+      const bool advises = !text.hint.empty() && code != Code::rights_gained && code != Code::rights_lost;
+      lines.push_back({label, text.message + (advises ? ". " + text.hint : ""), all[i]->severity});
+    }
+    if (is_cut)
+      lines.push_back(
+          {label, fmt::format("and {} more; -c lists them", all.size() - most_of_a_kind), all.back()->severity});
+  }
+  if (const FindingList& all = by_code[Code::restart]; !all.empty()) {
+    lines.push_back({"restarts", briefs_of(all, in_full ? all.size() : most_restarts), plan::Severity::note});
+  }
+  if (!first.empty()) lines.push_back({"new app", first, plan::Severity::note});
+  return lines;
+}
+
+}  // namespace davit::render

@@ -1,0 +1,165 @@
+#include "render/outline.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "kinds/crd_changes.hpp"
+#include "kinds/workloads.hpp"
+
+namespace davit::render {
+namespace {
+
+constexpr std::size_t fewest_to_share = 3;
+
+bool is_essential(const diff::Change& change) {
+  const std::string last = lower(change.path.substr(change.path.rfind('.') + 1));
+  return !diff::image_after(change).empty() || contains(change.path, ".image.") ||
+         is_among(last, {"image", "replicas", "minreplicas", "maxreplicas"});
+}
+
+// A label is the same change whether it is the object's or its pods'.
+diff::Change with_short_path(diff::Change change) {
+  for (const std::string kind : {"label", "annotation"}) {
+    const std::string map = "etadata." + kind + "s";  // Operators spell it podMetadata too.
+    const std::size_t found = change.path.rfind(map);
+    const std::string key = found == std::string::npos ? "" : change.path.substr(found + map.size());
+    if (key.starts_with('.')) change.path = fmt::format("{} {}", kind, key.substr(1));
+    if (key.starts_with("[\"")) change.path = fmt::format("{} {}", kind, key.substr(2, key.size() - 4));
+  }
+  return change;
+}
+
+// Empty for a change that is never shown as one with others: two masked values may well differ.
+std::string identity_of(const diff::Change& change) {
+  const std::string values =
+      to_json(Json::array({change.before ? *change.before : Json(), change.after ? *change.after : Json()}));
+  if (is_essential(change) || contains(values, "(hidden")) return {};
+  return with_short_path(change).path + "\n" + change.taken_from + "\n" + values;
+}
+
+bool is_summarised(const plan::Step& step, const diff::Change& change) {
+  if (!step.live) return false;
+  if (kinds::is_role(step.id())) return is_within(change.path, "rules");
+  return step.object.is(kinds::crd) && change.path.starts_with("spec.versions[") && contains(change.path, "].schema");
+}
+
+Detail image_detail(const plan::Step& step, const diff::Change& change, std::size_t width) {
+  const std::string after = diff::image_after(change);
+  std::string before = change.before ? text_of(*change.before) : "(none)";
+  const std::size_t name = change.path.rfind("[name=");
+  std::string label = name == std::string::npos ? change.path : "image";
+  if (name != std::string::npos && kinds::containers_of(step.object).size() > 1) {
+    label += " of " + change.path.substr(name + 6, change.path.rfind(']') - name - 6);
+  }
+  const std::string owner =
+      change.taken_from.empty() || step.previous_owner ? "" : "  (last set by " + change.taken_from + ")";
+  const std::size_t tag = after.find(':', after.rfind('/') + 1);
+  if (label.size() + before.size() + after.size() + 6 > width && tag != std::string::npos &&
+      before.starts_with(after.substr(0, tag + 1))) {
+    before.erase(0, tag + 1);
+  }
+  return {.text = fmt::format("{}: {} -> {}{}", label, before, after, owner)};
+}
+
+Details essential_details(const plan::Step& step, const diff::Change& change, std::size_t width) {
+  if (diff::image_after(change).empty()) return details_of(change, 0);
+  return {image_detail(step, change, width)};
+}
+
+Details summary_details(const plan::Step& step) {
+  if (!step.object.is(kinds::crd) || !step.live) return rights_details(step);
+  if (std::ranges::none_of(step.changes(), [&](const diff::Change& each) { return is_summarised(step, each); }))
+    return {};
+  const std::string summary = kinds::summary_of_schema_changes(*step.live, step.object);
+  return {{.text = summary.empty() ? "its schema changes" : summary}};
+}
+
+// A version that comes or goes would bring its whole schema.
+Details own_details(const plan::Step& step, const diff::Change& change, std::size_t context) {
+  const bool is_version = step.object.is(kinds::crd) && change.path.starts_with("spec.versions[") &&
+                          change.path.find(']') + 1 == change.path.size() && (!change.before || !change.after);
+  if (!is_version) return details_of(change, context);
+  return {{.text = fmt::format("version {} {}", text_at(change.after ? *change.after : *change.before, "name"),
+                               change.after ? "added" : "removed")}};
+}
+
+Row row_of(const plan::Plan& plan, graph::Node node) {
+  const std::string& ns = plan.options.implied_ns();
+  return {.action = plan.steps[node].action(),
+          .name = plan.steps[node].id().str(ns),
+          .note = note_of(plan, node, ns),
+          .node = node};
+}
+
+struct Sharing {
+  const diff::Change* change = nullptr;
+  graph::Nodes nodes;
+};
+
+using Sharings = std::map<std::pair<plan::Action, std::string>, Sharing>;
+
+Sharings shared_changes(const plan::Plan& plan, const graph::Nodes& nodes) {
+  Sharings all;
+  for (const graph::Node node : nodes) {
+    const plan::Step& step = plan.steps[node];
+    for (const diff::Change& change : step.changes()) {
+      const std::string identity = is_summarised(step, change) ? "" : identity_of(change);
+      if (identity.empty()) continue;
+      Sharing& sharing = all[{step.action(), identity}];
+      sharing.change = &change;
+      if (sharing.nodes.empty() || sharing.nodes.back() != node) sharing.nodes.push_back(node);
+    }
+  }
+  std::erase_if(all, [](const auto& each) { return each.second.nodes.size() < fewest_to_share; });
+  return all;
+}
+
+// Changes that the very same objects share stand together. The most widely shared come first.
+std::vector<Row> shared_rows(const Sharings& shared, std::size_t context) {
+  std::map<std::pair<std::ptrdiff_t, graph::Nodes>, Row> rows;
+  for (const auto& [key, sharing] : shared) {
+    Row& row = rows[{-std::ssize(sharing.nodes), sharing.nodes}];
+    row.action = key.first;
+    row.name = count_of(sharing.nodes.size(), "object");
+    append(row.details, details_of(with_short_path(*sharing.change), context));
+  }
+  return values_of(std::move(rows));
+}
+
+}  // namespace
+
+std::vector<Row> outline(const plan::Plan& plan, std::size_t context, std::size_t width) {
+  const graph::Nodes nodes = steps_to_show(plan);
+  const Sharings shared = shared_changes(plan, nodes);
+  std::vector<Row> rows = shared_rows(shared, context);
+  for (const graph::Node node : nodes) {
+    const plan::Step& step = plan.steps[node];
+    Row row = row_of(plan, node);
+    Details others = summary_details(step);
+    for (const diff::Change& change : step.changes()) {
+      if (is_summarised(step, change) || shared.contains({step.action(), identity_of(change)})) continue;
+      if (is_essential(change) && !step.object.is(kinds::crd))
+        append(row.details, essential_details(step, change, width));
+      const bool is_shown =
+          is_essential(change) && !step.object.is(kinds::crd) && !(change.after && change.after->is_structured());
+      if (!is_shown) append(others, own_details(step, change, context));
+    }
+    row.essential = row.details.size();
+    append(row.details, std::move(others));
+    const bool is_all_shared = row.details.empty() && !step.changes().empty() && row.note.empty();
+    if (!is_all_shared || row.action != plan::Action::update) rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+std::vector<Row> rows_in_full(const plan::Plan& plan, std::size_t context) {
+  std::vector<Row> rows;
+  for (const graph::Node node : steps_to_show(plan)) {
+    Row& row = rows.emplace_back(row_of(plan, node));
+    row.details = details_of(plan.steps[node], context);
+    row.essential = row.details.size();
+  }
+  return rows;
+}
+
+}  // namespace davit::render
