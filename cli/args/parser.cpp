@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 
 #include "args/help.hpp"
+#include "base/containers.hpp"
 #include "base/environment.hpp"
 #include "base/text.hpp"
 
@@ -88,7 +89,9 @@ class Parser {
     describe(app_, root, words);
   }
 
-  const Command* parse(const Command& root, std::vector<std::string> words) {
+  const Command* parse(const Command& root, const std::vector<std::string>& typed) {
+    std::vector<std::string> words;
+    for (const std::string& word : typed) append(words, as_cli11_reads_it(word));
     std::ranges::reverse(words);
     std::string failure;
     try {
@@ -119,6 +122,18 @@ class Parser {
   }
 
  private:
+  // kubectl and kapp accept -n=shop and -c=false, where CLI11 takes the = for part of a value; and it skips --flag=.
+  [[nodiscard]] std::vector<std::string> as_cli11_reads_it(const std::string& word) const {
+    const std::size_t equals = word.find('=');
+    const bool is_split = word.starts_with("--") ? equals == word.size() - 1 : word.starts_with('-') && equals == 2;
+    if (!is_split) return {word};
+    const auto boolean = long_names_of_booleans_.find(word.substr(0, equals));
+    if (boolean != long_names_of_booleans_.end() && is_among(word.substr(equals), {"=true", "=false"})) {
+      return {boolean->second + word.substr(equals)};
+    }
+    return {word.substr(0, equals), word.substr(equals + 1)};
+  }
+
   void describe(CLI::App& app, const Command& command, const std::vector<std::string>& words) {
     app.set_help_flag();
     app.add_flag("-h,--help", help_);
@@ -127,6 +142,8 @@ class Parser {
     for (const Flag& flag : command.flags) {
       CLI::Option* option = flag.value_name.empty() ? app.add_flag(flag.names) : app.add_option(flag.names);
       options_[&flag] = option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+      if (flag.value_name.empty())
+        long_names_of_booleans_[flag.names.substr(0, flag.names.find(','))] = long_name(flag);
       // "-f a.yaml b.yaml", as a shell expands a pattern.
       if (flag.value_name == "PATH") option->expected(1, -1)->allow_extra_args();
     }
@@ -155,6 +172,7 @@ class Parser {
   Diagnostics& remarks_;
   CLI::App app_;
   std::map<const Flag*, const CLI::Option*> options_;
+  std::map<std::string, std::string> long_names_of_booleans_;
   bool help_ = false;
   bool help_all_ = false;
 };
@@ -163,7 +181,6 @@ class Parser {
 
 const Command* parse(const Command& root, std::vector<std::string> words, std::set<std::string>& given,
                      Diagnostics& remarks) {
-  std::vector<std::string> spelled;
   for (std::size_t i = 0; i < words.size(); ++i) {
     std::string& word = words[i];
     // kapp's --color is a boolean.
@@ -172,15 +189,10 @@ const Command* parse(const Command& root, std::vector<std::string> words, std::s
         (i + 1 == words.size() || words[i + 1].starts_with('-') || std::ranges::any_of(root.subcommands, follows))) {
       word += "=true";
     }
-    // kubectl and kapp accept -n=shop, where CLI11 would read the value as "=shop"; and it skips an empty --flag=.
-    const bool short_with_equals = word.size() > 2 && word[0] == '-' && word[1] != '-' && word[2] == '=';
-    const bool empty_value = word.starts_with("--") && word.find('=') == word.size() - 1;
-    if (short_with_equals || empty_value) spelled.push_back(word.substr(0, word.find('=')));
-    spelled.push_back(short_with_equals || empty_value ? word.substr(word.find('=') + 1) : word);
   }
-  if (!spelled.empty() && spelled.front() == "help") spelled.front() = "--help";
-  if (spelled.size() == 1 && is_among(spelled.front(), {"--version", "-v"})) spelled = {"version"};
-  return Parser(root, spelled, given, remarks).parse(root, spelled);
+  if (!words.empty() && words.front() == "help") words.front() = "--help";
+  if (words.size() == 1 && is_among(words.front(), {"--version", "-v"})) words = {"version"};
+  return Parser(root, words, given, remarks).parse(root, words);
 }
 
 }  // namespace davit::cli

@@ -155,7 +155,7 @@ void restarts(Impact& impact) {
     impact
         .add(Severity::note, Code::restart, each.step.id(),
              fmt::format(": {} will be replaced, for {}", pods, cause_of_restart(each.step)))
-        .brief += " (" + pods + ")";
+        .brief += each.pods() > 1 ? " (" + pods + ")" : "";
   }
 }
 

@@ -55,15 +55,15 @@ std::vector<ImpactLine> impact_lines(const plan::Plan& plan, bool in_full) {
     const bool is_cut = !in_full && code != Code::data_loss && all.size() > most_of_a_kind + 1;
     for (std::size_t i = 0; i < (is_cut ? most_of_a_kind : all.size()); ++i) {
       const Diagnostic& text = all[i]->text;
-      const bool advises = !text.hint.empty() && code != Code::rights_gained && code != Code::rights_lost;
-      lines.push_back({label, text.message + (advises ? ". " + text.hint : ""), all[i]->severity});
+      const bool advises = code != Code::rights_gained && code != Code::rights_lost;
+      lines.push_back({label, text.message, all[i]->severity, advises ? text.hint : ""});
     }
     if (is_cut)
       lines.push_back(
           {label, fmt::format("and {} more; -c lists them", all.size() - most_of_a_kind), all.back()->severity});
   }
   if (const FindingList& all = by_code[Code::restart]; !all.empty()) {
-    lines.push_back({"restarts", briefs_of(all, in_full ? all.size() : most_restarts), plan::Severity::note});
+    lines.push_back({"restarts", briefs_of(all, in_full ? all.size() : most_restarts), plan::Severity::note, "", true});
   }
   if (!first.empty()) lines.push_back({"new app", first, plan::Severity::note});
   return lines;

@@ -9,6 +9,8 @@ struct ImpactLine {
   std::string label;  // Such as "data loss".
   std::string text;
   plan::Severity severity{};
+  std::string advice;
+  bool is_list = false;  // Its text is names, between commas.
 };
 
 // The gravest first. All restarts share a line, and so do the rights and exposure that a first deploy brings. Unless

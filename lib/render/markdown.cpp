@@ -97,7 +97,8 @@ std::string impact_list(const plan::Plan& plan, std::size_t room) {
   std::string text = lines.empty() ? "" : "\n#### Impact\n\n";
   for (std::size_t i = 0; i < lines.size(); ++i) {
     if (text.size() > room) return text + fmt::format("- and {} more\n", lines.size() - i);
-    text += fmt::format("- **{}** {}\n", lines[i].label, as_html(lines[i].text));
+    text += fmt::format("- **{}** {}{}\n", lines[i].label, as_html(lines[i].text),
+                        lines[i].advice.empty() ? "" : "<br>" + as_html(lines[i].advice));
   }
   return text;
 }

@@ -45,7 +45,7 @@ bool is_summarised(const plan::Step& step, const diff::Change& change) {
 
 Detail image_detail(const plan::Step& step, const diff::Change& change, std::size_t width) {
   const std::string after = diff::image_after(change);
-  std::string before = change.before ? text_of(*change.before) : "(none)";
+  const std::string before = change.before ? text_of(*change.before) : "(none)";
   const std::size_t name = change.path.rfind("[name=");
   std::string label = name == std::string::npos ? change.path : "image";
   if (name != std::string::npos && kinds::containers_of(step.object).size() > 1) {
@@ -53,12 +53,13 @@ Detail image_detail(const plan::Step& step, const diff::Change& change, std::siz
   }
   const std::string owner =
       change.taken_from.empty() || step.previous_owner ? "" : "  (last set by " + change.taken_from + ")";
+  const std::string whole = fmt::format("{}: {} -> {}", label, before, after);
   const std::size_t tag = after.find(':', after.rfind('/') + 1);
-  if (label.size() + before.size() + after.size() + 6 > width && tag != std::string::npos &&
-      before.starts_with(after.substr(0, tag + 1))) {
-    before.erase(0, tag + 1);
+  if (whole.size() <= width || tag == std::string::npos || !before.starts_with(after.substr(0, tag + 1))) {
+    return {.text = whole + owner};
   }
-  return {.text = fmt::format("{}: {} -> {}{}", label, before, after, owner)};
+  if (label.starts_with("image of ") && contains(after, label.substr(label.rfind(' ') + 1))) label = "image";
+  return {.text = fmt::format("{}: {} (was {}){}", label, after, before.substr(tag + 1), owner)};
 }
 
 Details essential_details(const plan::Step& step, const diff::Change& change, std::size_t width) {
@@ -114,16 +115,52 @@ Sharings shared_changes(const plan::Plan& plan, const graph::Nodes& nodes) {
   return all;
 }
 
-// Changes that the very same objects share stand together. The most widely shared come first.
-std::vector<Row> shared_rows(const Sharings& shared, std::size_t context) {
-  std::map<std::pair<std::ptrdiff_t, graph::Nodes>, Row> rows;
-  for (const auto& [key, sharing] : shared) {
-    Row& row = rows[{-std::ssize(sharing.nodes), sharing.nodes}];
-    row.action = key.first;
-    row.name = count_of(sharing.nodes.size(), "object");
-    append(row.details, details_of(with_short_path(*sharing.change), context));
+// A field that has several new values, as a version label has in a set of many programs, is named once.
+Row row_of_values(const std::vector<const Sharing*>& sharings, std::size_t width) {
+  const std::string path = with_short_path(*sharings.front()->change).path;
+  Row row{.details = {{.text = path + ":"}}};
+  std::set<graph::Node> nodes;
+  for (const Sharing* each : sharings) {
+    nodes.insert(each->nodes.begin(), each->nodes.end());
+    const std::string values = details_of(with_short_path(*each->change), 0).front().text.substr(path.size() + 2);
+    const std::string entry = fmt::format("  {} in {}", values, each->nodes.size());
+    std::string& line = row.details.back().text;
+    if (row.details.size() > 1 && line.size() + entry.size() + 1 <= width) {
+      line += "," + entry;
+    } else {
+      row.details.push_back({.text = entry});
+    }
   }
-  return values_of(std::move(rows));
+  row.name = count_of(nodes.size(), "object");
+  row.essential = row.details.size();
+  return row;
+}
+
+// Changes that the very same objects share stand together. The most widely shared come first.
+std::vector<Row> shared_rows(const Sharings& shared, std::size_t context, std::size_t width) {
+  std::map<std::pair<std::ptrdiff_t, graph::Nodes>, Row> rows;
+  std::map<std::pair<plan::Action, std::string>, std::vector<const Sharing*>> by_path;
+  for (const auto& [key, sharing] : shared) {
+    const diff::Change change = with_short_path(*sharing.change);
+    const bool is_one_line = details_of(change, context).size() == 1;
+    by_path[{key.first, is_one_line ? change.path : key.second}].push_back(&sharing);
+  }
+  std::vector<Row> of_many_values;
+  for (auto& [key, sharings] : by_path) {
+    if (sharings.size() >= fewest_to_share) {
+      std::ranges::stable_sort(sharings, std::greater(), [](const Sharing* each) { return each->nodes.size(); });
+      of_many_values.emplace_back(row_of_values(sharings, width)).action = key.first;
+      continue;
+    }
+    for (const Sharing* each : sharings) {
+      Row& row = rows[{-std::ssize(each->nodes), each->nodes}];
+      row.action = key.first;
+      row.name = count_of(each->nodes.size(), "object");
+      append(row.details, details_of(with_short_path(*each->change), context));
+    }
+  }
+  append(of_many_values, values_of(std::move(rows)));
+  return of_many_values;
 }
 
 }  // namespace
@@ -131,7 +168,7 @@ std::vector<Row> shared_rows(const Sharings& shared, std::size_t context) {
 std::vector<Row> outline(const plan::Plan& plan, std::size_t context, std::size_t width) {
   const graph::Nodes nodes = steps_to_show(plan);
   const Sharings shared = shared_changes(plan, nodes);
-  std::vector<Row> rows = shared_rows(shared, context);
+  std::vector<Row> rows = shared_rows(shared, context, width);
   for (const graph::Node node : nodes) {
     const plan::Step& step = plan.steps[node];
     Row row = row_of(plan, node);

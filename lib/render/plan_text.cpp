@@ -33,21 +33,19 @@ std::string lead_of(Action action, Style style) {
   return "  " + style(fmt::format("{} {:<8} ", sign_of(action), plan::name_of(action)), colour_of(action));
 }
 
-// Breaks the text at spaces, preferring those after a comma. Later lines are indented by `indent`.
-std::string wrapped(const std::string& text, std::size_t indent, std::size_t width) {
+// Breaks the text after a `separator`, which ends in a space. Later lines are indented by `indent`.
+std::string wrapped(std::string_view text, std::string_view separator, std::size_t indent, std::size_t width) {
   constexpr std::size_t narrowest = 30;
   const std::size_t room = std::max(width, indent + narrowest) - indent;
   std::string lines;
-  std::string_view rest = text;
-  while (rest.size() > room) {
-    const std::size_t comma = rest.substr(0, room + 1).rfind(", ");
-    std::size_t space = comma != std::string::npos && comma > room / 3 ? comma + 1 : rest.rfind(' ', room);
-    if (space == std::string::npos) space = rest.find(' ');
-    if (space == std::string::npos) break;
-    lines.append(rest.substr(0, space)).append("\n").append(indent, ' ');
-    rest.remove_prefix(space + 1);
+  while (text.size() > room) {
+    std::size_t end = text.substr(0, room + 1).rfind(separator);
+    if (end == std::string::npos) end = text.find(separator);
+    if (end == std::string::npos) break;
+    lines.append(text.substr(0, end + separator.size() - 1)).append("\n").append(indent, ' ');
+    text.remove_prefix(end + separator.size());
   }
-  return lines.append(rest);
+  return lines.append(text);
 }
 
 // Takes out of `rows` those that say no more than their action, if an action has many, and prints their counts by kind.
@@ -67,7 +65,7 @@ bool print_counts(std::ostream& out, std::vector<Row>& rows, const plan::Plan& p
   for (const auto& [action, kinds] : counts) {
     std::vector<std::string> entries;
     for (const auto& [kind, count] : kinds) entries.push_back(fmt::format("{} {}", count, kind));
-    out << lead_of(action, style) << style(wrapped(join(entries, ", "), lead_width, width)) << '\n';
+    out << lead_of(action, style) << style(wrapped(join(entries, ", "), ", ", lead_width, width)) << '\n';
   }
   return !counts.empty();
 }
@@ -128,11 +126,13 @@ void print_impact(std::ostream& out, const plan::Plan& plan, const PlanLayout& l
   std::size_t label_width = 0;
   for (const ImpactLine& line : lines) label_width = std::max(label_width, line.label.size());
   out << style("Impact", Colour::bold) << '\n';
-  for (const auto& [label, text, severity] : lines) {
+  for (const auto& [label, text, severity, advice, is_list] : lines) {
     out << "  "
         << style(fmt::format("{:<{}}", label, label_width),
                  severity == plan::Severity::note ? Colour::none : Colour::yellow)
-        << "  " << style(wrapped(one_line(text), label_width + 4, layout.width)) << '\n';
+        << "  " << style(wrapped(one_line(text), is_list ? ", " : " ", label_width + 4, layout.width)) << '\n';
+    // In one piece, since it may be a command.
+    if (!advice.empty()) out << std::string(label_width + 4, ' ') << style(one_line(advice), Colour::dim) << '\n';
   }
   out << '\n' << std::flush;
 }

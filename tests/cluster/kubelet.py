@@ -100,6 +100,7 @@ class Kubelet:
             "accessModes": spec["accessModes"],
             "capacity": spec["resources"]["requests"],
             "storageClassName": spec.get("storageClassName", ""),
+            "persistentVolumeReclaimPolicy": "Delete",
             "claimRef": {key: metadata[key] for key in ("namespace", "name", "uid")},
             "csi": {"driver": "stand-in.test", "volumeHandle": metadata["uid"]},
         }

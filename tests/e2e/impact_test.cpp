@@ -83,7 +83,7 @@ TEST_CASE_FIXTURE(Shop, "--fail-on and --max-deletes stop before any write, and 
   CHECK_FALSE(std::filesystem::exists(folder.path("plan")));
   CHECK(cluster.audit().writes().empty());
 
-  CHECK(exited(diff(release(2), "--max-deletes 1 --fail-on orphaned-finalizers")));
+  CHECK(exited(diff(release(2), "--max-deletes 1 --fail-on orphaned-finalizers"), 3));
   CHECK(refused(diff(release(2), "--fail-on dataloss"), {"Did you mean data-loss?"}));
   CHECK(refused(diff(release(2), "--max-deletes -1"), {"cannot be negative"}));
 }
@@ -174,7 +174,7 @@ TEST_CASE_FIXTURE(Scenario, "history shows a revision, what it changed, and who 
 
   const Json history = json_of(davit("history -a app -o json"));
   CHECK(text_at(history.at("revisions").at(0), "user") == "admin");
-  CHECK(text_at(history.at("revisions").at(1), "user") == as_user.substr(as_user.find_first_of(" =") + 1));
+  CHECK(text_at(history.at("revisions").at(1), "user") == "user-of-" + ns);
 }
 
 TEST_CASE_FIXTURE(Shop, "diff --plan shows a saved plan, stale or not") {

@@ -96,7 +96,7 @@ void upgrade(Json& body) {
   for (const auto& [pointer, value] : flat.items()) {
     const bool is_image = pointer == "/spec/template/spec/containers/0/image" &&
                           is_among(text_at(body, "metadata.name"), {"grafana", "node-exporter", "kube-state-metrics"});
-    if (is_image || pointer.ends_with("abels/app.kubernetes.io~1version"))
+    if (is_image || pointer.ends_with("/labels/app.kubernetes.io~1version"))
       body[Json::json_pointer(pointer)] = text_of(value) + "1";
   }
   if (text_at(body, "kind") == "ClusterRole" && text_at(body, "metadata.name") == "prometheus-k8s") {
@@ -110,7 +110,8 @@ TEST_CASE("on an empty cluster, a clean set draws no error, and a planted typo i
   if (public_manifests("pulsar").empty()) return;
   Cluster& cluster = Cluster::shared();
   cluster.audit();
-  for (const char* name : {"ingress-nginx", "kube-prometheus", "olm-v1", "online-boutique", "pulsar", "pulsar-psp"}) {
+  for (const std::string name :
+       {"ingress-nginx", "kube-prometheus", "olm-v1", "online-boutique", "pulsar", "pulsar-psp"}) {
     CAPTURE(name);
     Objects all = objects_at(public_manifests(name));
     append(all, objects(name_space("pulsar") + name_space("fresh")));

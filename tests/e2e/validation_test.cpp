@@ -37,7 +37,7 @@ TEST_CASE_FIXTURE(Scenario,
               "(stdin):16: Deployment/web: spec.template.spec.containers[0].ports[0].containerPort: Invalid value",
               "(stdin):17: Deployment/web: spec.template.spec.restartPolicey: unknown field"}));
     CHECK(list_at(json_of(ran), "errors").size() == 5);
-    CHECK(text_at(json_of(ran).at("findings").at(0), "code") == "rejected");
+    CHECK(text_at(json_of(ran).at("findings").back(), "code") == "rejected");
     CHECK(cluster.audit().writes().empty());
   }
 }
@@ -61,7 +61,7 @@ TEST_CASE_FIXTURE(Scenario, "the quota, Pod Security level, webhooks and objects
            workload(fresh + "/one", {.kind = "Pod", .pod = "serviceAccountName: web", .container = large});
   };
   const Ran clean = diff(manifests(""), "-c=false");
-  CHECK(exited(clean));
+  CHECK(exited(clean, 3));
   CHECK(clean.err.empty());
   CHECK(occurrences(clean.out, "Not checked: ") == 1);
   CHECK(refused(diff(manifests(", imagePullPolicy: Alwys")),

@@ -64,7 +64,8 @@ TEST_CASE_FIXTURE(Upgrade, "restart: a changed template replaces the pods that t
 
 TEST_CASE_FIXTURE(Upgrade, "downtime: Recreate, and scaling to zero") {
   const std::string recreate = "strategy: {type: Recreate}";
-  deployed(workload("web", {.spec = recreate}) + workload("idle", {.spec = "replicas: 0, " + recreate}));
+  deployed(workload("web", {.spec = "replicas: 1, " + recreate}) +
+           workload("idle", {.spec = "replicas: 0, " + recreate}));
   CHECK(impact(Code::downtime, workload("web", {.image = "app:2", .spec = recreate})) ==
         "Deployment/web: its strategy is Recreate, which stops its 1 pod");
   CHECK(impact(Code::downtime, workload("web", {.spec = "replicas: 0"})) ==
