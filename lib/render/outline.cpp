@@ -118,15 +118,14 @@ Sharings shared_changes(const plan::Plan& plan, const graph::Nodes& nodes) {
 // A field that has several new values, as a version label has in a set of many programs, is named once.
 Row row_of_values(const std::vector<const Sharing*>& sharings, std::size_t width) {
   const std::string path = with_short_path(*sharings.front()->change).path;
-  Row row{.details = {{.text = path + ":"}}};
+  Row row{.note = path + ":"};
   std::set<graph::Node> nodes;
   for (const Sharing* each : sharings) {
     nodes.insert(each->nodes.begin(), each->nodes.end());
     const std::string values = details_of(with_short_path(*each->change), 0).front().text.substr(path.size() + 2);
-    const std::string entry = fmt::format("  {} in {}", values, each->nodes.size());
-    std::string& line = row.details.back().text;
-    if (row.details.size() > 1 && line.size() + entry.size() + 1 <= width) {
-      line += "," + entry;
+    const std::string entry = fmt::format("{} in {}", values, each->nodes.size());
+    if (!row.details.empty() && row.details.back().text.size() + entry.size() + 3 <= width) {
+      row.details.back().text += ",  " + entry;
     } else {
       row.details.push_back({.text = entry});
     }

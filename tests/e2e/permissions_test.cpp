@@ -22,7 +22,9 @@ TEST_SUITE_BEGIN("permissions");
 
 TEST_CASE_FIXTURE(Permissions, "an administrator's rights are checked in one request") {
   REQUIRE(exited(deploy(identity(ns, "one"))));
-  CHECK(cluster.audit().matching("davit create selfsubject") == Words{"davit create selfsubjectaccessreviews /"});
+  const Audit audit = cluster.audit();
+  CHECK(audit.matching("davit create selfsubjectaccess") == Words{"davit create selfsubjectaccessreviews /"});
+  CHECK(audit.matching("davit create selfsubjectrules").empty());
 }
 
 TEST_CASE_FIXTURE(Permissions,

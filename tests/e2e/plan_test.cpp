@@ -123,13 +123,13 @@ TEST_CASE_FIXTURE(Scenario, "every problem is reported together, with its line, 
                                 custom("Gadget", "unknown") + config_map("flag", "debug: yes") +
                                 workload("twice", {.container = "env: [{name: A, value: x}, {name: A, value: z}]"}) +
                                 config_map("fine", "a: other");
-  CHECK(refused(deploy(manifests),
-                {"(stdin):7: Deployment/typo: .spec.replikas: field not declared in schema",
-                 "(stdin):12: Service/port: spec.ports[0].port",
-                 "(stdin):17: ConfigMap/lost: the namespace nowhere does not exist",
-                 "(stdin):22: Gadget/unknown: this cluster", "(stdin):27: ConfigMap/flag: data.debug must be a string",
-                 "(stdin):32: Deployment/twice: container main lists the variable A twice",
-                 "(stdin):37: ConfigMap/fine: it is also defined, differently, at (stdin):2", "nothing was changed"}));
+  CHECK(refused(
+      deploy(manifests),
+      {"(stdin):10: Deployment/typo: spec.replikas: unknown field", "(stdin):15: Service/port: spec.ports[0].port",
+       "(stdin):17: ConfigMap/lost: the namespace nowhere does not exist", "(stdin):22: Gadget/unknown: this cluster",
+       "(stdin):27: ConfigMap/flag: data.debug must be a string",
+       "(stdin):32: Deployment/twice: container main lists the variable A twice",
+       "(stdin):37: ConfigMap/fine: it is also defined, differently, at (stdin):2", "nothing was changed"}));
   CHECK(cluster.audit().writes().empty());
 }
 
@@ -140,13 +140,15 @@ TEST_CASE_FIXTURE(Scenario, "--check=false skips the dry run of creates only") {
   CHECK(cluster.audit().matching("davit dry-run") == Words{"davit dry-run configmaps " + in("one")});
 }
 
-TEST_CASE_FIXTURE(Scenario, "what follows a CRD, Namespace, role or account of the plan is marked, and does not fail") {
+TEST_CASE_FIXTURE(
+    Scenario, "what follows a CRD, Namespace, role or account of the plan does not fail, and is marked if unchecked") {
   const std::string manifests = definition("Gizmo") + custom("Gizmo", "first") + name_space(ns + "-new") +
                                 config_map(ns + "-new/inside") + account("runner") +
                                 workload("bare", {.kind = "Pod", .pod = "serviceAccountName: runner"});
   const Ran ran = deploy(manifests);
   CHECK(exited(ran));
-  CHECK(occurrences(ran.out, "not checked yet") == 3);
+  CHECK(occurrences(ran.out, "not checked yet") == 1);
+  CHECK(says(ran.out, "not checked yet: ServiceAccount/runner comes first"));
 
   const std::string as_user = user_with(
       "{apiGroups: ['', rbac.authorization.k8s.io], resources: [configmaps, roles, rolebindings, serviceaccounts], "
