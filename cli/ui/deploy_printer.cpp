@@ -8,6 +8,7 @@
 #include "render/json.hpp"
 #include "render/markdown.hpp"
 #include "render/progress.hpp"
+#include "render/step_details.hpp"
 #include "ui/signals.hpp"
 
 namespace davit::cli {
@@ -98,7 +99,7 @@ int DeployPrinter::conclude_unwritten(const deploy::Result& result) {
   if (console_.format() == Format::markdown) {
     console_.out() << render::plan_markdown(plan, title_of(plan), result.stopped_by, context_of(options_));
   }
-  console_.say((plan.writes() ? "" : "No changes: ") + plan::summary(plan) + ".");
+  console_.say(render::conclusion_of(plan));
   if (!result.stopped_by.empty()) {
     console_.error(result.stopped_by);
     if (!plan.options.preview) console_.notice("nothing was changed");

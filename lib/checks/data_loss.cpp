@@ -47,6 +47,7 @@ Loss loss_of_claims(Impact& impact, const std::vector<ObjectId>& claims) {
     names_by_loss[loss.text].push_back(id.name);
   }
   std::vector<std::string> parts;
+  parts.reserve(names_by_loss.size());
   for (const auto& [loss, names] : names_by_loss) {
     parts.push_back(fmt::format("{} ({}{})", some_of(names), names.size() > 1 ? "each " : "", loss));
   }

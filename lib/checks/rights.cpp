@@ -90,9 +90,11 @@ void add_rights(Impact& impact, Code code, const rbac::Subject& subject, const r
   for (std::size_t i = 0; i < std::min(clauses.size(), most_in_message); ++i)
     shown.push_back(cut_to(clauses[i], longest_clause));
   if (clauses.size() > most_in_message) shown.emplace_back("and more");
-  impact.add(Severity::warning, code, id_of(subject),
-             (code == Code::rights_gained ? " gains " : " loses ") + join(shown, "; "),
-             shown == clauses ? "" : join(clauses, "\n"));
+  plan::Finding& finding = impact.add(Severity::warning, code, id_of(subject),
+                                      (code == Code::rights_gained ? " gains " : " loses ") + join(shown, "; "),
+                                      shown == clauses ? "" : join(clauses, "\n"));
+  // This is too much to be summed up with others.
+  if (grants.contains({"", {"*", "*", "", "*"}})) finding.brief.clear();
 }
 
 // The custom kinds that these grants let someone finalize, each with its namespace. A right on every group is that of

@@ -10,6 +10,16 @@
 namespace davit::checks {
 namespace {
 
+bool is_held(const Object& workload) {
+  return true_at(workload.body(), "spec.paused") || text_at(workload.body(), "spec.updateStrategy.type") == "OnDelete";
+}
+
+bool has_outdated_pods(const Object& live) {
+  const Json& status = at(live.body(), "status");
+  return int_at(status, "updatedReplicas") < int_at(status, "replicas") ||
+         int_at(status, "updatedNumberScheduled") < int_at(status, "currentNumberScheduled");
+}
+
 // A workload that has pods, and stays.
 struct Rollout {
   const Step& step;
@@ -21,9 +31,8 @@ struct Rollout {
   }
   [[nodiscard]] bool is_replaced() const { return step.action() == Action::replace; }
   [[nodiscard]] bool restarts() const {
-    const bool is_held =
-        true_at(after.body(), "spec.paused") || text_at(after.body(), "spec.updateStrategy.type") == "OnDelete";
-    return step.as_apply() != nullptr && !is_held && pods() > 0 &&
+    if (step.as_apply() == nullptr || is_held(after) || pods() == 0) return false;
+    return (is_held(before) && has_outdated_pods(before)) ||
            std::ranges::any_of(step.changes(),
                                [](const diff::Change& each) { return each.path.starts_with("spec.template."); });
   }
@@ -52,6 +61,7 @@ std::string cause_of_restart(const Step& step) {
       fields.push_back(change.path.substr(change.path.find('.', sizeof "spec.template") + 1));
     }
   }
+  if (images.empty() && fields.empty()) return "a change that was held back";
   return images.empty() ? "a change of " + some_of(fields, 2) : "the image " + join(images, ", ");
 }
 
@@ -191,6 +201,10 @@ void stale_config(Impact& impact) {
     if (before && after && !step.changes().empty()) changed[step.id()] = changed_keys(*before, *after);
   }
   if (changed.empty()) return;
+  std::set<ObjectId> lacking;  // Their new pods would not start.
+  for (const plan::Finding& each : impact.findings) {
+    if (each.code == Code::missing_reference && each.object) lacking.insert(*each.object);
+  }
   for (const Rollout& each : rollouts_in(impact)) {
     if (each.restarts() || each.is_replaced() || each.pods() == 0 || is_restarted_by_controller(each.after)) continue;
     const ObjectId& id = each.step.id();
@@ -201,9 +215,12 @@ void stale_config(Impact& impact) {
       if (is_stale && !is_among(reference.target.str(id.ns), names)) names.push_back(reference.target.str(id.ns));
     }
     if (names.empty()) continue;
+
     impact.add(Severity::warning, Code::stale_config, id,
                fmt::format(" reads {} at start, and nothing restarts it", some_of(names)),
-               fmt::format("Afterwards: kubectl -n {} rollout restart {}/{}", id.ns, lower(id.kind), id.name));
+               lacking.contains(id)
+                   ? ""
+                   : fmt::format("Afterwards: kubectl -n {} rollout restart {}/{}", id.ns, lower(id.kind), id.name));
   }
 }
 

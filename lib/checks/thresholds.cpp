@@ -21,7 +21,8 @@ Diagnostics passed_thresholds(const plan::Plan& plan, const Thresholds& threshol
     }
   }
   if (const auto most = thresholds.max_deletes; most && deleted.size() > *most) {
-    reasons.push_back({fmt::format("--max-deletes {}: the plan deletes {}: {}", *most,
+    reasons.push_back({fmt::format("--max-deletes {}: the plan deletes {}{}: {}", *most,
+                                   plan.count(plan::Action::replace) > 0 ? "or replaces " : "",
                                    count_of(deleted.size(), "object"), some_of(deleted))});
   }
   return reasons;

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "compat/policy_readers.hpp"
 #include "kinds/names.hpp"
+#include "manifest/field_lines.hpp"
 
 namespace davit::compat {
 namespace {
@@ -35,9 +36,10 @@ void extract_readiness_rules(Objects& documents, Config& config, plan::DesiredSt
       config.readiness.push_back(health::rule_in_document(document.body(), "the input's"));
       warn_of_slips(document, *config.readiness.back(), documents, want.findings);
       remembered["rules"].push_back(document.body());
-    } catch (const Error& error) {
-      want.findings.error(plan::Code::invalid_manifest, {fmt::format("{}: {}", document.id().kind, error.what()),
-                                                         document.source(), error.problems().front().hint});
+    } catch (const health::BadRule& error) {
+      want.findings.error(plan::Code::invalid_manifest,
+                          {fmt::format("{}: {}", document.id().kind, error.what()),
+                           manifest::FieldLines(document.source()).of(error.key), error.problems().front().hint});
     }
   }
   std::erase_if(documents, is_own);
@@ -68,8 +70,10 @@ void read_stated_rules(plan::Policy& policy, const Object& object, const Context
   if (context.leaving) return;
   try {
     policy.health.stated = health::rule_in_annotations(object);
-  } catch (const Error& error) {
-    context.complain(object, error.what(), error.problems().front().hint);
+  } catch (const health::BadRule& error) {
+    context.findings.add(
+        plan::Severity::error, plan::Code::invalid_manifest, object,
+        FieldErrors{{"metadata.annotations." + error.key, error.what(), error.problems().front().hint}});
   }
   append(policy.health.stated, health::rules_for(object.id(), context.config.readiness));
 }

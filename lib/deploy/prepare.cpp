@@ -24,8 +24,11 @@ void learn_secrets(kube::Client* client, const plan::DesiredState& want) {
   for (const plan::Desired& each : want.objects) client->secrets().learn(each.manifest);
 }
 
-// That the oldest revision makes room for a new one is no news.
-void warn_of_erased_history(const state::Record& record, plan::Plan& plan) {
+void compare_settings(const state::Record& record, plan::Plan& plan) {
+  if (plan.settings.readiness_rules != record.settings.readiness_rules) {
+    plan.findings.note(plan::Code::readiness_rules, "This changes the readiness rules that the app remembers.");
+  }
+  // That the oldest revision makes room for a new one is no news.
   const std::size_t most = plan.settings.history_max.value_or(state::usual_history);
   const std::vector<std::string> erased = state::erased_by_next_revision(record, most);
   if (erased.empty() || most >= record.settings.history_max.value_or(state::usual_history)) return;
@@ -99,7 +102,7 @@ Prepared prepare(kube::Client* client, Request request, observe::AppState app, p
   plan::decide_waits(plan, cluster);
   if (client != nullptr) observe::read_missing_rights(*client, plan, cluster);
   plan.findings = checks::run_checks(plan, cluster);
-  if (app.record) warn_of_erased_history(*app.record, plan);
+  if (app.record) compare_settings(*app.record, plan);
   append(plan.findings.all, impact_of(client, plan, cluster));
   return with_caller(client, {std::move(request), std::move(app), std::move(plan)}, cluster);
 }

@@ -6,16 +6,33 @@
 
 #include "base/containers.hpp"
 #include "deploy/order_preview.hpp"
+#include "health/stated_rule.hpp"
 #include "state/revisions.hpp"
 
 namespace davit::deploy {
 namespace {
 
+// A rule needs no name, so one that has none is called after its group.
+void add_readiness_rules(plan::Plan& plan, const Objects& documents) {
+  std::map<std::string, int> uses;
+  for (Object rule : documents) {
+    if (!rule.is(health::rule_kind)) continue;
+    const std::string& group = text_at(rule.body(), "group");
+    std::string name = rule.id().name;
+    if (name.empty()) name = group.empty() ? "core" : group;
+    if (const int use = ++uses[name]; use > 1) name += fmt::format("-{}", use);
+    rule.edit([&](Json& body) { body["metadata"] = {{"name", name}}; });
+    plan.steps.push_back(plan::step_to_show(rule, plan::Action::keep, {}));
+  }
+}
+
 // Its steps have the manifests in their namespaces, each with the rules that say what is secret.
 plan::Plan plan_of(kube::Client& client, const observe::AppState& app, const state::Record& record,
                    const state::Revision& revision) {
   const state::Input input = state::load_revision(client, record.app, revision);
-  return plan_offline(input.options, input.documents, app.discovery);
+  plan::Plan plan = plan_offline(input.options, input.documents, app.discovery);
+  add_readiness_rules(plan, input.documents);
+  return plan;
 }
 
 plan::Step changed_step(const plan::Step& now, const plan::Step* earlier) {

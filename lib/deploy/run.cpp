@@ -50,11 +50,11 @@ Prepared prepare_as_expected(kube::Client& client, const Request& request, obser
   return prepared;
 }
 
-// Then the plan was made while another run was writing, and its errors may not be real.
-bool record_has_moved(kube::Client& client, const Prepared& prepared) {
+// The errors of a plan that was made while another run was writing may not be real.
+bool errors_are_in_doubt(kube::Client& client, const Prepared& prepared) {
   const plan::Options& options = prepared.plan.options;
   const std::optional<state::Record>& record = prepared.app.record;
-  if (options.preview || !options.app.has_record()) return false;
+  if (prepared.errors().empty() || options.preview || !options.app.has_record()) return false;
   const kube::Reply head = client.call(state::head_request(record ? record->app : options.app));
   return !head.error && text_at(head.body, "metadata.resourceVersion") != (record ? record->resource_version : "");
 }
@@ -92,7 +92,7 @@ Result run(kube::Client& client, Request request, observe::AppState app, const C
   for (int attempt = 0; attempt < most_attempts; ++attempt, app = load(client, request)) {
     Prepared prepared =
         prepare_as_expected(client, request, await_unlocked(client, request, std::move(app), dead_lock, deadline, out));
-    if (!prepared.errors().empty() && record_has_moved(client, prepared)) continue;
+    if (errors_are_in_doubt(client, prepared)) continue;
     if (prepared.plan.findings.has(plan::Code::raced) && ++races < most_races) continue;
     throw_errors(prepared, out);
 

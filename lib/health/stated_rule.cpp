@@ -13,24 +13,25 @@ namespace davit::health {
 namespace {
 
 // A list of texts, or one text with an item on each line.
-std::vector<std::string> items_of(std::string_view key, const Json& value) {
+std::vector<std::string> items_of(const std::string& key, const Json& value) {
   std::vector<std::string> items = value.is_string() ? split(text_of(value), '\n') : texts_at(value, "");
   std::erase_if(items, [](const std::string& item) { return trim(item).empty(); });
-  if (items.empty() || !std::ranges::all_of(list_at(value, ""), &Json::is_string)) {
-    throw Error(fmt::format("{} must be a text, or a list of texts", key),
-                "Inside [ ], a text with braces needs quotes.");
+  if (!(value.is_string() || value.is_array() || value.is_null()) ||
+      !std::ranges::all_of(list_at(value, ""), &Json::is_string)) {
+    throw BadRule(key, key + " must be a text, or a list of texts", "Inside [ ], a text with braces needs quotes.");
   }
+  if (items.empty()) throw BadRule(key, key + " is empty");
   return items;
 }
 
-std::vector<WaitTest> tests_in(const Json& map, std::string_view key) {
+std::vector<WaitTest> tests_in(const Json& map, const std::string& key) {
   if (!map.contains(key)) return {};
   std::vector<WaitTest> tests;
   for (const std::string& text : items_of(key, member(map, key))) {
     try {
       tests.emplace_back(text);
     } catch (const Error& error) {
-      throw Error(fmt::format("{}: {}", key, error.what()), error.problems().front().hint);
+      throw BadRule(fmt::format("{}[{}]", key, tests.size()), key + ": " + error.what(), error.problems().front().hint);
     }
   }
   return tests;
@@ -66,7 +67,8 @@ StatedRules rule_in_annotations(const Object& object) {
   std::vector<std::string> given;
   for_each_member(annotations, "", [&](const std::string& key, const Json&) {
     if (!key.starts_with("davit/") || !lower(key).ends_with("when")) return;
-    if (!is_among(key, keys)) throw Error("there is no annotation " + key, "There are " + join(keys, " and ") + ".");
+    if (!is_among(key, keys))
+      throw BadRule(key, "there is no annotation " + key, "There are " + join(keys, " and ") + ".");
     given.push_back(key);
   });
   if (given.empty()) return {};
@@ -79,13 +81,14 @@ std::shared_ptr<const StatedRule> rule_in_document(const Json& document, std::st
   const std::vector<std::string> keys{"apiVersion", "kind",       "metadata",    "group",     "kinds",
                                       "pausedWhen", "failedWhen", "waitingWhen", "readyWhen", "statusOptional"};
   if (text_at(document, "apiVersion") != "davit/v1" || text_at(document, "kind") != rule_kind.kind) {
-    throw Error("davit has no such document", "A rule has apiVersion: davit/v1 and kind: ReadinessRule.");
+    throw BadRule("kind", "davit has no such document", "A rule has apiVersion: davit/v1 and kind: ReadinessRule.");
   }
   for_each_member(document, "", [&](const std::string& key, const Json&) {
     if (is_among(key, keys)) return;
     const std::string meant = nearest(key, keys);
-    throw Error("it has no key " + key, meant.empty() ? "It has: " + join({keys.begin() + 3, keys.end()}, ", ") + "."
-                                                      : "Did you mean " + meant + "?");
+    throw BadRule(
+        key, "it has no key " + key,
+        meant.empty() ? "It has: " + join({keys.begin() + 3, keys.end()}, ", ") + "." : "Did you mean " + meant + "?");
   });
   StatedRule rule{.group = text_at(document, "group"),
                   .paused = tests_in(document, "pausedWhen"),
@@ -95,12 +98,13 @@ std::shared_ptr<const StatedRule> rule_in_document(const Json& document, std::st
                   .status_optional = true_at(document, "statusOptional")};
   if (document.contains("kinds")) rule.kinds = items_of("kinds", at(document, "kinds"));
   if (!at(document, "group").is_string() || contains(rule.group, "/")) {
-    throw Error("it needs a group, without a version", "Write it like example.com; that of Pods and Services is \"\".");
+    throw BadRule("group", "it needs a group, without a version",
+                  "Write it like example.com; that of Pods and Services is \"\".");
   }
   if (document.contains("statusOptional") && !at(document, "statusOptional").is_boolean())
-    throw Error("statusOptional must be true or false");
+    throw BadRule("statusOptional", "statusOptional must be true or false");
   if (rule.paused.empty() && rule.failed.empty() && rule.waiting.empty() && rule.ready.empty()) {
-    throw Error("it needs readyWhen, failedWhen, waitingWhen or pausedWhen");
+    throw BadRule("", "it needs readyWhen, failedWhen, waitingWhen or pausedWhen");
   }
   rule.source = fmt::format("{} rule for {}", author, rule.group.empty() ? "the core group" : rule.group);
   return std::make_shared<StatedRule>(std::move(rule));

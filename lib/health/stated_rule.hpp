@@ -26,7 +26,14 @@ struct StatedRule {
 
 using StatedRules = std::vector<std::shared_ptr<const StatedRule>>;
 
-// Each throws, saying what is wrong. The first gives nothing for an object without such annotations.
+struct BadRule : Error {
+  BadRule(std::string at_key, std::string message, std::string hint = {})
+      : Error(std::move(message), std::move(hint)), key(std::move(at_key)) {}
+
+  std::string key;  // Of the document, or of the annotation.
+};
+
+// Each throws a BadRule. The first gives nothing for an object without such annotations.
 StatedRules rule_in_annotations(const Object& object);
 std::shared_ptr<const StatedRule> rule_in_document(const Json& document, std::string_view author);
 

@@ -79,6 +79,10 @@ WaitTest::WaitTest(std::string_view text) {
     is_condition_ = true;
     steps_ = {{"status"}, {"conditions"}, {.filter_field = "type", .filter_value = name_}, {"status"}};
     value_ = value.empty() ? "true" : lower(value);
+    const std::string meant = nearest(*value_, {"true", "false", "unknown"});
+    if (!meant.empty() && meant != *value_) {
+      throw Error(fmt::format("a condition is never {}", value), "It is True, False or Unknown.");
+    }
   } else if (RE2::FullMatch(given, braced, &name_, &value) || RE2::FullMatch(given, bare, &name_, &value)) {
     steps_ = steps_of("." + name_);
     if (!value.empty()) value_ = unquoted(trim(value));

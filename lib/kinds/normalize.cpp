@@ -58,10 +58,10 @@ void name_account_twice(Json& body, const Object& live) {
 
 class Normalization {
  public:
-  Normalization(Object manifest, Diagnostics& problems)
-      : id_(manifest.id()), source_(manifest.source()), body_(std::move(manifest).take_body()), problems_(problems) {}
+  explicit Normalization(Object manifest)
+      : id_(manifest.id()), source_(manifest.source()), body_(std::move(manifest).take_body()) {}
 
-  Object run() && {
+  Normalized run() && {
     remove_server_fields(body_);
     remove_marks(body_);
     remove_generated_entries(body_);
@@ -73,30 +73,30 @@ class Normalization {
     // To a custom resource a null can mean something, as it does in a Helm release's values.
     if (!id_.is(crd)) erase_nulls(is_custom(id_) ? body_["metadata"] : body_);
     leave_to_controllers();
-    return Object(std::move(body_), source_);
+    const bool can_be_checked = errors_.empty() || (!has_duplicates_ && !id_.is(secret));
+    return {Object(std::move(body_), source_), std::move(errors_), can_be_checked};
   }
 
  private:
-  void complain(const std::string& message, std::string hint = {}) {
-    problems_.push_back({id_.str(id_.ns) + ": " + message, source_, std::move(hint)});
-  }
-
-  void require_text(const std::string& field, const Json& value) {
+  void require_text(const std::string& field, const std::string& name, const Json& value) {
     if (value.is_string() || value.is_null()) return;
-    complain(fmt::format("{} must be a string, but reads as {} {}", field, value.is_structured() ? "an" : "a",
-                         value.type_name()),
-             value.is_boolean() ? "Put it in quotes: YAML reads yes, no, on, off, true and false as booleans."
-                                : "Put it in quotes.");
+    errors_.push_back({field,
+                       fmt::format("{} must be a string, but reads as {} {}", name, value.is_structured() ? "an" : "a",
+                                   value.type_name()),
+                       value.is_boolean() ? "Put it in quotes: YAML reads yes, no, on, off, true and false as booleans."
+                                          : "Put it in quotes."});
+    editable(value) = value.is_structured() || id_.is(secret) ? "" : to_json(value);
   }
 
   void require_texts(std::string_view path) {
     const Json& map = at(body_, path);
     if (!map.is_null() && !map.is_object()) {
-      complain(fmt::format("{} must be a map", path));
+      errors_.push_back({std::string(path), fmt::format("{} must be a map", path)});
       editable(map) = nullptr;
     }
     for_each_member(body_, path, [&](const std::string& key, const Json& value) {
-      require_text(fmt::format("{}.{}", path, key), value);
+      const std::string field = fmt::format("{}.{}", path, key);
+      require_text(field, field, value);
       if (value.is_null()) editable(value) = "";
     });
   }
@@ -107,7 +107,7 @@ class Normalization {
     require_texts("stringData");
     for_each_member(body_, "data", [&](const std::string& key, const Json& value) {
       if (!base64_decode(text_of(value))) {
-        complain("data." + key + " is not base64", "Plain text belongs under stringData.");
+        errors_.push_back({"data." + key, "data." + key + " is not base64", "Plain text belongs under stringData."});
       }
     });
     for_each_member(body_, "stringData", [&](const std::string& key, const Json& value) {
@@ -116,25 +116,32 @@ class Normalization {
     body_.erase("stringData");
   }
 
+  void check_container(const Json& container, const std::string& path) {
+    const std::string& name = text_at(container, "name");
+    std::set<std::string> seen;
+    const auto once = [&](const std::string& field, const std::string& what) {
+      if (seen.insert(what).second) return;
+      errors_.push_back({field, fmt::format("container {} lists {} twice", name, what), "Keep one of them."});
+      has_duplicates_ = true;
+    };
+    for (std::size_t i = 0; const Json& variable : list_at(container, "env")) {
+      const std::string field = fmt::format("{}.env[{}]", path, i++);
+      once(field, "the variable " + text_at(variable, "name"));
+      require_text(field + ".value", fmt::format("the value of {} in container {}", text_at(variable, "name"), name),
+                   at(variable, "value"));
+    }
+    for (std::size_t i = 0; const Json& port : list_at(container, "ports")) {
+      once(fmt::format("{}.ports[{}]", path, i++),
+           fmt::format("the port {}/{}", to_json(at(port, "containerPort")),
+                       has(port, "protocol") ? text_at(port, "protocol") : "TCP"));
+    }
+  }
+
   void check_containers() {
-    for (const char* list : {".containers[]", ".initContainers[]"}) {
-      for (const Json* container : find_all(body_, pod_spec_path(id_) + list)) {
-        const std::string& name = text_at(*container, "name");
-        std::set<std::string> seen;
-        const auto once = [&](const std::string& what) {
-          if (!seen.insert(what).second) {
-            complain(fmt::format("container {} lists {} twice", name, what), "Keep one of them.");
-          }
-        };
-        for (const Json& variable : list_at(*container, "env")) {
-          once("the variable " + text_at(variable, "name"));
-          require_text(fmt::format("the value of {} in container {}", text_at(variable, "name"), name),
-                       at(variable, "value"));
-        }
-        for (const Json& port : list_at(*container, "ports")) {
-          once(fmt::format("the port {}/{}", to_json(at(port, "containerPort")),
-                           has(port, "protocol") ? text_at(port, "protocol") : "TCP"));
-        }
+    for (const char* list : {".containers", ".initContainers"}) {
+      const std::string path = pod_spec_path(id_) + list;
+      for (std::size_t i = 0; const Json& container : list_at(body_, path)) {
+        check_container(container, fmt::format("{}[{}]", path, i++));
       }
     }
   }
@@ -157,12 +164,13 @@ class Normalization {
   ObjectId id_;
   Location source_;
   Json body_;
-  Diagnostics& problems_;
+  FieldErrors errors_;
+  bool has_duplicates_ = false;
 };
 
 }  // namespace
 
-Object normalize(Object manifest, Diagnostics& problems) { return Normalization(std::move(manifest), problems).run(); }
+Normalized normalize(Object manifest) { return Normalization(std::move(manifest)).run(); }
 
 void remove_server_fields(Json& body) {
   erase_at(body, "", "status", always);

@@ -1,13 +1,18 @@
 // Where server-side apply would do harm with a manifest as it is written, and what davit sends instead.
 #pragma once
 
+#include "object/api_error.hpp"
 #include "object/object.hpp"
 
 namespace davit::kinds {
 
-// The manifest as it is to be applied. What the server would refuse obscurely, or with a secret in its message,
-// goes to `problems`.
-Object normalize(Object manifest, Diagnostics& problems);
+struct Normalized {
+  Object manifest;             // As it is to be applied.
+  FieldErrors errors;          // What the server would refuse obscurely, or with a secret in its message.
+  bool can_be_checked = true;  // The errors are mended in `manifest`, so a dry run would find only others.
+};
+
+Normalized normalize(Object manifest);
 
 // Removes what the server, not the author, writes into every object.
 void remove_server_fields(Json& body);

@@ -38,12 +38,16 @@ bool is_path_segment(std::string_view name) {
 
 bool is_dns_label(std::string_view name) { return name.size() <= 63 && is_dns_word(name); }
 
+bool is_dns_subdomain(std::string_view name) {
+  return name.size() <= 253 && std::ranges::all_of(split(name, '.'), is_dns_word);
+}
+
 void check_app_name(const std::string& name) {
   // A ConfigMap's name has 253 characters, and the record's begins with "davit.".
   constexpr std::size_t longest = 247;
   if (name.size() > longest)
     throw Error(fmt::format("the name of an app can have {} characters; this one has {}", longest, name.size()));
-  if (!std::ranges::all_of(split(name, '.'), is_dns_word)) {
+  if (!is_dns_subdomain(name)) {
     throw Error("\"" + name + "\" cannot be the name of an app",
                 "Use lower-case letters, digits, dashes and dots; begin and end each part with a letter or digit.");
   }
@@ -58,8 +62,7 @@ bool is_label_value(std::string_view text) {
 
 bool is_label_key(std::string_view text) {
   const std::vector<std::string> parts = split(text, '/');
-  const bool has_sound_prefix =
-      parts.size() == 2 && parts[0].size() <= 253 && std::ranges::all_of(split(parts[0], '.'), is_dns_word);
+  const bool has_sound_prefix = parts.size() == 2 && is_dns_subdomain(parts[0]);
   return (parts.size() == 1 || has_sound_prefix) && !parts.back().empty() && is_label_value(parts.back());
 }
 

@@ -49,6 +49,7 @@ inline bool needs_name(std::string_view api_version) {
 // Whether a name can stand as one segment of a request's path.
 bool is_path_segment(std::string_view name);
 bool is_dns_label(std::string_view name);
+bool is_dns_subdomain(std::string_view name);
 bool is_label_key(std::string_view text);
 bool is_label_value(std::string_view text);
 

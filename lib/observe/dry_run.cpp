@@ -94,7 +94,7 @@ std::pair<ApiResource, Json> for_other_namespace(const plan::Target& target, Jso
   body["kind"] = "PodTemplate";
   body["template"]["spec"] = at(body, "spec");
   body.erase("spec");
-  return {{"", "v1", "PodTemplate", "podtemplates"}, std::move(body)};
+  return {ApiResource{"", "v1", "PodTemplate", "podtemplates"}, std::move(body)};
 }
 
 // A webhook may have added the item.
@@ -110,6 +110,7 @@ bool is_in_item_of_others(const std::string& field, const Json& body) {
 
 ApiError as_for_own_namespace(ApiError error, const plan::Target& target) {
   if (error.is(Reason::stale_managers)) error.reason = Reason::invalid;
+  error.message = replace_all(error.message, "(" + std::string(other_namespace) + "/", "(" + target.id().ns + "/");
   if (error.fields.empty()) return error;
   for (FieldError& each : error.fields) {
     for (std::string* text : {&each.field, &each.message}) {
@@ -162,7 +163,10 @@ void find_field_errors(kube::Client& client, const std::vector<const plan::Candi
   std::map<std::string, std::vector<const plan::Candidate*>> by_api_version;
   for (const plan::Candidate* each : candidates) {
     const ApiError& error = cluster.dry_runs.at(each->id()).error;
-    if (error.is(Reason::invalid) && error.fields.empty()) by_api_version[each->resource.api_version()].push_back(each);
+    // The server blames its managed fields, or the patch, for a value that it cannot parse.
+    const bool is_unparsed = error.is(Reason::invalid) || error.is(Reason::stale_managers);
+    if (is_unparsed && (error.fields.empty() || error.fields.front().field == "patch"))
+      by_api_version[each->resource.api_version()].push_back(each);
   }
   kube::Batch batch(client);
   for (const auto& [api_version, refused] : by_api_version) {

@@ -142,11 +142,11 @@ DesiredState fit_to_cluster(DesiredState want, const Discovery& served) {
       set_aside(want, object);
       continue;
     }
-    Diagnostics problems;
-    if (deploying) object = kinds::normalize(std::move(object), problems);
-    for (const Diagnostic& problem : problems) {
-      want.findings.add(Severity::error, Code::invalid_manifest, problem, object.id());
-      each.invalid = true;
+    if (deploying) {
+      kinds::Normalized normalized = kinds::normalize(std::move(object));
+      object = std::move(normalized.manifest);
+      want.findings.add(Severity::error, Code::invalid_manifest, object, normalized.errors);
+      each.invalid = each.invalid || !normalized.can_be_checked;
     }
     const auto [first, is_new] = known.try_emplace(object.id(), want.objects.size());
     if (is_new) {

@@ -14,7 +14,8 @@ const std::vector<std::string>& code_names() {
       "account-in-use app-elsewhere crd-upgrade cycle data-loss downtime dropped-edge exposure forbidden "
       "foreign-objects hand-edits history iam-link invalid-manifest invalid-option missing-namespace missing-record "
       "missing-reference missing-rights no-effect not-checked orphaned-finalizers other-owner previous-owner raced "
-      "rejected rename restart rights-gained rights-lost schema stale-config unreadable unserved-api volume-claims",
+      "readiness-rules rejected rename restart rights-gained rights-lost schema stale-config unreadable unserved-api "
+      "volume-claims",
       ' ');
   return names;
 }

@@ -39,7 +39,8 @@ enum class Code : std::uint8_t {
   orphaned_finalizers,
   other_owner,
   previous_owner,
-  raced,     // The cluster changed while the plan was being made.
+  raced,  // The cluster changed while the plan was being made.
+  readiness_rules,
   rejected,  // By the server, in a dry run.
   rename,
   restart,
@@ -64,7 +65,7 @@ struct Finding {
   std::optional<ObjectId> object;
   Diagnostic text;
   bool is_impact = false;  // What the plan will do, rather than a remark on it. These are shown together.
-  std::string brief;       // For where several share a line.
+  std::string brief;       // For where several share a line. Empty if it needs its own.
 };
 
 struct Findings {

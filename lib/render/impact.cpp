@@ -1,7 +1,5 @@
 #include "render/impact.hpp"
 
-#include <utility>
-
 #include <fmt/core.h>
 
 #include "base/text.hpp"
@@ -35,9 +33,33 @@ std::string first_deploy_text(const FindingList& gains, const FindingList& expos
   return join(parts, "; ");
 }
 
+// Takes out those that can share a line.
+FindingList take_brief(FindingList& findings) {
+  const auto taken =
+      std::ranges::stable_partition(findings, [](const plan::Finding* each) { return each->brief.empty(); });
+  FindingList brief(taken.begin(), taken.end());
+  findings.erase(taken.begin(), taken.end());
+  return brief;
+}
+
+void add_lines(std::vector<ImpactLine>& lines, const plan::Finding& finding, const char* label, Extent extent) {
+  const auto& [message, where, hint, attachment] = finding.text;
+  if (finding.code == Code::data_loss && finding.severity == plan::Severity::note) label = "data";
+  if (finding.code != Code::rights_gained && finding.code != Code::rights_lost) {
+    lines.push_back({label, message, finding.severity, hint});
+  } else if (extent != Extent::every_right || hint.empty()) {
+    lines.push_back({label, message, finding.severity});
+  } else {
+    const std::string_view verb = finding.code == Code::rights_gained ? " gains " : " loses ";
+    const std::string lead = message.substr(0, message.find(verb) + verb.size());
+    for (const std::string& clause : split(hint, '\n')) lines.push_back({label, lead + clause, finding.severity});
+  }
+}
+
 }  // namespace
 
-std::vector<ImpactLine> impact_lines(const plan::Plan& plan, bool in_full) {
+std::vector<ImpactLine> impact_lines(const plan::Plan& plan, Extent extent) {
+  const bool in_full = extent != Extent::brief;
   constexpr std::size_t most_of_a_kind = 5;
   constexpr std::size_t most_restarts = 12;
   std::map<Code, FindingList> by_code;
@@ -46,18 +68,14 @@ std::vector<ImpactLine> impact_lines(const plan::Plan& plan, bool in_full) {
   }
   // What a takeover changes is no less news than in any other deploy.
   const bool is_all_new = plan.is_first && plan.count(plan::Action::take_over) == 0;
-  const std::string first = is_all_new ? first_deploy_text(std::exchange(by_code[Code::rights_gained], {}),
-                                                           std::exchange(by_code[Code::exposure], {}))
-                                       : "";
+  const std::string first =
+      is_all_new ? first_deploy_text(take_brief(by_code[Code::rights_gained]), take_brief(by_code[Code::exposure]))
+                 : "";
   std::vector<ImpactLine> lines;
   for (const auto& [code, label] : labels) {
     const FindingList& all = by_code[code];
     const bool is_cut = !in_full && code != Code::data_loss && all.size() > most_of_a_kind + 1;
-    for (std::size_t i = 0; i < (is_cut ? most_of_a_kind : all.size()); ++i) {
-      const Diagnostic& text = all[i]->text;
-      const bool advises = code != Code::rights_gained && code != Code::rights_lost;
-      lines.push_back({label, text.message, all[i]->severity, advises ? text.hint : ""});
-    }
+    for (std::size_t i = 0; i < (is_cut ? most_of_a_kind : all.size()); ++i) add_lines(lines, *all[i], label, extent);
     if (is_cut)
       lines.push_back(
           {label, fmt::format("and {} more; -c lists them", all.size() - most_of_a_kind), all.back()->severity});

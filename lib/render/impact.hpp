@@ -13,8 +13,13 @@ struct ImpactLine {
   bool is_list = false;  // Its text is names, between commas.
 };
 
-// The gravest first. All restarts share a line, and so do the rights and exposure that a first deploy brings. Unless
-// `in_full`, only the first few of a kind are listed; but every loss of data is.
-std::vector<ImpactLine> impact_lines(const plan::Plan& plan, bool in_full);
+enum class Extent : std::uint8_t {
+  brief,  // The first few of a kind, but every loss of data.
+  every_finding,
+  every_right,
+};
+
+// The gravest first. All restarts share a line, and so do the rights and exposure that a first deploy brings.
+std::vector<ImpactLine> impact_lines(const plan::Plan& plan, Extent extent);
 
 }  // namespace davit::render

@@ -93,7 +93,7 @@ std::string table_of(const std::vector<Row>& rows, std::size_t room) {
 }
 
 std::string impact_list(const plan::Plan& plan, std::size_t room) {
-  const std::vector<ImpactLine> lines = impact_lines(plan, true);
+  const std::vector<ImpactLine> lines = impact_lines(plan, Extent::every_finding);
   std::string text = lines.empty() ? "" : "\n#### Impact\n\n";
   for (std::size_t i = 0; i < lines.size(); ++i) {
     if (text.size() > room) return text + fmt::format("- and {} more\n", lines.size() - i);
@@ -125,15 +125,15 @@ std::string plan_markdown(const plan::Plan& plan, const std::string& title, cons
   constexpr std::size_t widest_line = 120;
   std::vector<Row> rows = outline(plan, context, widest_line);
   std::ranges::stable_sort(rows, {}, rank_of);
-  std::string text =
-      fmt::format("### {}\n\n**{}{}.**\n", as_html(title), plan.writes() ? "" : "No changes: ", plan::summary(plan));
+  std::string text = fmt::format("### {}\n\n**{}**\n", as_html(title), conclusion_of(plan));
   if (!errors.empty()) text += "\n" + diagnostics_block(errors, {}, 4'000);
   text += impact_list(plan, 12'000);
+  const Diagnostics warnings = plan.findings.of(plan::Severity::warning);
+  if (!warnings.empty()) text += "\n" + diagnostics_block({}, warnings, 8'000);
   if (!rows.empty()) text += "\n" + table_of(rows, longest_comment / 2);
   const std::vector<std::string> remarks = plan.findings.notes();
   if (!remarks.empty()) text += "\n" + fenced(remarks, "text", 3'000);
-  const Diagnostics warnings = plan.findings.of(plan::Severity::warning);
-  if (!warnings.empty()) text += "\n" + diagnostics_block({}, warnings, 8'000);
+
   constexpr std::size_t room_for_last_line = 200;
   std::size_t left_out = 0;
   for (const Row& row : rows) {

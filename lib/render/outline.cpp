@@ -48,6 +48,7 @@ Detail image_detail(const plan::Step& step, const diff::Change& change, std::siz
   const std::string before = change.before ? text_of(*change.before) : "(none)";
   const std::size_t name = change.path.rfind("[name=");
   std::string label = name == std::string::npos ? change.path : "image";
+  if (change.after && change.after->is_array()) label = "image in " + label.substr(label.rfind('.') + 1);
   if (name != std::string::npos && kinds::containers_of(step.object).size() > 1) {
     label += " of " + change.path.substr(name + 6, change.path.rfind(']') - name - 6);
   }

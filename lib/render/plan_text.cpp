@@ -121,7 +121,7 @@ void print_plan(std::ostream& out, const plan::Plan& plan, const PlanLayout& lay
 }
 
 void print_impact(std::ostream& out, const plan::Plan& plan, const PlanLayout& layout, Style style) {
-  const std::vector<ImpactLine> lines = impact_lines(plan, layout.in_full);
+  const std::vector<ImpactLine> lines = impact_lines(plan, layout.in_full ? Extent::every_right : Extent::brief);
   if (lines.empty()) return;
   std::size_t label_width = 0;
   for (const ImpactLine& line : lines) label_width = std::max(label_width, line.label.size());

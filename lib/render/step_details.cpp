@@ -131,6 +131,11 @@ std::string note_of(const plan::Plan& plan, graph::Node node, const std::string&
   return join(notes, "; ");
 }
 
+std::string conclusion_of(const plan::Plan& plan) {
+  const char* unchanged = plan.findings.has(plan::Code::readiness_rules) ? "No changes to objects: " : "No changes: ";
+  return (plan.writes() ? "" : unchanged) + plan::summary(plan) + ".";
+}
+
 std::vector<graph::Node> steps_to_show(const plan::Plan& plan) {
   std::vector<graph::Node> nodes = plan.order.sorted();
   std::erase_if(nodes, [&](graph::Node node) {

@@ -31,4 +31,7 @@ std::string note_of(const plan::Plan& plan, graph::Node node, const std::string&
 // The steps that write, or would if they were not skipped, in the order in which they can run.
 std::vector<graph::Node> steps_to_show(const plan::Plan& plan);
 
+// The last line of a plan that is not run.
+std::string conclusion_of(const plan::Plan& plan);
+
 }  // namespace davit::render

@@ -16,6 +16,7 @@ void check_enum(const Json& value, const Json& schema, const std::string& path, 
   const std::vector<Json>& allowed = list_at(schema, "enum");
   if (allowed.empty() || is_among(value, allowed)) return;
   std::vector<std::string> names;
+  names.reserve(allowed.size());
   for (const Json& each : allowed) names.push_back(text_of(each).empty() ? to_json(each) : text_of(each));
   const std::string meant = nearest(text_of(value), names);
   add(errors, path, "must be one of " + some_of(names, 12), meant.empty() ? "" : "Did you mean " + meant + "?");
@@ -112,11 +113,31 @@ void check(const Json& value, const Json& schema, const std::string& path, Field
   for (const char* key : {"anyOf", "oneOf"}) check_alternatives(value, list_at(schema, key), path, errors);
 }
 
+// What the server asks of every custom resource, whatever its schema.
+void check_metadata(const Json& body, FieldErrors& errors) {
+  const std::string word =
+      "at most 63 letters, digits, dashes, dots and underscores, with a letter or digit at each end";
+  if (!is_dns_subdomain(text_at(body, "metadata.name"))) {
+    add(errors, "metadata.name", "is not a valid name", "Use at most 253 lower-case letters, digits, dashes and dots.");
+  }
+  for (const std::string map : {"metadata.labels", "metadata.annotations"}) {
+    const bool is_label = map == "metadata.labels";
+    for_each_member(body, map, [&](const std::string& key, const Json& value) {
+      if (!is_label_key(is_label ? key : lower(key))) {
+        add(errors, field_of(map, key), "is not a valid key", "After an optional DOMAIN/, use " + word + ".");
+      } else if (is_label && !is_label_value(text_of(value))) {
+        add(errors, field_of(map, key), "is not a valid value", "Use " + word + ".");
+      }
+    });
+  }
+}
+
 }  // namespace
 
 FieldErrors broken_constraints(const Shaped& shaped, const Json& schema) {
   FieldErrors errors;
   check(shaped.body, schema, "", errors);
+  check_metadata(shaped.body, errors);
   std::erase_if(errors, [&](const FieldError& each) { return shaped.explains(each); });
   return errors;
 }

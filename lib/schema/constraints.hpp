@@ -1,5 +1,5 @@
-// What a CRD's schema asks of values: required fields, enums, bounds, patterns and unique items. Formats, `not` and CEL
-// rules are left to the server. No message quotes a value.
+// What a CRD asks of values: required fields, enums, bounds, patterns, unique items, names and labels. Formats, `not`
+// and CEL rules are left to the server. No message quotes a value.
 #pragma once
 
 #include "schema/shape.hpp"

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include "base/text.hpp"
 #include "object/field_path.hpp"
@@ -46,6 +47,17 @@ std::string hint_about_type(const std::string& found, const std::vector<std::str
   return {};
 }
 
+std::string reference_in(const Json& schema) {
+  const std::vector<Json>& parts = list_at(schema, "allOf");
+  return text_at(parts.size() == 1 ? parts.front() : schema, "$ref");
+}
+
+// Some versions call it a string, and all take a number.
+bool is_quantity(const Json& value) {
+  static const RE2 form(R"(\s*[+-]?[\d.]+([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?\s*)");
+  return value.is_null() || value.is_number() || RE2::FullMatch(text_of(value), form);
+}
+
 class Shaper {
  public:
   Shaper(const Json& named, Shaped& result) : named_(named), result_(result) {}
@@ -77,29 +89,32 @@ class Shaper {
   }
 
  private:
-  [[nodiscard]] const Json& resolved(const Json& schema) const {
-    static const Json anything;
-    const std::vector<Json>& parts = list_at(schema, "allOf");
-    const std::string& reference = text_at(parts.size() == 1 ? parts.front() : schema, "$ref");
-    if (reference.empty()) return schema;
-    // Some versions call it a string, and all take a number.
-    return reference.ends_with(".Quantity") ? anything : member(named_, reference.substr(reference.rfind('/') + 1));
+  // The one of `named_` that the schema stands for, if any.
+  [[nodiscard]] const Json* referred_by(const Json& schema) const {
+    const std::string reference = reference_in(schema);
+    return reference.empty() ? nullptr : &member(named_, reference.substr(reference.rfind('/') + 1));
+  }
+
+  bool refuse(const std::string& path, const std::string& expected, std::string hint) {
+    result_.errors.push_back({path, path + ": expected " + expected, std::move(hint)});
+    result_.lacking.push_back(path);
+    return false;
   }
 
   // False if it is of the wrong type.
   bool shape(Json& value, const Json& given, const std::string& path, bool keeps_unknown) {
-    const Json& schema = resolved(given);
+    if (reference_in(given).ends_with(".Quantity")) {
+      return is_quantity(value) || refuse(path, "a quantity", "Write it like 2, 500m, 1G or 512Mi.");
+    }
+    const Json* referred = referred_by(given);
+    const Json& schema = referred != nullptr ? *referred : given;
     if (value.is_null() || !schema.is_object()) return true;
     const std::string found = type_of(value);
     std::vector<std::string> allowed = types_allowed_by(schema);
     if (!allowed.empty() && !is_among(found, allowed) && (found != "integer" || !is_among("number", allowed))) {
       const std::string hint = hint_about_type(found, allowed);
       std::ranges::transform(allowed, allowed.begin(), in_users_words);
-      result_.errors.push_back(
-          {path, fmt::format("{}: expected {}, but found {}", path, join(allowed, " or "), in_users_words(found)),
-           hint});
-      result_.lacking.push_back(path);
-      return false;
+      return refuse(path, join(allowed, " or ") + ", but found " + in_users_words(found), hint);
     }
     keeps_unknown = keeps_unknown || true_at(schema, "x-kubernetes-preserve-unknown-fields");
     if (value.is_object()) shape_map(value, schema, path, keeps_unknown);
@@ -127,8 +142,10 @@ class Shaper {
   // A field that is indented too little is known to one of its neighbours.
   [[nodiscard]] std::string holder_of(const std::string& key, const Json& map, const Json& properties) const {
     for (const auto& [name, value] : map.items()) {
-      const Json& schema = resolved(member(properties, name));
-      if (at(value.is_array() ? resolved(at(schema, "items")) : schema, "properties").contains(key)) return name;
+      const Json* schema = &member(properties, name);
+      if (value.is_array()) schema = &at(*schema, "items");
+      if (const Json* referred = referred_by(*schema)) schema = referred;
+      if (at(*schema, "properties").contains(key)) return name;
     }
     return {};
   }

@@ -177,6 +177,34 @@ TEST_CASE_FIXTURE(Scenario, "history shows a revision, what it changed, and who 
   CHECK(text_at(history.at("revisions").at(1), "user") == "user-of-" + ns);
 }
 
+TEST_CASE_FIXTURE(Scenario, "a changed readiness rule is named by the plan and by the history") {
+  const auto with_rule = [](const std::string& condition) {
+    return config_map("one") +
+           "---\n{apiVersion: davit/v1, kind: ReadinessRule, group: example.com, readyWhen: condition=" + condition +
+           "}\n";
+  };
+  REQUIRE(exited(deploy(with_rule("Up"))));
+  CHECK(omits(diff(with_rule("Up")).out, "readiness rules"));
+  CHECK(says(diff(with_rule("Open")).out, "readiness rules that the app remembers.\nNo changes to objects: "));
+  REQUIRE(exited(deploy(with_rule("Open"))));
+  CHECK(says(davit("history -a app --diff 2").out, "readyWhen: condition=Up -> condition=Open"));
+  CHECK(exited(deploy(davit("history -a app --show 1").out)));
+  CHECK(says(davit("history -a app --diff 3").out, "readyWhen: condition=Open -> condition=Up"));
+}
+
+TEST_CASE_FIXTURE(Scenario, "all rights have a line of their own in a first deploy, and diff lists many in full") {
+  const auto bound_to = [&](const std::string& kind, const std::string& name) {
+    return account("web") + binding(kind, ns, "ClusterRole/" + name, subject(ns, "web"));
+  };
+  CHECK(says(diff(bound_to("ClusterRoleBinding", "cluster-admin")).out,
+             "ServiceAccount/web gains every verb on everything cluster-wide"));
+  REQUIRE(exited(deploy(account("web"))));
+  CHECK(says(diff(bound_to("RoleBinding", "system:node"), "-c=false").out, "; and more"));
+  const std::string in_full = diff(bound_to("RoleBinding", "system:node")).out;
+  CHECK(omits(in_full, "and more"));
+  CHECK(occurrences(in_full, "ServiceAccount/web gains ") > 3);
+}
+
 TEST_CASE_FIXTURE(Shop, "diff --plan shows a saved plan, stale or not") {
   REQUIRE(exited(deploy(release(1))));
   const std::string file = folder.path("plan");

@@ -107,7 +107,7 @@ TEST_CASE_FIXTURE(Scenario, "Secret values show nowhere, and a key dropped from 
   CHECK(says(output, "data.password: (hidden) -> (hidden, changed)"));
   CHECK(says(output, "data.spare: (hidden) -> (none)"));
   const Ran mistyped = deploy(secret("login", "password: 123456789"));
-  CHECK(refused(mistyped, {"(stdin):2: Secret/login: stringData.password must be a string"}));
+  CHECK(refused(mistyped, {"(stdin):5: Secret/login: stringData.password must be a string"}));
   output += mistyped.all() + to_json(get("configmap/davit.app"));
   for (const std::string value :
        {"old-value", "their-value", "first-value", "spare-value", "new-value", "second-value", "123456789"}) {
@@ -127,8 +127,8 @@ TEST_CASE_FIXTURE(Scenario, "every problem is reported together, with its line, 
       deploy(manifests),
       {"(stdin):10: Deployment/typo: spec.replikas: unknown field", "(stdin):15: Service/port: spec.ports[0].port",
        "(stdin):17: ConfigMap/lost: the namespace nowhere does not exist", "(stdin):22: Gadget/unknown: this cluster",
-       "(stdin):27: ConfigMap/flag: data.debug must be a string",
-       "(stdin):32: Deployment/twice: container main lists the variable A twice",
+       "(stdin):30: ConfigMap/flag: data.debug must be a string",
+       "(stdin):35: Deployment/twice: container main lists the variable A twice",
        "(stdin):37: ConfigMap/fine: it is also defined, differently, at (stdin):2", "nothing was changed"}));
   CHECK(cluster.audit().writes().empty());
 }

@@ -86,7 +86,7 @@ TEST_CASE_FIXTURE(Reporting, "a bad rule is an error with its line, before any w
       deploy(config_map("one, annotations: {davit/ready-when: Ready}") +
              "---\napiVersion: davit/v1\nkind: ReadinessRule\ngroup: example.com\nfailedWhen: 'jsonpath={.a'\n");
   CHECK(refused(ran,
-                {"(stdin):2: ConfigMap/one: davit/ready-when: cannot read", "(stdin):7: ReadinessRule: failedWhen"}));
+                {"(stdin):4: ConfigMap/one: davit/ready-when: cannot read", "(stdin):10: ReadinessRule: failedWhen"}));
   CHECK(cluster.audit().writes().empty());
 }
 

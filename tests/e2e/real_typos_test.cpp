@@ -53,10 +53,8 @@ TEST_CASE("a manifest that is cut or mistyped reads as it does to kubectl, or is
     const manifest::Loaded loaded = manifest::objects_in({{"seed " + std::to_string(seed), text}});
     if (!loaded.problems.empty() || loaded.objects.size() != 1) continue;
     // What the server would refuse, kubectl does not print.
-    Diagnostics problems;
     const Object& read = loaded.objects.front();
-    kinds::normalize(read, problems);
-    if (!problems.empty() || split(read.api_version(), '/').size() > 2) continue;
+    if (!kinds::normalize(read).errors.empty() || split(read.api_version(), '/').size() > 2) continue;
     folder.write(std::to_string(1'000'000 + seed) + ".yaml", text);
     accepted.emplace_back(text, read);
   }

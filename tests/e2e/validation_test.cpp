@@ -42,6 +42,22 @@ TEST_CASE_FIXTURE(Scenario,
   }
 }
 
+TEST_CASE_FIXTURE(Scenario, "a bad quantity is named, and an unquoted value hides no other fault") {
+  const std::string faulty =
+      replace_all(mistyped_deployment, "cpu: 1}}", "memory: 1GB}}\n        env: [{name: A, value: 1}]");
+  const std::string large = "resources: {limits: {memory: 1GB}}";
+  REQUIRE(exited(deploy(workload("old"))));
+  for (const std::string& target : {ns, ns + "-new"}) {
+    CHECK(refused(deploy(faulty + name_space(ns + "-new"), "--into-ns " + target),
+                  {"(stdin):15: Deployment/web", "limits.memory: expected a quantity", "Did you mean image?",
+                   "(stdin):16: Deployment/web", "the value of A in container main must be a string"}));
+    for (const char* name : {"old", "other"}) {
+      CHECK(refused(deploy(workload(name, {.container = large}) + name_space(ns + "-new"), "--into-ns " + target),
+                    {"limits.memory: expected a quantity"}));
+    }
+  }
+}
+
 TEST_CASE_FIXTURE(Scenario, "the quota, Pod Security level, webhooks and objects of another namespace make no error") {
   const Webhook webhook(cluster);
   const std::string limits =
@@ -78,6 +94,9 @@ TEST_CASE_FIXTURE(Scenario, "a resource is held to the schema that its CRD will 
   const std::string first = "size: {type: integer, maximum: 9}, note: {type: string}";
   CHECK(refused(deploy(dial(first, "size: 10, nots: a")),
                 {"spec.size: must be at most 9", "Did you mean note?", "nothing was changed"}));
+  CHECK(refused(deploy(dial(first, "size: 1") + custom("Dial", "my_dial, labels: {v: 1.0+b}, annotations: {a b: c}")),
+                {"metadata.name: is not a valid name", "metadata.labels.v: is not a valid value",
+                 "metadata.annotations.a b: is not a valid key", "nothing was changed"}));
   REQUIRE(exited(deploy(dial(first, "size: 1"))));
   CHECK(refused(deploy(dial(first, "size: 10, nots: a")), {"less than or equal to 9", "Did you mean note?"}));
 

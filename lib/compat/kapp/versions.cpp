@@ -219,8 +219,7 @@ class Versions {
     manifest.edit([](Json& body) {
       for (const std::string& key : bookkeeping_annotations()) body["metadata"]["annotations"].erase(key);
     });
-    Diagnostics none;  // The server has accepted it as it is.
-    added_.push_back({kinds::normalize(std::move(manifest), none)});
+    added_.push_back({kinds::normalize(std::move(manifest)).manifest});
   }
 
   plan::DesiredState& want_;

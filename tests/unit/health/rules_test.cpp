@@ -73,7 +73,7 @@ TEST_CASE("an object's own rule comes before its kind's, and one without a test 
 TEST_CASE("a bad rule is an error with its line and its cause") {
   const auto problem = [](const std::string& lines) { return judged(custom("Widget", "one") + rule_document(lines)); };
   CHECK(says(problem("group: example.com\nreadyWhen: Ready"),
-             "test.yaml:7: ReadinessRule: readyWhen: cannot read \"Ready\""));
+             "test.yaml:10: ReadinessRule: readyWhen: cannot read \"Ready\""));
   CHECK(says(problem("group: example.com\nreadywhen: create"), "Did you mean readyWhen?"));
   CHECK(says(problem("group: example.com\nreadyWhen: [{condition: Ready}]"), "must be a text"));
   CHECK(says(problem("group: example.com/v1\nreadyWhen: create"), "without a version"));
@@ -82,7 +82,9 @@ TEST_CASE("a bad rule is an error with its line and its cause") {
   CHECK(
       says(judged(custom("Widget", "one, annotations: {davit/readyWhen: create}")), "There are davit/ready-when and"));
   CHECK(says(judged(custom("Widget", "one, annotations: {davit/ready-when: ''}")),
-             "test.yaml:2: Widget/one: davit/ready-when"));
+             "test.yaml:4: Widget/one: davit/ready-when is empty"));
+  CHECK(says(problem("group: example.com\nreadyWhen:\n- create\n- condition=Up=Flase"),
+             "test.yaml:12: ReadinessRule: readyWhen: a condition is never Flase"));
 }
 
 }  // namespace
