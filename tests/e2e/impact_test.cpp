@@ -177,6 +177,16 @@ TEST_CASE_FIXTURE(Scenario, "history shows a revision, what it changed, and who 
   CHECK(text_at(history.at("revisions").at(1), "user") == "user-of-" + ns);
 }
 
+TEST_CASE_FIXTURE(Scenario, "a restart is not advised where new pods would lack a key") {
+  const std::string reader =
+      workload("web", {.container = "env: [{name: A, valueFrom: {configMapKeyRef: {name: conf, key: a}}}]"});
+  REQUIRE(exited(deploy(config_map("conf", "a: x") + reader)));
+  CHECK(says(diff(config_map("conf", "a: z") + reader).out, "rollout restart"));
+  const std::string without = diff(config_map("conf", "b: z") + reader).out;
+  CHECK(says(without, "nothing restarts it"));
+  CHECK(omits(without, "rollout restart"));
+}
+
 TEST_CASE_FIXTURE(Scenario, "a changed readiness rule is named by the plan and by the history") {
   const auto with_rule = [](const std::string& condition) {
     return config_map("one") +

@@ -98,6 +98,9 @@ TEST_CASE_FIXTURE(Scenario, "a resource is held to the schema that its CRD will 
                 {"metadata.name: is not a valid name", "metadata.labels.v: is not a valid value",
                  "metadata.annotations.a b: is not a valid key", "nothing was changed"}));
   REQUIRE(exited(deploy(dial(first, "size: 1"))));
+  // The server publishes a schema a little after it has begun to enforce it.
+  REQUIRE(eventually(
+      [&] { return contains(cluster.try_kubectl("get --raw /openapi/v3/apis/example.com/v1").out, "Dial"); }));
   CHECK(refused(deploy(dial(first, "size: 10, nots: a")), {"less than or equal to 9", "Did you mean note?"}));
 
   const std::string second = "size: {type: integer, maximum: 5}, colour: {type: string}";

@@ -71,19 +71,6 @@ TEST_CASE_FIXTURE(Upgrade, "restart: the end of a pause replaces the pods that a
   CHECK(impact(Code::restart, resumed) == "Deployment/web: 2 pods will be replaced, for a change that was held back");
 }
 
-TEST_CASE_FIXTURE(Upgrade, "stale-config: a restart is not advised where new pods would lack a key") {
-  const std::string reader =
-      workload("web", {.container = "env: [{name: A, valueFrom: {configMapKeyRef: {name: conf, key: a}}}]"});
-  deployed(config_map("conf", "a: x") + reader);
-  const auto hint = [&](const std::string& data) {
-    const Planned planned = plan_for(config_map("conf", data) + reader);
-    REQUIRE(planned.findings.has(Code::stale_config));
-    return std::ranges::find(planned.findings.all, Code::stale_config, &plan::Finding::code)->text.hint;
-  };
-  CHECK(contains(hint("a: z"), "rollout restart"));
-  CHECK(hint("b: z").empty());
-}
-
 TEST_CASE_FIXTURE(Upgrade, "downtime: Recreate, and scaling to zero") {
   const std::string recreate = "strategy: {type: Recreate}";
   deployed(workload("web", {.spec = "replicas: 1, " + recreate}) +
