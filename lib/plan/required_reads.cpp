@@ -137,6 +137,11 @@ RequiredReads required_reads(const Draft& draft, const ClusterState& cluster, co
   reads.administrator =
       !draft.options.preview && !cluster.is_administrator &&
       (std::ranges::any_of(draft.candidates, &Candidate::writes) || draft.findings.has(Code::forbidden));
+  // A revision names the caller. Where one is sure to be written, asking now saves a round trip.
+  const bool has_new_manifest = std::ranges::any_of(draft.candidates, [](const Candidate& each) {
+    return each.action == Action::create || (each.writes() && each.manifest_changed);
+  });
+  reads.caller = reads.caller || (has_new_manifest && !options.preview && options.app.has_record() && !cluster.caller);
   return reads;
 }
 
