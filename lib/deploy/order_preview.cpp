@@ -16,6 +16,7 @@ plan::Plan plan_offline(const plan::Options& options, const Objects& documents, 
   }
   Request request{{options, documents}};
   request.options.check_creates = false;
+  request.assesses_impact = false;
   return prepare(nullptr, std::move(request), {}, std::move(cluster)).plan;
 }
 

@@ -103,7 +103,7 @@ Prepared prepare(kube::Client* client, Request request, observe::AppState app, p
   if (client != nullptr) observe::read_missing_rights(*client, plan, cluster);
   plan.findings = checks::run_checks(plan, cluster);
   if (app.record) compare_settings(*app.record, plan);
-  append(plan.findings.all, impact_of(client, plan, cluster));
+  if (request.assesses_impact) append(plan.findings.all, impact_of(client, plan, cluster));
   return with_caller(client, {std::move(request), std::move(app), std::move(plan)}, cluster);
 }
 

@@ -18,6 +18,7 @@ struct Request : state::Input {
   apply::Limits limits;
   checks::Thresholds thresholds;
   Logs logs = Logs::as_annotated;
+  bool assesses_impact = true;
 };
 
 }  // namespace davit::deploy

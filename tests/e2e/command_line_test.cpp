@@ -15,6 +15,7 @@ TEST_CASE("graph prints the order and its reasons without a cluster") {
   const Ran ran = offline("graph -n shop -f examples/shop");
   CHECK(exited(ran));
   CHECK(says(ran.out, "6. Bundle/storefront\n"));
+  CHECK(ran.err.empty());
   CHECK(says(ran.out, "after ServiceAccount/installer (spec.serviceAccountName)"));
   CHECK(says(offline("graph --delete -n=shop -f examples/shop/crd.yaml examples/shop/storefront.yaml").out,
              "after Bundle/storefront is gone (spec.serviceAccountName)"));
