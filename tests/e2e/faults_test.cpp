@@ -44,7 +44,11 @@ class Trial {
   }
 
   // The first version is made and deleted twice: before the rollback, which a read marks in the log, and from then on.
-  void check_order(const Audit& audit) const {
+  void check_order(const Audit& of_all_trials) const {
+    Audit audit;
+    const std::string in_namespace = " " + ns_ + "/";
+    std::ranges::copy_if(of_all_trials.requests, std::back_inserter(audit.requests),
+                         [&](const std::string& each) { return contains(each, in_namespace); });
     const auto mark = std::ranges::find(audit.requests, "kubectl get configmaps " + ns_ + "/rollback");
     const Audit before{{audit.requests.begin(), mark}};
     const Audit after{{mark, audit.requests.end()}};
