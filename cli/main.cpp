@@ -1,13 +1,13 @@
 // The table of commands, and the one place where errors become exit codes.
 #include <cstdlib>
 #include <iostream>
-#include <malloc.h>
 
 #include "args/completion.hpp"
 #include "args/flags.hpp"
 #include "args/manual.hpp"
 #include "args/parser.hpp"
 #include "commands/commands.hpp"
+#include "process/system.hpp"
 #include "ui/signals.hpp"
 
 namespace davit::cli {
@@ -29,10 +29,13 @@ Command all_commands(Session& session, std::string name) {
                       rollback_command(session),
                       list_command(session),
                       inspect_command(session),
+                      doctor_command(session),
                       wait_command(session),
+                      test_command(session),
                       health_command(session),
                       logs_command(session),
                       history_command(session),
+                      render_command(session),
                       graph_command(session),
                       rename_command(session),
                       rbac_command(session),
@@ -90,14 +93,11 @@ int run_program(const std::string& program, const std::vector<std::string>& word
 }  // namespace davit::cli
 
 int main(int argc, char** argv) {
-#ifdef M_MXFAST
-  // Sweeping glibc's fast bins, which JSON fills with small blocks, costs more than they save.
-  mallopt(M_MXFAST, 0);
-#endif
+  davit::process::prepare_c_library();
   davit::cli::handle_signals();
   if (argc < 1) return 1;
   const std::vector<std::string> words(argv + 1, argv + argc);
   davit::cli::Session session(words);
   // All output has been flushed by then, and what is left is only memory.
-  std::quick_exit(davit::cli::run_program(argv[0], words, session));
+  std::_Exit(davit::cli::run_program(argv[0], words, session));
 }

@@ -40,27 +40,31 @@ function(davit_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "CONFIGURATIONS" "COMMAND;ENVIRONMENT")
   add_test(NAME ${name} COMMAND ${arg_COMMAND} CONFIGURATIONS ${arg_CONFIGURATIONS} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "PYTHONDONTWRITEBYTECODE=1;${arg_ENVIRONMENT}"
-                                          SKIP_REGULAR_EXPRESSION "skipped: (DAVIT_TEST_DATA is not set|helm is not installed)")
+                                          SKIP_REGULAR_EXPRESSION "skipped: (DAVIT_TEST_DATA is not set|a renderer is not installed)")
 endfunction()
 
 davit_test(unit COMMAND unit_tests)
 davit_test(threads COMMAND thread_tests)
 davit_test(demo COMMAND tests/demo_test.sh ${PROJECT_BINARY_DIR})
+davit_test(tutorial COMMAND tests/tutorial_test.sh ${PROJECT_BINARY_DIR})
 davit_test(package COMMAND tests/package_test.sh ${PROJECT_BINARY_DIR})
 davit_test(cluster-downloads COMMAND Python3::Interpreter tests/cluster/binaries_test.py)
 
 # Each file of e2e/ is a suite. Those joined by + run on one control plane, one after another in alphabetical order.
 # docs/testing.md says which may. A suite that is not named here gets a control plane of its own.
 set(groups
-  accounts+charts+command_line+connecting
+  accounts+command_line+connecting
+  charts+encrypted
+  from_helm+random_values
   drift_property+drift+keeping
   from_kapp+history+kapp_annotations
   guard+terminal+versions
-  impact+validation
+  hooks+impact+validation
   others+ownership+permissions+plan
   output+readiness+webhooks
   real_health+real_kapp+real_typos+real_versions
   refusals+secrets+silence
+  stacks+stages
 )
 string(REPLACE "+" ";" grouped "${groups}")
 list(TRANSFORM e2e_sources REPLACE ".*/(.*)_test.cpp" "\\1" OUTPUT_VARIABLE alone)
@@ -98,5 +102,5 @@ endforeach()
 
 # The longest start first.
 list(TRANSFORM groups PREPEND e2e- OUTPUT_VARIABLE long)
-set_tests_properties(${long} e2e-frugality e2e-faults e2e-waiting e2e-waiting-asan PROPERTIES COST 500)
+set_tests_properties(${long} e2e-frugality e2e-faults e2e-doctor e2e-doctor_fix e2e-waiting e2e-waiting-asan PROPERTIES COST 500)
 set_tests_properties(e2e-real e2e-real_checks e2e-real_rbac e2e-order e2e-order-asan PROPERTIES COST 1000)

@@ -15,6 +15,7 @@ cmake --install "$1" --prefix "$TMPDIR/prefix"
 export DAVIT=$TMPDIR/prefix/bin/davit KUBECONFIG=$TMPDIR/own-kubeconfig
 examples/demo --keep | tee "$TMPDIR/output"
 for expected in "8 created" "web:1.4 -> web:1.5" "8 deleted"; do grep -qF "$expected" "$TMPDIR/output"; done
+if command -v helm >/dev/null; then [[ $(grep -c "^Done in .*: 9 apps" "$TMPDIR/output") == 2 ]]; fi
 [[ ! -e $KUBECONFIG ]]
 
 # The lines that it prints work as they stand.

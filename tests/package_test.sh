@@ -1,14 +1,8 @@
 #!/usr/bin/env bash
 # Packs a build folder, and uses the program from the .deb, outside the checkout, as a kubectl plugin too.
 set -euo pipefail
-source=$PWD
-scratch=$(mktemp -d)
-clean_up() {
-  if [[ -e $scratch/cluster ]]; then python3 "$source/tests/cluster/cluster.py" stop "$scratch/cluster"; fi
-  rm -rf "$scratch"
-}
-trap clean_up EXIT
-cd "$scratch"
+# shellcheck source=tests/scratch.sh
+source tests/scratch.sh
 
 cpack --config "$1/CPackConfig.cmake" -B packages >/dev/null
 tar -tf packages/davit-*.tar.gz | grep -c '/bin/davit$'

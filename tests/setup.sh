@@ -44,6 +44,12 @@ install_tool() {
   fi
 }
 
+# crane serves the tests an OCI registry.
+install_renderers() {
+  install_tool helm kubernetes-helm=4 && install_tool kustomize kustomize=5 && install_tool sops go-sops=3 &&
+    install_tool age age && install_tool crane crane
+}
+
 # build PRESET [TARGET...]
 build() {
   local preset=$1

@@ -25,8 +25,9 @@ struct Flag {
   std::string help;
   bool required = false;
   std::vector<std::string> choices;
-  std::string variable;  // Of the environment; it stands in when the flag is not given.
-  bool rare = false;     // Only --help-all lists it.
+  std::string variable;                            // Of the environment; it stands in when the flag is not given.
+  bool rare = false;                               // Only --help-all lists it.
+  std::vector<std::string>* all_values = nullptr;  // Also gets those that the last one wins over.
 };
 
 using Flags = std::vector<Flag>;
@@ -53,6 +54,7 @@ enum ExitCode : unsigned char {
   exit_no_changes = 2,
   exit_changes = 3,
   exit_not_ready = 3,
+  exit_found = 3,
   exit_signalled = 128,  // Plus the number of the signal.
 };
 

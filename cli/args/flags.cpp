@@ -43,15 +43,81 @@ Flags global_flags(GlobalOptions& options) {
 
 Flags app_flags(AppOptions& options, bool required) {
   return {
-      {"-a,--app", &options.name, "NAME", "The app", required},
+      {.names = "-a,--app",
+       .target = &options.name,
+       .value_name = "NAME",
+       .help = "The app",
+       .required = required,
+       .all_values = &options.names},
       {"--app-namespace", &options.ns, "NS", "Namespace of the app's record, if not that of -n"},
   };
 }
 
-Flags input_flags(PlanOptions& options, bool required) {
+Flags stack_flags(AppOptions& options) {
   return {
-      {"-f,--file", &options.files, "PATH", "A file, a folder, an https URL, or - for standard input; repeatable",
-       required},
+      {"-s,--stack", &options.stack, "FILE", "All the apps of a stack; -a, which may then be repeated, selects some"},
+      {"--target", &options.targets, "NAME", "Only this target of the stack; repeatable"},
+  };
+}
+
+Flags stack_run_flags(AppOptions& options) {
+  return stack_flags(options) +
+         Flags{{"--with-needs", &options.with_needs, "", "Also the apps and targets that the selected ones need"}} +
+         rare({{"--parallel", &options.parallel, "N", "How many apps of the stack to work on at once"}});
+}
+
+Flag ignore_dependents_flag(PlanOptions& options) {
+  return {"--ignore-dependents", &options.as_given.ignores_dependents, "",
+          "Delete an app although others of its stack need it"};
+}
+
+Flags chart_flags(PlanOptions& options) {
+  source::ChartOptions& chart = options.chart;
+  return Flags{
+             {"--repo", &chart.repository, "URL", "The repository that has the chart"},
+             {"--chart-version", &chart.version, "VERSION",
+              "Its version, or a range; an exact one is fetched only once"},
+             {"--values", &chart.values, "PATH", "A file of values, which may be encrypted with SOPS; repeatable"},
+             {"--set", &chart.set, "NAME=VALUE", "Set values, as for Helm; repeatable"},
+         } +
+         rare({
+             {"--set-string", &chart.set_string, "NAME=VALUE", "The same, always as strings"},
+             {"--set-file", &chart.set_file, "NAME=FILE", "The same, to the content of a file"},
+             {"--release-name", &chart.release_name, "NAME", "The name that the chart sees, if not the app's"},
+             {"--plain-http", &chart.plain_http, "", "Reach the chart's OCI registry without TLS"},
+         });
+}
+
+Flags source_flags(PlanOptions& options) {
+  source::Inputs& inputs = options.inputs;
+  return Flags{
+             {"-f,--file", &inputs.files, "PATH",
+              "A file, a folder, an https URL, or - for standard input; repeatable"},
+             {"-k,--kustomize", &inputs.kustomizations, "PATH", "The folder of a kustomization; repeatable"},
+             {"--chart", &options.chart.reference, "REF",
+              "A Helm chart: a folder, a .tgz, oci://..., or a name with --repo"},
+         } +
+         chart_flags(options) +
+         rare({
+             {"--kustomize-option", &inputs.kustomize_options, "ARGUMENT",
+              "Pass this on to kustomize, as in =--enable-helm; repeatable"},
+             {"--render-timeout", &inputs.timeout, "DURATION", "How long helm, kustomize or sops may take each time"},
+         });
+}
+
+Flags input_flags(PlanOptions& options) { return source_flags(options) + placement_flags(options); }
+
+Flag regenerate_flag(PlanOptions& options) {
+  return {"--regenerate", &options.regenerated, "",
+          "Take a chart's new random values; with =KIND/NAME[:FIELD], only those"};
+}
+
+Flag no_hooks_flag(PlanOptions& options) {
+  return {"--no-hooks", &options.no_hooks, "", "Run no hooks of Helm or Argo CD"};
+}
+
+Flags placement_flags(PlanOptions& options) {
+  return {
       {"--into-ns", &options.as_given.into_ns, "NS", "Put every namespaced object into this namespace"},
       {"--map-ns", &options.map_ns, "SRC=DST", "Move the objects of one namespace to another; repeatable"},
   };
@@ -73,6 +139,9 @@ Flags planning_flags(PlanOptions& options) {
               "Remove the fields that were added by hand with kubectl"},
              {"--skip-unserved", &options.as_given.skip_unserved, "",
               "Leave out objects whose API this cluster does not serve"},
+             {"--create-namespace", &options.as_given.create_namespace, "",
+              "Make the namespace if it is missing; it is not deleted with the app"},
+             no_hooks_flag(options),
          } +
          settings_flags(options) +
          rare({

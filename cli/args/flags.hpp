@@ -14,7 +14,18 @@ Flag or_variable(std::string variable, Flag flag);
 
 Flags global_flags(GlobalOptions& options);
 Flags app_flags(AppOptions& options, bool required);
-Flags input_flags(PlanOptions& options, bool required);
+Flags stack_flags(AppOptions& options);
+// The same, for a command that works out which apps need which.
+Flags stack_run_flags(AppOptions& options);
+Flag ignore_dependents_flag(PlanOptions& options);
+// Where manifests come from, the part of that which needs --chart, and where their objects go.
+Flags source_flags(PlanOptions& options);
+Flags chart_flags(PlanOptions& options);
+Flags placement_flags(PlanOptions& options);
+// The first and the last together.
+Flags input_flags(PlanOptions& options);
+Flag regenerate_flag(PlanOptions& options);
+Flag no_hooks_flag(PlanOptions& options);
 // What shapes a deploy's plan, and so a diff's too.
 Flags planning_flags(PlanOptions& options);
 Flags settings_flags(PlanOptions& options);

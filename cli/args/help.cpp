@@ -12,12 +12,18 @@ constexpr std::size_t help_column = 30;
 constexpr std::size_t line_width = 80;
 
 // What Helm and kubectl call them.
-constexpr std::pair<std::string_view, std::string_view> words_of_other_tools[] = {
-    {"apply", "deploy"},         {"install", "deploy"},
-    {"upgrade", "deploy"},       {"uninstall", "delete"},
-    {"status", "inspect"},       {"--atomic", "--rollback-on-failure"},
-    {"--dry-run", "--diff-run"}, {"--timeout", "--wait-timeout"},
-    {"--filename", "--file"},    {"--kube-context", "--context"}};
+constexpr std::pair<std::string_view, std::string_view> words_of_other_tools[] = {{"apply", "deploy"},
+                                                                                  {"install", "deploy"},
+                                                                                  {"upgrade", "deploy"},
+                                                                                  {"uninstall", "delete"},
+                                                                                  {"status", "inspect"},
+                                                                                  {"--atomic", "--rollback-on-failure"},
+                                                                                  {"--dry-run", "--diff-run"},
+                                                                                  {"--timeout", "--wait-timeout"},
+                                                                                  {"--filename", "--file"},
+                                                                                  {"--kube-context", "--context"},
+                                                                                  {"--version", "--chart-version"},
+                                                                                  {"template", "render"}};
 
 std::string help_entry(const std::string& term, const std::string& description, std::size_t column = help_column) {
   std::vector<std::string> lines{"  " + term};

@@ -44,7 +44,7 @@ Flags kapp_wait_flags(WaitOptions& options) {
       {"--wait-resource-timeout", &options.resource_timeout, "DURATION",
        "Like --wait-timeout; the shorter counts, and 0 is none"},
       {"--apply-timeout", &options.limits.apply_timeout, "DURATION",
-       "How long to wait for an object marked kapp.k14s.io/exists, or for a webhook"},
+       "How long to wait for an object marked kapp.k14s.io/exists, or, for at most 1m, for a webhook"},
       {"--exit-early-on-apply-error", &options.limits.halt_on_failed_write, "",
        "Stop at the first write that fails, instead of going on with what does not need it"},
       {"--exit-early-on-wait-error", &options.limits.halt_on_failed_wait, "", "Stop at the first wait that fails"},

@@ -82,6 +82,7 @@ plan::Options options_of(const PlanOptions& given, plan::Goal goal, const std::s
   }
   plan::Options options = given.as_given;
   options.goal = goal;
+  options.runs_hooks = !given.no_hooks;
   options.default_ns = ns;
   options.update = *strategy;
   options.map_ns = pairs_in(given.map_ns, "--map-ns", "SRC=DST");
@@ -156,6 +157,15 @@ void require(const GlobalOptions& global, const std::string& flag, bool has_valu
   if (!has_value) {
     throw Error(flag + (global.given.contains(flag) ? " is empty" : " is required"), "See the command's --help.");
   }
+}
+
+void require_input(const PlanOptions& given) {
+  if (!given.has_input()) throw Error("--file, --kustomize or --chart is required", "See the command's --help.");
+}
+
+bool PlanOptions::reads_standard_input() const {
+  const auto is_from_it = [](const std::string& pairs) { return contains(pairs + ",", "=-,"); };
+  return is_among("-", inputs.files) || is_among("-", chart.values) || std::ranges::any_of(chart.set_file, is_from_it);
 }
 
 void forbid(const GlobalOptions& global, const Flags& flags, const std::string& reason) {

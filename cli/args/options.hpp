@@ -4,6 +4,7 @@
 
 #include "args/command.hpp"
 #include "deploy/request.hpp"
+#include "source/load.hpp"
 
 namespace davit::cli {
 
@@ -24,6 +25,13 @@ struct GlobalOptions {
 struct AppOptions {
   std::string name;
   std::string ns;
+
+  // With a stack, -a may be repeated, and selects.
+  std::string stack;
+  std::vector<std::string> names;
+  std::vector<std::string> targets;
+  bool with_needs = false;
+  std::size_t parallel = 64;
 };
 
 struct FilterOptions {
@@ -35,13 +43,21 @@ struct FilterOptions {
 struct PlanOptions {
   plan::Options as_given;  // Those that need no parsing.
   AppOptions app;
-  std::vector<std::string> files;
+  source::Inputs inputs;
+  source::ChartOptions chart;
+  std::vector<std::string> regenerated;
+  bool no_hooks = false;
   std::vector<std::string> map_ns;
   FilterOptions filter;
   std::string update_strategy;
   std::vector<std::string> account_annotations;
   std::vector<std::string> labels;
   std::vector<std::string> preflights;
+
+  [[nodiscard]] bool has_input() const {
+    return !inputs.files.empty() || !inputs.kustomizations.empty() || !chart.reference.empty();
+  }
+  [[nodiscard]] bool reads_standard_input() const;
 };
 
 struct WaitOptions {
@@ -95,6 +111,8 @@ std::string filter_of(const FilterOptions& given);
 void require_record(const AppName& app);
 // For a flag that is required only in some uses of a command.
 void require(const GlobalOptions& global, const std::string& flag, bool has_value);
+// Throws unless there are manifests to read.
+void require_input(const PlanOptions& given);
 // Throws if one of the flags was given.
 void forbid(const GlobalOptions& global, const Flags& flags, const std::string& reason);
 

@@ -27,7 +27,8 @@ std::int64_t number_of(const Flag& flag, const std::string& text) {
 
 // A comma can also be part of a group's name, an annotation's value, a URL or a file's name.
 bool splits_at_commas(const Flag& flag, const std::string& value) {
-  if (is_among(flag.value_name, {"GROUP", "SPEC"}) || (flag.value_name == "SELECTOR" && contains(value, "("))) {
+  if (is_among(flag.value_name, {"GROUP", "SPEC", "NAME=VALUE", "NAME=FILE", "ARGUMENT"}) ||
+      (flag.value_name == "SELECTOR" && contains(value, "("))) {
     return false;
   }
   std::error_code ignored;
@@ -62,6 +63,7 @@ struct Assignment {
   }
   void operator()(std::string* target) const {
     if (flag.required && values.back().empty()) throw Error(long_name(flag) + " is empty");
+    if (flag.value_name == "REF" && values.size() > 1) throw Error(long_name(flag) + " can be given only once");
     if (!flag.choices.empty() && !is_among(values.back(), flag.choices)) {
       throw Error(long_name(flag) + ": there is no \"" + values.back() + "\"",
                   "There are: " + join(flag.choices, ", "));
@@ -163,6 +165,7 @@ class Parser {
       if (values.empty() && !flag.variable.empty() && !environment(flag.variable).empty()) {
         values.push_back(environment(flag.variable));
       }
+      if (flag.all_values != nullptr) *flag.all_values = values;
       if (!values.empty()) std::visit(Assignment{flag, values, remarks_}, flag.target);
       if (values.empty() && flag.required) throw Error(long_name(flag) + " is required", see_help);
     }
@@ -188,6 +191,11 @@ const Command* parse(const Command& root, std::vector<std::string> words, std::s
     if (word == "--color" &&
         (i + 1 == words.size() || words[i + 1].starts_with('-') || std::ranges::any_of(root.subcommands, follows))) {
       word += "=true";
+    }
+    if (word == "--regenerate" && i + 1 < words.size() && !words[i + 1].starts_with('-') &&
+        contains(words[i + 1], "/")) {
+      word += "=" + words[i + 1];
+      words.erase(words.begin() + static_cast<std::ptrdiff_t>(i) + 1);
     }
   }
   if (!words.empty() && words.front() == "help") words.front() = "--help";

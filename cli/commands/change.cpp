@@ -4,10 +4,12 @@
 
 #include "args/flags.hpp"
 #include "base/containers.hpp"
+#include "source/files.hpp"
 #include "ui/signals.hpp"
 
 namespace davit::cli {
-namespace {
+
+Json read_saved_plan(const std::string& file) { return parse_json(source::read_file(file)).value_or(Json()); }
 
 void warn_of_idle_flags(const ChangeOptions& options, Session& session) {
   const bool preview = options.plan.as_given.preview;
@@ -26,8 +28,6 @@ void warn_of_idle_flags(const ChangeOptions& options, Session& session) {
   idle(options.history_max > static_cast<std::int64_t>(state::longest_history), "--history-max", "beyond 200");
 }
 
-}  // namespace
-
 Change::Change(const ChangeOptions& options, Session& session)
     : printer(options.display, session.console), options_(options), session_(session) {
   printer.asks = !session.global.yes;
@@ -38,16 +38,16 @@ Change::Change(const ChangeOptions& options, Session& session)
 }
 
 void Change::load(plan::Goal goal, const std::function<void()>& adjust) {
-  Objects documents = session_.load(options_.plan, [&] {
+  session_.load(options_.plan, request, [&] {
     request = request_of(options_, goal, session_.ns_for(options_.plan.app));
     adjust();
     app = observe::load_app_state(session_.client(), request.options.app, request.options.kapp.previous_app);
   });
-  append(request.documents, std::move(documents));
 }
 
-plan::Plan Change::take_saved_plan(const std::string& file) {
-  auto [saved, expected, shown] = state::load_plan(session_.client(), file);
+plan::Plan Change::take_saved_plan(Json stored, const std::string& file) {
+  auto [saved, expected, shown, cluster] = state::decode_plan(std::move(stored), file);
+  state::require_same_cluster(cluster, state::cluster_of(session_.client()), file);
   const AppName& name = saved.options.app;
   const AppOptions& given = options_.plan.app;
   const bool other_ns =
@@ -60,8 +60,7 @@ plan::Plan Change::take_saved_plan(const std::string& file) {
   saved.options.wait = request.options.wait;
   saved.options.history_max = request.options.history_max;
   saved.options.preview = request.options.preview;
-  request.options = std::move(saved.options);
-  request.documents = std::move(saved.documents);
+  static_cast<state::Input&>(request) = std::move(saved);
   request.expected = std::move(expected);
   printer.asks = false;
   return std::move(shown);
@@ -71,10 +70,19 @@ const deploy::Result& Change::run() {
   kube::Client& client = session_.client();
   printer.cluster = fmt::format("{} ({})", client.config().context, client.config().server);
   const auto confirm = [this](const plan::Plan& plan) {
-    return printer.confirm(plan, is_among("-", options_.plan.files));
+    return printer.confirm(plan, options_.plan.reads_standard_input());
   };
   return session_.last_result.emplace(
       deploy::run(client, std::move(request), std::move(app), confirm, printer, stop_token()));
+}
+
+int Change::show(const deploy::Prepared& prepared) {
+  const kube::Config& config = session_.client().config();
+  printer.cluster = fmt::format("{} ({})", config.context, config.server);
+  printer.on(prepared.plan.options.app, deploy::Planned{prepared.plan});
+  return conclude({prepared,
+                   {.record = prepared.app.record},
+                   checks::passed_thresholds(prepared.plan, prepared.request.thresholds)});
 }
 
 int Change::reporting_errors(const std::function<int()>& body) {
@@ -90,12 +98,22 @@ int Change::reporting_errors(const std::function<int()>& body) {
   }
 }
 
+deploy::Result run_hooks(deploy::Request request, Session& session) {
+  DeployPrinter printer({}, session.console);
+  observe::AppState app = observe::load_app_state(session.client(), request.options.app);
+  if (request.options.hook_phase == plan::HookPhase::test)
+    observe::existing_record(session.client(), app, request.options.app);
+  return deploy::run(
+      session.client(), std::move(request), std::move(app), [](const plan::Plan&) { return false; }, printer,
+      stop_token());
+}
+
 void forbid_planning_flags(const GlobalOptions& global) {
   PlanOptions unused;
   forbid(global,
-         input_flags(unused, false) + planning_flags(unused) +
-             kapp_selection_flags(unused.filter, unused.as_given.kapp) + kapp_input_flags(unused) +
-             previous_app_flag(unused) + Flags{{"--diff-filter"}, {"--out"}},
+         input_flags(unused) + planning_flags(unused) + kapp_selection_flags(unused.filter, unused.as_given.kapp) +
+             kapp_input_flags(unused) + previous_app_flag(unused) +
+             Flags{{"--diff-filter"}, {"--out"}, regenerate_flag(unused)},
          "cannot be combined with --plan, which is taken as it was saved");
 }
 

@@ -1,10 +1,12 @@
 #include "args/flags.hpp"
 #include "base/text.hpp"
 #include "commands/commands.hpp"
+#include "commands/stack.hpp"
 #include "deploy/order_preview.hpp"
 #include "render/graph_export.hpp"
 #include "render/json.hpp"
 #include "render/order_text.hpp"
+#include "stack/order.hpp"
 
 namespace davit::cli {
 namespace {
@@ -25,6 +27,7 @@ graph::Node step_named(const plan::Plan& plan, const std::string& text) {
   std::vector<std::string> names;
   std::vector<std::string> in_full;
   for (graph::Node node = 0; node < plan.steps.size(); ++node) {
+    if (plan.steps[node].is_later_run) continue;
     const ObjectId& id = plan.steps[node].id();
     names.push_back(id.str(id.ns));
     if (lower(id.kind) != lower(parts[0]) || id.name != parts.back() || (parts.size() == 3 && id.ns != parts[1])) {
@@ -44,15 +47,21 @@ graph::Node step_named(const plan::Plan& plan, const std::string& text) {
 }
 
 plan::Plan order_of(const GraphOptions& options, Session& session) {
+  if (is_for_stack(options.plan.app, session))
+    return stack::order_as_plan(read_stack_order(options.plan, /*offline=*/true, session), options.delete_order);
   const plan::Goal goal = options.delete_order ? plan::Goal::delete_objects : plan::Goal::deploy;
-  if (options.plan.app.name.empty() == options.plan.files.empty()) {
+  // With a chart, -a only names the release.
+  if (options.plan.chart.reference.empty() && options.plan.app.name.empty() != options.plan.has_input()) {
     throw Error("pass either -f, for the order of manifests, or -a, for that of a live app");
   }
-  if (options.plan.app.name.empty()) {
-    return deploy::plan_offline(options_of(options.plan, goal, session.offline_ns()), session.load(options.plan));
+  if (options.plan.has_input()) {
+    deploy::Request request = session.rendered(options.plan, goal);
+    request.options.app.name.clear();
+    request.options.preview = false;
+    return deploy::plan_offline(request.options, request.documents);
   }
   PlanOptions unused;
-  forbid(session.global, input_flags(unused, false), "applies only to -f");
+  forbid(session.global, input_flags(unused), "applies only to -f");
   kube::Client& client = session.client();
   return deploy::plan_of_live(client, {.goal = goal, .app = session.app(options.plan.app)});
 }
@@ -91,7 +100,7 @@ Command graph_command(Session& session) {
       .summary = "Print the order and its reasons; from files, without a cluster",
       .examples = {"davit graph -f manifests/", "davit graph -a shop --delete --why ServiceAccount/installer",
                    "davit graph -f manifests/ -o dot | dot -Tsvg > order.svg"},
-      .flags = input_flags(options->plan, false) + app_flags(options->plan.app, false) +
+      .flags = input_flags(options->plan) + app_flags(options->plan.app, false) + stack_run_flags(options->plan.app) +
                Flags{{"--delete", &options->delete_order, "", "The order of deleting, not of deploying"},
                      {"--why", &options->why, "KIND/NAME", "Explain the place of one object"},
                      output_flag(session.global, {"text", "tree", "dot", "mermaid", "json"})},

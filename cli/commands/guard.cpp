@@ -6,7 +6,7 @@ namespace davit::cli {
 namespace {
 
 int print_guards(const PlanOptions& options, Session& session) {
-  const Objects guards = accounts::guards_for(session.desired_state(options));
+  const Objects guards = accounts::guards_for(session.desired_state(options, /*asks_cluster=*/false));
   if (guards.empty()) session.console.notice("There is nothing to guard: no custom resource names an account.");
   session.console.print_manifests(guards);
   return exit_success;
@@ -20,7 +20,7 @@ Command guard_command(Session& session) {
       .name = "guard",
       .summary = "Print admission policies that protect the accounts of custom resources",
       .examples = {"davit guard -f manifests/ | kubectl apply -f -"},
-      .flags = input_flags(*options, true),
+      .flags = input_flags(*options),
       .run = [options, &session] { return print_guards(*options, session); },
   };
 }

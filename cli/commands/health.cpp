@@ -9,7 +9,8 @@ namespace {
 int run_health(const PlanOptions& options, Session& session) {
   Json& objects = session.console.document()["objects"] = Json::array();
   Diagnostics warnings;
-  const std::vector<status::Inspected> rows = deploy::judge(session.load(options), warnings);
+  const std::vector<status::Inspected> rows =
+      deploy::judge(session.rendered(options, plan::Goal::deploy).documents, warnings);
   session.console.warn(warnings);
   std::vector<std::vector<std::string>> table{{"NAMESPACE", "KIND", "NAME", "STATE", "DECIDED BY", "DETAIL"}};
   for (const status::Inspected& row : rows) {
@@ -30,7 +31,7 @@ Command health_command(Session& session) {
       .summary = "Judge whether objects are ready, as they are given and without a cluster",
       .examples = {"kubectl get certificates,kafkas -A -o yaml | davit health -f -",
                    "davit health -f rules.yaml -f database.yaml"},
-      .flags = {input_flags(*options, true).front(), output_flag(session.global)},
+      .flags = source_flags(*options) + Flags{output_flag(session.global)},
       .run = [options, &session] { return run_health(*options, session); },
   };
 }

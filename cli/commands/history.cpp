@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
 #include "args/flags.hpp"
+#include "base/text.hpp"
 #include "commands/commands.hpp"
 #include "deploy/revision_contents.hpp"
+#include "manifest/yaml_writer.hpp"
 #include "render/json.hpp"
 #include "render/plan_text.hpp"
 
@@ -13,11 +15,17 @@ struct HistoryOptions {
   AppOptions app;
   std::optional<std::int64_t> show;
   std::optional<std::int64_t> diff;
+  std::optional<std::int64_t> values;
+  bool shows_secrets = false;
 };
 
 void list_revisions(const state::Record& record, Console& console) {
   std::vector<std::vector<std::string>> rows{
       {"REVISION", "AGE", "OUTCOME", "BY", "AS", "STORED", "SUMMARY", "MESSAGE"}};
+  constexpr std::ptrdiff_t chart_column = 6;
+  const bool has_charts =
+      std::ranges::any_of(record.revisions, [](const state::Revision& each) { return !each.chart.empty(); });
+  if (has_charts) rows.back().insert(rows.back().begin() + chart_column, "CHART");
   for (const state::Revision& each : record.revisions) {
     rows.push_back({std::to_string(each.number), render::age_of(each.started), each.outcome,
                     each.by.substr(0, each.by.find(" (pid")), each.user, each.parts > 0 ? "yes" : "no", each.summary,
@@ -30,7 +38,12 @@ void list_revisions(const state::Record& record, Console& console) {
                                                {"outcome", each.outcome},
                                                {"summary", each.summary},
                                                {"message", each.message},
-                                               {"stored", each.parts > 0}});
+                                               {"stored", each.parts > 0},
+                                               {"chart", each.chart},
+                                               {"chartVersion", each.chart_version}});
+    if (has_charts)
+      rows.back().insert(rows.back().begin() + chart_column,
+                         each.chart.empty() ? "" : each.chart + "-" + each.chart_version);
   }
   render::print_table(console.out(), rows);
 }
@@ -39,6 +52,17 @@ void print_revision(const Objects& manifests, Console& console) {
   Json& list = console.document()["manifests"] = Json::array();
   for (const Object& each : manifests) list.push_back(each.body());
   console.print_manifests(manifests);
+}
+
+// Helm's stand in comments beside the revision's own, so that the output can be passed to --values.
+void print_values(const deploy::RevisionValues& values, Console& console) {
+  console.document().update({{"values", values.own}, {"helmValues", values.of_helm}});
+  if (!values.own.is_null()) console.out() << manifest::to_yaml(values.own);
+  for_each_member(values.of_helm, "", [&](const std::string& release, const Json& its) {
+    console.out() << "# The Helm release " << release << " had these when it was taken over:\n";
+    for (const std::string& line : split(trim(manifest::to_yaml(its)), '\n'))
+      console.out() << (values.own.is_null() ? "" : "# ") << line << '\n';
+  });
 }
 
 void print_changes(std::int64_t number, const deploy::RevisionChanges& changes, Console& console) {
@@ -53,13 +77,18 @@ void print_changes(std::int64_t number, const deploy::RevisionChanges& changes, 
 
 int run_history(const HistoryOptions& options, Session& session) {
   if (options.show && options.diff) throw Error("--show and --diff cannot be combined");
-  if (!options.show && !options.diff) session.console.document()["revisions"] = Json::array();
+  if (options.values && (options.show || options.diff))
+    throw Error("--values cannot be combined with --show or --diff");
+  if (options.shows_secrets && !options.values) throw Error("--show-secrets applies only to --values");
+  if (!options.show && !options.diff && !options.values) session.console.document()["revisions"] = Json::array();
   kube::Client& client = session.client();
   const AppName name = session.app(options.app);
   const observe::AppState app = observe::load_app_state(client, name);
   const state::Record& record = observe::existing_record(client, app, name);
   if (options.show) {
     print_revision(deploy::manifests_of(client, app, record, *options.show), session.console);
+  } else if (options.values) {
+    print_values(deploy::stored_values(client, record, *options.values, options.shows_secrets), session.console);
   } else if (options.diff) {
     print_changes(*options.diff, deploy::changes_of(client, app, record, *options.diff), session.console);
   } else {
@@ -79,6 +108,8 @@ Command history_command(Session& session) {
       .flags = app_flags(options->app, true) +
                Flags{{"--show", &options->show, "N", "Print the manifests of this revision, with secret values masked"},
                      {"--diff", &options->diff, "N", "Show how they differ from those of the revision before"},
+                     {"--values", &options->values, "N", "Print the values that its chart was given"},
+                     {"--show-secrets", &options->shows_secrets, "", "With --values, also those that were encrypted"},
                      output_flag(session.global)},
       .run = [options, &session] { return run_history(*options, session); },
   };

@@ -3,6 +3,7 @@
 #include "args/flags.hpp"
 #include "base/text.hpp"
 #include "commands/commands.hpp"
+#include "commands/stack.hpp"
 #include "compat/kapp/filters.hpp"
 #include "deploy/app_readiness.hpp"
 #include "manifest/yaml_writer.hpp"
@@ -150,8 +151,15 @@ Command inspect_command(Session& session) {
       .aliases = {"i", "is", "insp"},
       .summary = "List an app's objects, with their state",
       .examples = {"davit inspect -a shop -n shop --tree", "davit inspect -a shop --filter-kind Deployment --status"},
-      .flags = app_flags(options->app, true) + own + selection,
-      .run = [options, &session] { return run_inspect(*options, session); },
+      .flags = app_flags(options->app, false) + stack_flags(options->app) + own + selection,
+      .run =
+          [options, &session] {
+            return for_each_app(options->app, session, [&](const AppOptions& app) {
+              auto own = *options;
+              own.app = app;
+              return run_inspect(own, session);
+            });
+          },
   };
 }
 

@@ -18,6 +18,8 @@ class Session {
 
   // Reads the kubeconfig the first time.
   kube::Client& client();
+  // Another cluster, from here on.
+  void use(kube::Config config);
   // That of -n, or else of the context. The second also works without a kubeconfig.
   std::string ns() { return ns_or(client().config().ns); }
   [[nodiscard]] std::string offline_ns() const;
@@ -25,10 +27,13 @@ class Session {
   std::string ns_for(const AppOptions& given);
   AppName app(const AppOptions& given) { return app_of(given, ns_for(given)); }
 
-  // The documents of -f, parsed while `meanwhile` runs.
-  Objects load(const PlanOptions& given, const std::function<void()>& meanwhile = [] {});
+  // Reads the documents of -f and -k into `request`, parsing them while `meanwhile` runs, and fetches its chart.
+  void load(const PlanOptions& given, deploy::Request& request, const std::function<void()>& meanwhile = [] {});
+  // For commands that only look at manifests. Their chart is rendered: for the cluster if there is `app`, which gets
+  // the app's state.
+  deploy::Request rendered(const PlanOptions& given, plan::Goal goal, observe::AppState* app = nullptr);
   // What a deploy of them would apply, for commands that only derive other manifests from that.
-  plan::DesiredState desired_state(const PlanOptions& given);
+  plan::DesiredState desired_state(const PlanOptions& given, bool asks_cluster);
   // Throws unless the user agrees, or has passed --yes.
   void approve(const std::string& question);
 

@@ -3,6 +3,7 @@
 #include "args/flags.hpp"
 #include "base/text.hpp"
 #include "commands/commands.hpp"
+#include "commands/stack.hpp"
 #include "deploy/app_readiness.hpp"
 #include "ui/deploy_printer.hpp"
 #include "ui/inspected.hpp"
@@ -47,8 +48,16 @@ Command wait_command(Session& session) {
       .name = "wait",
       .summary = "Wait until an app's objects are ready, as a deploy would",
       .examples = {"davit wait -a shop -n shop --wait-timeout 5m"},
-      .flags = app_flags(options->app, true) + waiting + Flags{output_flag(session.global)},
-      .run = [options, &session] { return run_wait(*options, session); },
+      .flags =
+          app_flags(options->app, false) + stack_flags(options->app) + waiting + Flags{output_flag(session.global)},
+      .run =
+          [options, &session] {
+            return for_each_app(options->app, session, [&](const AppOptions& app) {
+              auto own = *options;
+              own.app = app;
+              return run_wait(own, session);
+            });
+          },
   };
 }
 

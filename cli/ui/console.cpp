@@ -30,12 +30,6 @@ Format format_in(const std::vector<std::string>& words) {
   return format;
 }
 
-Json diagnostics_json(const Diagnostics& diagnostics) {
-  Json list = Json::array();
-  for (const Diagnostic& each : diagnostics) list.push_back(render::diagnostic_json(each));
-  return list;
-}
-
 // In ASCII, because JSON lets some control characters stand that a terminal would act on.
 std::string safe_json(const Json& document) {
   return document.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
@@ -95,6 +89,20 @@ void Console::say(const std::string& line) {
   } else {
     notice(line);
   }
+}
+
+Json Console::apart(const std::function<void()>& part) {
+  Json whole = std::exchange(document_, Json::object());
+  const auto known_errors = std::ssize(errors_);
+  const auto known_warnings = std::ssize(warnings_);
+  try {
+    part();
+  } catch (const Error& thrown) {
+    error(thrown.problems());
+  }
+  document_.update({{"errors", render::diagnostics_json({errors_.begin() + known_errors, errors_.end()})},
+                    {"warnings", render::diagnostics_json({warnings_.begin() + known_warnings, warnings_.end()})}});
+  return std::exchange(document_, std::move(whole));
 }
 
 void Console::print_manifests(const Objects& objects) {
@@ -164,7 +172,9 @@ bool Console::confirm(const std::string& question, bool input_is_taken) {
 Json Console::closing_document(int exit_code) const {
   if (format_ == Format::json) {
     Json document = document_;
-    document.update({{"version", 1}, {"errors", diagnostics_json(errors_)}, {"warnings", diagnostics_json(warnings_)}});
+    document.update({{"version", 1},
+                     {"errors", render::diagnostics_json(errors_)},
+                     {"warnings", render::diagnostics_json(warnings_)}});
     return document;
   }
   std::vector<std::string> causes;

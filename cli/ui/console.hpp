@@ -32,6 +32,8 @@ class Console {
   std::ostream& out();
   void say(const std::string& line);
   Json& document() { return document_; }
+  // Gives `part` a document of its own, and returns that, with its errors and warnings. An error ends only the part.
+  Json apart(const std::function<void()>& part);
   void print_manifests(const Objects& objects);
   void table(const KappTable& table);
   [[nodiscard]] bool wants_kapp_tables() const { return kapp_tables_; }

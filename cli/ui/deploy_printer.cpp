@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "manifest/yaml_writer.hpp"
+#include "plan/hooks.hpp"
 #include "render/json.hpp"
 #include "render/markdown.hpp"
 #include "render/progress.hpp"
@@ -14,12 +15,19 @@
 namespace davit::cli {
 namespace {
 
+bool has_failed_delete_hook(const deploy::Result& result) {
+  for (std::size_t i = 0; i < result.plan.steps.size(); ++i) {
+    if (result.plan.steps[i].goes_with_app && result.outcome.steps[i].state == apply::State::failed) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
 std::size_t context_of(const DisplayOptions& options) {
   constexpr std::int64_t all = std::numeric_limits<int>::max();
   return static_cast<std::size_t>(options.context < 0 ? all : std::min(options.context, all));
 }
-
-}  // namespace
 
 void DeployPrinter::on(const AppName& /*app*/, const deploy::Event& event) {
   std::visit([this](const auto& each) { print(each); }, event);
@@ -36,6 +44,7 @@ void DeployPrinter::print(const status::LogLine& line) {
 
 std::string DeployPrinter::title_of(const plan::Plan& plan) const {
   const AppName& app = plan.options.app;
+  if (!subject.empty()) return subject + " on " + cluster;
   return (app.name.empty() ? "Objects" : fmt::format("{} in namespace {}", app.name, app.ns)) + " on " + cluster;
 }
 
@@ -57,6 +66,10 @@ void DeployPrinter::print_plan(std::ostream& out, const plan::Plan& plan, render
 void DeployPrinter::print(const deploy::Planned& event) {
   const plan::Plan& plan = event.plan;
   const bool is_text = console_.format() == Format::text;
+  if (plan.options.goal == plan::Goal::run_hooks) {
+    console_.warn(plan.findings.of(plan::Severity::warning));
+    return;
+  }
   if (console_.wants_kapp_tables()) {
     if (options_.changes || options_.yaml) print_plan(console_.out(), plan, console_.out_style());
     if (options_.summary) console_.table(changes_table(plan));
@@ -130,7 +143,11 @@ int DeployPrinter::conclude(const deploy::Result& result, Json& document) {
   }
   if (!has_run) return conclude_unwritten(result);
   const std::string summary = apply::summary(plan, result.outcome);
-  if (!result.outcome.complete()) return conclude_incomplete(result.outcome, summary);
+  if (!result.outcome.complete()) {
+    const int code = conclude_incomplete(result.outcome, summary);
+    if (has_failed_delete_hook(result)) console_.notice(std::string(plan::delete_without_hooks));
+    return code;
+  }
   const bool deploying = plan.options.goal == plan::Goal::deploy;
   const bool changed = plan.writes() || (!deploying && result.app.record);
   if (changed) {

@@ -7,6 +7,9 @@
 
 namespace davit::cli {
 
+// How many unchanged lines to show around a changed one.
+std::size_t context_of(const DisplayOptions& options);
+
 class DeployPrinter : public deploy::Reporter {
  public:
   DeployPrinter(const DisplayOptions& options, Console& console) : options_(options), console_(console) {}
@@ -17,9 +20,11 @@ class DeployPrinter : public deploy::Reporter {
   // Says how it ended, and returns the exit code. The details go into `document`.
   int conclude(const deploy::Result& result, Json& document);
 
+  [[nodiscard]] std::string title_of(const plan::Plan& plan) const;
   [[nodiscard]] bool has_written() const { return has_written_; }
 
   std::string cluster;  // As the title of a plan names it.
+  std::string subject;  // Likewise, if that is not the app.
   bool asks = true;
   bool advises_retry = true;
 
@@ -41,7 +46,6 @@ class DeployPrinter : public deploy::Reporter {
   int conclude_unwritten(const deploy::Result& result);
   int conclude_incomplete(const apply::Outcome& outcome, const std::string& summary);
   [[nodiscard]] render::PlanLayout layout() const;
-  [[nodiscard]] std::string title_of(const plan::Plan& plan) const;
 
   DisplayOptions options_;
   Console& console_;

@@ -19,6 +19,8 @@ void ProgressDisplay::take(const apply::Event& event) {
   view_.take(event);
   if (event.kind == EventKind::warning) {
     console_.warn(Diagnostic{.message = event.id.str(usual_ns_) + ": " + event.detail, .hint = event.hint});
+  } else if (event.kind == EventKind::stuck) {
+    console_.warn(Diagnostic{.message = event.detail, .hint = event.hint});
   } else if (event.kind == EventKind::failed ||
              (!is_live_ && event.kind != EventKind::started && event.kind != EventKind::settled)) {
     render::print_event(console_.err(), event, usual_ns_, console_.err_style());

@@ -22,6 +22,7 @@ spec:
             properties:
               serviceAccountName: {type: string}
               targetNamespace: {type: string}
+              impersonates: {type: boolean}
           status:
             type: object
             properties:

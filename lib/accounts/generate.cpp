@@ -1,5 +1,6 @@
 #include "accounts/generate.hpp"
 
+#include "base/containers.hpp"
 #include "kinds/builtin.hpp"
 #include "observe/app_state.hpp"
 #include "observe/lookups.hpp"
@@ -8,7 +9,26 @@
 
 namespace davit::accounts {
 
-Objects installer_for(kube::Client* client, plan::DesiredState want, const Installer& installer) {
+namespace {
+
+// Those that a rollback could write, and that can still be written.
+Objects stored_manifests(kube::Client& client, const state::Record& record, const Discovery& discovery) {
+  Objects all;
+  for (const state::Revision& revision : record.revisions) {
+    if (state::read_parts(client, record.app, revision).empty()) continue;
+    state::Input input = state::load_revision(client, record.app, revision);
+    plan::DesiredState stored{.options = input.options, .settings = record.settings};
+    stored.options.skip_unserved = true;
+    for (Object& document : input.documents) stored.objects.push_back({std::move(document)});
+    append(all, plan::fit_to_cluster(std::move(stored), discovery).manifests());
+  }
+  std::erase_if(all, [&](const Object& each) { return discovery.preferred(each.id().group_kind()) == nullptr; });
+  return all;
+}
+
+}  // namespace
+
+InstallerRights rights_for(kube::Client* client, plan::DesiredState want, const Installer& installer) {
   const plan::Options options = want.options;
   Objects documents = want.manifests();
   const bool olm = installer.for_controller && unpack_bundle(documents, options.usual_ns());
@@ -29,14 +49,18 @@ Objects installer_for(kube::Client* client, plan::DesiredState want, const Insta
   throw_if_any(want.findings.of(plan::Severity::error));
 
   plan::ClusterState cluster = observe::cluster_state_of(app_state, options.app);
+  Objects earlier;
   if (client != nullptr) {
+    if (installer.purposes.rollback && app_state.record)
+      earlier = stored_manifests(*client, *app_state.record, want.discovery);
     std::vector<plan::Lookup> lookups = plan::outside_roles(want.manifests());
+    append(lookups, plan::outside_roles(earlier));
     for (const Object& manifest : want.manifests()) {
       if (manifest.is(kinds::name_space)) lookups.push_back({manifest.id(), kinds::resource_of(kinds::name_space)});
     }
     observe::look_up(*client, lookups, cluster);
   }
-  return installer_manifests(installer, want, cluster, olm);
+  return installer_rights(installer, want, earlier, cluster, olm);
 }
 
 Objects guards_for(plan::DesiredState want) {

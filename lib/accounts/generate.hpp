@@ -6,9 +6,9 @@
 
 namespace davit::accounts {
 
-// With a cluster it also covers what would be pruned, and knows the roles that the manifests refer to. `client` may
-// be null.
-Objects installer_for(kube::Client* client, plan::DesiredState want, const Installer& installer);
+// With a cluster it also covers what would be pruned or rolled back to, and knows the roles that the manifests refer
+// to. `client` may be null.
+InstallerRights rights_for(kube::Client* client, plan::DesiredState want, const Installer& installer);
 
 // Needs no cluster.
 Objects guards_for(plan::DesiredState want);

@@ -1,6 +1,11 @@
 #include "accounts/installer.hpp"
 
+#include <fmt/core.h>
+
 #include "base/containers.hpp"
+#include "base/text.hpp"
+#include "health/readiness.hpp"
+#include "kinds/accounts.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
 #include "kinds/guard_policy.hpp"
@@ -17,19 +22,53 @@ using rbac::Grants;
 
 ObjectId any_in(const std::string& ns) { return {.ns = ns}; }
 
+// The names of versions to come are not known.
+ObjectId names_for(const Object& manifest) {
+  return manifest.annotations().contains("kapp.k14s.io/versioned") || has(manifest.body(), "metadata.generateName")
+             ? any_in(manifest.id().ns)
+             : manifest.id();
+}
+
+// Without the right to patch there is no dry run, and a preview compares locally.
+void add_reading_rights(Grants& grants, const plan::DesiredState& want, const plan::ClusterState& cluster) {
+  for (const Object& manifest : want.manifests())
+    add_verbs(grants, *want.discovery.preferred(manifest.id().group_kind()), names_for(manifest), {"get"});
+  for (const auto& [id, entry] : cluster.inventory) {
+    if (const ApiResource* resource = want.discovery.preferred(id.group_kind()))
+      add_verbs(grants, *resource, id, {"get"});
+  }
+  add_verbs(grants, kinds::resource_of(kinds::config_map), plan::record_id(want.options.app), {"get"});
+}
+
+// Pods, their logs and Events say why a rollout fails; its account, why a resource does not go.
+void add_diagnosing_rights(Grants& grants, const plan::DesiredState& want) {
+  for (const Object& manifest : want.manifests()) {
+    const std::string& ns = manifest.id().ns;
+    if (health::has_readiness(manifest) && !manifest.is(kinds::crd))
+      add_verbs(grants, kinds::resource_of(kinds::event), any_in(ns.empty() ? "default" : ns), {"list"});
+    if (kinds::is_workload(manifest.id())) {
+      add_verbs(grants, kinds::resource_of(kinds::pod), any_in(ns), {"list", "watch"});
+      grants.insert({ns, {"", "pods/log", "", "get"}});
+      for (const KindName kind : {kinds::replica_set, kinds::job})
+        add_verbs(grants, kinds::resource_of(kind), any_in(ns), {"list"});
+    }
+    if (const std::optional<ObjectId> account = kinds::acting_account(manifest))
+      add_verbs(grants, kinds::resource_of(kinds::service_account), *account, {"get"});
+  }
+}
+
 // davit creates by server-side apply, where even "create" can be held to a name, and does without list and watch.
-void add_davit_rights(Grants& grants, const plan::DesiredState& want, const plan::ClusterState& cluster) {
+void add_davit_rights(Grants& grants, const Objects& manifests, const plan::DesiredState& want,
+                      const plan::ClusterState& cluster) {
   const auto may_delete = [&](const ObjectId& id, const ApiResource& resource) {
     add_verbs(grants, resource, id, {"get", "patch", "delete"});
     // A CRD is deleted only after a look for others' resources.
     const ApiResource* defined = id.is(kinds::crd) ? kinds::defined_resource(id, want.discovery) : nullptr;
     if (defined != nullptr) add_verbs(grants, *defined, {}, {"list"});
   };
-  for (const Object& manifest : want.manifests()) {
+  for (const Object& manifest : manifests) {
     const ApiResource& resource = *want.discovery.preferred(manifest.id().group_kind());
-    // The names of versions to come are not known.
-    const ObjectId id =
-        manifest.annotations().contains("kapp.k14s.io/versioned") ? any_in(manifest.id().ns) : manifest.id();
+    const ObjectId id = names_for(manifest);
     may_delete(id, resource);
     add_verbs(grants, resource, id, {"create"});
     // Only a watch can see how such a Job ended.
@@ -72,7 +111,6 @@ void add_controller_rights(Grants& grants, const plan::DesiredState& want, const
   }
 }
 
-// A Role cannot be put in a Namespace that the app has yet to create.
 std::set<std::string> namespaces_to_come(const plan::DesiredState& want, const plan::ClusterState& cluster) {
   std::set<std::string> names;
   for (const Object& manifest : want.manifests()) {
@@ -98,15 +136,26 @@ bool unpack_bundle(Objects& documents, const std::string& ns) {
   return std::erase_if(documents, is_version) > 0;
 }
 
-Objects installer_manifests(const Installer& installer, const plan::DesiredState& want,
-                            const plan::ClusterState& cluster, bool olm) {
+InstallerRights installer_rights(const Installer& installer, const plan::DesiredState& want, const Objects& earlier,
+                                 const plan::ClusterState& cluster, bool olm) {
+  const Purposes& purposes = installer.purposes;
+  Objects written = purposes.writes() ? want.manifests() : Objects{};
+  append(written, earlier);
   Grants grants;
   if (installer.for_controller) {
     add_controller_rights(grants, want, installer.account, olm);
   } else {
-    add_davit_rights(grants, want, cluster);
+    purposes.writes() ? add_davit_rights(grants, written, want, cluster) : add_reading_rights(grants, want, cluster);
   }
-  for (const rbac::Escalation& escalation : plan::escalations(want.manifests(), want.manifests(), cluster)) {
+  // The names of the Secrets that hold the revisions are random.
+  const ApiResource secrets = kinds::resource_of(kinds::secret);
+  const bool has_history = want.options.history_max != 0;
+  if (has_history && purposes.reads_history()) add_verbs(grants, secrets, any_in(want.options.app.ns), {"get"});
+  if (has_history && purposes.rollback) add_verbs(grants, secrets, any_in(want.options.app.ns), {"create", "delete"});
+  if (purposes.diagnose) add_diagnosing_rights(grants, want);
+  Objects roles = earlier;
+  append(roles, want.manifests());
+  for (const rbac::Escalation& escalation : plan::escalations(written, roles, cluster)) {
     if (escalation.holding_suffices && !installer.escalate) {
       grants.insert(escalation.held.begin(), escalation.held.end());
       continue;
@@ -117,16 +166,38 @@ Objects installer_manifests(const Installer& installer, const plan::DesiredState
     grants.insert(verb);
   }
 
+  return {std::move(grants), namespaces_to_come(want, cluster)};
+}
+
+Objects installer_manifests(const ObjectId& account, InstallerRights rights, const AppName& app) {
   Objects manifests;
-  std::set<std::string> to_come = namespaces_to_come(want, cluster);
-  if (to_come.erase(installer.account.ns) > 0)
-    manifests.push_back(bare_manifest(kinds::namespace_id(installer.account.ns)));
-  manifests.push_back(bare_manifest(installer.account));
+  if (rights.namespaces_to_come.erase(account.ns) > 0)
+    manifests.push_back(bare_manifest(kinds::namespace_id(account.ns)));
+  manifests.push_back(bare_manifest(account));
   Grants placed;
-  for (const rbac::Grant& grant : grants) placed.insert({to_come.contains(grant.ns) ? "" : grant.ns, grant.right});
-  const std::string name = "davit:" + want.options.app.ns + ":" + want.options.app.name + ":" + installer.account.name;
-  append(manifests, rbac::roles_granting(placed, rbac::principal_of(installer.account).user, name));
+  for (const rbac::Grant& grant : rights.grants)
+    placed.insert({rights.namespaces_to_come.contains(grant.ns) ? "" : grant.ns, grant.right});
+  append(manifests, rbac::roles_granting(placed, rbac::principal_of(account).user,
+                                         "davit:" + app.ns + ":" + app.name + ":" + account.name));
   return manifests;
+}
+
+std::optional<Diagnostic> secrets_warning(const InstallerRights& rights,
+                                          const std::set<std::string>& record_namespaces) {
+  std::vector<std::string> places;
+  std::vector<std::string> to_come;
+  for (const std::string& ns : record_namespaces) {
+    if (rights.grants.contains({ns, {"", "secrets", "", "get"}}))
+      (rights.namespaces_to_come.contains(ns) ? to_come : places).push_back(ns);
+  }
+  const char* why = "An app's history is in Secrets, whose names cannot be known beforehand.";
+  if (!to_come.empty())
+    return Diagnostic{.message = "the account may read every Secret of the cluster",
+                      .hint = fmt::format("{} And no Role can be put in {}, which it makes itself.\nCreate that first, "
+                                          "and deploy into it, to hold the right to it.",
+                                          why, some_of(to_come))};
+  if (places.empty()) return std::nullopt;
+  return Diagnostic{.message = "the account may read every Secret in " + some_of(places, 10), .hint = why};
 }
 
 }  // namespace davit::accounts

@@ -2,13 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "apply/stuck_watcher.hpp"
 #include "base/text.hpp"
-#include "checks/checks.hpp"
+#include "diagnosis/deletions.hpp"
 #include "health/failing_pods.hpp"
-#include "kinds/accounts.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/workloads.hpp"
 #include "kube/requests.hpp"
+#include "observe/facts.hpp"
 
 namespace davit::apply {
 namespace {
@@ -17,13 +18,13 @@ void add_line(Diagnostic& failure, const std::string& line) {
   failure.hint += (failure.hint.empty() ? "" : "\n") + line;
 }
 
-void add_log(kube::Batch& batch, const Object& pod, Diagnostic& failure) {
+void add_log(kube::Batch& batch, const Object& pod, int log_lines, Diagnostic& failure) {
   const std::vector<health::ContainerRun> runs = health::containers_of(pod);
   auto run = std::ranges::find_if(runs, &health::ContainerRun::failed);
   if (run == runs.end()) run = std::ranges::find_if(runs, &health::ContainerRun::running);
   if (run == runs.end()) return;
   kube::Request request =
-      kube::log_of(pod.id(), {.container = run->name, .lines = 10, .previous = run->failed && run->running});
+      kube::log_of(pod.id(), {.container = run->name, .lines = log_lines, .previous = run->failed && run->running});
   request.timeout = std::chrono::seconds(10);
   const auto text = std::make_shared<std::string>();
   batch.client().open_stream(
@@ -38,12 +39,12 @@ void add_log(kube::Batch& batch, const Object& pod, Diagnostic& failure) {
 }
 
 // Its recent warnings and, for a pod, then the end of its log.
-void add_events(kube::Batch& batch, const Object& subject, Diagnostic& failure) {
+void add_events(kube::Batch& batch, const Object& subject, int log_lines, Diagnostic& failure) {
   const kube::Collection events{.resource = kinds::resource_of(kinds::event),
                                 .ns = subject.id().ns.empty() ? "default" : subject.id().ns,
                                 .detail = kube::Detail::whole,
                                 .field_selector = "type=Warning,involvedObject.uid=" + subject.uid()};
-  kube::list(batch.client(), events, batch.expect([&batch, subject, &failure](kube::Listing listing) {
+  kube::list(batch.client(), events, batch.expect([&batch, subject, log_lines, &failure](kube::Listing listing) {
     constexpr std::size_t most_events = 5;
     std::ranges::sort(listing.objects, {}, [](const Object& each) {
       return text_at(each.body(), "lastTimestamp") + text_at(each.body(), "eventTime");
@@ -53,12 +54,13 @@ void add_events(kube::Batch& batch, const Object& subject, Diagnostic& failure) 
       const Json& event = listing.objects[i].body();
       add_line(failure, fmt::format("event {}: {}", text_at(event, "reason"), trim(text_at(event, "message"))));
     }
-    if (subject.is(kinds::pod)) add_log(batch, subject, failure);
+    if (subject.is(kinds::pod)) add_log(batch, subject, log_lines, failure);
   }));
 }
 
 // Replicas fail alike, so each trouble is shown once, and one pod is looked into.
-void describe_pods(kube::Batch& batch, const Object& workload, const Objects& pods, Diagnostic& failure) {
+void describe_pods(kube::Batch& batch, const Object& workload, const Objects& pods, int log_lines,
+                   Diagnostic& failure) {
   std::map<std::string, std::vector<ObjectId>> by_trouble;
   const Object* newest = nullptr;
   const auto created = [](const Object& pod) { return text_at(pod.body(), "metadata.creationTimestamp"); };
@@ -72,34 +74,34 @@ void describe_pods(kube::Batch& batch, const Object& workload, const Objects& po
     const std::string others = ids.size() > 1 ? fmt::format(" and {} more", ids.size() - 1) : "";
     add_line(failure, fmt::format("{}{}: {}", ids.front().str(ids.front().ns), others, trouble));
   }
-  add_events(batch, newest != nullptr ? *newest : workload, failure);
+  add_events(batch, newest != nullptr ? *newest : workload, log_lines, failure);
 }
 
 }  // namespace
 
-void diagnose(kube::Batch& batch, const plan::Step& step, const Object& last_seen, Diagnostic& failure) {
+void diagnose(kube::Batch& batch, const plan::Step& step, const Object& last_seen, int log_lines, Diagnostic& failure) {
   if (step.object.is(kinds::pod)) {
-    describe_pods(batch, last_seen, {last_seen}, failure);
+    describe_pods(batch, last_seen, {last_seen}, log_lines, failure);
   } else if (kinds::is_workload(step.id()) && !step.leaves()) {
     const kube::Collection pods{kinds::resource_of(kinds::pod), step.id().ns, kube::Detail::whole,
                                 kinds::pod_query(last_seen)};
-    kube::list(batch.client(), pods, batch.expect([&batch, last_seen, &failure](kube::Listing listing) {
+    kube::list(batch.client(), pods, batch.expect([&batch, last_seen, log_lines, &failure](kube::Listing listing) {
       std::erase_if(listing.objects, [&](const Object& pod) { return !kinds::runs_pod(last_seen, pod); });
-      describe_pods(batch, last_seen, listing.objects, failure);
+      describe_pods(batch, last_seen, listing.objects, log_lines, failure);
     }));
-  } else if (!step.leaves() && !last_seen.terminating()) {
-    add_events(batch, last_seen, failure);
-  } else if (kinds::is_custom(step.id()) && last_seen.terminating()) {
-    for (const kinds::AccountUse& use : kinds::accounts_named_by(last_seen)) {
-      if (use.account.ns.empty()) continue;
-      batch.send(kube::get(kinds::resource_of(kinds::service_account), use.account, kube::Detail::metadata),
-                 [last_seen, use, &failure](const kube::Reply& reply) {
-                   if (!reply.error.absent()) return;
-                   const Diagnostic stuck = checks::account_gone(last_seen, use.account);
-                   add_line(failure, stuck.message + ".\n" + stuck.hint);
-                 });
-    }
+  } else if (!step.leaves()) {
+    add_events(batch, last_seen, log_lines, failure);
   }
+}
+
+void diagnose_deletion(kube::Client& client, const Discovery& discovery, const Object& terminating,
+                       Diagnostic& failure) {
+  diagnosis::Facts facts(discovery);
+  const diagnosis::Findings findings = observe::with_facts(client, facts, [&] {
+    diagnosis::Access access(facts);
+    return diagnosis::follow_deletions({terminating}, {}, access);
+  });
+  add_line(failure, std::string(trim(stuck_diagnostic(findings.front()).hint)));
 }
 
 }  // namespace davit::apply

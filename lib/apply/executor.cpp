@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 
 #include "apply/diagnose.hpp"
+#include "apply/hook_runs.hpp"
 #include "apply/pod_failure_watcher.hpp"
+#include "apply/stuck_watcher.hpp"
 #include "apply/waiter.hpp"
 #include "apply/writer.hpp"
 #include "kinds/workloads.hpp"
 #include "observe/contents.hpp"
 #include "plan/foreign_objects.hpp"
+#include "plan/hooks.hpp"
 
 namespace davit::apply {
 namespace {
@@ -21,6 +24,8 @@ using Kind = Event::Kind;
 constexpr std::ptrdiff_t few_workloads = 8;
 // A failure beyond these is likely more of the same.
 constexpr std::size_t most_diagnoses = 20;
+constexpr int usual_log_lines = 10;
+constexpr int log_lines_of_test = 500;
 
 bool has_pods_to_watch(const Step& step) {
   return step.wait && !step.leaves() && step.policy.examines_pods && kinds::is_workload(step.id());
@@ -49,36 +54,67 @@ class Execution {
                    return scheduler_.state(node) == State::writing || scheduler_.state(node) == State::waiting;
                  }}),
         pod_failures_(client, scopes_, std::ranges::count_if(plan.steps, has_pods_to_watch) <= few_workloads,
-                      [this](Node node) { announce(node); }) {
+                      [this](Node node) { announce(node); }),
+        hooks_(plan),
+        stuck_(client, discovery, [this](const Step& step, const Diagnostic& chain) {
+          if (!is_among(scheduler_.state(node_of(step)), std::array{State::failed, State::settled}))
+            report(node_of(step), Kind::stuck, chain.message, chain.hint);
+        }) {
     for (const Step& step : plan.steps) outcome_.steps.push_back({.action = step.action()});
   }
 
   Outcome run(const std::optional<Made>& made) && {
+    while (const std::optional<Node> last_hook = run_steps(made)) end_event(*last_hook);
+    kube::Batch batch(client_);
+    const int log_lines = plan_.hook_phase == plan::HookPhase::test ? log_lines_of_test : usual_log_lines;
+    for (const auto& [index, node, last_seen] : to_diagnose_) {
+      if (!last_seen.terminating()) diagnose(batch, plan_.steps[node], last_seen, log_lines, outcome_.failures[index]);
+    }
+    batch.wait();
+    for (const auto& [index, node, last_seen] : to_diagnose_) {
+      if (last_seen.terminating()) diagnose_deletion(client_, discovery_, last_seen, outcome_.failures[index]);
+    }
+    // It comes last, since a failed hook's pods are what tells why.
+    delete_hooks(hooks_.take_at_end_of_run(outcome_));
+    return std::move(outcome_);
+  }
+
+ private:
+  [[nodiscard]] Node node_of(const Step& step) const { return static_cast<Node>(&step - plan_.steps.data()); }
+
+  void run_until(const std::function<bool()>& is_done) {
     client_.loop().run_until([&] {
       callbacks_.on_tick();
       if (halted_ || callbacks_.gate() == kube::WriteGate::never) {
         scheduler_.halt();
         waiter_.stop_all();
       }
+      stuck_.look(waiter_);
+      return is_done();
+    });
+  }
+
+  // Until no step is left, or the hooks of an event have all succeeded. Then it returns the last of them, which is not
+  // settled yet.
+  std::optional<Node> run_steps(const std::optional<Made>& made) {
+    run_until([&] {
       while (const auto node = halted_ ? std::nullopt : scheduler_.start_next()) {
         made && made->step == *node ? applied(*node, {Action::create, made->object}) : start(*node);
       }
+      remove_emptied_namespaces();
       give_up_on_failing();
       waiter_.drop_idle_informers();
-      return scheduler_.finished();
+      return scheduler_.finished() || !last_hooks_.empty();
     });
-
-    kube::Batch batch(client_);
-    for (const auto& [index, node, last_seen] : to_diagnose_) {
-      diagnose(batch, plan_.steps[node], last_seen, outcome_.failures[index]);
-    }
-    batch.wait();
-    delete_hooks();
-    return std::move(outcome_);
+    return last_hooks_.empty() ? std::nullopt : std::optional(last_hooks_.extract(last_hooks_.begin()).value());
   }
 
- private:
-  [[nodiscard]] Node node_of(const Step& step) const { return static_cast<Node>(&step - plan_.steps.data()); }
+  void end_event(Node last_hook) {
+    const plan::Hook& hook = *plan_.steps[last_hook].running_hook();
+    callbacks_.on_hooks_ended(*hook.events.begin());
+    delete_hooks(hooks_.take_at_end_of(hook.when()));
+    mark_settled(last_hook);
+  }
 
   // While anything else is under way, it may be what their pods lack.
   void give_up_on_failing() {
@@ -89,23 +125,29 @@ class Execution {
     for (const Node node : failing) waiter_.give_up(plan_.steps[node], "its pods cannot start");
   }
 
-  // Hooks that ask to be deleted. It comes last, since a failed one's pods are what tells why.
-  void delete_hooks() {
-    kube::Batch batch(client_);
-    for (const auto& [node, live] : hooks_) {
-      const Step& step = plan_.steps[node];
-      const State state = outcome_.steps[node].state;
-      const auto& hook = std::get<plan::RunHook>(step.operation);
-      const bool goes =
-          (state == State::settled && hook.deleted_on_success) || (state == State::failed && hook.deleted_on_failure);
-      if (!goes) continue;
-      writer_.remove(step, live, false, batch.expect([this, which = node](const Written& written) {
-        if (written.error && !written.error.is(Reason::withheld)) {
-          report(which, Kind::warning, "cannot delete this hook: " + written.error.message);
+  // Only a delete of the app has to see them gone.
+  void delete_hooks(const std::vector<HookRuns::Made>& hooks) {
+    std::size_t open = hooks.size();
+    for (const HookRuns::Made& hook : hooks) {
+      const Step& step = plan_.steps[hook.step];
+      const auto ended = [this, &open, node = hook.step](bool gone, const std::string& trouble) {
+        outcome_.steps[node].hook_is_gone = gone;
+        if (!trouble.empty()) report(node, Kind::warning, "cannot delete this hook: " + trouble);
+        --open;
+      };
+      const bool with_pods = step.goes_with_app && kinds::is_workload(step.id());
+      writer_.remove(step, hook.object, with_pods, [this, &step, ended](const Written& written) {
+        if (written.error || written.gone || !step.goes_with_app) {
+          ended(written.gone, written.error.is(Reason::withheld) ? "" : written.error.message);
+          return;
         }
-      }));
+        waiter_.until_gone(step, written.object, [ended](const WaitResult& waited) {
+          const bool gone = waited.kind == WaitResult::Kind::done;
+          ended(gone, gone ? "" : waited.detail);
+        });
+      });
     }
-    batch.wait();
+    if (open > 0) run_until([&] { return open == 0; });
   }
 
   void start(Node node) {
@@ -118,12 +160,26 @@ class Execution {
   void start(Node node, const plan::NoOp& /*nothing*/) {
     await_ready(node, plan_.steps[node].live.value_or(plan_.steps[node].object));
   }
-  void start(Node node, const plan::RunHook& hook) { start(node, hook.apply); }
+  void start(Node node, const plan::RunHook& run) {
+    const HookRuns::Made* earlier = hooks_.find(plan_.steps[node].id());
+    if (earlier == nullptr) {
+      start(node, run.apply);
+    } else {
+      earlier->is_deleted ? apply_after(node, earlier->object) : replace(node, earlier->object);
+    }
+  }
   void start(Node node, const plan::Orphan& /*orphan*/) { orphan(node, plan_.steps[node].note); }
   void start(Node node, const plan::Delete& /*delete*/) {
     const Object& object = plan_.steps[node].object;
-    const bool holds_others = object.is(kinds::name_space) || object.is(kinds::crd);
-    holds_others && !plan_.options.delete_foreign ? remove_unless_needed(node) : remove(node);
+    if (plan_.options.delete_foreign || (!object.is(kinds::name_space) && !object.is(kinds::crd))) {
+      remove(node);
+    } else if (object.is(kinds::crd)) {
+      remove_unless_needed({node});
+    } else {
+      scheduler_.pause(node);
+      emptied_.push_back(node);
+      last_emptied_ = std::chrono::steady_clock::now();
+    }
   }
 
   void start(Node node, const plan::Apply& write) {
@@ -131,9 +187,7 @@ class Execution {
     if (write.action == Action::create && step.live) {
       apply_after(node, *step.live);
     } else if (write.action == Action::replace && step.live) {
-      writer_.remove(step, *step.live, /*foreground=*/true, [this, node](const Written& written) {
-        if (accept(node, written)) apply_after(node, written.object);
-      });
+      replace(node, *step.live);
     } else {
       apply(node);
     }
@@ -143,6 +197,12 @@ class Execution {
     const auto found = [this, node](const WaitResult& waited) { applied(node, {Action::await, waited.last_seen}); };
     scheduler_.pause(node);
     waiter_.until_exists(plan_.steps[node], limits_.apply_timeout, then(node, "not there", found));
+  }
+
+  void replace(Node node, const Object& old) {
+    writer_.remove(plan_.steps[node], old, /*foreground=*/true, [this, node](const Written& written) {
+      if (accept(node, written)) apply_after(node, written.object);
+    });
   }
 
   void apply_after(Node node, const Object& old) {
@@ -166,7 +226,7 @@ class Execution {
     if (!accept(node, written)) return;
     const Step& step = plan_.steps[node];
     if (written.action != Action::await) outcome_.steps[node].entry = plan::entry_for(step, written.object);
-    if (std::holds_alternative<plan::RunHook>(step.operation)) hooks_.emplace(node, written.object);
+    if (step.running_hook() != nullptr) hooks_.made(node, written.object);
 
     if (written.object.terminating()) {
       fail(node, "someone is deleting it", "Run this again once it is gone.");
@@ -190,14 +250,25 @@ class Execution {
   }
 
   // The deciding look: by now, finalizers have removed what they were going to, and others may have added something.
-  void remove_unless_needed(Node node) {
-    const auto decide = [this, node](const observe::ContentsByContainer& found) {
-      const ObjectId& id = plan_.steps[node].id();
-      const std::string reason = foreign_objects_.reason_to_keep(id, found.at(id));
-      if (!reason.empty()) report(node, Kind::warning, "kept, because " + reason);
-      reason.empty() ? remove(node) : orphan(node, "");
+  void remove_unless_needed(const graph::Nodes& nodes) {
+    std::set<ObjectId> ids;
+    for (const Node node : nodes) ids.insert(plan_.steps[node].id());
+    const auto decide = [this, nodes](const observe::ContentsByContainer& found) {
+      for (const Node node : nodes) {
+        const ObjectId& id = plan_.steps[node].id();
+        const std::string reason = foreign_objects_.reason_to_keep(id, found.at(id));
+        if (!reason.empty()) report(node, Kind::warning, "kept, because " + reason);
+        reason.empty() ? remove(node) : orphan(node, "");
+      }
     };
-    observe::list_contents(client_, {plan_.steps[node].id()}, discovery_, lifetime_.wrap(decide));
+    observe::list_contents(client_, ids, discovery_, lifetime_.wrap(decide));
+  }
+
+  // A look takes a request for each kind, so Namespaces whose turns come close together share one.
+  void remove_emptied_namespaces() {
+    const bool is_alone = scheduler_.writing() == 0 && scheduler_.waiting() == emptied_.size();
+    if (!emptied_.empty() && (is_alone || std::chrono::steady_clock::now() - last_emptied_ > std::chrono::seconds(1)))
+      remove_unless_needed(std::exchange(emptied_, {}));
   }
 
   void remove(Node node) {
@@ -268,7 +339,7 @@ class Execution {
           fail(node, waited.detail);
           break;
         case WaitResult::Kind::timed_out:
-          hooks_.erase(node);  // It may still be running.
+          hooks_.leave(plan_.steps[node].id());
           fail(node, fmt::format("{} after {}: {}", still, format_duration(waited.timeout), waited.detail));
           break;
       }
@@ -280,6 +351,15 @@ class Execution {
   }
 
   void settle(Node node) {
+    pod_failures_.forget(node);
+    if (hooks_.succeeded(node)) {
+      last_hooks_.insert(node);
+    } else {
+      mark_settled(node);
+    }
+  }
+
+  void mark_settled(Node node) {
     outcome_.steps[node].state = State::settled;
     scheduler_.settled(node);
     stop_looking(node);
@@ -288,8 +368,11 @@ class Execution {
 
   void fail(Node node, const std::string& message, const std::string& hint = {}) {
     outcome_.steps[node].state = State::failed;
-    outcome_.failures.push_back(plan_.steps[node].object.problem(message, hint));
-    scheduler_.failed(node);
+    const Step& step = plan_.steps[node];
+    outcome_.failures.push_back(step.object.problem(message, hint));
+    // One test that fails does not keep the others from running.
+    const bool is_test = plan_.hook_phase == plan::HookPhase::test && plan::runs_once(step.id());
+    is_test ? scheduler_.settled(node) : scheduler_.failed(node);
     stop_looking(node);
     report(node, Kind::failed, message);
   }
@@ -322,9 +405,13 @@ class Execution {
   WatchScopes scopes_;
   Waiter waiter_;
   PodFailureWatcher pod_failures_;
+  HookRuns hooks_;
+  StuckWatcher stuck_;
   Outcome outcome_;
   bool halted_ = false;
-  std::map<Node, Object> hooks_;
+  graph::Nodes emptied_;  // Namespaces whose turn has come.
+  std::chrono::steady_clock::time_point last_emptied_;
+  std::set<Node> last_hooks_;              // Of events that are over.
   std::map<Node, std::string> announced_;  // What each step was last said to wait for.
   std::vector<std::tuple<std::size_t, Node, Object>> to_diagnose_;
   http::Lifetime lifetime_;

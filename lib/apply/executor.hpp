@@ -13,6 +13,8 @@ struct Callbacks {
 
   // Asked before every write. Once it says never, no step starts and no wait goes on.
   std::function<kube::WriteGate()> gate;
+  // All the hooks of an event have succeeded, and what follows them has not started. It may block.
+  std::function<void(const plan::Hook::Event&)> on_hooks_ended = [](const plan::Hook::Event&) {};
 };
 
 // The Namespace for the record, if that had to be created first.

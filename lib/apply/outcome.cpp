@@ -16,7 +16,15 @@ plan::Inventory inventory_after(const plan::Plan& plan, const Outcome& outcome) 
   plan::Inventory inventory = plan.inventory;
   for (std::size_t i = 0; i < plan.steps.size(); ++i) {
     const plan::Step& step = plan.steps[i];
-    if (const auto& entry = outcome.steps[i].entry) inventory[step.id()] = *entry;
+    if (step.policy.manage == plan::Manage::create) continue;
+    if (const auto& entry = outcome.steps[i].entry) inventory[step.id()].renew(*entry);
+    if (step.running_hook() != nullptr && plan.options.goal != plan::Goal::deploy) {
+      if (step.goes_with_app && outcome.steps[i].hook_is_gone) inventory.erase(step.id());
+      if (!step.goes_with_app) inventory[step.id()].finished = step.marks.digest;
+      continue;
+    }
+    // Until its last run has succeeded, a hook has not.
+    if (step.is_later_run) inventory[step.id()].finished.clear();
     if (outcome.steps[i].state != State::settled) continue;
     if (step.leaves() && !outcome.steps[i].lingers) inventory.erase(step.id());
     // Without waiting, nobody has seen whether it succeeded.

@@ -15,6 +15,7 @@ struct Event {
     gone,
     failed,
     warning,
+    stuck,    // `detail` is the top of a chain of causes, and `hint` the rest. The wait goes on.
     settled,  // The step is over, and has succeeded.
   };
 
@@ -24,7 +25,7 @@ struct Event {
   std::string detail;
   bool lingers = false;  // A delete was accepted, but the object is not gone yet.
   graph::Node step = 0;
-  std::string hint;  // Of a warning.
+  std::string hint;  // Of a warning, or of what is stuck.
 };
 
 using EventSink = std::function<void(const Event&)>;
@@ -34,6 +35,7 @@ struct StepResult {
   plan::Action action = plan::Action::keep;
   bool lingers = false;                       // Deleted, but not seen to be gone.
   std::optional<plan::InventoryEntry> entry;  // If it was applied.
+  bool hook_is_gone = false;
 };
 
 struct Outcome {

@@ -111,7 +111,7 @@ void Waiter::forget(const plan::Step& step) {
 void Waiter::drop_idle_informers() {
   // A watch costs nothing while it is idle, and spares a later step the list.
   std::erase_if(idle_, [this](const std::string& key) {
-    const bool goes = informers_.at(key).informer->polls() || !client_.has_room_for_stream();
+    const bool goes = informers_.at(key).informer->polls() || !client_.has_few_streams();
     return goes && informers_.erase(key) > 0;
   });
 }
@@ -187,6 +187,20 @@ void Waiter::until_exists(const plan::Step& step, Duration timeout, Done done) {
   };
   begin(std::make_shared<Wait>(Wait{step, informer_of(step), step.object, std::move(done), state_of, step.id()}),
         timeout);
+}
+
+std::vector<Waiter::Held> Waiter::held(Duration at_least) const {
+  std::vector<Held> all;
+  const Clock::time_point latest = Clock::now() - at_least;
+  for (const auto& [key, shared] : informers_) {
+    for (const auto& [subject, wait] : shared.waits) {
+      if (wait->began > latest) continue;
+      const auto cached = shared.informer->objects().find(subject);
+      const Object& object = cached == shared.informer->objects().end() ? wait->known : cached->second;
+      if (object.terminating() && health::is_held(object)) all.push_back({&wait->step, object});
+    }
+  }
+  return all;
 }
 
 void Waiter::give_up(const plan::Step& step, const std::string& why) {

@@ -48,6 +48,13 @@ class Waiter {
   // For an object that someone else is to make. Its kind need not be served yet.
   void until_exists(const plan::Step& step, Duration timeout, Done done);
 
+  struct Held {
+    const plan::Step* step;
+    Object object;
+  };
+  // What has been waited for that long to go, and says that something holds it.
+  [[nodiscard]] std::vector<Held> held(Duration at_least) const;
+
   // Ends the step's wait as failed.
   void give_up(const plan::Step& step, const std::string& why);
   // Ends every wait as stopped.
@@ -55,7 +62,7 @@ class Waiter {
 
   // The step will wait no more.
   void forget(const plan::Step& step);
-  // Stops looking where no step looks, if that costs requests or keeps another from watching. Not for use inside a
+  // Stops looking where no step looks, if that costs requests or connections. Not for use inside a
   // callback.
   void drop_idle_informers();
 

@@ -2,6 +2,8 @@
 
 #include <cctype>
 #include <charconv>
+#include <cmath>
+#include <cstdlib>
 #include <numeric>
 
 #include <fmt/core.h>
@@ -73,6 +75,16 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
     done = next + from.size();
   }
   return result.append(text, done);
+}
+
+// libc++ has no from_chars for these. The locale is never set, so strtod reads a dot.
+std::optional<double> parse_number(std::string_view text) {
+  if (text.empty() || text.front() == '+' || text.find_first_not_of("0123456789.eE+-") != std::string_view::npos)
+    return std::nullopt;
+  const std::string whole(text);
+  char* end = nullptr;
+  const double value = std::strtod(whole.c_str(), &end);
+  return *end == '\0' && std::isfinite(value) ? std::optional(value) : std::nullopt;
 }
 
 std::optional<long long> parse_integer(std::string_view text) {

@@ -20,6 +20,8 @@ inline bool contains(std::string_view text, std::string_view part) { return text
 
 // The whole text as a decimal number.
 std::optional<long long> parse_integer(std::string_view text);
+// Likewise, with any fraction and exponent.
+std::optional<double> parse_number(std::string_view text);
 
 // "1 object", "2 objects".
 std::string count_of(std::size_t count, std::string_view noun);

@@ -1,7 +1,6 @@
 #include "base/time.hpp"
 
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <ctime>
 
@@ -23,11 +22,10 @@ std::optional<Duration> parse_duration(std::string_view text) {
     const std::string_view number = text.substr(0, text.find_first_not_of(digits));
     text.remove_prefix(number.size());
     const auto unit = units.find(text.substr(0, text.find_first_of(digits)));
-    double value = 0;
-    const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), value);
-    if (unit == units.end() || error != std::errc() || end != number.data() + number.size()) return std::nullopt;
+    const std::optional<double> value = parse_number(number);
+    if (unit == units.end() || !value) return std::nullopt;
     text.remove_prefix(unit->first.size());
-    total += value * unit->second;
+    total += *value * unit->second;
   }
   if (total > longest) return std::nullopt;
   return Duration(std::llround(total));

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "checks/checks.hpp"
 #include "plan/foreign_objects.hpp"
+#include "plan/hooks.hpp"
 
 namespace davit::checks {
 
@@ -19,9 +20,10 @@ void record_namespace(const Plan& plan, const ClusterState& cluster, Findings& f
     findings.error(Code::missing_namespace,
                    {.message = fmt::format("the app's namespace, {}, is being deleted", id.name),
                     .hint = "Deploy again once it is gone."});
-  } else if (cluster.known_absent(id) && !plan.inventory.contains(id)) {
-    findings.error(Code::missing_namespace, {.message = fmt::format("the app's namespace, {}, does not exist", id.name),
-                                             .hint = "Create it, add it to the manifests, or choose another with -n."});
+  } else if (cluster.known_absent(id) && !plan.inventory.contains(id) && !plan.record_namespace_step()) {
+    findings.error(Code::missing_namespace,
+                   {.message = fmt::format("the app's namespace, {}, does not exist", id.name),
+                    .hint = "Pass --create-namespace, add it to the manifests, or choose another with -n."});
   }
 }
 
@@ -47,6 +49,29 @@ void empty_takeover(const Plan& plan, const ClusterState& cluster, Findings& fin
   }
 }
 
+void failure_hooks(const Plan& plan, const ClusterState& /*cluster*/, Findings& findings) {
+  std::vector<std::string> names;
+  const auto add = [&](const plan::Target& each) {
+    if (each.policy.is_hook_of(plan::HookPhase::failure)) names.push_back(each.id().str(plan.options.implied_ns()));
+  };
+  std::ranges::for_each(plan.other_hooks, add);
+  if (names.empty() || !plan.writes() || !plan.options.runs_hooks || plan.options.hook_phase != plan::HookPhase::none)
+    return;
+  findings.note(Code::hooks, fmt::format("If this fails, the SyncFail hooks run: {}.", some_of(names)));
+}
+
+void way_around_hooks(const Plan& plan, const ClusterState& /*cluster*/, Findings& findings) {
+  if (plan.hook_phase != plan::HookPhase::delete_app) return;
+  std::set<ObjectId> hooks;
+  for (const Step& step : plan.steps) {
+    if (!step.leaves()) hooks.insert(step.id());
+  }
+  for (plan::Finding& each : findings.all) {
+    if (each.severity != Severity::error || !each.object || !hooks.contains(*each.object)) continue;
+    each.text.hint += (each.text.hint.empty() ? "" : "\n") + std::string(plan::delete_without_hooks);
+  }
+}
+
 void app_rename(const Plan& plan, const ClusterState& cluster, Findings& findings) {
   if (cluster.record.exists && cluster.record.app_name != plan.options.app.name) {
     findings.note(Code::rename,
@@ -56,6 +81,15 @@ void app_rename(const Plan& plan, const ClusterState& cluster, Findings& finding
 
 void app_elsewhere(const Plan& plan, const ClusterState& cluster, Findings& findings) {
   if (cluster.namespaces_of_namesakes.empty() || cluster.record.error) return;
+  if (const std::string& name = plan.options.app.name; name.starts_with(plan::stack_prefix)) {
+    findings.warn(
+        Code::app_elsewhere,
+        {.message = fmt::format("this is a new stack in {}, and another called {} is in {}", plan.options.app.ns,
+                                name.substr(plan::stack_prefix.size()), some_of(cluster.namespaces_of_namesakes)),
+         .hint = "If you have changed its namespace, the apps that were there stay. To be rid of them, change it back "
+                 "and delete the stack first."});
+    return;
+  }
   findings.note(Code::app_elsewhere,
                 fmt::format("This is a new app in {}. Another called {} is in {}.", plan.options.app.ns,
                             plan.options.app.name, some_of(cluster.namespaces_of_namesakes)));

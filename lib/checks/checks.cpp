@@ -4,10 +4,10 @@ namespace davit::checks {
 namespace {
 
 constexpr Check* all_checks[] = {
-    record_namespace, missing_record,  allowed_namespaces, pruned_references, foreign_contents,
-    volume_claims,    accounts_in_use, crd_upgrades,       missing_accounts,  iam_links,
-    unavailable_apis, empty_takeover,  app_rename,         dropped_edges,     kept_hand_edits,
-    unvalidated,      unseen_objects,  resource_schemas,   app_elsewhere,     missing_rights,
+    record_namespace, missing_record, allowed_namespaces, pruned_references, foreign_contents, volume_claims,
+    accounts_in_use,  crd_upgrades,   missing_accounts,   iam_links,         unavailable_apis, empty_takeover,
+    app_rename,       dropped_edges,  kept_hand_edits,    unvalidated,       unseen_objects,   resource_schemas,
+    app_elsewhere,    failure_hooks,  way_around_hooks,   missing_rights,
 };
 
 std::pair<bool, std::pair<std::string_view, int>> position_of(const plan::Finding& finding) {

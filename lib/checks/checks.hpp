@@ -19,7 +19,8 @@ using plan::Step;
 
 using Check = void(const Plan&, const ClusterState&, Findings&);
 
-Check record_namespace, missing_record, empty_takeover, app_rename, app_elsewhere;    // app.cpp
+Check record_namespace, missing_record, empty_takeover, app_rename, failure_hooks, way_around_hooks,
+    app_elsewhere;                                                                    // app.cpp
 Check crd_upgrades;                                                                   // crd_upgrades.cpp
 Check pruned_references, foreign_contents, volume_claims;                             // deletes.cpp
 Check iam_links;                                                                      // iam_links.cpp
@@ -27,8 +28,5 @@ Check unavailable_apis, dropped_edges, kept_hand_edits, unvalidated, unseen_obje
 Check allowed_namespaces, missing_rights;                                             // permissions.cpp
 Check resource_schemas;                                                               // schemas.cpp
 Check accounts_in_use, missing_accounts;                                              // service_accounts.cpp
-
-// Says what to restore for a resource whose finalizer needs an account that no longer exists.
-Diagnostic account_gone(const Object& resource, const ObjectId& account);
 
 }  // namespace davit::checks

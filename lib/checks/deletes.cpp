@@ -11,7 +11,7 @@ void pruned_references(const Plan& plan, const ClusterState& /*cluster*/, Findin
   if (plan.count(Action::remove) == 0) return;
   std::map<ObjectId, ObjectId> named_by;
   for (const Step& step : plan.steps) {
-    if (step.leaves()) continue;
+    if (step.leaves() || step.goes_with_app) continue;
     for (const kinds::Reference& reference : kinds::references(step.object))
       named_by.emplace(reference.target, step.id());
   }

@@ -19,7 +19,7 @@ Assessment assess_impact(const Plan& plan, const ClusterState& cluster) {
 }
 
 Impact::Impact(const Plan& of_plan, const ClusterState& of_cluster) : plan(of_plan), cluster(of_cluster) {
-  for (const Step& step : plan.steps) steps_[step.id()] = &step;
+  for (const Step& step : plan.steps) steps_.emplace(step.id(), &step);
 }
 
 std::optional<Object> Impact::before(const Step& step) const {
@@ -44,7 +44,7 @@ bool Impact::is_new_write(const Step& step) const {
   const auto entry = cluster.inventory.find(step.id());
   const bool has_run =
       step.policy.hook && entry != cluster.inventory.end() && entry->second.finished == step.marks.digest;
-  return step.deletes() || (step.as_apply() != nullptr && !has_run);
+  return step.deletes() || (step.as_apply() != nullptr && !has_run && !step.is_later_run);
 }
 
 const Step* Impact::step_of(const ObjectId& id) const {

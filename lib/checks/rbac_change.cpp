@@ -30,7 +30,7 @@ RbacState rbac_state(const Impact& impact, When when) {
     if (is_rbac(id) && !live.is_partial()) all.emplace(id, live);
   }
   for (const Step& step : impact.plan.steps) {
-    if (!is_rbac(step.id())) continue;
+    if (!is_rbac(step.id()) || step.is_later_run || step.goes_with_app) continue;
     // A hook's rights are there whenever it runs.
     const bool is_same_hook = step.policy.hook && !step.leaves() && !impact.is_new_write(step);
     const std::optional<Object> object = when == When::before ? impact.before(step) : impact.after(step);

@@ -171,8 +171,7 @@ void missing_references(Impact& impact) {
   std::optional<Makers> makers;
   for (graph::Node node = 0; node < impact.plan.steps.size(); ++node) {
     const Step& step = impact.plan.steps[node];
-    if (std::holds_alternative<plan::RunHook>(step.operation) && kinds::is_workload(step.id()))
-      names_of_later_steps(impact, node);
+    if (step.running_hook() != nullptr && kinds::is_workload(step.id())) names_of_later_steps(impact, node);
     std::set<std::string> said;
     for (const Reference& reference : references_at_stake(impact, step)) {
       const std::optional<Missing> missing = find_missing(impact, reference);

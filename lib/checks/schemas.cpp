@@ -29,8 +29,11 @@ bool may_be_mutated(const Step& step, const Plan& plan) {
 
 }  // namespace
 
-void resource_schemas(const Plan& plan, const ClusterState& /*cluster*/, Findings& findings) {
+void resource_schemas(const Plan& plan, const ClusterState& cluster, Findings& findings) {
   std::map<ObjectId, const Object*> definitions;
+  for (const Object& each : cluster.siblings.coming) {
+    if (each.is(kinds::crd)) definitions[each.id()] = &each;
+  }
   for (const Step& step : plan.steps) {
     if (step.object.is(kinds::crd) && step.as_apply() != nullptr) definitions[step.id()] = &step.object;
   }

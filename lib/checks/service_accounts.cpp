@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "checks/checks.hpp"
+#include "diagnosis/chain.hpp"
 #include "kinds/accounts.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/workloads.hpp"
@@ -33,6 +34,16 @@ void check_actor(const Plan& plan, const Object& actor, const std::function<std:
                  fmt::format("it acts as {}, and would be stranded without {}", use.account.str(actor.id().ns), names),
                  allowed ? "" : "Delete it first, or pass --dangerous-delete-foreign to go ahead.");
   }
+}
+
+void check_leaving(const Step& step, const ObjectId& account, const ClusterState& cluster, Findings& findings) {
+  const bool finalized =
+      step.deletes() && kinds::is_custom(step.id()) && has(step.object.body(), "metadata.finalizers");
+  if (!finalized || !cluster.known_absent(account)) return;
+  findings.warn(Code::missing_reference, step.object,
+                fmt::format("{} because {}, which it acts as, is gone",
+                            step.object.terminating() ? "it is stuck" : "it may get stuck", account.str(step.id().ns)),
+                "For a way out: " + diagnosis::shell_line(diagnosis::doctor_command(step.id())));
 }
 
 void check_pods(const Plan& plan, const ClusterState& cluster, const plan::ForeignObjects& foreign_objects,
@@ -75,7 +86,8 @@ void accounts_in_use(const Plan& plan, const ClusterState& cluster, Findings& fi
     const auto lost = [&](const ObjectId& account) {
       return deleted.contains(account) ? account.str(step.id().ns) : "";
     };
-    if (!step.leaves() && kinds::acts_as_account(step.id())) check_actor(plan, step.object, lost, findings);
+    if (!step.leaves() && !step.goes_with_app && kinds::acts_as_account(step.id()))
+      check_actor(plan, step.object, lost, findings);
   }
   for (const Object& each : cluster.related_objects) {
     const bool outside = !plan.inventory.contains(each.id()) && !foreign_objects.goes_with_plan(each);
@@ -96,17 +108,6 @@ void accounts_in_use(const Plan& plan, const ClusterState& cluster, Findings& fi
       {.message = "cannot tell whether others' resources act as the accounts that go: cannot list " + some_of(unseen)});
 }
 
-Diagnostic account_gone(const Object& resource, const ObjectId& account) {
-  return resource.problem(
-      fmt::format("{} because {}, which it acts as, is gone",
-                  resource.terminating() ? "it is stuck" : "it may get stuck", account.str(resource.id().ns)),
-      fmt::format("Restore that account with its roles and bindings, and its controller can finish. Start with:\n"
-                  "kubectl -n {} create serviceaccount {}\n"
-                  "A Namespace that is being deleted takes no new account. There, only removing the finalizer helps, "
-                  "which skips the clean-up.",
-                  account.ns, account.name));
-}
-
 void missing_accounts(const Plan& plan, const ClusterState& cluster, Findings& findings) {
   std::map<ObjectId, bool> will_exist;
   for (const Step& step : plan.steps) {
@@ -115,15 +116,13 @@ void missing_accounts(const Plan& plan, const ClusterState& cluster, Findings& f
   for (const Step& step : plan.steps) {
     for (const kinds::AccountUse& use : kinds::accounts_named_by(step.object)) {
       if (step.leaves()) {
-        const bool finalized =
-            step.deletes() && kinds::is_custom(step.id()) && has(step.object.body(), "metadata.finalizers");
-        if (finalized && cluster.known_absent(use.account)) {
-          findings.add(Severity::warning, Code::missing_reference, account_gone(step.object, use.account), step.id());
-        }
+        check_leaving(step, use.account, cluster, findings);
         continue;
       }
       if (use.implied || use.account.name == "default") continue;
       const auto planned = will_exist.find(use.account);
+      // A delete keeps the account for as long as its hooks run.
+      if (step.goes_with_app && planned != will_exist.end()) continue;
       if (planned == will_exist.end() ? !cluster.known_absent(use.account) : planned->second) continue;
       findings.warn(Code::missing_reference, step.object,
                     fmt::format("{} names {}, which {}", use.field, use.account.str(step.id().ns),

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "object/other_tools.hpp"
 
 namespace davit::checks {
 
@@ -16,7 +17,8 @@ Diagnostics passed_thresholds(const plan::Plan& plan, const Thresholds& threshol
   std::vector<std::string> deleted;
   for (const plan::Step& step : plan.steps) {
     const bool is_replaced = step.action() == plan::Action::replace && !step.policy.hook;
-    if (is_replaced || (step.deletes() && !step.is_other_tools_record())) {
+    const bool is_renamed_hook = is_hook(step.object.body()) && has(step.object.body(), "metadata.generateName");
+    if (is_replaced || (step.deletes() && !step.is_other_tools_record() && !is_renamed_hook)) {
       deleted.push_back(step.id().str(plan.options.implied_ns()));
     }
   }

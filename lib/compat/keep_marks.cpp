@@ -3,6 +3,7 @@
 
 #include "base/text.hpp"
 #include "compat/policy_readers.hpp"
+#include "object/marks.hpp"
 
 namespace davit::compat {
 namespace {
@@ -43,11 +44,13 @@ bool is_local_config(const Object& manifest) {
 
 void read_keep_marks(plan::Policy& policy, const Object& object, const Context& context) {
   if (!context.leaving) {
+    policy.is_shared = object.annotations().contains(chart_crd_annotation);
     if (has_mark(object, {"kustomize.toolkit.fluxcd.io/ssa", "IfNotPresent"}))
       policy.update = plan::UpdateStrategy::skip;
     if (has_mark(object, {"kustomize.toolkit.fluxcd.io/ssa", "Ignore"})) policy.manage = plan::Manage::leave;
     return;
   }
+  if (object.annotations().contains(chart_crd_annotation)) policy.keep_reason = "it is from a chart's crds folder";
   const plan::Goal goal = context.options.goal == plan::Goal::deploy ? plan::Goal::deploy : plan::Goal::delete_app;
   for (const Mark& mark : keep_marks) {
     if (mark.only_for.value_or(goal) == goal && has_mark(object, mark))

@@ -1,5 +1,7 @@
 #include "compat/policies.hpp"
 
+#include "base/text.hpp"
+#include "compat/argo/hooks.hpp"
 #include "compat/helm/hooks.hpp"
 #include "compat/kapp/filters.hpp"
 #include "compat/kapp/labels.hpp"
@@ -19,6 +21,29 @@ void fill_policy(plan::Policy& policy, const Object& object, const Context& cont
   read_sync_wave(policy, object, context);
 }
 
+void read_hook(plan::Desired& desired, plan::DesiredState& want) {
+  const Object& manifest = desired.manifest;
+  if (is_skipped_by_argo(manifest)) {
+    desired.policy.manage = plan::Manage::leave;
+    return;
+  }
+  desired.policy.hook = hook_in(manifest);
+  if (!desired.policy.hook || want.options.goal != plan::Goal::deploy) return;
+  const auto warn = [&](const std::string& message) {
+    want.findings.warn(plan::Code::no_effect, manifest, message, "docs/hooks.md lists what there is.");
+  };
+  if (desired.policy.hook->events.empty()) warn("it is a hook for no event that there is, so it never runs");
+  if (const std::string_view weight = trim(manifest.annotation("helm.sh/hook-weight"));
+      !weight.empty() && !parse_integer(weight))
+    warn("its helm.sh/hook-weight is not a whole number, and counts as 0");
+  for (const char* key : {"helm.sh/hook-delete-policy", "argocd.argoproj.io/hook-delete-policy"}) {
+    for (const std::string& word : listed_words(manifest.annotation(key))) {
+      if (!is_among(replace_all(word, "-", ""), {"beforehookcreation", "hooksucceeded", "hookfailed"}))
+        warn(fmt::format("{}: there is no policy \"{}\"", key, word));
+    }
+  }
+}
+
 void fill_policies(plan::DesiredState& want, const Config& config, const plan::ClusterState& cluster) {
   const auto add_leaving = [&](const ObjectId& id) {
     const Object* live = cluster.find(id);
@@ -27,7 +52,7 @@ void fill_policies(plan::DesiredState& want, const Config& config, const plan::C
   };
   std::set<ObjectId> done = want.retained;
   for (plan::Desired& each : want.objects) {
-    if (want.options.goal == plan::Goal::deploy) {
+    if (want.options.applies_documents()) {
       fill_policy(each.policy, each.manifest, {want.options, want.settings, config, want.findings});
     } else if (each.policy.is_written()) {
       add_leaving(each.manifest.id());
@@ -41,6 +66,12 @@ void fill_policies(plan::DesiredState& want, const Config& config, const plan::C
 
 }  // namespace
 
+std::optional<plan::Hook> hook_in(const Object& object) {
+  if (object.annotations().empty()) return std::nullopt;
+  const std::optional<plan::Hook> of_argo = argo_hook_in(object);
+  return of_argo ? of_argo : helm_hook_in(object);
+}
+
 Translated translate(Objects documents, const plan::Options& options, plan::Settings remembered) {
   const bool deploying = options.goal == plan::Goal::deploy;
   plan::DesiredState want{.options = options, .settings = std::move(remembered)};
@@ -48,18 +79,20 @@ Translated translate(Objects documents, const plan::Options& options, plan::Sett
   Config config = extract_config(documents, want);
   extract_readiness_rules(documents, config, want);
   std::erase_if(documents, is_local_config);
-  if (deploying) drop_other_hooks(documents, want.findings);
+
   if (deploying && had_input && documents.empty() && !options.kapp.allow_empty) {
     want.findings.error(plan::Code::invalid_manifest, {.message = "the input holds no objects to deploy",
                                                        .hint = "To remove an app, use davit delete."});
   }
   want.objects.reserve(documents.size());
   for (Object& document : documents) {
-    plan::Desired& desired = want.objects.emplace_back(std::move(document));
-    if (deploying) desired.policy.hook = hook_in(desired.manifest);
+    plan::Desired desired{std::move(document)};
+    if (options.applies_documents()) read_hook(desired, want);
     read_exists_and_noop(desired);
+    const bool is_hook_to_run = desired.policy.is_hook_of(
+        options.goal == plan::Goal::delete_app ? plan::HookPhase::delete_app : options.hook_phase);
+    if (deploying || !options.applies_documents() || is_hook_to_run) want.objects.push_back(std::move(desired));
   }
-  if (deploying) read_argo_hooks(want);
   return {std::move(want), std::move(config)};
 }
 

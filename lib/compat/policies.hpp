@@ -11,6 +11,9 @@ struct Translated {
   Config config;  // From the documents or, for deleting an app, from what it remembers.
 };
 
+// Argo CD's annotation wins where an object has Helm's too.
+std::optional<plan::Hook> hook_in(const Object& object);
+
 // What needs no cluster.
 Translated translate(Objects documents, const plan::Options& options, plan::Settings remembered);
 

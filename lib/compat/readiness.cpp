@@ -7,6 +7,7 @@
 #include "compat/policy_readers.hpp"
 #include "kinds/names.hpp"
 #include "manifest/field_lines.hpp"
+#include "object/other_tools.hpp"
 
 namespace davit::compat {
 namespace {
@@ -85,9 +86,8 @@ plan::Policy waiting_policy(const Object& object, const Config& config, const pl
   plan::Policy policy;
   read_wait_rules(policy, object, context);
   read_stated_rules(policy, object, context);
-  const bool is_hook =
-      object.annotations().contains("helm.sh/hook") || object.annotations().contains("argocd.argoproj.io/hook");
-  if (is_hook && object.is(kinds::pod) && is_by_kind(policy.health)) policy.health.otherwise = health::Completion{};
+  if (is_hook(object.body()) && object.is(kinds::pod) && is_by_kind(policy.health))
+    policy.health.otherwise = health::Completion{};
   return policy;
 }
 

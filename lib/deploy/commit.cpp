@@ -4,6 +4,7 @@
 #include "compat/kapp/output_terms.hpp"
 #include "deploy/deploy_logs.hpp"
 #include "deploy/rename.hpp"
+#include "plan/hooks.hpp"
 #include "state/open_revision.hpp"
 #include "state/record_store.hpp"
 
@@ -42,10 +43,12 @@ void refresh_inventory(kube::Client& client, state::Record record, const plan::I
 }
 
 bool open(state::OpenRevision& revision, const Prepared& prepared) {
-  const auto& [request, app, plan, user] = prepared;
-  state::Record record = app.record.value_or(state::Record{.app = plan.options.app, .id = plan.app_id});
+  const Request& request = prepared.request;
+  const plan::Plan& plan = prepared.plan;
+  state::Record record = prepared.app.record.value_or(state::Record{.app = plan.options.app, .id = plan.app_id});
   record.inventory = plan.inventory;
   record.settings = plan.settings;
+  if (plan.options.goal == Goal::run_hooks || request.continues_revision) return revision.open(std::move(record));
   // A delete that is cut short leaves the history as it was.
   const bool deploying = plan.options.goal == Goal::deploy;
   const std::size_t history_max = plan.settings.history_max.value_or(state::usual_history);
@@ -54,7 +57,9 @@ bool open(state::OpenRevision& revision, const Prepared& prepared) {
                         .message = request.message,
                         .description = compat::description_of(plan),
                         .rollback_to = request.rollback_to,
-                        .user = user},
+                        .user = prepared.user,
+                        .chart = request.chart ? request.chart->name : "",
+                        .chart_version = request.chart ? request.chart->version : ""},
                        deploying && history_max > 0 ? &request : nullptr,
                        deploying ? history_max : state::longest_history);
 }
@@ -67,7 +72,7 @@ ApiError close(state::OpenRevision& revision, std::string_view outcome, std::str
 }
 
 apply::Outcome execute(kube::Client& client, const Prepared& prepared, Reporter& out, const std::stop_token& stop,
-                       const std::function<kube::WriteGate()>& lock_gate, const std::optional<apply::Made>& made) {
+                       apply::Callbacks callbacks, const std::optional<apply::Made>& made) {
   const Request& request = prepared.request;
   const auto report = [&](const Event& event) { out.on(request.options.app, event); };
   std::optional<status::LogReader> logs;
@@ -76,8 +81,8 @@ apply::Outcome execute(kube::Client& client, const Prepared& prepared, Reporter&
                  [&](const Diagnostic& text) { report(Warning{text}); });
   }
   report(Started{prepared.plan});
-  const apply::Callbacks callbacks{report, [&] { report(Tick{}); },
-                                   [&] { return stop.stop_requested() ? kube::WriteGate::never : lock_gate(); }};
+  callbacks.on_event = report;
+  callbacks.on_tick = [&] { report(Tick{}); };
   apply::Outcome outcome =
       apply::execute(client, prepared.plan, prepared.app.discovery, request.limits, callbacks, made);
   report(Finished{});
@@ -105,7 +110,10 @@ void finish(kube::Client& client, state::OpenRevision& revision, const plan::Pla
     state::delete_record(client, record);
     return;
   }
-  const bool lingers = done && plan.inventory.size() == plan.steps.size();
+  const bool lingers =
+      done && std::ssize(plan.inventory) == std::ranges::count_if(plan.steps, [](const plan::Step& step) {
+                return !step.is_later_run && step.policy.manage != plan::Manage::create;
+              });
   if (done) {
     out.on(record.app,
            Notice{lingers ? "the app's record stays until its last objects are gone; delete it again to remove it"
@@ -143,13 +151,21 @@ std::optional<Committed> commit(kube::Client& client, const Prepared& prepared, 
   state::OpenRevision revision(client);
   const bool locks = prepared.writes_record();
   if (locks && !open(revision, prepared)) return std::nullopt;
-  const auto gate = [&] {
+  apply::Callbacks callbacks;
+  callbacks.gate = [&] {
+    if (stop.stop_requested()) return kube::WriteGate::never;
     return locks && !(deleted && revision.lock().vanished()) ? revision.lock().gate() : kube::WriteGate::now;
+  };
+  // From here on, what these hooks need may go. If this is not saved, the worst is that they are tried again.
+  callbacks.on_hooks_ended = [&](const plan::Hook::Event& event) {
+    if (!locks || event.first != plan::HookPhase::delete_app) return;
+    revision.record().settings.hooks_ended = plan::name_of(event);
+    revision.save();
   };
 
   Committed result{.record = prepared.app.record};
   try {
-    result.outcome = execute(client, prepared, out, stop, gate, made);
+    result.outcome = execute(client, prepared, out, stop, std::move(callbacks), made);
   } catch (const Error&) {
     out.on(plan.options.app, Finished{});
     if (locks) close(revision, state::outcome_failed, "stopped by an error", out);

@@ -14,9 +14,10 @@ Objects stored_manifests(kube::Client& client, const state::Record& record, cons
   Objects manifests;
   for (auto each = record.revisions.rbegin(); each != record.revisions.rend(); ++each) {
     try {
-      auto [options, documents] = state::load_revision(client, record.app, *each);
+      state::Input input = state::load_revision(client, record.app, *each);
       append(manifests,
-             plan::fit_to_cluster(compat::translate(std::move(documents), options, record.settings).want, discovery)
+             plan::fit_to_cluster(compat::translate(std::move(input.documents), input.options, record.settings).want,
+                                  discovery)
                  .manifests());
     } catch (const Error&) {
       continue;

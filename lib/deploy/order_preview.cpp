@@ -20,6 +20,23 @@ plan::Plan plan_offline(const plan::Options& options, const Objects& documents, 
   return prepare(nullptr, std::move(request), {}, std::move(cluster)).plan;
 }
 
+plan::Plan plan_of_manifests(plan::Options options, const Objects& documents, const Discovery& served) {
+  options.runs_hooks = false;
+  plan::Plan plan = plan_offline(options, documents, served);
+  for (const plan::Target& each : plan.other_hooks) plan.steps.push_back({each});
+  return plan;
+}
+
+Objects applied_objects(const plan::Options& options, const Objects& documents, const Discovery& served) {
+  const plan::DesiredState want = plan::fit_to_cluster(compat::translate(documents, options, {}).want,
+                                                       kinds::with_assumed_kinds(served, documents));
+  Objects objects;
+  for (const plan::Desired& each : want.objects) {
+    if (each.policy.manage == plan::Manage::apply) objects.push_back(each.manifest);
+  }
+  return objects;
+}
+
 plan::Plan plan_of_live(kube::Client& client, const plan::Options& options) {
   const observe::AppState app = observe::load_app_state(client, options.app);
   Diagnostics warnings;

@@ -11,6 +11,7 @@ struct Prepared {
   observe::AppState app;
   plan::Plan plan;
   std::string user;  // As the cluster knows the caller. Empty if that is not known, or no revision is written.
+  bool has_new_input = false;  // No object changes by it, but it is to be stored.
 
   [[nodiscard]] Diagnostics errors() const { return plan.findings.of(plan::Severity::error); }
   // Also true if that is only the app's record, or its name.

@@ -7,6 +7,7 @@
 #include "base/containers.hpp"
 #include "deploy/order_preview.hpp"
 #include "health/stated_rule.hpp"
+#include "kinds/field_tree.hpp"
 #include "state/revisions.hpp"
 
 namespace davit::deploy {
@@ -29,8 +30,9 @@ void add_readiness_rules(plan::Plan& plan, const Objects& documents) {
 // Its steps have the manifests in their namespaces, each with the rules that say what is secret.
 plan::Plan plan_of(kube::Client& client, const observe::AppState& app, const state::Record& record,
                    const state::Revision& revision) {
-  const state::Input input = state::load_revision(client, record.app, revision);
-  plan::Plan plan = plan_offline(input.options, input.documents, app.discovery);
+  state::Input input = state::load_revision(client, record.app, revision);
+  input.options.create_namespace = false;
+  plan::Plan plan = plan_of_manifests(input.options, input.documents, app.discovery);
   add_readiness_rules(plan, input.documents);
   return plan;
 }
@@ -54,9 +56,28 @@ Objects manifests_of(kube::Client& client, const observe::AppState& app, const s
                      std::int64_t number) {
   Objects manifests;
   for (const plan::Step& step : plan_of(client, app, record, state::revision_numbered(record, number)).steps) {
-    manifests.emplace_back(diff::shown(step.object, step.policy.fields));
+    manifests.emplace_back(diff::shown_as_manifest(step.object, step.policy.fields));
   }
   return manifests;
+}
+
+RevisionValues stored_values(kube::Client& client, const state::Record& record, std::int64_t number,
+                             bool shows_secrets) {
+  const state::Input input = state::load_revision(client, record.app, state::revision_numbered(record, number));
+  if (!input.chart && input.helm_values.empty()) {
+    throw Error(fmt::format("revision {} has no values: it was not deployed with --chart", number));
+  }
+  RevisionValues found{input.chart ? input.chart->values : Json(), input.helm_values};
+  if (shows_secrets || !input.chart) return found;
+  // Helm had the same secrets, in plain text.
+  kinds::SecretMask mask;
+  for (const FieldPath& field : kinds::fields_of_tree(input.chart->secret_fields, found.own))
+    mask.learn_value(value_at(found.own, field));
+  for (Json* values : {&found.own, &found.of_helm}) {
+    for (const FieldPath& field : kinds::fields_of_tree(mask.fields_with_secrets(*values), *values))
+      set_field(*values, field, kinds::hidden);
+  }
+  return found;
 }
 
 RevisionChanges changes_of(kube::Client& client, const observe::AppState& app, const state::Record& record,

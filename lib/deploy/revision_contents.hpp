@@ -10,6 +10,13 @@ namespace davit::deploy {
 Objects manifests_of(kube::Client& client, const observe::AppState& app, const state::Record& record,
                      std::int64_t number);
 
+struct RevisionValues {
+  Json own;      // Null if it has no chart.
+  Json of_helm;  // Of the releases that it took over, by "namespace/name".
+};
+RevisionValues stored_values(kube::Client& client, const state::Record& record, std::int64_t number,
+                             bool shows_secrets);
+
 struct RevisionChanges {
   plan::Plan plan;
   std::int64_t compared_with = 0;  // The last one before it that is stored; 0 for the first revision.

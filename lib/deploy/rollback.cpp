@@ -15,8 +15,12 @@ std::tuple<bool, std::string, std::string> scope_of(const Request& request) {
 Request repeat(kube::Client& client, Request request, const state::Revision& revision, std::string_view doing,
                Reporter& out) {
   plan::Options& options = request.options;
-  auto [earlier, documents] = state::load_revision(client, options.app, revision);
-  request.documents = std::move(documents);
+  state::Input stored = state::load_revision(client, options.app, revision);
+  const plan::Options& earlier = stored.options;
+  request.documents = std::move(stored.documents);
+  request.chart = std::move(stored.chart);
+  request.to_render.reset();
+  request.findings = {};
   request.expected.reset();
   options.default_ns = earlier.default_ns;
   options.into_ns = earlier.into_ns;
@@ -28,7 +32,8 @@ Request repeat(kube::Client& client, Request request, const state::Revision& rev
   options.kapp.diff_filter = earlier.kapp.diff_filter;
   options.kapp.default_scoping = earlier.kapp.default_scoping;
   options.now = earlier.now;
-  options.runs_hooks = false;
+  options.repeats_revision = true;
+  options.elsewhere.insert(earlier.elsewhere.begin(), earlier.elsewhere.end());
 
   out.on(options.app, Notice{fmt::format("{} revision {}, of {}.", doing, revision.number, revision.started)});
   if (request.options.kapp.is_partial()) {
@@ -41,6 +46,7 @@ Request repeat(kube::Client& client, Request request, const state::Revision& rev
 Request return_to(kube::Client& client, Request request, const state::Revision& revision, Reporter& out) {
   if (request.message.empty()) request.message = fmt::format("rollback to revision {}", revision.number);
   request.rollback_to = revision.number;
+  request.options.hook_phase = plan::HookPhase::rollback;
   return repeat(client, std::move(request), revision, "Rolling back to", out);
 }
 
@@ -48,6 +54,7 @@ Request return_to(kube::Client& client, Request request, const state::Revision& 
 
 Request repeat_last(kube::Client& client, Request request, const observe::AppState& app, Reporter& out) {
   const state::Revision& last = state::last_deployed(observe::existing_record(client, app, request.options.app));
+  request.options.runs_hooks = false;
   return repeat(client, std::move(request), last, "Comparing with", out);
 }
 
@@ -64,6 +71,7 @@ std::optional<Undo> undo(kube::Client& client, const Result& failed, Reporter& o
   const state::Revision& good = state::last_good_before_current(record);
   Request request = failed.request;
   request.message.clear();
+  request.options.rolls_back = false;
   request.thresholds = {};  // Going back deletes what the failed run made, which must not hold it up.
   request = return_to(client, std::move(request), good, out);
   if (request.options.kapp.is_partial() && scope_of(request) != scope_of(failed.request)) {

@@ -1,4 +1,5 @@
-// The requests that repeat an earlier revision. No hook runs in them. Each throws if there is no such revision.
+// The requests that repeat an earlier revision. Only a rollback's own hooks run in them. Each throws if there is no
+// such revision.
 #pragma once
 
 #include "deploy/run.hpp"

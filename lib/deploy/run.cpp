@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "compat/policies.hpp"
+#include "deploy/documents.hpp"
 #include "state/lock.hpp"
 #include "state/record_store.hpp"
 
@@ -13,23 +15,6 @@ using Clock = std::chrono::steady_clock;
 // Each attempt that fails does so because another run got ahead.
 constexpr int most_attempts = 100;
 constexpr int most_races = 3;
-
-observe::AppState load(kube::Client& client, const Request& request) {
-  return observe::load_app_state(client, request.options.app, request.options.kapp.previous_app);
-}
-
-// Returns once the app has no lock, or one that is `dead`.
-observe::AppState await_unlocked(kube::Client& client, const Request& request, observe::AppState app,
-                                 state::LockState& dead, Clock::time_point deadline, Reporter& out) {
-  while (!request.options.preview && app.record && !app.record->lock.token.empty() && app.record->lock != dead) {
-    const state::LockState& held = app.record->lock;
-    out.on(request.options.app,
-           Notice{fmt::format("waiting for the lock, held by {} since {}", held.holder, held.since)});
-    dead = state::await_lock(client, *app.record, deadline - Clock::now());
-    app = load(client, request);
-  }
-  return app;
-}
 
 // Throws unless things are as the request expects.
 Prepared prepare_as_expected(kube::Client& client, const Request& request, observe::AppState app) {
@@ -79,23 +64,54 @@ void show(const plan::Plan& plan, bool another_is_approved, Reporter& out) {
 
 }  // namespace
 
-Result run(kube::Client& client, Request request, observe::AppState app, const Confirm& confirm, Reporter& out,
-           const std::stop_token& stop) {
+Request Run::with_all_documents(kube::Client& client, Reporter& out) {
   if (request.options.goal == plan::Goal::delete_app && app.record) request.options.app = app.record->app;
-  const AppName& name = request.options.app;
   const Clock::time_point deadline = Clock::now() + request.limits.lock_timeout;
-  state::LockState dead_lock;
+  while (!request.options.preview && app.record && !app.record->lock.token.empty() && app.record->lock != dead_lock) {
+    const state::LockState& held = app.record->lock;
+    out.on(request.options.app,
+           Notice{fmt::format("waiting for the lock, held by {} since {}", held.holder, held.since)});
+    dead_lock = state::await_lock(client, *app.record, deadline - Clock::now());
+    read_app_again(client);
+  }
+  const state::Expectation now = state::expectation_of({}, app.record);
+  if (!complete_ || now.app_id != completed_for_.app_id || now.revision != completed_for_.revision) {
+    complete_ = with_documents(&client, request, app);
+    completed_for_ = now;
+  }
+  // The rest of the request may have changed since.
+  Request result = request;
+  result.documents = complete_->documents;
+  result.chart = complete_->chart;
+  result.to_render = complete_->to_render;
+  result.findings = complete_->findings;
+  std::tie(result.options.default_ns, result.options.into_ns, result.options.map_ns) =
+      std::tie(complete_->options.default_ns, complete_->options.into_ns, complete_->options.map_ns);
+  return result;
+}
+
+void Run::read_app_again(kube::Client& client) {
+  app = observe::load_app_state(client, request.options.app, request.options.kapp.previous_app);
+}
+
+Prepared Run::plan(kube::Client& client, Reporter& out) {
+  for (int attempt = 1;; ++attempt, read_app_again(client)) {
+    const Request complete = with_all_documents(client, out);
+    Prepared prepared = prepare_as_expected(client, complete, app);
+    const bool is_in_doubt = attempt < most_attempts && errors_are_in_doubt(client, prepared);
+    if (!is_in_doubt && (attempt >= most_races || !prepared.plan.findings.has(plan::Code::raced))) return prepared;
+  }
+}
+
+Result Run::finish(kube::Client& client, std::optional<Prepared> planned, const Confirm& confirm, Reporter& out,
+                   const std::stop_token& stop) {
+  const AppName& name = request.options.app;
   std::optional<plan::Plan> shown;
   bool is_approved = false;  // Then only a plan with the same changes may run.
-  int races = 0;
-
-  for (int attempt = 0; attempt < most_attempts; ++attempt, app = load(client, request)) {
-    Prepared prepared =
-        prepare_as_expected(client, request, await_unlocked(client, request, std::move(app), dead_lock, deadline, out));
-    if (errors_are_in_doubt(client, prepared)) continue;
-    if (prepared.plan.findings.has(plan::Code::raced) && ++races < most_races) continue;
+  for (int attempt = 0; attempt < most_attempts; ++attempt, read_app_again(client)) {
+    Prepared prepared = planned ? std::move(*planned) : plan(client, out);
+    planned.reset();
     throw_errors(prepared, out);
-
     if (!shown || !plan::same_changes(*shown, prepared.plan)) show(prepared.plan, is_approved, out);
     if (Diagnostics passed = checks::passed_thresholds(prepared.plan, request.thresholds); !passed.empty()) {
       return {std::move(prepared), {}, std::move(passed)};
@@ -118,6 +134,23 @@ Result run(kube::Client& client, Request request, observe::AppState app, const C
     shown = std::move(prepared.plan);
   }
   throw Error(fmt::format("the app {} keeps being changed by others", name.name));
+}
+
+std::optional<Request> failure_hooks_of(const Result& result) {
+  const auto is_for_failure = [](const Object& each) {
+    return compat::hook_in(each).value_or(plan::Hook{}).has(plan::HookPhase::failure);
+  };
+  const Request& failed = result.request;
+  if (result.outcome.failures.empty() || !failed.options.runs_hooks ||
+      std::ranges::none_of(failed.documents, is_for_failure))
+    return std::nullopt;
+  Request request{{failed.options, failed.documents}};
+  request.options.goal = plan::Goal::run_hooks;
+  request.options.hook_phase = plan::HookPhase::failure;
+  request.limits = failed.limits;
+  request.logs = failed.logs;
+  request.assesses_impact = false;
+  return request;
 }
 
 }  // namespace davit::deploy

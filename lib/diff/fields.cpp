@@ -24,6 +24,7 @@ Json comparable(const Object& object, const FieldRules& rules) {
   kinds::remove_server_fields(body);
   kinds::remove_generated_entries(body);
   remove_marks(body);
+  remove_source_marks(body);
   return body;
 }
 
@@ -33,7 +34,7 @@ Json masked(Json body, const std::vector<FieldPath>& fields, const Json& earlier
   for (const FieldPath& field : fields) {
     const Json& old = value_at(earlier, field);
     const Json& value = value_at(plain, field);
-    if (!value.is_null()) set_field(body, field, old.is_null() || old == value ? "(hidden)" : "(hidden, changed)");
+    if (!value.is_null()) set_field(body, field, old.is_null() || old == value ? kinds::hidden : "(hidden, changed)");
   }
   return body;
 }
@@ -222,6 +223,12 @@ std::vector<std::string> unchanged_iam_annotations(const Object& account, const 
 
 Json shown(const Object& object, const FieldRules& rules) {
   return masked(comparable(object, {}), kinds::secret_fields(object, rules.masked));
+}
+
+Json shown_as_manifest(const Object& object, const FieldRules& rules) {
+  Json body = shown(object, rules);
+  if (kinds::has_secret_fields(object)) body["metadata"]["annotations"][secret_fields_annotation] = kinds::hidden;
+  return body;
 }
 
 Json shown_whole(const Object& object) { return masked(object.body(), kinds::secret_fields(object, {})); }

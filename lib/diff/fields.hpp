@@ -30,6 +30,8 @@ std::vector<std::string> unchanged_iam_annotations(const Object& account, const 
 // The body of an object, fit to be shown.
 Json shown(const Object& object, const FieldRules& rules = {});
 
+// The same, with a sign by which davit refuses it as input if something in it is masked.
+Json shown_as_manifest(const Object& object, const FieldRules& rules);
 // The same, with its status and the server's bookkeeping.
 Json shown_whole(const Object& object);
 

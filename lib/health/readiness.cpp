@@ -186,6 +186,14 @@ bool delete_has_failed(const Object& live) {
   return !rules_for(live.id(), known_kind_rules()).empty() && Condition(live.body(), "DeleteFailed").is_true();
 }
 
+bool is_held(const Object& live) {
+  const auto is_trouble = [](const Json& condition) {
+    return text_at(condition, "status") == "True" && text_at(condition, "type") != "NamespaceContentRemaining";
+  };
+  return has(live.body(), "metadata.finalizers") ||
+         (live.is(kinds::name_space) && std::ranges::any_of(list_at(live.body(), "status.conditions"), is_trouble));
+}
+
 std::string deletion_blocker(const Object& live) {
   std::vector<std::string> causes;
   const std::vector<std::string> finalizers = texts_at(live.body(), "metadata.finalizers");

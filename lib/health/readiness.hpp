@@ -39,6 +39,9 @@ bool binds_on_first_use(const Object& pending_claim, const Objects& classes);
 // Whether the controller of a known kind says that it could not clean up.
 bool delete_has_failed(const Object& live);
 
+// Whether a deleted object has a finalizer or, for a Namespace, says that it cannot be emptied.
+bool is_held(const Object& live);
+
 // What keeps a deleted object from going.
 std::string deletion_blocker(const Object& live);
 

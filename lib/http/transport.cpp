@@ -2,6 +2,7 @@
 
 #include <array>
 #include <set>
+#include <unistd.h>
 
 #include <curl/curl.h>
 
@@ -34,6 +35,28 @@ Failure failure_of(CURLcode code, bool connected) {
     case CURLE_WRITE_ERROR: return Failure::bad_setup;
     default: return Failure::broken;
   }
+}
+
+// Connections that only the requests of this pool use.
+using Pool = std::shared_ptr<CURLSH>;
+
+Pool new_pool() {
+  Pool pool(curl_share_init(), curl_share_cleanup);
+  curl_share_setopt(pool.get(), CURLSHOPT_SHARE, CURL_LOCK_DATA_CONNECT);
+  return pool;
+}
+
+// For a curl that was built without a place for them, as that of the static binary is. Empty if it has its own.
+std::string system_ca_file() {
+  if (std::string given = environment("SSL_CERT_FILE");
+      !given.empty() || curl_version_info(CURLVERSION_NOW)->cainfo != nullptr)
+    return given;
+  // Debian, Ubuntu, Arch and Alpine; Fedora and RHEL; SUSE; Alpine without its package.
+  for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+                           "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (access(file, R_OK) == 0) return file;
+  }
+  return "";
 }
 
 // One request. curl's callbacks only fill buffers, so no exception has to cross them.
@@ -74,6 +97,10 @@ class Transfer {
 
   [[nodiscard]] bool streams() const { return request_.on_data != nullptr; }
   [[nodiscard]] bool has_data() const { return response_.status == 200 && !response_.body.empty(); }
+  void use(Pool pool) {
+    pool_ = std::move(pool);
+    set(CURLOPT_SHARE, pool_.get());
+  }
   void deliver_data() { request_.on_data(std::exchange(response_.body, {})); }
 
   void abandon() { done_({.failure = Failure::broken, .error = "it does not answer"}); }
@@ -116,7 +143,7 @@ class Transfer {
       // A blob replaces the system's CA file, but its CA folder would still be trusted.
       set(CURLOPT_CAINFO, static_cast<const char*>(nullptr));
       set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
-    } else if (const std::string file = environment("SSL_CERT_FILE"); !file.empty()) {
+    } else if (const std::string file = system_ca_file(); !file.empty()) {
       set(CURLOPT_CAINFO, file.c_str());
     }
     set(CURLOPT_SSL_VERIFYPEER, route.insecure ? 0L : 1L);
@@ -152,6 +179,7 @@ class Transfer {
   Clock::time_point& heard_;
   Response response_;
   std::array<char, CURL_ERROR_SIZE> error_{};
+  Pool pool_;
   List headers_{nullptr, curl_slist_free_all};
   List connect_to_{nullptr, curl_slist_free_all};
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle_{curl_easy_init(), curl_easy_cleanup};
@@ -178,7 +206,9 @@ class Transport::Loop {
   Clock::time_point heard;
 
   Id send(Request request, std::function<void(Response)> done) {
+    const std::size_t connection = request.connection;
     const auto transfer = std::make_shared<Transfer>(std::move(request), std::move(done), heard);
+    if (connection > 0) transfer->use(pools_[connection] ? pools_[connection] : pools_[connection] = new_pool());
     transfers_[++last_id_] = transfer;
     if (transfer->streams()) streams_.insert(last_id_);
     curl_multi_add_handle(multi_.get(), transfer->handle());
@@ -205,6 +235,7 @@ class Transport::Loop {
   void reconnect() {
     for (const auto& [id, transfer] : transfers_) curl_multi_remove_handle(multi_.get(), transfer->handle());
     multi_.reset(new_multi());
+    pools_.clear();
     streams_.clear();
     abandoned_.merge(transfers_);
     after({}, [this] {
@@ -226,6 +257,8 @@ class Transport::Loop {
       curl_multi_poll(multi_.get(), nullptr, 0, static_cast<int>(milliseconds(pause)), nullptr);
     }
   }
+
+  void wake() { curl_multi_wakeup(multi_.get()); }
 
  private:
   // Any callback may add or cancel transfers, so no iterator is kept across one.
@@ -267,6 +300,7 @@ class Transport::Loop {
     return any;
   }
 
+  std::map<std::size_t, Pool> pools_;
   std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{new_multi(), curl_multi_cleanup};
   std::map<Id, std::shared_ptr<Transfer>> transfers_;
   std::map<Id, std::shared_ptr<Transfer>> abandoned_;  // Their callbacks are yet to be told.
@@ -291,5 +325,7 @@ void Transport::reconnect() { loop_->reconnect(); }
 
 std::chrono::steady_clock::time_point Transport::last_heard() const { return loop_->heard; }
 void Transport::run_until(const std::function<bool()>& done) { loop_->run_until(done); }
+
+void Transport::wake() { loop_->wake(); }
 
 }  // namespace davit::http

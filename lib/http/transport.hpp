@@ -1,4 +1,5 @@
-// HTTP requests and timers on one event loop. Requests to one server share an HTTP/2 connection.
+// HTTP requests and timers on one event loop. Requests to one server share an HTTP/2 connection, unless they ask for
+// another.
 #pragma once
 
 #include <cstdint>
@@ -30,7 +31,8 @@ struct Request {
   std::shared_ptr<const Route> route;
   Duration timeout = std::chrono::minutes(2);  // Zero for none.
   std::size_t max_size = std::size_t{1} << 30U;
-  // If set, receives the body of a successful response piece by piece.
+  std::size_t connection = 0;  // Requests with different numbers do not share one.
+                               // If set, receives the body of a successful response piece by piece.
   std::function<void(std::string_view)> on_data;
 };
 
@@ -77,6 +79,8 @@ class Transport {
 
   // `done` is asked after every round of callbacks, and at least ten times a second.
   void run_until(const std::function<bool()>& done);
+  // Makes that ask `done` at once. Any thread may call it.
+  void wake();
 
  private:
   class Loop;

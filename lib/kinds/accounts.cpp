@@ -135,6 +135,35 @@ bool acts_as_account(const ObjectId& id) {
   return std::ranges::any_of(acting_kinds, [&](const ActingKind& each) { return id.is(each.kind); });
 }
 
+std::optional<ObjectId> acting_account(const Object& resource) {
+  const bool is_for_other_cluster =
+      has(resource.body(), "spec.kubeConfig") || has(resource.body(), "spec.cluster.kubeconfigSecretRef");
+  if (!is_custom(resource.id()) || is_for_other_cluster ||
+      acts_as_account(resource.id()) != installs_operators(resource.id()))
+    return std::nullopt;
+  for (const AccountUse& use : accounts_named_by(resource)) {
+    if (!use.account.ns.empty() &&
+        is_among(use.field, {"spec.serviceAccountName", "spec.serviceAccount", "spec.serviceAccount.name"}))
+      return use.account;
+  }
+  return std::nullopt;
+}
+
+std::vector<ObjectId> accounts_used_otherwise(const Object& resource) {
+  const ObjectId& id = resource.id();
+  const bool is_for_other_cluster = id.group.ends_with("open-cluster-management.io") || id.kind == "AppProject";
+  if (!acts_as_account(id) || installs_operators(id) || is_for_other_cluster || has_ended(resource)) return {};
+  std::set<ObjectId> accounts;
+  for (const AccountUse& use : accounts_named_by(resource)) {
+    if (!use.account.ns.empty()) accounts.insert(use.account);
+  }
+  return {accounts.begin(), accounts.end()};
+}
+
+bool needs_token(const ObjectId& id) {
+  return id.is(cluster_extension) || is_among(id.group, {"kappctrl.k14s.io", "packaging.carvel.dev"});
+}
+
 bool has_ended(const Object& run) {
   return has(run.body(), "status.completionTime") || has(run.body(), "status.finishedAt");
 }

@@ -19,6 +19,16 @@ std::vector<AccountUse> accounts_named_by(const Object& object);
 std::vector<KindName> kinds_that_act_as_accounts();
 bool acts_as_account(const ObjectId& id);
 
+// The account as which a controller acts on this cluster for a custom resource. Of a kind that is not known, it is the
+// one that its spec names at the top.
+std::optional<ObjectId> acting_account(const Object& resource);
+
+// Those of this cluster that a resource of a known kind needs for its pods, or to reach another system.
+std::vector<ObjectId> accounts_used_otherwise(const Object& resource);
+
+// Whether its controller is known to act with a token of the account, rather than impersonate it.
+bool needs_token(const ObjectId& id);
+
 // A Workflow or TaskRun that has ended needs its account no more.
 bool has_ended(const Object& run);
 

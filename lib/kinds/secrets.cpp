@@ -6,7 +6,9 @@
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
+#include "kinds/field_tree.hpp"
 #include "kinds/normalize.hpp"
+#include "object/marks.hpp"
 
 namespace davit::kinds {
 namespace {
@@ -16,6 +18,13 @@ constexpr std::size_t shortest_word = 4;
 constexpr std::size_t shortest_inside_word = 8;
 // A message may cut a value short.
 constexpr std::size_t shortest_beginning = 16;
+
+std::vector<FieldPath> marked_fields(const Object& object) {
+  if (!has_secret_fields(object)) return {};
+  return fields_of_tree(parse_json(object.annotation(secret_fields_annotation)).value_or(Json()), object.body());
+}
+
+std::string text_of_scalar(const Json& scalar) { return scalar.is_number() ? to_json(scalar) : text_of(scalar); }
 
 // In a Secret, a mistyped or misplaced `data` is as secret as the real one.
 std::vector<FieldPath> value_fields(const Object& object, std::vector<FieldPath> maps) {
@@ -65,8 +74,9 @@ std::size_t shared_length(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::vector<FieldPath> secret_fields(const Object& object, const std::vector<FieldPath>& masked) {
-  if (!holds_secrets(object.id()) && masked.empty()) return {};
+  if (!holds_secrets(object.id()) && masked.empty() && !has_secret_fields(object)) return {};
   std::vector<FieldPath> fields = value_fields(object, masked);
+  append(fields, marked_fields(object));
   SecretMask own;
   own.learn(object, masked);
   for_each_member(object.annotations(), "", [&](const std::string& key, const Json& value) {
@@ -78,9 +88,40 @@ std::vector<FieldPath> secret_fields(const Object& object, const std::vector<Fie
   return fields;
 }
 
+void mark_secret_fields(Json& body, Json tree) {
+  if (tree.is_null()) return;
+  const Json& earlier = member(at(body, "metadata.annotations"), secret_fields_annotation);
+  if (const Json marked = parse_json(text_of(earlier)).value_or(Json()); marked.is_object()) tree.merge_patch(marked);
+  for (const char* path : {"apiVersion", "kind", "metadata.name", "metadata.namespace", "metadata.generateName"})
+    erase_field(tree, field_path(path));
+  if (text_at(body, "kind") == "Secret" && text_at(body, "apiVersion") == "v1") {
+    for (const char* path : {"data", "stringData", "type"}) erase_field(tree, field_path(path));
+  }
+  if (at(tree, "metadata").empty()) erase_field(tree, field_path("metadata"));
+  if (!tree.empty())
+    set_field(body, field_path("metadata.annotations") / std::string(secret_fields_annotation), to_json(tree));
+}
+
+bool has_secret_fields(const Object& object) { return object.annotations().contains(secret_fields_annotation); }
+
+void SecretMask::learn_value(const Json& scalar) {
+  const std::string text = text_of_scalar(scalar);
+  if (!text.empty() && values_.insert(text).second) add_forms(text);
+}
+
+Json SecretMask::fields_with_secrets(const Json& value) {
+  read_objects();
+  if (values_.empty()) return nullptr;
+  const auto holds_one = [this](const std::string& text) { return values_.contains(text) || masked(text) != text; };
+  return field_tree(value, {}, [&](const Json& scalar, const Json&) {
+    const std::string text = text_of_scalar(scalar);
+    return holds_one(text) || holds_one(base64_decode(text).value_or(""));
+  });
+}
+
 void SecretMask::learn(const Object& object, const std::vector<FieldPath>& masked) {
   names_.insert({object.id().kind, object.id().ns, object.id().name});
-  if (holds_secrets(object.id()) || !masked.empty()) unread_.emplace_back(object, masked);
+  if (holds_secrets(object.id()) || !masked.empty() || has_secret_fields(object)) unread_.emplace_back(object, masked);
 }
 
 void SecretMask::add_forms(const std::string& value) {
@@ -91,8 +132,9 @@ void SecretMask::add_forms(const std::string& value) {
   for (const auto& [from, to] : {std::pair{"<", "\\u003c"}, {">", "\\u003e"}, {"&", "\\u0026"}}) {
     go_escaped = replace_all(std::move(go_escaped), from, to);
   }
-  for (const std::string& form : {value.size() < shortest_word ? quoted : value, std::string(trim(value)), escaped,
-                                  go_escaped, base64_encode(value), percent_encode(value)}) {
+  for (const std::string& form :
+       {value.size() < shortest_word ? quoted : value, std::string(trim(value)), escaped, go_escaped,
+        replace_all(value, "'", "''"), base64_encode(value), percent_encode(value)}) {
     if (form.size() >= shortest_word) forms_.insert(form);
   }
   for (const std::string& line : split(value, '\n')) {
@@ -119,8 +161,9 @@ std::size_t SecretMask::length_to_mask(std::string_view text, std::size_t start)
   return inside_word && length < shortest_inside_word ? 0 : length;
 }
 
-std::string SecretMask::masked(std::string_view text) {
+void SecretMask::read_objects() {
   for (const auto& [object, maps] : std::exchange(unread_, {})) {
+    for (const FieldPath& field : marked_fields(object)) learn_value(value_at(object.body(), field));
     for (const FieldPath& field : value_fields(object, maps)) {
       const std::string& value = text_of(value_at(object.body(), field));
       const bool encoded = holds_secrets(object.id()) && field.front().key == "data";
@@ -128,10 +171,14 @@ std::string SecretMask::masked(std::string_view text) {
       names_.insert(field.back().key);
     }
   }
+}
+
+std::string SecretMask::masked(std::string_view text) {
+  read_objects();
   std::string result;
   for (std::size_t at = 0; at < text.size();) {
     const std::size_t length = length_to_mask(text, at);
-    result += length > 0 ? "(hidden)" : text.substr(at, 1);
+    result += length > 0 ? hidden : text.substr(at, 1);
     at += std::max<std::size_t>(length, 1);
   }
   return result;

@@ -88,6 +88,17 @@ bool intercepts(const Webhook& webhook, const Object& object, const ApiResource&
   return matches_request(*webhook.spec, list_at(*webhook.spec, "rules"), object, resource, its_namespace);
 }
 
+bool is_called_for(const Webhook& webhook, std::string_view operation, const Object& object,
+                   const ApiResource& resource, const Object* its_namespace) {
+  std::vector<Json> rules = list_at(*webhook.spec, "rules");
+  std::erase_if(rules, [&](const Json& rule) {
+    const std::vector<std::string> operations = texts_at(rule, "operations");
+    return !rule_matches(rule, resource) || (!is_among("*", operations) && !is_among(operation, operations));
+  });
+  return selects(at(*webhook.spec, "objectSelector"), object.labels()) &&
+         matches_request(*webhook.spec, rules, object, resource, its_namespace);
+}
+
 bool is_matched_by_policy(const Object& policy, const Object& binding, const Object& object,
                           const ApiResource& resource, const Object* its_namespace) {
   const Json& constraints = at(policy.body(), "spec.matchConstraints");

@@ -21,7 +21,11 @@ std::vector<ObjectId> services_called_for(const Object& object);
 // labels are unknown; selectors on them are then taken to match.
 bool intercepts(const Webhook& webhook, const Object& object, const ApiResource& resource, const Object* its_namespace);
 
-// The same for an admission policy, under one of its bindings.
+// Whether that one operation on the object itself, such as DELETE, calls it.
+bool is_called_for(const Webhook& webhook, std::string_view operation, const Object& object,
+                   const ApiResource& resource, const Object* its_namespace);
+
+// As intercepts(), for an admission policy under one of its bindings.
 bool is_matched_by_policy(const Object& policy, const Object& binding, const Object& object,
                           const ApiResource& resource, const Object* its_namespace);
 

@@ -1,6 +1,7 @@
 #include "kube/client.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/core.h>
 
@@ -9,7 +10,11 @@
 namespace davit::kube {
 namespace {
 
-constexpr std::size_t most_streams = 30;
+// The server allows 100 on a connection, and the first also has a full budget of requests.
+constexpr std::size_t streams_on_first_connection = 30;
+constexpr std::size_t streams_on_other_connections = 90;
+// Through a proxy without HTTP/2, each takes a file descriptor.
+constexpr std::size_t most_streams = 750;
 
 // A server that has never answered is more likely misconfigured than busy.
 constexpr int first_contact_attempts = 5;
@@ -205,16 +210,23 @@ void Client::pass_on_warnings(const http::Response& response) {
 
 bool Client::has_room_for_stream() const { return streams_.size() < most_streams; }
 
+bool Client::has_few_streams() const { return streams_.size() < streams_on_first_connection; }
+
 http::Transport::Id Client::open_stream(const Request& request, std::function<void(std::string_view)> on_data,
                                         OnReply done) {
   http::Request addressed = address(request);
   addressed.on_data = std::move(on_data);
+  std::size_t connection = 0;
+  while (std::cmp_greater_equal(std::ranges::count(streams_ | std::views::values, connection),
+                                connection == 0 ? streams_on_first_connection : streams_on_other_connections))
+    ++connection;
+  addressed.connection = connection;
   const auto id = std::make_shared<http::Transport::Id>();
   *id = transmit(std::move(addressed), [this, id, done = std::move(done)](const http::Response& response) {
     streams_.erase(*id);
     done(read(response));
   });
-  streams_.insert(*id);
+  streams_.emplace(*id, connection);
   return *id;
 }
 

@@ -51,7 +51,7 @@ class Client {
   explicit Client(std::shared_ptr<Cluster> cluster, Listeners listeners = {});
   ~Client() { cluster_->count_abandoned(in_flight_); }
 
-  [[nodiscard]] const Cluster& cluster() const { return *cluster_; }
+  [[nodiscard]] Cluster& cluster() const { return *cluster_; }
   [[nodiscard]] const Config& config() const { return cluster_->config(); }
   http::Transport& loop() { return transport_; }
   // Every text of the server goes through it.
@@ -67,11 +67,13 @@ class Client {
   void send(Request request, OnReply done);
   // Runs the loop until the reply is there. Not for use inside a callback.
   Reply call(Request request);
+  [[nodiscard]] bool is_idle() const { return unanswered_ == 0 && streams_.empty(); }
 
   // A response that is read as it comes. It is neither queued nor retried.
   http::Transport::Id open_stream(const Request& request, std::function<void(std::string_view)> on_data, OnReply done);
-  // Whether one more would still share the connection with a full budget of requests.
+  // Whether one more may be opened at all, and whether it would still share the connection of the requests.
   [[nodiscard]] bool has_room_for_stream() const;
+  [[nodiscard]] bool has_few_streams() const;
   void close_stream(http::Transport::Id id);
 
  private:
@@ -100,7 +102,7 @@ class Client {
   std::size_t in_flight_ = 0;
   std::size_t unanswered_ = 0;  // Also those that are queued, or pause between attempts.
 
-  std::set<http::Transport::Id> streams_;
+  std::map<http::Transport::Id, std::size_t> streams_;  // Each with its connection.
   bool answered_ = false;
   std::chrono::steady_clock::time_point told_of_silence_;
   std::minstd_rand random_{std::random_device{}()};

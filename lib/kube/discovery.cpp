@@ -45,6 +45,8 @@ void read_versions(Batch& batch, Discovery& discovery, const std::string& group,
     for (const Json* each : applicable_first(reply.body)) {
       const Json& resource = *each;
       if (contains(text_at(resource, "name"), "/")) continue;
+      for (std::string& each_name : texts_at(resource, "shortNames"))
+        discovery.add_short_name(std::move(each_name), {group, text_at(resource, "kind")});
       discovery.add({group, version, text_at(resource, "kind"), text_at(resource, "name"),
                      true_at(resource, "namespaced"), is_stored(resource),
                      has_item(reply.body, "resources[].name", text_at(resource, "name") + "/status")});
@@ -80,6 +82,8 @@ void read_aggregated(const Json& list, Discovery& discovery) {
       for (const Json* each : applicable_first(version)) {
         const Json& resource = *each;
         if (text_at(resource, "responseKind.kind").empty()) continue;
+        for (std::string& each_name : texts_at(resource, "shortNames"))
+          discovery.add_short_name(std::move(each_name), {name, text_at(resource, "responseKind.kind")});
         discovery.add({name, text_at(version, "version"), text_at(resource, "responseKind.kind"),
                        text_at(resource, "resource"), text_at(resource, "scope") == "Namespaced", is_stored(resource),
                        has_item(resource, "subresources[].subresource", "status")});
@@ -94,6 +98,7 @@ void discover(Batch& batch, Discovery& discovery) {
                [&batch, &discovery](const Reply& reply) { read_root(batch, discovery, reply); });
   }
   batch.send({.path = "/version"}, [&discovery](const Reply& reply) {
+    discovery.git_version = text_at(reply.body, "gitVersion");
     // Providers write the minor version as "34+".
     const std::string& minor = text_at(reply.body, "minor");
     if (!minor.empty())

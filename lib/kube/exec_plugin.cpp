@@ -12,22 +12,25 @@ namespace davit::kube {
 namespace {
 
 std::string output_of(const ExecPlugin& plugin, bool interactive) {
-  process::Program program{
-      .description = "the credential plugin " + plugin.command,
-      .arguments = plugin.arguments,
-      .variables = plugin.variables,
-      .shares_input = interactive,
-      .silence_limit = std::chrono::minutes(5),  // Long enough for someone to log in through a browser.
-      .install_hint =
-          plugin.install_hint.empty() ? "Install it, or correct the command in your kubeconfig." : plugin.install_hint};
+  process::Program program{.description = "the credential plugin " + plugin.command,
+                           .arguments = plugin.arguments,
+                           .variables = plugin.variables,
+                           .shares_input = interactive,
+                           .shares_errors = true,
+                           .timeout = std::chrono::minutes(5)};  // Long enough for someone to log in through a browser.
   program.arguments.insert(program.arguments.begin(), plugin.command);
   Json info = {{"apiVersion", plugin.api_version}, {"kind", "ExecCredential"}};
   info["spec"]["interactive"] = interactive;
   if (auto cluster = parse_json(plugin.cluster_info)) info["spec"]["cluster"] = std::move(*cluster);
   program.variables["KUBERNETES_EXEC_INFO"] = to_json(info);
-  const std::optional<std::string> output = process::output_of(program);
-  if (!output) throw Error(program.description + " failed", "Log in to your provider again, then retry.");
-  return *output;
+  try {
+    process::Ended ended = process::run(program);
+    if (!ended.succeeded) throw Error(program.description + " failed", "Log in to your provider again, then retry.");
+    return std::move(ended.output);
+  } catch (const process::NotInstalled& error) {
+    throw Error(error.what(), plugin.install_hint.empty() ? "Install it, or correct the command in your kubeconfig."
+                                                          : plugin.install_hint);
+  }
 }
 
 }  // namespace

@@ -6,8 +6,6 @@
 namespace davit::kube {
 namespace {
 
-// Counting takes a round trip of its own, which fewer requests than this do not make up for.
-constexpr std::size_t many_namespaces = 10;
 // A request costs the server and davit about as much as twice this many objects in a list.
 constexpr std::size_t other_objects_per_namespace = 10;
 
@@ -44,27 +42,45 @@ void list_at_once(Client& client, const MultiNamespaceList& request, const OnLis
   });
 }
 
-}  // namespace
+// Of a kind in the whole cluster, against what is wanted of it.
+enum class Extent : std::uint8_t { none, small, large_or_unknown };
 
-void list_across(Client& client, const MultiNamespaceList& request, const OnListing& done) {
-  const auto go = [&client, request, done](bool at_once) {
-    at_once ? list_at_once(client, request, done) : list_each(client, request, {}, done);
-  };
-  request.everywhere ? go(true) : is_cheaper_at_once(client, request, go);
-}
-
-void is_cheaper_at_once(Client& client, const MultiNamespaceList& request, const std::function<void(bool)>& done) {
+void weigh(Client& client, const MultiNamespaceList& request, const std::function<void(Extent)>& done) {
   const ApiResource& resource = request.collection.resource;
   // Even the metadata of a Secret can hold its values, in kubectl's annotation, and other namespaces' are not davit's.
-  if (request.namespaces.size() < many_namespaces || kinds::holds_secrets({resource.group, resource.kind})) {
-    done(false);
+  if (request.namespaces.size() < request.many_namespaces || kinds::holds_secrets({resource.group, resource.kind})) {
+    done(Extent::large_or_unknown);
     return;
   }
   const std::size_t most = request.objects + (other_objects_per_namespace * request.namespaces.size());
-  const auto weigh = [most, done](const Listing& first) {
-    done(!first.error && (!first.truncated || (first.remaining && *first.remaining < most)));
+  const auto judge = [most, done](const Listing& first) {
+    if (first.error || (first.truncated && first.remaining.value_or(most) >= most)) {
+      done(Extent::large_or_unknown);
+    } else {
+      done(first.objects.empty() && !first.truncated ? Extent::none : Extent::small);
+    }
   };
-  list(client, {resource}, weigh, 1);
+  list(client, {resource}, judge, 1);
+}
+
+}  // namespace
+
+void list_across(Client& client, const MultiNamespaceList& request, const OnListing& done) {
+  if (request.everywhere) {
+    list_at_once(client, request, done);
+    return;
+  }
+  weigh(client, request, [&client, request, done](Extent extent) {
+    if (extent == Extent::none) {
+      done({});
+    } else {
+      extent == Extent::small ? list_at_once(client, request, done) : list_each(client, request, {}, done);
+    }
+  });
+}
+
+void is_cheaper_at_once(Client& client, const MultiNamespaceList& request, const std::function<void(bool)>& done) {
+  weigh(client, request, [done](Extent extent) { done(extent != Extent::large_or_unknown); });
 }
 
 }  // namespace davit::kube

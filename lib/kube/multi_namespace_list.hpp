@@ -10,6 +10,8 @@ struct MultiNamespaceList {
   std::set<std::string> namespaces;
   bool everywhere = false;  // The objects of all other namespaces are wanted too, if they can be had.
   std::size_t objects = 0;  // How many of the app's there are, if that is known.
+  // Counting takes a round trip of its own, which fewer requests than this do not make up for.
+  std::size_t many_namespaces = 10;
 };
 
 struct MultiListing {

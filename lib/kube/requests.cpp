@@ -81,7 +81,8 @@ struct Paging {
 void fetch_page(Client& client, const std::shared_ptr<Paging>& paging, const std::string& token) {
   Request request{
       .path = query_of(paging->collection, fmt::format("limit={}", paging->limit == 0 ? page_size : paging->limit)),
-      .accept = accept(paging->collection.detail, "PartialObjectMetadataList")};
+      .accept = accept(paging->collection.detail, "PartialObjectMetadataList"),
+      .attempts = paging->collection.attempts};
   if (!token.empty()) request.path += "&continue=" + percent_encode(token);
   client.send(std::move(request), [&client, paging](Reply reply) {
     auto& [collection, done, limit, listing, restarts] = *paging;

@@ -16,6 +16,7 @@ struct Collection {
   std::string label_selector;
   std::string only_name;
   std::string field_selector;  // Not together with `only_name`.
+  int attempts = Request{}.attempts;
 };
 
 std::string path_of(const ApiResource& resource, const ObjectId& id);

@@ -19,6 +19,7 @@ struct OpenCollection {
 
 FieldLines::FieldLines(Location object) : object_(std::move(object)) {
   using Kind = YamlEvent::Kind;
+  if (object_.document.text.empty()) return;
   std::vector<OpenCollection> open;
   bool begun = false;
   // Whatever follows an error in the text gets the object's own line.
@@ -39,8 +40,14 @@ FieldLines::FieldLines(Location object) : object_(std::move(object)) {
                       (parent.is_map ? std::string(event.text) : std::to_string(position));
       lines_[parent.member] = line;
     }
+    if (event.plain && parent.is_map && position % 2 == 1) scalars_[parent.member] = event.text;
     if (event.kind == Kind::map || event.kind == Kind::list) open.push_back({parent.member, event.kind == Kind::map});
   });
+}
+
+std::string FieldLines::text_of(std::string_view field) const {
+  const auto found = scalars_.find(with_dots_only(field));
+  return found == scalars_.end() ? "" : found->second;
 }
 
 Location FieldLines::of(std::string_view field) const {

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "manifest/reader.hpp"
+#include "object/other_tools.hpp"
 
 namespace davit::manifest {
 namespace {
@@ -18,14 +19,13 @@ std::optional<Diagnostic> not_a_manifest(const Json& body, const Location& where
   }
   if (text_at(body, "apiVersion").starts_with("kustomize.config.k8s.io/") ||
       (file == "kustomization" && !has(body, "metadata"))) {
-    return Diagnostic{"this is a kustomization, not a manifest", where,
-                      "Pipe in its output: kustomize build DIR | davit ... -f -"};
+    return Diagnostic{"this is a kustomization, not a manifest", where, "Pass its folder with -k."};
   }
   for (const char* field : {"apiVersion", "kind"}) {
     if (!text_at(body, field).empty()) continue;
     const bool of_chart = file.starts_with("values") || file == "chart";
     return Diagnostic{fmt::format("this is not a Kubernetes object: it has no {}", field), where,
-                      of_chart ? "For a Helm chart, pipe in its output: helm template NAME DIR | davit ... -f -" : ""};
+                      of_chart ? "Pass a Helm chart with --chart, and its values with --values." : ""};
   }
   return std::nullopt;
 }
@@ -41,13 +41,15 @@ std::optional<Diagnostic> bad_identity(const Json& body, const Location& where) 
   }
   const std::string& name = text_at(body, "metadata.name");
   const std::string& ns = text_at(body, "metadata.namespace");
-  if (name.empty()) {
-    return problem("it has no metadata.name", has(body, "metadata.generateName")
-                                                  ? "An object with a generated name could not be found again."
-                                                  : "");
+  const std::string& prefix = text_at(body, "metadata.generateName");
+  if (name.empty() && (prefix.empty() || !is_hook(body))) {
+    return problem(
+        "it has no metadata.name",
+        prefix.empty() ? "" : "Only a hook can have a generated name: another object could not be found again.");
   }
-  if (!is_path_segment(name)) {
-    return problem(fmt::format("\"{}\" cannot be a name", name), "A name holds no / or %, and is not . or ..");
+  if (!is_path_segment(name.empty() ? prefix : name)) {
+    return problem(fmt::format("\"{}\" cannot be a name", name.empty() ? prefix : name),
+                   "A name holds no / or %, and is not . or ..");
   }
   if (!ns.empty() && !is_dns_label(ns)) {
     return problem(fmt::format("\"{}\" cannot be a namespace", ns),
@@ -96,12 +98,13 @@ void add_document(Document document, const std::string& file, Loaded& loaded) {
 
 }  // namespace
 
-Loaded objects_in(std::vector<File> files) {
+Loaded objects_in(std::vector<File> files, const Amend& amend) {
   Loaded loaded;
   std::vector<std::string> names;
   std::ranges::transform(files, std::back_inserter(names), &File::name);
   auto name = names.begin();
   for (Reading& reading : read_documents(std::move(files))) {
+    if (amend) amend(reading, *name);
     append(loaded.problems, std::move(reading.problems));
     append(loaded.warnings, std::move(reading.warnings));
     for (Document& document : reading.documents) add_document(std::move(document), *name, loaded);

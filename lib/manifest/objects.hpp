@@ -12,7 +12,8 @@ struct Loaded {
   Diagnostics warnings;
 };
 
-// Lists are flattened.
-Loaded objects_in(std::vector<File> files);
+// Lists are flattened. A hook with a generateName has no name yet. `amend` sees the documents of each file first.
+using Amend = std::function<void(Reading&, const std::string& file)>;
+Loaded objects_in(std::vector<File> files, const Amend& amend = nullptr);
 
 }  // namespace davit::manifest

@@ -9,14 +9,6 @@
 namespace davit::manifest {
 namespace {
 
-template <class Number, class... Format>
-std::optional<Number> read_whole(std::string_view text, Format... format) {
-  Number value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, format...);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
-
 Json from_double(double value) {
   if (value == std::trunc(value) && std::abs(value) < 0x1p63) return static_cast<std::int64_t>(value);
   return value;
@@ -28,12 +20,13 @@ std::optional<Json> integer(std::string_view digits, bool negative) {
     if (prefix != "0o") base = prefix == "0x" ? 16 : 2;
     digits.remove_prefix(2);
   }
-  const auto magnitude = read_whole<std::uint64_t>(digits, base);
-  if (!magnitude) return std::nullopt;
-  if (*magnitude > std::numeric_limits<std::int64_t>::max() + std::uint64_t{negative ? 1U : 0U}) {
-    return Json(static_cast<double>(*magnitude) * (negative ? -1 : 1));
+  std::uint64_t magnitude = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), magnitude, base);
+  if (error != std::errc() || end != digits.data() + digits.size()) return std::nullopt;
+  if (magnitude > std::numeric_limits<std::int64_t>::max() + std::uint64_t{negative ? 1U : 0U}) {
+    return Json(static_cast<double>(magnitude) * (negative ? -1 : 1));
   }
-  return Json(static_cast<std::int64_t>(negative ? 0 - *magnitude : *magnitude));
+  return Json(static_cast<std::int64_t>(negative ? 0 - magnitude : magnitude));
 }
 
 std::optional<Json> number(std::string_view text) {
@@ -43,8 +36,7 @@ std::optional<Json> number(std::string_view text) {
   if (negative || digits[0] == '+') digits.erase(0, 1);
   if (digits.empty() || digits[0] == '-') return std::nullopt;
   if (auto value = integer(digits, negative)) return value;
-  if (digits.find_first_not_of("0123456789.eE+-") != std::string::npos) return std::nullopt;
-  const auto value = read_whole<double>(digits);
+  const std::optional<double> value = parse_number(digits);
   if (!value) return std::nullopt;
   return from_double(negative ? -*value : *value);
 }

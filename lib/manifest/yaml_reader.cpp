@@ -13,7 +13,7 @@ namespace davit::manifest {
 namespace {
 
 constexpr std::string_view template_hint =
-    "This looks like a template that was not rendered. Pipe in the output of helm template.";
+    "This looks like a template that was not rendered. Pass its chart with --chart.";
 constexpr std::string_view second_document = "more follows the end of the document";
 constexpr std::string_view second_document_hint = "Check the indentation, or put --- between two documents.";
 

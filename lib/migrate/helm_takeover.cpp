@@ -24,12 +24,22 @@ kube::Listing helm_records(kube::Client& client, const std::string& ns, const st
   return listing;
 }
 
-// Nothing if the record cannot be read.
-std::optional<Objects> objects_in_record(const Object& record) {
+// Null if the record cannot be read.
+Json release_in(const Object& record) {
   std::string text = text_at(record.body(), "data.release");
   if (record.is(kinds::secret)) text = base64_decode(text).value_or("");
   const std::string packed = base64_decode(text).value_or("");
-  const Json release = parse_json(gunzip(packed, manifest::max_input_bytes).value_or(packed)).value_or(Json());
+  return parse_json(gunzip(packed, manifest::max_input_bytes).value_or(packed)).value_or(Json());
+}
+
+const Object& latest_of(const Objects& records) {
+  return *std::ranges::max_element(records, {},
+                                   [](const Object& each) { return parse_integer(each.label("version")); });
+}
+
+// Nothing if the record cannot be read.
+std::optional<Objects> objects_in_record(const Object& record) {
+  const Json release = release_in(record);
   if (!release.is_object()) return std::nullopt;
   manifest::Loaded loaded = manifest::objects_in({{record.id().name, text_at(release, "manifest")}});
   return loaded.problems.empty() ? std::optional(std::move(loaded.objects)) : std::nullopt;
@@ -38,8 +48,7 @@ std::optional<Objects> objects_in_record(const Object& record) {
 // Why the release has to stay; empty if it need not.
 std::string still_in_use(kube::Client& client, const std::string& release, const Objects& records,
                          const std::set<ObjectId>& taken, plan::ClusterState& cluster) {
-  const Object& last =
-      *std::ranges::max_element(records, {}, [](const Object& each) { return parse_integer(each.label("version")); });
+  const Object& last = latest_of(records);
 
   std::vector<plan::Lookup> rest;
   for (const Object& record : records) {
@@ -67,13 +76,30 @@ std::string still_in_use(kube::Client& client, const std::string& release, const
 
 }  // namespace
 
-void retire_helm_releases(kube::Client& client, plan::DesiredState& want, plan::ClusterState& cluster) {
+HelmRelease find_helm_release(kube::Client& client, const std::string& ns, const std::string& name) {
+  const kube::Listing records = helm_records(client, ns, name);
+  if (records.objects.empty() || latest_of(records.objects).label("status") == "uninstalled")
+    return {.error = records.error};
+  return {true, at(release_in(latest_of(records.objects)), "config")};
+}
+
+namespace {
+
+// A namespace and a name.
+bool can_be_release(const std::vector<std::string>& parts) {
+  return parts.size() == 2 && is_dns_label(parts[0]) && std::ranges::all_of(split(parts[1], '.'), is_dns_label);
+}
+
+}  // namespace
+
+Json retire_helm_releases(kube::Client& client, plan::DesiredState& want, plan::ClusterState& cluster) {
+  Json values;
   std::set<std::string> releases = std::exchange(want.settings.helm_releases, {});
   std::set<ObjectId> taken;
   std::set<ObjectId> left;
   // Whether a hook runs is not settled yet.
-  for (const auto& [manifest, policy, invalid] : want.objects)
-    (policy.is_written() && !policy.hook ? taken : left).insert(manifest.id());
+  for (const plan::Desired& each : want.objects)
+    (each.policy.is_written() && !each.policy.hook ? taken : left).insert(each.manifest.id());
   for (const auto& [id, previous_owner] : cluster.previous_owners) {
     const Object* live = cluster.find(id);
     if (live != nullptr && !left.contains(id)) releases.insert(helm_release_of(*live));
@@ -86,11 +112,12 @@ void retire_helm_releases(kube::Client& client, plan::DesiredState& want, plan::
   }
   for (const std::string& release : releases) {
     const std::vector<std::string> parts = split(release, '/');
-    if (parts.size() != 2 || !is_dns_label(parts[0]) || !std::ranges::all_of(split(parts[1], '.'), is_dns_label)) {
-      continue;
-    }
+    if (!can_be_release(parts)) continue;
     const kube::Listing records = helm_records(client, parts[0], parts[1]);
     if (!records.error && records.objects.empty()) continue;
+    if (const Json own = records.objects.empty() ? Json() : at(release_in(latest_of(records.objects)), "config");
+        !own.empty())
+      values[release] = own;
     const std::string reason = records.error ? "cannot list its records: " + records.error.message
                                              : still_in_use(client, release, records.objects, taken, cluster);
     if (!reason.empty()) {
@@ -106,6 +133,12 @@ void retire_helm_releases(kube::Client& client, plan::DesiredState& want, plan::
       cluster.previous_owners[record.id()] = {"Helm", true};
     }
   }
+  if (!values.empty() && want.settings.history_max == 0) {
+    want.findings.warn(plan::Code::history,
+                       {.message = "with --history-max 0, the values of the Helm release are not kept",
+                        .hint = "Export them first, with helm get values."});
+  }
+  return values;
 }
 
 }  // namespace davit::migrate

@@ -17,7 +17,7 @@ std::optional<plan::PreviousOwner> of_listed(const Object& live, const plan::Des
   }
   if (is_written_by_kapp(live) && has_label(live, want.settings.kapp_label)) return {{"kapp"}};
   if (!other_tool(live).empty()) return std::nullopt;
-  if (compat::hook_in(live)) return {{"Helm"}};
+  if (compat::helm_hook_in(live)) return {{"Helm"}};
   if (want.options.goal == plan::Goal::delete_app && compat::kapp_annotation(live, "owned-for-deletion") != nullptr) {
     return {{"kapp"}};
   }
@@ -32,7 +32,7 @@ std::optional<plan::PreviousOwner> of_wanted(const Object& live, const plan::Des
                                                 : std::nullopt;
   }
   if (live.labels().contains(kapp_record_label)) return std::nullopt;
-  if (want.options.take_over && tool.empty() && compat::hook_in(live)) return {{"Helm"}};
+  if (want.options.take_over && tool.empty() && compat::helm_hook_in(live)) return {{"Helm"}};
   const bool may = want.options.kapp.override_ownership || (want.options.take_over && !helm_release_of(live).empty());
   return may && !tool.empty() ? std::optional(plan::PreviousOwner{tool}) : std::nullopt;
 }
@@ -64,9 +64,10 @@ void note_previous_owners(const plan::DesiredState& want, plan::ClusterState& cl
   }
   if (want.options.goal != plan::Goal::deploy || (!want.options.take_over && !want.options.kapp.override_ownership))
     return;
-  for (const auto& [manifest, policy, invalid] : want.objects) {
+  for (const plan::Desired& each : want.objects) {
+    const Object& manifest = each.manifest;
     const Object* live = cluster.find(manifest.id());
-    if (live == nullptr || policy.manage == plan::Manage::annotate ||
+    if (live == nullptr || each.policy.manage == plan::Manage::annotate ||
         (marks_of(*live).present() && live->label(app_label) == cluster.app_id)) {
       continue;
     }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+
 namespace davit {
 
 void Discovery::add(ApiResource resource) {
@@ -25,11 +27,30 @@ const ApiResource* Discovery::preferred(KindName kind) const {
   return preferred(GroupKind{std::string(kind.group), std::string(kind.kind)});
 }
 
+std::set<std::string> Discovery::api_versions() const {
+  std::set<std::string> names;
+  for (const auto& [kind, versions] : kinds_) {
+    for (const ApiResource& each : versions) names.insert({each.api_version(), each.api_version() + "/" + each.kind});
+  }
+  return names;
+}
+
 std::vector<ApiResource> Discovery::all_preferred() const {
   std::vector<ApiResource> resources;
   resources.reserve(kinds_.size());
   for (const auto& [kind, versions] : kinds_) resources.push_back(versions.front());
   return resources;
+}
+
+std::vector<ApiResource> Discovery::named(std::string_view word) const {
+  const std::string name = lower(word.substr(0, word.find('.')));
+  std::vector<ApiResource> found = all_preferred();
+  std::erase_if(found, [&](const ApiResource& each) {
+    const bool has_name =
+        name == lower(each.kind) || name == each.plural || short_names_.contains({name, {each.group, each.kind}});
+    return !has_name || (name.size() < word.size() && word.substr(name.size() + 1) != each.group);
+  });
+  return found;
 }
 
 }  // namespace davit

@@ -42,6 +42,13 @@ bool is_dns_subdomain(std::string_view name) {
   return name.size() <= 253 && std::ranges::all_of(split(name, '.'), is_dns_word);
 }
 
+std::optional<AppName> app_named(std::string_view text) {
+  const std::vector<std::string> parts = split(text, '/');
+  const AppName app{parts.front(), parts.back()};
+  return parts.size() == 2 && is_dns_label(app.ns) && is_path_segment(app.name) && app.has_record() ? std::optional(app)
+                                                                                                    : std::nullopt;
+}
+
 void check_app_name(const std::string& name) {
   // A ConfigMap's name has 253 characters, and the record's begins with "davit.".
   constexpr std::size_t longest = 247;

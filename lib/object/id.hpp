@@ -2,6 +2,7 @@
 #pragma once
 
 #include <compare>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -64,6 +65,9 @@ struct AppName {
   }
   [[nodiscard]] bool has_record() const { return !name.empty() && !name.starts_with("label:"); }
 };
+
+// From "namespace/name". Nothing if that cannot be an app with a record.
+std::optional<AppName> app_named(std::string_view text);
 
 // Throws if no app can be called that.
 void check_app_name(const std::string& name);

@@ -30,6 +30,7 @@ Marks marks_of(const Object& object) {
 std::string digest_of(const Json& manifest) { return sha256_hex(to_json(manifest)).substr(0, 32); }
 
 Json with_marks(Json body, const Marks& marks) {
+  if (marks.owner.empty()) return body;
   Json& metadata = body["metadata"];
   metadata["labels"][app_label] = marks.app_id;
   metadata["annotations"][owner_annotation] = marks.owner;
@@ -42,6 +43,11 @@ void remove_marks(Json& body) {
   if (!at(body, "metadata").is_object()) return;
   erase_keys(body["metadata"], "labels", {app_label});
   erase_keys(body["metadata"], "annotations", {owner_annotation, digest_annotation, adopted_annotation});
+}
+
+void remove_source_marks(Json& body) {
+  if (at(body, "metadata").is_object())
+    erase_keys(body["metadata"], "annotations", {secret_fields_annotation, chart_crd_annotation});
 }
 
 Json takeover_patch(const Object& taken) {

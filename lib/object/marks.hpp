@@ -7,6 +7,11 @@ namespace davit {
 
 constexpr std::string_view app_label = "davit/app";
 
+// These two say where a manifest came from. They are part of it, but no diff shows them.
+constexpr std::string_view secret_fields_annotation = "davit/secret-fields";
+constexpr std::string_view chart_crd_annotation = "davit/chart-crd";
+void remove_source_marks(Json& body);
+
 struct Marks {
   std::string app_id;
   std::string owner;  // "namespace/name" of the app, for messages.
@@ -20,6 +25,7 @@ struct Marks {
 Marks marks_of(const Object& object);
 std::string digest_of(const Json& manifest);
 
+// Marks without an owner leave it as it is.
 Json with_marks(Json body, const Marks& marks);
 void remove_marks(Json& body);
 

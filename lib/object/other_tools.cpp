@@ -14,6 +14,11 @@ bool is_helm_record(const Object& live) {
   return live.id().name.starts_with("sh.helm.release.v1.") && live.label("owner") == "helm";
 }
 
+bool is_hook(const Json& body) {
+  const Json& annotations = at(body, "metadata.annotations");
+  return annotations.contains("helm.sh/hook") || annotations.contains("argocd.argoproj.io/hook");
+}
+
 std::string kapp_key_of(const ObjectId& id) { return join({id.ns, id.group, id.kind, id.name}, "/"); }
 
 // Controllers copy kapp's annotation too, but only the original's names the object itself.

@@ -15,6 +15,8 @@ void remove_other_marks(Json& body);
 // "namespace/name" of the release that claims the object; empty if none does.
 std::string helm_release_of(const Object& live);
 bool is_helm_record(const Object& live);
+// Of Helm or of Argo CD.
+bool is_hook(const Json& body);
 
 // "namespace/group/kind/name".
 std::string kapp_key_of(const ObjectId& id);

@@ -1,8 +1,8 @@
 #include "object/quantity.hpp"
 
-#include <charconv>
 #include <cmath>
 
+#include "base/text.hpp"
 #include "base/time.hpp"
 
 namespace davit {
@@ -14,14 +14,12 @@ std::optional<double> quantity_of(const Json& value) {
       {"G", 1e9},     {"T", 1e12},    {"P", 1e15},    {"E", 1e18},   {"Ki", 0x1p10}, {"Mi", 0x1p20},
       {"Gi", 0x1p30}, {"Ti", 0x1p40}, {"Pi", 0x1p50}, {"Ei", 0x1p60}};
   if (value.is_number()) return value.get<double>();
-  const std::string& text = text_of(value);
-  const char* last = text.data() + text.size();
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), last, number);
-  if (error != std::errc()) return std::nullopt;
-  const auto suffix = suffixes.find(std::string_view(end, last));
-  if (suffix == suffixes.end()) return std::nullopt;
-  return number * suffix->second;
+  const std::string_view text = text_of(value);
+  const std::size_t length = text.find_last_of("0123456789.") + 1;
+  const std::optional<double> number = parse_number(text.substr(0, length));
+  const auto suffix = suffixes.find(text.substr(length));
+  if (!number || suffix == suffixes.end()) return std::nullopt;
+  return *number * suffix->second;
 }
 
 }  // namespace

@@ -14,7 +14,7 @@
 namespace davit::observe {
 namespace {
 
-void read_record(kube::Client& client, const AppName& app, kube::Reply head, AppState& app_state) {
+void take_record(kube::Client& client, const AppName& app, kube::Reply head, AppState& app_state) {
   if (head.error.is(Reason::denied)) {
     app_state.record_denied = head.error;
   } else {
@@ -24,18 +24,18 @@ void read_record(kube::Client& client, const AppName& app, kube::Reply head, App
 
 }  // namespace
 
-AppState load_app_state(kube::Client& client, const AppName& app, const std::string& previous) {
-  AppState app_state;
+AppState load_app_state(kube::Client& client, const AppName& app, const std::string& previous, const Discovery* known) {
+  AppState app_state{known != nullptr ? *known : Discovery()};
   kube::Reply head{.error = {Reason::not_found}};
   kube::Batch batch(client);
-  kube::discover(batch, app_state.discovery);
+  if (known == nullptr) kube::discover(batch, app_state.discovery);
   if (app.has_record()) batch.send(state::head_request(app), [&](kube::Reply reply) { head = std::move(reply); });
   batch.wait();
-  read_record(client, app, std::move(head), app_state);
+  take_record(client, app, std::move(head), app_state);
   for (const AppName& each : {app, AppName{app.ns, previous}}) {
     if (each.name.empty() || app_state.kapp || app_state.record_denied) continue;
     if (!app_state.record && each.name != app.name) {
-      read_record(client, each, client.call(state::head_request(each)), app_state);
+      take_record(client, each, client.call(state::head_request(each)), app_state);
     }
     if (app_state.record && app_state.record->settings.kapp_label.empty()) continue;
     app_state.kapp = state::find_kapp_app(client, each);
@@ -84,6 +84,19 @@ const state::Record& existing_record(kube::Client& client, const AppState& app_s
               "davit deploy takes it over; with --prev-app, under another name.");
 }
 
+const std::optional<state::Input>& last_input(kube::Client& client, AppState& app_state) {
+  if (!app_state.last_input) {
+    std::optional<state::Input> input;
+    try {
+      if (app_state.record) input = state::last_input(client, *app_state.record, /*of_whole_app=*/false);
+    } catch (const Error&) {
+      input.reset();  // Whoever asks can do without, and says so where it matters.
+    }
+    app_state.last_input = std::make_shared<const std::optional<state::Input>>(std::move(input));
+  }
+  return *app_state.last_input;
+}
+
 plan::Settings settings_of(const AppState& app_state) {
   if (app_state.record) return app_state.record->settings;
   if (app_state.kapp) return {.record_labels = app_state.kapp->record_labels, .kapp_label = app_state.kapp->label};
@@ -93,33 +106,34 @@ plan::Settings settings_of(const AppState& app_state) {
 plan::ClusterState cluster_state_of(const AppState& app_state, const AppName& app) {
   if (const auto& record = app_state.record) {
     const std::vector<state::Revision>& all = record->revisions;
-    return {app_state.discovery,
-            record->id,
-            {.exists = true,
-             .app_name = record->app.name,
-             .ever_succeeded = std::ranges::count(all, state::outcome_succeeded, &state::Revision::outcome) > 0,
-             .last_succeeded = !all.empty() && all.back().outcome == state::outcome_succeeded},
-            record->inventory};
+    return {
+        .discovery = app_state.discovery,
+        .app_id = record->id,
+        .record = {.exists = true,
+                   .app_name = record->app.name,
+                   .ever_succeeded = std::ranges::count(all, state::outcome_succeeded, &state::Revision::outcome) > 0,
+                   .last_succeeded = !all.empty() && all.back().outcome == state::outcome_succeeded},
+        .inventory = record->inventory};
   }
   constexpr std::size_t id_digits = 16;
-  return {.discovery = app_state.discovery,
-          .app_id = app.selector().empty() ? random_hex(id_digits) : sha256_hex(app.selector()).substr(0, id_digits),
-          .record = {.error = app_state.record_denied}};
+  std::string id = app.selector().empty() ? random_hex(id_digits) : sha256_hex(app.selector()).substr(0, id_digits);
+  // davit's own label finds what an app has left behind.
+  if (const std::vector<std::string> label = split(app.selector(), '='); label.size() == 2 && label[0] == app_label)
+    id = label[1];
+  return {.discovery = app_state.discovery, .app_id = std::move(id), .record = {.error = app_state.record_denied}};
 }
 
 void read_other_apps(kube::Client& client, const plan::DesiredState& want, plan::ClusterState& cluster) {
   std::set<std::string> owners;
   for (const plan::Desired& each : want.objects) {
-    const Object* live = want.options.goal == plan::Goal::deploy ? cluster.find(each.manifest.id()) : nullptr;
+    const Object* live = want.options.applies_documents() ? cluster.find(each.manifest.id()) : nullptr;
     if (live != nullptr && live->label(app_label) != cluster.app_id) owners.insert(marks_of(*live).owner);
   }
   for (const std::string& owner : owners) {
-    const std::vector<std::string> parts = split(owner, '/');
-    const AppName app{parts.front(), parts.back()};
-    if (parts.size() != 2 || !is_dns_label(app.ns) || !is_path_segment(app.name) || !app.has_record()) continue;
+    const AppName app = app_named(owner).value_or(AppName{});
+    if (!app.has_record()) continue;
     try {
-      const state::Record record =
-          state::record_from(client, app, client.call(state::head_request(app))).value_or(state::Record{});
+      const state::Record record = read_record(client, app).value_or(state::Record{});
       cluster.other_apps[owner] = {record.id, record.inventory};
     } catch (const Error&) {
       continue;  // Then its marks are believed.
@@ -127,10 +141,28 @@ void read_other_apps(kube::Client& client, const plan::DesiredState& want, plan:
   }
 }
 
+std::optional<state::Record> read_record(kube::Client& client, const AppName& app) {
+  return state::record_from(client, app, client.call(state::head_request(app)));
+}
+
+std::vector<std::string> dependents_of(kube::Client& client, const state::Record& record) {
+  const std::optional<AppName> stack = app_named(record.settings.stack);
+  const state::Record of_stack =
+      stack ? read_record(client, plan::record_of_stack(*stack)).value_or(state::Record{}) : state::Record{};
+  std::vector<std::string> names;
+  for (const auto& [name, member] : of_stack.settings.members) {
+    const bool depends = member.needs.contains(record.app.str()) || member.controllers.contains(record.app.str());
+    const AppName app = app_named(name).value_or(AppName{});
+    if (depends && !client.call(state::head_request(app)).error.absent())
+      names.push_back(app.ns == record.app.ns ? app.name : name);
+  }
+  return names;
+}
+
 bool lives_in_default(kube::Client& client, const AppName& app, const std::string& ns) {
   const auto inventory_in = [&](const std::string& record_ns) -> std::optional<plan::Inventory> {
     AppState found;
-    read_record(client, {record_ns, app.name}, client.call(state::head_request({record_ns, app.name})), found);
+    take_record(client, {record_ns, app.name}, client.call(state::head_request({record_ns, app.name})), found);
     return found.record ? std::optional(found.record->inventory) : std::nullopt;
   };
   if (app.ns.empty()) return !inventory_in(ns) && inventory_in("default");

@@ -3,7 +3,7 @@
 
 #include "plan/desired_state.hpp"
 #include "state/kapp_record.hpp"
-#include "state/record.hpp"
+#include "state/revisions.hpp"
 
 namespace davit::observe {
 
@@ -13,11 +13,13 @@ struct AppState {
   std::optional<state::Record> record;
   ApiError record_denied;              // The caller may not read the record, so there may be one.
   std::optional<state::KappApp> kapp;  // An app that is still kapp's, or is only a label.
+  std::shared_ptr<const std::optional<state::Input>> last_input;  // Null until it has been read.
 };
 
 // It takes one round trip for an app that has only ever been davit's. If there is no such app but there is one called
-// `previous`, the record is that one's.
-AppState load_app_state(kube::Client& client, const AppName& app, const std::string& previous = "");
+// `previous`, the record is that one's. With `known`, the cluster is not asked what it serves.
+AppState load_app_state(kube::Client& client, const AppName& app, const std::string& previous = "",
+                        const Discovery* known = nullptr);
 
 // These throw, suggesting a name that is near, if there is no such app. The second also does for one of kapp's.
 void require_app(kube::Client& client, const AppState& app_state, const AppName& app);
@@ -25,11 +27,20 @@ const state::Record& existing_record(kube::Client& client, const AppState& app_s
 // "Did you mean shop?", or nothing.
 std::string suggest_app(kube::Client& client, const AppName& app);
 
+// That of the last deploy, which is read only once. Nothing if it is not stored, or the caller may not read it.
+const std::optional<state::Input>& last_input(kube::Client& client, AppState& app_state);
+
 plan::Settings settings_of(const AppState& app_state);
 plan::ClusterState cluster_state_of(const AppState& app_state, const AppName& app);
 
 // The records of the other apps whose marks are on objects of the manifests.
 void read_other_apps(kube::Client& client, const plan::DesiredState& want, plan::ClusterState& cluster);
+
+// Nothing if the app has none. Throws if it cannot be read.
+std::optional<state::Record> read_record(kube::Client& client, const AppName& app);
+
+// The apps of the same stack that need this one, and are still there.
+std::vector<std::string> dependents_of(kube::Client& client, const state::Record& record);
 
 // Whether the app lives in the namespace `default` rather than in `ns`. `app.ns` is that of its record, or empty if
 // that goes with its objects.

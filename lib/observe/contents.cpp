@@ -35,7 +35,9 @@ void list_contents(kube::Client& client, const std::set<ObjectId>& containers, c
   }
   for (const ApiResource& resource : discovery.all_preferred()) {
     if (containers.contains(kinds::definition_id(resource))) list({.collection = {resource}, .everywhere = true});
-    if (resource.namespaced && resource.stored && !kinds::is_transient(resource)) list({{resource}, namespaces});
+    // Most kinds have no objects at all, which one request for the whole cluster tells.
+    if (resource.namespaced && resource.stored && !kinds::is_transient(resource))
+      list({.collection = {resource}, .namespaces = namespaces, .many_namespaces = 2});
   }
   client.loop().after({}, count_down);
 }

@@ -17,29 +17,38 @@ class Search : public std::enable_shared_from_this<Search> {
 
   void add(const ObjectId& id) { open_.insert(id); }
 
-  // A first page in proportion to the app usually holds the whole collection, and then shows what is absent too.
-  // In a crowded one, the app's label finds most objects, and the rest are fetched by name.
+  // The app's label finds what it has deployed, however crowded the namespace is. A page in proportion to the app
+  // usually holds the whole collection, and then shows what is absent too. The rest are fetched by name.
   void start() {
     constexpr std::size_t fewest_to_list = 3;
-    if (open_.size() < fewest_to_list) {
+    const auto is_deployed = [&](const ObjectId& id) {
+      const auto entry = cluster_.inventory.find(id);
+      return entry != cluster_.inventory.end() && !entry->second.uid.empty() && entry->second.finished.empty();
+    };
+    const bool by_label =
+        !tried_label_ && !cluster_.inventory.empty() && (tried_page_ || std::ranges::all_of(open_, is_deployed));
+    if (open_.size() < fewest_to_list || (!by_label && tried_page_)) {
       get_each();
       return;
     }
-    const std::size_t limit = collection_.label_selector.empty() ? (2 * open_.size()) + 50 : 0;
+    (by_label ? tried_label_ : tried_page_) = true;
+    collection_.label_selector = by_label ? fmt::format("{}={}", app_label, cluster_.app_id) : "";
     kube::list(batch_.client(), collection_,
                batch_.expect([self = shared_from_this()](const kube::Listing& listing) { self->take(listing); }),
-               limit);
+               by_label && is_crowded_ ? 0 : (2 * open_.size()) + 50);
   }
 
   void take(const kube::Listing& listing) {
     kube::throw_if_fatal(listing.error);
     for (const Object& object : listing.objects)
       if (open_.erase(object.id()) > 0) found(object);
-    if (listing.truncated && !cluster_.inventory.empty()) {
-      collection_.label_selector = fmt::format("{}={}", app_label, cluster_.app_id);
-      start();
-    } else if (listing.error || listing.truncated || !collection_.label_selector.empty()) {
+    is_crowded_ = is_crowded_ || listing.truncated;
+    // Controllers copy labels, so even that list may need more pages.
+    if (listing.truncated) tried_label_ = tried_label_ && collection_.label_selector.empty();
+    if (listing.error) {
       get_each();
+    } else if (listing.truncated || !collection_.label_selector.empty()) {
+      start();
     } else {
       for (const ObjectId& id : open_) cluster_.live.erase(id);
     }
@@ -71,6 +80,9 @@ class Search : public std::enable_shared_from_this<Search> {
   plan::ClusterState& cluster_;
   kube::Collection collection_;
   std::set<ObjectId> open_;
+  bool tried_label_ = false;
+  bool tried_page_ = false;
+  bool is_crowded_ = false;
 };
 
 // The searches for one resource, by namespace.

@@ -9,6 +9,7 @@
 #include "observe/lookups.hpp"
 #include "observe/permissions.hpp"
 #include "plan/foreign_objects.hpp"
+#include "plan/siblings.hpp"
 
 namespace davit::observe {
 namespace {
@@ -81,10 +82,12 @@ void run_reads(kube::Client& client, const plan::RequiredReads& reads, plan::Clu
   if (reads.namesakes) find_namesakes(batch, *reads.namesakes, cluster);
   if (reads.administrator) ask_if_administrator(batch, cluster);
   for (const plan::Candidate* each : reads.dry_runs) {
-    const auto send = reads.new_namespaces.contains(each->id().ns) ? dry_run_in_other_namespace : dry_run;
+    const auto send =
+        reads.new_namespaces.contains(each->id().ns) && !each->live ? dry_run_in_other_namespace : dry_run;
     send(batch, *each, cluster.dry_runs[each->id()]);
   }
   batch.wait();
+  plan::forget_departures(cluster);
   find_field_errors(client, reads.dry_runs, cluster);
 }
 

@@ -14,7 +14,8 @@
 namespace davit::plan {
 namespace {
 
-std::string defer_reason(const Draft& draft, const Plan& plan, graph::Node node, const ApiError& error) {
+std::string defer_reason(const Draft& draft, const Plan& plan, graph::Node node, const ApiError& error,
+                         const Objects& coming) {
   const Candidate& candidate = draft.candidates[node];
   const auto is_backend = [&](const Candidate& each) { return kinds::is_about_backend_of(each.object, error.message); };
   if (error.is(Reason::webhook_down) && std::ranges::any_of(draft.candidates, is_backend)) {
@@ -24,6 +25,11 @@ std::string defer_reason(const Draft& draft, const Plan& plan, graph::Node node,
   for (const graph::Edge& edge : plan.order.prerequisites(node)) {
     const Step& earlier = plan.steps[edge.from];
     if (may_resolve(earlier, edge.need, candidate, error)) return earlier.id().str(candidate.id().ns) + " comes first";
+  }
+  for (const Object& each : coming) {
+    const bool is_repair = error.is(Reason::webhook_down) && kinds::is_webhook_configuration(each.id());
+    if (is_repair || may_resolve(step_to_show(each, Action::create, {}), graph::Need::written, candidate, error))
+      return each.id().str(candidate.id().ns) + " comes first";
   }
   return {};
 }
@@ -42,8 +48,7 @@ Step wanted_step(const Candidate& candidate, Decision decision) {
     if (!kept.empty()) decision.note = "keeps " + join(kept, ", ");
   }
   if (const auto& hook = candidate.policy.hook; hook && apply != nullptr) {
-    return {candidate, RunHook{std::move(*apply), hook->deleted_on_success, hook->deleted_on_failure},
-            std::move(decision.note)};
+    return {candidate, RunHook{std::move(*apply), *hook}, std::move(decision.note)};
   }
   return {candidate, std::move(decision.operation), std::move(decision.note)};
 }
@@ -55,7 +60,7 @@ void learn_from_dry_run(Step& step, const DryRun& dry_run, Inventory& inventory)
   if (step.action() != Action::keep || step.manifest_changed) return;
   InventoryEntry& entry = inventory[step.id()];
   std::string finished = std::move(entry.finished);
-  entry = entry_for(step, *step.live);
+  entry.renew(entry_for(step, *step.live));
   entry.finished = std::move(finished);
 }
 
@@ -101,12 +106,14 @@ Plan build_plan(Draft draft, const ClusterState& cluster) {
             std::move(order.dag),
             std::move(order.dropped),
             std::move(draft.findings),
-            draft.options.goal == Goal::deploy && !cluster.record.exists};
+            draft.options.goal == Goal::deploy && !cluster.record.exists,
+            std::move(draft.other_hooks)};
 
   // That of the app's record has a check of its own.
   std::set<std::string> missing_namespaces;
   if (cluster.known_absent(kinds::namespace_id(plan.options.app.ns))) missing_namespaces.insert(plan.options.app.ns);
-  std::set<ObjectId> written_definitions;  // A check holds their resources to their schemas.
+  std::set<ObjectId> written_definitions =
+      ids_of(cluster.siblings.coming);  // A check holds their resources to their schemas.
   // In order, so that a prerequisite which turns out to be unchanged defers nothing.
   for (const graph::Node node : plan.order.sorted()) {
     if (plan.order.is_junction(node)) continue;
@@ -115,8 +122,9 @@ Plan build_plan(Draft draft, const ClusterState& cluster) {
       plan.steps[node] = leaving_step(candidate);
       continue;
     }
-    Decision decision = decide(candidate, cluster, plan.options,
-                               [&](const ApiError& error) { return defer_reason(draft, plan, node, error); });
+    Decision decision = decide(candidate, cluster, plan.options, [&](const ApiError& error) {
+      return defer_reason(draft, plan, node, error, cluster.siblings.coming);
+    });
     if (decision.error) report(candidate.object, decision.error, missing_namespaces, plan.findings);
     auto* apply = std::get_if<Apply>(&decision.operation);
     if (apply != nullptr && apply->validation == Validation::deferred && candidate.needs_dry_run &&

@@ -87,19 +87,21 @@ Candidate of_previous_owner(Target target, const Object& live, const PreviousOwn
   return {std::move(target), Action::take_over, "from " + owner.from, true};
 }
 
-// Returns whether there is one.
-bool report_other_owner(const Target& target, const Object& live, const ClusterState& cluster, Draft& draft) {
+// Such as "the app shop/web"; empty if it is nobody's.
+std::string other_owner(const Object& live, const AppName& app, const ClusterState& cluster) {
+  const std::string tool = other_tool(live);
+  return tool.empty() && is_of_other_app(live, app, cluster) ? "the app " + marks_of(live).owner : tool;
+}
+
+void report_other_owner(const Target& target, const Object& live, const std::string& owner, const ClusterState& cluster,
+                        Draft& draft) {
   const Marks marks = marks_of(live);
-  std::string owner = other_tool(live);
-  if (owner.empty() && is_of_other_app(live, draft.options.app, cluster)) owner = "the app " + marks.owner;
-  if (owner.empty()) return false;
   draft.findings.error(
       Code::other_owner, target.object, "it belongs to " + owner,
       is_of_other_app(live, draft.options.app, cluster) && marks.owner.ends_with("/" + draft.options.app.name)
           ? "If that is this app, pass --app-namespace " + split(marks.owner, '/').front() + "."
           : "Leave it out of these manifests, or see \"Moving an object\" in the manual.\n"
             "--take-over takes a Helm release's objects; a kapp app is taken over by deploying under its name.");
-  return true;
 }
 
 Candidate of_existing(Target target, const Object& live, const ClusterState& cluster, Draft& draft) {
@@ -122,8 +124,13 @@ Candidate of_existing(Target target, const Object& live, const ClusterState& clu
     return of_previous_owner(std::move(target), live, *owner);
   }
   target.marks.adopted = !takes_over;
-  const bool is_free = !report_other_owner(target, live, cluster, draft);
-  return {std::move(target), takes_over ? Action::take_over : Action::adopt, "", is_free};
+  const std::string owner = other_owner(live, options.app, cluster);
+  const bool has_moved =
+      options.repeats_revision && !draft.settings.stack.empty() && is_of_other_app(live, options.app, cluster);
+  if (!owner.empty() && (target.policy.is_shared || has_moved))
+    return {std::move(target), Action::skip, "it belongs to " + owner};
+  if (!owner.empty()) report_other_owner(target, live, owner, cluster, draft);
+  return {std::move(target), takes_over ? Action::take_over : Action::adopt, "", owner.empty()};
 }
 
 Candidate of_unreadable(Target target, const ApiError& error, const DesiredState& want, const ClusterState& cluster,
@@ -165,6 +172,7 @@ Target target_of(const Desired& desired, const DesiredState& want, const Cluster
                 .resource = *want.discovery.find(manifest.id().group_kind(), version_of(manifest.api_version())),
                 .policy = desired.policy,
                 .marks = {cluster.app_id, want.options.app.str(), digest_of(manifest.body())}};
+  if (const auto& hook = desired.policy.hook; hook && !hook->digest.empty()) target.marks.digest = hook->digest;
   FieldRules& rules = target.policy.fields;
   std::vector<FieldPath> ignored_while_unchanged = rules.ignored;
   append(ignored_while_unchanged, target.policy.ignored_drift);
@@ -183,34 +191,64 @@ Target target_of(const Desired& desired, const DesiredState& want, const Cluster
   return target;
 }
 
-// Also enters it in the draft's inventory.
-Candidate of_wanted(const Desired& desired, const DesiredState& want, const ClusterState& cluster, Draft& draft) {
-  Target target = target_of(desired, want, cluster);
-  const ObjectId& id = desired.manifest.id();
-  const Policy& policy = desired.policy;
-  const bool is_listed = cluster.inventory.contains(id);
-  if (is_listed) draft.inventory[id] = cluster.inventory.at(id);
-
-  const bool is_idle_hook = policy.hook && !policy.is_hook_of(draft.hook_phase);
+void add_idle_hook(Target target, const DesiredState& want, const ClusterState& cluster, Draft& draft) {
+  const bool is_of_deploys = target.policy.hook && target.policy.hook->is_of_deploys();
   // It counts as seen. Listing someone else's object would make it the app's to delete.
-  if (is_idle_hook && want.options.runs_hooks && (!target.live || is_listed || cluster.previous_owners.contains(id))) {
-    draft.inventory[id].finished = target.marks.digest;
+  const bool may_list = (is_of_deploys && !target.live) || cluster.inventory.contains(target.id()) ||
+                        cluster.previous_owners.contains(target.id());
+  if (may_list && (want.hook_phase == HookPhase::install || want.hook_phase == HookPhase::upgrade)) {
+    draft.inventory[target.id()].finished = target.marks.digest;
   }
+  if (is_of_deploys || target.policy.is_hook_of(want.hook_phase)) {
+    draft.candidates.push_back({std::move(target), Action::skip});
+  } else {
+    draft.other_hooks.push_back(std::move(target));
+  }
+}
+
+// Also enters it in the draft's inventory.
+Candidate of_wanted(Target target, const DesiredState& want, const ClusterState& cluster, Draft& draft) {
+  const ObjectId id = target.id();
+  const Policy& policy = target.policy;
   if (policy.manage == Manage::await && !target.live && !policy.filtered_out) return {std::move(target), Action::await};
-  if (is_idle_hook || !policy.is_written()) return {std::move(target), Action::skip};
+  if (!policy.is_written()) return {std::move(target), Action::skip};
+  if (policy.manage == Manage::create) {
+    target.marks = {};
+    return {std::move(target), Action::create, "", draft.options.check_creates};
+  }
 
   Candidate candidate = of_written(std::move(target), want, cluster, draft);
-  if (policy.filtered_out && candidate.writes()) {
-    if (!is_listed) draft.inventory.erase(id);
-    return {std::move(candidate), Action::skip};
+  if (candidate.action == Action::skip || (candidate.policy.filtered_out && candidate.writes())) {
+    if (!cluster.inventory.contains(id)) draft.inventory.erase(id);
+    std::string note = candidate.action == Action::skip ? candidate.note : "";
+    return {std::move(candidate), Action::skip, std::move(note)};
   }
   InventoryEntry& entry = draft.inventory[id];
   if (candidate.action != Action::unknown && !candidate.dry_run_impossible) entry.adopted = candidate.marks.adopted;
+  if (candidate.action == Action::create) entry.finished.clear();
+  if (cluster.record.exists && cluster.siblings.moving_in.contains(id)) entry.moved = true;
+  return candidate;
+}
+
+void add_wanted(const Desired& desired, const DesiredState& want, const ClusterState& cluster, Draft& draft) {
+  const ObjectId& id = desired.manifest.id();
+  if (cluster.inventory.contains(id)) draft.inventory[id] = cluster.inventory.at(id);
+  Target target = target_of(desired, want, cluster);
+  if (desired.policy.hook && !desired.policy.is_hook_of(draft.hook_phase)) {
+    add_idle_hook(std::move(target), want, cluster, draft);
+    return;
+  }
+  Candidate candidate = of_wanted(std::move(target), want, cluster, draft);
   candidate.needs_dry_run = candidate.needs_dry_run && !desired.invalid;
-  const bool runs = policy.hook && candidate.action != Action::unknown;
-  if (runs || candidate.action == Action::create) entry.finished.clear();
-  if (!runs) return candidate;
-  return as_running_hook(std::move(candidate), *policy.hook, draft.hook_phase);
+  if (!desired.policy.hook || !desired.policy.is_written() || candidate.action == Action::unknown ||
+      candidate.action == Action::skip) {
+    draft.candidates.push_back(std::move(candidate));
+    return;
+  }
+  // Nothing waits for a test, or for a hook on a failure, to be run again.
+  if (draft.inventory.contains(id))
+    draft.inventory[id].finished = draft.options.goal == Goal::run_hooks ? candidate.marks.digest : "";
+  append(draft.candidates, runs_of(candidate, desired, draft.findings));
 }
 
 // It stays in the inventory, so that a later run can deal with it.
@@ -265,7 +303,7 @@ void add_pruned(const DesiredState& want, const ClusterState& cluster, Draft& dr
   for (const auto& [id, entry] : cluster.inventory) {
     if (draft.inventory.contains(id)) continue;
     const Object* live = cluster.find(id);
-    if (want.retained.contains(id) || may_be_skipped(id, want)) {
+    if (want.retained.contains(id) || may_be_skipped(id, want) || (entry.moved && want.options.repeats_revision)) {
       draft.inventory[id] = entry;
     } else if (live == nullptr || !wanted_uids.contains(live->uid())) {
       add_leaving(Object(id), want, cluster, draft);
@@ -305,32 +343,39 @@ Draft classify(const DesiredState& want, const ClusterState& cluster) {
               .settings = want.settings,
               .discovery = want.discovery,
               .skipped = want.skipped,
-              .hook_phase = want.hook_phase == HookPhase::install ? HookPhase::install : HookPhase::none,
+              .hook_phase = depends_on_changes(want.hook_phase) ? HookPhase::none : want.hook_phase,
               .findings = want.findings};
   draft.candidates.reserve(want.objects.size());
+  if (want.options.goal == Goal::run_hooks) draft.inventory = cluster.inventory;
   for (const Desired& each : want.objects) {
-    if (want.options.goal == Goal::deploy) {
-      draft.candidates.push_back(of_wanted(each, want, cluster, draft));
+    if (want.options.applies_documents()) {
+      add_wanted(each, want, cluster, draft);
     } else if (each.policy.is_written()) {
       add_leaving(each.manifest, want, cluster, draft);
     }
   }
-  if (want.options.goal == Goal::deploy) check_depends_on(want.manifests(), want.skipped, draft.findings);
+  std::set<ObjectId> outside = want.skipped;
+  outside.insert(want.options.elsewhere.begin(), want.options.elsewhere.end());
+  if (want.options.goal == Goal::deploy) check_depends_on(want.manifests(), outside, draft.findings);
   if (want.options.goal != Goal::delete_objects) add_pruned(want, cluster, draft);
   drop_filtered_deletes(draft);
   return draft;
 }
 
-graph::Nodes add_upgrade_hooks(Draft& draft, const DesiredState& want, const ClusterState& cluster) {
-  draft.hook_phase = HookPhase::upgrade;
-  graph::Nodes hooks;
-  for (graph::Node node = 0; node < want.objects.size(); ++node) {
-    if (!want.objects[node].policy.is_hook_of(draft.hook_phase)) continue;
-    draft.inventory.erase(want.objects[node].manifest.id());
-    draft.candidates[node] = of_wanted(want.objects[node], want, cluster, draft);
-    hooks.push_back(node);
+graph::Nodes add_due_hooks(Draft& draft, const DesiredState& want, const ClusterState& cluster) {
+  draft.hook_phase = want.hook_phase;
+  const auto is_due = [&](const auto& each) { return each.policy.is_hook_of(draft.hook_phase); };
+  std::erase_if(draft.candidates, is_due);
+  for (const Desired& each : want.objects | std::views::filter(is_due)) {
+    draft.inventory.erase(each.manifest.id());
+    add_wanted(each, want, cluster, draft);
   }
+  std::ranges::stable_partition(draft.candidates, std::not_fn(&Candidate::leaves));
   drop_filtered_deletes(draft);
+  graph::Nodes hooks;
+  for (graph::Node node = 0; node < draft.candidates.size(); ++node) {
+    if (is_due(draft.candidates[node])) hooks.push_back(node);
+  }
   return hooks;
 }
 

@@ -11,10 +11,9 @@ namespace davit::plan {
 // made the record, or the record was deleted.
 void recover_app(const AppName& app, ClusterState& cluster);
 
-// No upgrade hook runs in it.
+// No hook that depends on changes runs in it.
 Draft classify(const DesiredState& want, const ClusterState& cluster);
-
-// Makes the upgrade hooks run, and returns them.
-graph::Nodes add_upgrade_hooks(Draft& draft, const DesiredState& want, const ClusterState& cluster);
+// Makes those run, and returns them.
+graph::Nodes add_due_hooks(Draft& draft, const DesiredState& want, const ClusterState& cluster);
 
 }  // namespace davit::plan

@@ -47,10 +47,24 @@ struct RecordState {
   bool last_succeeded = false;
 };
 
+// What the other apps of a stack will have deleted.
+struct Departures {
+  std::set<std::string> app_ids;
+  std::set<ObjectId> objects;
+};
+
+// What the other apps of a stack mean for one.
+struct Siblings {
+  Objects coming;  // They will have made these, or changed them if they are CRDs, by its turn.
+  std::shared_ptr<const Departures> going;
+  std::set<ObjectId> moving_in;  // It takes these from them.
+};
+
 struct ClusterState {
   Discovery discovery;
   std::string app_id;
   RecordState record;
+  Siblings siblings;
   Inventory inventory;
 
   // An object that was sought is either live, unreadable, or known to be absent.

@@ -3,6 +3,7 @@
 
 #include "kinds/workloads.hpp"
 #include "object/other_tools.hpp"
+#include "plan/dependencies.hpp"
 #include "plan/hooks.hpp"
 #include "plan/object_set.hpp"
 #include "plan/order.hpp"
@@ -63,20 +64,69 @@ void order_groups(const Draft& draft, Rules& rules) {
   }
 }
 
+bool runs_as_hook(const Draft& draft, const Candidate& each, Hook::When when) {
+  return each.policy.hook && each.policy.is_hook_of(draft.hook_phase) && each.policy.hook->when() == when;
+}
+
+// The objects of a delete that its last hooks still need, directly or not.
+std::set<Node> needed_after_delete(const Draft& draft) {
+  std::set<Node> needed;
+  Nodes open;
+  for (Node node = 0; node < draft.candidates.size() && draft.hook_phase == HookPhase::delete_app; ++node) {
+    if (runs_as_hook(draft, draft.candidates[node], Hook::When::after)) open.push_back(node);
+    if (draft.is_record_namespace(draft.candidates[node])) needed.insert(node);
+  }
+  if (open.empty()) return needed;
+  const Rules rules = named_dependencies(objects_of(draft.candidates), draft.discovery);
+  std::multimap<Node, const graph::Rule*> by_dependent;
+  for (const graph::Rule& rule : rules) {
+    for (const Node node : rule.then) by_dependent.emplace(node, &rule);
+  }
+  while (!open.empty()) {
+    const auto [first, last] = by_dependent.equal_range(open.back());
+    open.pop_back();
+    for (const graph::Rule* rule : std::ranges::subrange(first, last) | std::views::values) {
+      std::ranges::copy_if(rule->first, std::back_inserter(open),
+                           [&](Node node) { return needed.insert(node).second; });
+    }
+  }
+  return needed;
+}
+
+// Helm's hooks of one weight run by name. Only what runs pods keeps that order against what one names of another.
+void order_by_name(const Draft& draft, Nodes hooks, Rules& rules) {
+  std::erase_if(hooks, [&](Node node) { return draft.candidates[node].policy.hook.value_or(Hook{}).is_of_argo; });
+  std::ranges::stable_sort(hooks, {}, [&](Node node) {
+    return std::pair(draft.candidates[node].id().name, kinds::is_workload(draft.candidates[node].id()));
+  });
+  for (const Strength strength : {Strength::fallback, Strength::inferred}) {
+    for (std::size_t i = 1; i < hooks.size(); ++i) {
+      rules.push_back({{hooks[i - 1]}, {hooks[i]}, Need::settled, strength, "hooks of one weight run by name"});
+    }
+    std::erase_if(hooks, [&](Node node) { return !kinds::is_workload(draft.candidates[node].id()); });
+  }
+}
+
 void order_hooks(const Draft& draft, Rules& rules) {
-  // Before or after the rest, then by weight; then what runs pods, one at a time by name, after what does not.
-  using Turn = std::tuple<int, long long, std::string>;
-  std::map<Turn, graph::Rule> turns;
-  for (Node node = 0; node < draft.candidates.size() && draft.hook_phase != HookPhase::none; ++node) {
+  if (draft.hook_phase == HookPhase::none) return;
+  enum Stage : std::uint8_t { pre, objects, post, needed_by_post };
+  std::map<std::pair<Stage, long long>, graph::Rule> turns;
+  const std::set<Node> needed = needed_after_delete(draft);
+  for (Node node = 0; node < draft.candidates.size(); ++node) {
     const Candidate& each = draft.candidates[node];
-    if (const auto& hook = each.policy.hook; hook && each.policy.is_hook_of(draft.hook_phase)) {
-      graph::Rule& turn = turns[{hook->when(draft.hook_phase) == Hook::When::before ? -1 : 1, hook->weight,
-                                 kinds::is_workload(each.id()) ? each.id().name : ""}];
+    const auto& hook = each.policy.hook;
+    if (hook && hook->has(draft.hook_phase) && hook->when() != Hook::When::during) {
+      graph::Rule& turn = turns[{hook->when() == Hook::When::before ? pre : post, hook->weight}];
       turn.then.push_back(node);
-      turn.reason = fmt::format("{} of weight {}", hook_name(*hook, draft.hook_phase), hook->weight);
-    } else if (!hook && !each.leaves() && !each.object.is(kinds::crd) && !each.object.is(kinds::name_space)) {
+      turn.reason = fmt::format("{} of weight {}", name_of(*hook), hook->weight);
+    } else if (each.leaves() && needed.contains(node)) {
+      turns[{needed_by_post, 0}].then.push_back(node);
+      turns[{needed_by_post, 0}].reason = "a hook needs it";
+    } else if (each.leaves() ? !each.is_other_tools_record()
+                             : (!hook || hook->has(draft.hook_phase)) && !each.object.is(kinds::crd) &&
+                                   !each.object.is(kinds::name_space)) {
       // A hook may need a Namespace or CRD of the app, which Helm makes beforehand.
-      turns[{}].then.push_back(node);
+      turns[{objects, 0}].then.push_back(node);
     }
   }
   const graph::Rule* earlier = nullptr;
@@ -85,6 +135,7 @@ void order_hooks(const Draft& draft, Rules& rules) {
       rules.push_back({earlier->then, own.then, Need::settled, Strength::inferred,
                        own.reason.empty() ? earlier->reason : own.reason});
     }
+    if (turn.first == pre || turn.first == post) order_by_name(draft, own.then, rules);
     earlier = &own;
   }
 }
@@ -95,7 +146,9 @@ void order_waves(const Draft& draft, Rules& rules) {
     std::map<long long, Nodes> waves;
     for (Node node = 0; node < draft.candidates.size(); ++node) {
       const Candidate& each = draft.candidates[node];
-      if (each.leaves() == leaving && !each.is_other_tools_record()) waves[each.policy.wave].push_back(node);
+      const bool has_wave =
+          each.policy.hook ? runs_as_hook(draft, each, Hook::When::during) : !each.is_other_tools_record();
+      if (each.leaves() == leaving && has_wave) waves[each.policy.wave].push_back(node);
     }
     const Nodes* earlier = nullptr;
     for (const auto& [wave, nodes] : waves) {

@@ -51,7 +51,7 @@ Reasons identity_of_orphans(const Draft& draft, const ClusterState& /*cluster*/)
 Reasons claims_in_use(const Draft& draft, const ClusterState& /*cluster*/) {
   Reasons kept;
   for (const Candidate& each : draft.candidates) {
-    if (each.leaves()) continue;
+    if (each.leaves() || each.goes_with_app) continue;
     for (const kinds::Reference& reference : kinds::references(each.object)) {
       const ObjectId& target = reference.target;
       if (target.is(kinds::claim)) kept.try_emplace(target, each.id().str(target.ns) + " still names it");
@@ -64,7 +64,7 @@ Reasons holders_of_what_stays(const Draft& draft, const ClusterState& /*cluster*
   std::set<ObjectId> staying = draft.skipped;
   for (const auto& [id, entry] : draft.inventory) staying.insert(id);
   for (const Candidate& each : draft.candidates)
-    if (each.deletes()) staying.erase(each.id());
+    if (each.deletes() || each.goes_with_app) staying.erase(each.id());
   Reasons kept;
   if (draft.options.goal == Goal::deploy) kept[kinds::namespace_id(draft.options.app.ns)] = "it holds the app's record";
   for (const ObjectId& id : staying) {

@@ -193,6 +193,17 @@ std::vector<graph::Rule> delete_dependencies(const Objects& objects, const Disco
   return rules;
 }
 
+std::vector<graph::Rule> named_dependencies(const Objects& objects, const Discovery& discovery) {
+  const ObjectSet set(objects, discovery);
+  Rules rules;
+  declared(set, rules, Strength::inferred);
+  for (const auto source :
+       {namespaces, definitions, named_accounts, bindings_and_tokens, references, pod_constraints}) {
+    source(set, rules);
+  }
+  return rules;
+}
+
 void check_depends_on(const Objects& objects, const std::set<ObjectId>& skipped, Findings& findings) {
   std::set<ObjectId> known = ids_of(objects);
   known.insert(skipped.begin(), skipped.end());

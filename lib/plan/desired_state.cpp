@@ -14,15 +14,6 @@
 namespace davit::plan {
 namespace {
 
-// Empty when --map-ns has no entry for it.
-std::string destination(const Options& options, const std::string& written) {
-  if (!options.into_ns.empty()) return options.into_ns;
-  const std::string& ns = written.empty() ? options.usual_ns() : written;
-  if (options.map_ns.empty()) return ns;
-  const auto mapped = options.map_ns.find(ns);
-  return mapped == options.map_ns.end() ? "" : mapped->second;
-}
-
 // References follow their targets, so that the live objects still give the order for deleting them.
 void move_dependencies(Json& body, const Options& options) {
   const auto written = parse_depends_on(text_of(member(at(body, "metadata.annotations"), depends_on_annotation)));
@@ -89,8 +80,8 @@ void set_aside(DesiredState& want, const Object& object) {
   const bool unavailable = want.discovery.unavailable().contains(object.id().group);
   const bool deploying = want.options.goal == Goal::deploy;
   // No object can exist of a kind that the cluster does not have.
-  if (!deploying && !unavailable) return;
-  const bool skips = deploying && want.options.skip_unserved;
+  if (!want.options.applies_documents() && !unavailable) return;
+  const bool skips = deploying ? want.options.skip_unserved : want.options.goal == Goal::delete_app && !unavailable;
   if (skips) diagnostic.message += "; skipped";
   if (deploying && !skips) {
     diagnostic.hint += std::string(diagnostic.hint.empty() ? "" : "\n") +
@@ -99,8 +90,27 @@ void set_aside(DesiredState& want, const Object& object) {
   want.findings.add(skips ? Severity::warning : Severity::error, Code::unserved_api, diagnostic, object.id());
 }
 
+// Charts define a hook again under the same name for another event, and a test or delete hook under an object's name.
+bool may_share_name(const std::optional<Hook>& a, const std::optional<Hook>& b) {
+  if (a && b) return std::ranges::none_of(a->events, [&](const Hook::Event& each) { return b->events.contains(each); });
+  return (a && !a->is_of_deploys()) || (b && !b->is_of_deploys());
+}
+
+// Whether it is a hook for another run than this, by when its kind may well be served.
+bool is_for_later(const Policy& policy, const Options& options) {
+  return options.goal == Goal::deploy && policy.hook && !policy.hook->is_of_deploys() &&
+         !policy.hook->has(options.hook_phase);
+}
+
+void add_namespaces_to_create(DesiredState& want, const std::map<ObjectId, std::vector<std::size_t>>& known) {
+  for (const std::string& ns : std::set{want.options.app.ns, want.options.implied_ns()}) {
+    if (!known.contains(kinds::namespace_id(ns)))
+      want.objects.push_back({bare_manifest(kinds::namespace_id(ns)), {.manage = Manage::create}});
+  }
+}
+
 // Manifests are applied as written, so a subject does not follow its account. That is easy to miss.
-void warn_of_unmoved_subjects(DesiredState& want, const std::map<ObjectId, std::size_t>& known) {
+void warn_of_unmoved_subjects(DesiredState& want, const std::map<ObjectId, std::vector<std::size_t>>& known) {
   for (const Desired& each : want.objects) {
     const Object& object = each.manifest;
     if (!kinds::is_binding(object.id())) continue;
@@ -118,6 +128,14 @@ void warn_of_unmoved_subjects(DesiredState& want, const std::map<ObjectId, std::
 
 }  // namespace
 
+std::string destination(const Options& options, const std::string& written) {
+  if (!options.into_ns.empty()) return options.into_ns;
+  const std::string& ns = written.empty() ? options.usual_ns() : written;
+  if (options.map_ns.empty()) return ns;
+  const auto mapped = options.map_ns.find(ns);
+  return mapped == options.map_ns.end() ? "" : mapped->second;
+}
+
 Objects DesiredState::manifests() const {
   Objects all;
   all.reserve(objects.size());
@@ -125,41 +143,56 @@ Objects DesiredState::manifests() const {
   return all;
 }
 
+void drop_existing(DesiredState& want, const ClusterState& cluster) {
+  std::erase_if(want.objects, [&](const Desired& each) {
+    const ObjectId& id = each.manifest.id();
+    const bool may_exist = cluster.live.contains(id) || cluster.unreadable.contains(id);
+    return each.policy.manage == Manage::create && may_exist;
+  });
+}
+
 DesiredState fit_to_cluster(DesiredState want, const Discovery& served) {
-  const bool deploying = want.options.goal == Goal::deploy;
+  const bool applies = want.options.applies_documents();
   const Discovery assumed = kinds::assumed_discovery(want.manifests());
   want.discovery = served;
-  if (deploying) kinds::add_defined_kinds(want.discovery, want.manifests());
+  if (applies) kinds::add_defined_kinds(want.discovery, want.manifests());
 
-  std::map<ObjectId, std::size_t> known;
+  std::map<ObjectId, std::vector<std::size_t>> known;
   for (Desired& each : std::exchange(want.objects, {})) {
     Object& object = each.manifest;
     const GroupKind kind = object.id().group_kind();
     const ApiResource* any_version = want.discovery.preferred(kind);
     const bool namespaced = (any_version != nullptr ? any_version : assumed.preferred(kind))->namespaced;
     each.invalid = !place(object, namespaced, want.options, want.findings);
-    if ((deploying ? want.discovery.find(kind, version_of(object.api_version())) : any_version) == nullptr) {
-      set_aside(want, object);
+    if (want.options.elsewhere.contains(object.id())) continue;
+    if ((applies ? want.discovery.find(kind, version_of(object.api_version())) : any_version) == nullptr) {
+      if (!is_for_later(each.policy, want.options)) set_aside(want, object);
       continue;
     }
-    if (deploying) {
+    if (applies) {
       kinds::Normalized normalized = kinds::normalize(std::move(object));
       object = std::move(normalized.manifest);
       want.findings.add(Severity::error, Code::invalid_manifest, object, normalized.errors);
       each.invalid = each.invalid || !normalized.can_be_checked;
     }
-    const auto [first, is_new] = known.try_emplace(object.id(), want.objects.size());
-    if (is_new) {
+    std::vector<std::size_t>& namesakes = known[object.id()];
+    const auto first = std::ranges::find_if(namesakes, [&](std::size_t index) {
+      return !may_share_name(want.objects[index].policy.hook, each.policy.hook);
+    });
+    if (first == namesakes.end()) {
+      namesakes.push_back(want.objects.size());
       want.objects.push_back(std::move(each));
-    } else if (const Object& earlier = want.objects[first->second].manifest;
-               deploying && earlier.body() != object.body()) {
+    } else if (const Object& earlier = want.objects[*first].manifest; applies && earlier.body() != object.body()) {
       want.findings.error(Code::invalid_manifest, object,
                           "it is also defined, differently, at " + earlier.source().str(), "Keep one of them.");
     }
   }
-  if (deploying) {
+  if (want.options.goal == Goal::deploy) {
     warn_of_unmoved_subjects(want, known);
+    if (want.options.create_namespace) add_namespaces_to_create(want, known);
     apply_settings(want);
+  } else if (applies) {
+    annotate_own_accounts(want);
   }
   return want;
 }

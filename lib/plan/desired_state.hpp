@@ -1,16 +1,24 @@
 // What the user asks for: the manifests, each with its policy.
 #pragma once
 
+#include "plan/cluster_state.hpp"
 #include "plan/finding.hpp"
 #include "plan/policy.hpp"
 #include "plan/settings.hpp"
 
 namespace davit::plan {
 
+// A hook that is for several events of one phase runs for each.
+struct LaterRun {
+  Hook hook;
+  std::optional<Object> manifest;  // If another document of the same name defines it.
+};
+
 struct Desired {
   Object manifest;
   Policy policy;
   bool invalid = false;  // It has an error that makes a dry run pointless.
+  std::vector<LaterRun> later_runs;
 };
 
 struct DesiredState {
@@ -29,11 +37,19 @@ struct DesiredState {
   [[nodiscard]] Objects manifests() const;
 };
 
+// The namespace that an object goes into, given the one in its manifest. Empty when --map-ns has no entry for it.
+std::string destination(const Options& options, const std::string& written);
+
 // Gives each manifest its namespace, normalizes it, merges duplicates, sets aside what is not served, and applies the
 // settings.
 DesiredState fit_to_cluster(DesiredState want, const Discovery& served);
 
 // Applies the options' edits to the remembered settings, and the result to the manifests.
 void apply_settings(DesiredState& want);
+// The part of that which gives the accounts among the manifests their remembered annotations.
+void annotate_own_accounts(DesiredState& want);
+
+// Takes out the objects that are only to be created, unless they are known to be missing.
+void drop_existing(DesiredState& want, const ClusterState& cluster);
 
 }  // namespace davit::plan

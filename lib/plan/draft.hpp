@@ -24,6 +24,7 @@ struct Draft {
   Discovery discovery;
   std::set<ObjectId> skipped;
   std::vector<Candidate> candidates;  // One for each manifest of a deploy, then those that leave.
+  std::vector<Target> other_hooks;    // Those for deleting, testing and the like, which have no part in a deploy.
   Inventory inventory;
   HookPhase hook_phase = HookPhase::none;  // Whose hooks run.
   Findings findings;

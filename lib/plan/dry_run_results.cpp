@@ -95,6 +95,12 @@ std::string hint_about_replacing(const Candidate& candidate) {
     return fmt::format(
         "This cannot change in place. Delete the object{} first, or give it a new name, which prunes the old one.",
         loss);
+  if (!object.source().file.empty() && object.source().line == 0) {
+    return fmt::format(
+        "This cannot change in place. To delete the object{} and create it anew, and any other like it, "
+        "pass\n--apply-default-update-strategy {}",
+        loss, name_of(UpdateStrategy::replace_if_immutable));
+  }
   return fmt::format("This cannot change in place. To delete the object{} and create it anew, annotate it with\n{}: {}",
                      loss, update_strategy_annotation, name_of(UpdateStrategy::replace_if_immutable));
 }

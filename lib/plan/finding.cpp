@@ -11,11 +11,11 @@ namespace davit::plan {
 
 const std::vector<std::string>& code_names() {
   static const std::vector<std::string> names = split(
-      "account-in-use app-elsewhere crd-upgrade cycle data-loss downtime dropped-edge exposure forbidden "
-      "foreign-objects hand-edits history iam-link invalid-manifest invalid-option missing-namespace missing-record "
-      "missing-reference missing-rights no-effect not-checked orphaned-finalizers other-owner previous-owner raced "
-      "readiness-rules rejected rename restart rights-gained rights-lost schema stale-config unreadable unserved-api "
-      "volume-claims",
+      "account-in-use app-elsewhere crd-upgrade cycle data-loss dependents downtime dropped-edge exposure forbidden "
+      "foreign-objects hand-edits history hooks iam-link invalid-manifest invalid-option kept-values lookup "
+      "missing-hooks missing-namespace missing-record missing-reference missing-rights no-effect not-checked "
+      "orphaned-finalizers other-owner previous-owner raced readiness-rules rejected rename renderer restart "
+      "rights-gained rights-lost schema stack stale-config unreadable unserved-api volume-claims",
       ' ');
   return names;
 }

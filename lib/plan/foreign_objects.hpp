@@ -13,12 +13,17 @@ constexpr std::string_view revision_label = "davit/revision";
 // The ConfigMap that is an app's record.
 inline ObjectId record_id(const AppName& app) { return make_id(kinds::config_map, app.ns, "davit." + app.name); }
 
+// A stack's own record is that of an app with this before its name, whose objects are the Namespaces that it made.
+constexpr std::string_view stack_prefix = "stack.";
+inline AppName record_of_stack(const AppName& stack) { return {stack.ns, std::string(stack_prefix) + stack.name}; }
+
 class ForeignObjects {
  public:
   // `targets` are the candidates of a draft or the steps of a plan. The cluster's discovery must outlive this.
   ForeignObjects(const auto& targets, std::string app_id, const Discovery& discovery)
       : app_id_(std::move(app_id)), discovery_(discovery) {
     for (const auto& each : targets) {
+      if (each.goes_with_app && each.live) deleted_uids_.insert(each.live->uid());
       if (!each.deletes()) continue;
       deleted_.insert(each.id());
       deleted_uids_.insert(each.object.uid());

@@ -6,16 +6,32 @@
 
 namespace davit::plan {
 
-// Settles whether a deploy is an install or an upgrade, and leaves alone the hooks that are for neither.
-void choose_hook_phase(DesiredState& want, const ClusterState& cluster);
+// Settles the phase, such as install or upgrade, and leaves alone the hooks that are not for it. Afterwards each name
+// stands once among the objects.
+void choose_hooks(DesiredState& want, const ClusterState& cluster);
 
-// Whether something else changes, or an upgrade hook is new, changed or unfinished. The draft's dry runs must be done.
-bool upgrade_hooks_are_due(const Draft& draft, const DesiredState& want, const ClusterState& cluster);
+// Whether the hooks of this phase run only if there is something to do.
+inline bool depends_on_changes(HookPhase phase) { return phase == HookPhase::upgrade || phase == HookPhase::rollback; }
+// For such a phase: whether something else changes, or a hook is new, changed or unfinished. The draft's dry runs must
+// be done.
+bool hooks_are_due(const Draft& draft, const DesiredState& want, const ClusterState& cluster);
 
-// Makes it run anew.
-Candidate as_running_hook(Candidate candidate, Hook hook, HookPhase phase);
+// A candidate for each run of a hook. `candidate` is what it would be as an ordinary object.
+std::vector<Candidate> runs_of(const Candidate& candidate, const Desired& desired, Findings& findings);
 
-// Such as "pre-install hook".
-std::string hook_name(const Hook& hook, HookPhase phase);
+// Whether an unfinished delete has got past these hooks. What they need may be gone, so they do not run again.
+bool has_ended(const Hook::Event& event, const Settings& settings);
+// Whether the event comes without any files.
+bool runs_from_revision(const Hook::Event& event);
+
+// Whether it is a Job or a Pod, which has to be made anew to run again.
+bool runs_once(const ObjectId& id);
+
+constexpr std::string_view delete_without_hooks = "--no-hooks deletes the app without its hooks.";
+
+// Such as "pre-install" or "test".
+std::string name_of(const Hook::Event& event);
+// Of one that runs, as its author spelt it: "pre-install hook" or "PreSync hook".
+std::string name_of(const Hook& hook);
 
 }  // namespace davit::plan

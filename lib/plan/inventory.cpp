@@ -5,6 +5,7 @@
 #include "base/containers.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/normalize.hpp"
+#include "kinds/secrets.hpp"
 #include "object/selector.hpp"
 #include "plan/target.hpp"
 
@@ -19,7 +20,8 @@ bool has_generation(const ObjectId& id) {
 
 // Whoever may read the inventory could test guesses against a digest.
 bool is_secret(const Target& target) {
-  return kinds::holds_secrets(target.id()) || !target.policy.fields.masked.empty();
+  return kinds::holds_secrets(target.id()) || !target.policy.fields.masked.empty() ||
+         kinds::has_secret_fields(target.object);
 }
 
 bool has_metadata_of(const Object& live, const Object& manifest) {

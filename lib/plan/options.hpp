@@ -14,7 +14,11 @@ enum class Goal : std::uint8_t {
   deploy,
   delete_app,
   delete_objects,  // Those in the manifests, whoever made them.
+  run_hooks,       // Those of `Options::hook_phase`, and nothing else.
 };
+
+// What a hook runs for.
+enum class HookPhase : std::uint8_t { none, install, upgrade, rollback, delete_app, test, failure };
 
 // What is done when the manifest differs from the object.
 enum class UpdateStrategy : std::uint8_t { update, replace_if_immutable, replace, skip };
@@ -74,10 +78,21 @@ struct Options {
   std::optional<std::size_t> history_max;  // Likewise.
   std::vector<AnnotationEdit> annotation_edits;
   std::map<std::string, std::string> record_labels;
+  bool create_namespace = false;
   bool runs_hooks = true;
-  std::int64_t now = 0;  // Nanoseconds since 1970. It is given, so that planning again gives the same plan.
+  HookPhase hook_phase = HookPhase::none;  // None where that follows from the goal and the app's history.
+  std::string stack;  // "namespace/name" of the stack that deploys the app. Empty to go on as before.
+  // Objects that other apps of the stack have. They are neither applied nor pruned, and may be depended on.
+  std::set<ObjectId> elsewhere;
+  // The documents are those of a revision. Which app of a stack has an object is not for those to say.
+  bool repeats_revision = false;
+  bool ignores_dependents = false;
+  bool rolls_back = false;  // If it fails. That takes rights of its own.
+  std::int64_t now = 0;     // Nanoseconds since 1970. It is given, so that planning again gives the same plan.
   KappOptions kapp;
 
+  // Whether the documents are what is to be written. For deleting an app, they are its hooks.
+  [[nodiscard]] bool applies_documents() const { return goal != Goal::delete_objects; }
   [[nodiscard]] Timestamp time() const { return Timestamp(std::chrono::floor<std::chrono::seconds>(Duration(now))); }
   [[nodiscard]] const std::string& usual_ns() const { return default_ns.empty() ? app.ns : default_ns; }
   // The namespace that goes without saying in the names of a plan's objects.

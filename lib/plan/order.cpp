@@ -102,7 +102,7 @@ class Narrowing {
   Nodes narrowing_;
 };
 
-void order_pruning(const Draft& draft, const Nodes& wanted, const Nodes& leaving, Rules& rules) {
+void order_pruning(const Draft& draft, Nodes wanted, const Nodes& leaving, Rules& rules) {
   const Narrowing narrowing(draft);
   for (const Node node : leaving) {
     const Candidate& each = draft.candidates[node];
@@ -113,6 +113,10 @@ void order_pruning(const Draft& draft, const Nodes& wanted, const Nodes& leaving
                      Strength::inferred,
                      "its finalizer may need the rights that go"});
   }
+  std::erase_if(wanted, [&](Node node) {
+    const auto& hook = draft.candidates[node].policy.hook;
+    return hook && hook->events.contains({draft.hook_phase, Hook::When::after});
+  });
   rules.push_back({wanted, leaving, Need::settled, Strength::fallback, "pruning follows a successful apply"});
 }
 
@@ -130,7 +134,8 @@ graph::Resolution order_of(const Draft& draft) {
   // The draft begins with the manifests, so their positions are the same.
   append(rules, deploy_dependencies(manifests, draft.discovery));
   if (!leaving.empty()) order_removals(draft, rules);
-  if (!wanted.empty() && !leaving.empty()) order_pruning(draft, wanted, leaving, rules);
+  if (draft.options.goal == Goal::deploy && !wanted.empty() && !leaving.empty())
+    order_pruning(draft, wanted, leaving, rules);
   for (const Node last : Nodes(leaving)) {
     if (!draft.candidates[last].deletes() || !draft.is_record_namespace(draft.candidates[last])) continue;
     // Stronger than what a user declares, or the record would go while there is still something to find through it.

@@ -55,11 +55,17 @@ bool same_changes(const Plan& a, const Plan& b) {
 }
 
 std::string summary(const Plan& plan) {
+  std::map<Action, std::size_t> counts;
+  for (const Step& step : plan.steps) ++counts[step.action()];
+  return summary(counts);
+}
+
+std::string summary(const std::map<Action, std::size_t>& counts) {
   std::vector<std::string> parts;
   for (const Action action : all_actions) {
     const bool to_do = action != Action::keep && action != Action::skip && action != Action::unknown;
-    if (plan.count(action) > 0) {
-      parts.push_back(fmt::format("{} {}{}", plan.count(action), to_do ? "to " : "", name_of(action, !to_do)));
+    if (counts.contains(action)) {
+      parts.push_back(fmt::format("{} {}{}", counts.at(action), to_do ? "to " : "", name_of(action, !to_do)));
     }
   }
   return parts.empty() ? "no objects" : join(parts, ", ");

@@ -17,8 +17,7 @@ struct Apply {
 
 struct RunHook {
   Apply apply;
-  bool deleted_on_success = false;
-  bool deleted_on_failure = false;
+  Hook hook;  // With the one event that it runs for.
 };
 
 struct Await {};
@@ -56,6 +55,10 @@ struct Step : Target {
   [[nodiscard]] Validation validation() const {
     return as_apply() != nullptr ? as_apply()->validation : Validation::not_needed;
   }
+  [[nodiscard]] const Hook* running_hook() const {
+    const auto* run = std::get_if<RunHook>(&operation);
+    return run != nullptr ? &run->hook : nullptr;
+  }
   [[nodiscard]] bool deletes() const { return std::holds_alternative<Delete>(operation); }
   [[nodiscard]] bool leaves() const { return deletes() || std::holds_alternative<Orphan>(operation); }
   [[nodiscard]] bool writes() const { return action() != Action::keep && action() != Action::skip; }
@@ -71,7 +74,8 @@ struct Plan {
   graph::Dag order;                  // Node i is step i.
   std::vector<graph::Edge> dropped;  // Inferred edges that would have closed a cycle.
   Findings findings;
-  bool is_first = false;  // It deploys an app that has no record yet.
+  bool is_first = false;            // It deploys an app that has no record yet.
+  std::vector<Target> other_hooks;  // Of the manifests, but with no step: they are for deleting, testing and the like.
 
   [[nodiscard]] std::size_t count(Action action) const;
   [[nodiscard]] bool writes() const;
@@ -84,6 +88,7 @@ bool same_changes(const Plan& a, const Plan& b);
 
 // "2 to create, 1 to update, 31 unchanged".
 std::string summary(const Plan& plan);
+std::string summary(const std::map<Action, std::size_t>& counts);
 
 // A step that is only to be shown, and a plan of such steps, in their order.
 Step step_to_show(Object object, Action action, std::vector<diff::Change> changes);

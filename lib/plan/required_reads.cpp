@@ -4,6 +4,7 @@
 #include "kinds/accounts.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/normalize.hpp"
+#include "kinds/secrets.hpp"
 #include "kinds/workloads.hpp"
 #include "plan/autoscaling.hpp"
 
@@ -47,7 +48,7 @@ bool depends_on_other_reads(const Candidate& candidate, const ClusterState& clus
   // A refusal may quote a Secret's old values, which can be masked only once they are known.
   if (!candidate.policy.fields.masked.empty()) return true;
   return candidate.live &&
-         (candidate.takeover || kinds::holds_secrets(candidate.id()) ||
+         (candidate.takeover || kinds::holds_secrets(candidate.id()) || kinds::has_secret_fields(*candidate.live) ||
           (kinds::is_workload(candidate.id()) && candidate.live->is_partial()) ||
           !candidate.policy.fields.rebases.empty() || candidate.object.is(kinds::service_account) ||
           has(candidate.object.body(), "spec.replicas") || !autoscalers_to_list(candidate, cluster.discovery).empty());
@@ -105,14 +106,16 @@ std::vector<Lookup> objects_to_read(const DesiredState& want, const ClusterState
     const ObjectId& id = manifest.id();
     if (cluster.sought.contains(id)) continue;
     const ApiResource* resource = cluster.discovery.find(id.group_kind(), version_of(manifest.api_version()));
-    if (want.options.goal != Goal::deploy || resource == nullptr) {
+    if (!want.options.applies_documents() || resource == nullptr) {
       leaving(id);
     } else {
       // Discovery tells that a CRD is served, which spares reading the largest objects of all.
       lookups[id] = {id, *resource, health::has_readiness(manifest) && !manifest.is(kinds::crd)};
     }
   }
-  for (const auto& [id, entry] : cluster.inventory) leaving(id);
+  for (const auto& [id, entry] : cluster.inventory) {
+    if (want.options.goal != Goal::run_hooks) leaving(id);
+  }
   if (!cluster.record.exists && want.options.app.has_record()) leaving(kinds::namespace_id(want.options.app.ns));
 
   return values_of(std::move(lookups));
@@ -122,6 +125,9 @@ RequiredReads required_reads(const Draft& draft, const ClusterState& cluster, co
   RequiredReads reads;
   for (const Candidate& each : draft.candidates) {
     if (each.action == Action::create && each.object.is(kinds::name_space)) reads.new_namespaces.insert(each.id().name);
+  }
+  for (const Object& each : cluster.siblings.coming) {
+    if (each.is(kinds::name_space)) reads.new_namespaces.insert(each.id().name);
   }
   for (graph::Node node = 0; node < draft.candidates.size(); ++node) {
     const Candidate& each = draft.candidates[node];

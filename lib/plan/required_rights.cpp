@@ -10,13 +10,23 @@ void add_rights_for(rbac::Grants& grants, const Step& step) {
   const auto needs = [&](const char* verb, bool when) {
     if (when) rbac::add_verbs(grants, step.resource, step.id(), {verb});
   };
-  const auto* hook = std::get_if<RunHook>(&step.operation);
+  const Hook* hook = step.running_hook();
+  const bool deletes_hook = hook != nullptr && (hook->deleted_on_success || hook->deleted_on_failure ||
+                                                step.is_later_run || step.goes_with_app);
   const bool replaces = step.action() == Action::replace;
   needs("get", true);
   needs("patch", !step.deletes() && step.action() != Action::await);
   needs("create", step.action() == Action::create || replaces);
-  needs("delete",
-        step.deletes() || replaces || (hook != nullptr && (hook->deleted_on_success || hook->deleted_on_failure)));
+  needs("delete", step.deletes() || replaces || deletes_hook);
+}
+
+// Going back deletes what the step made, and makes again what it deleted.
+void add_rights_to_undo(RequiredRights& rights, const Step& step, Objects& written) {
+  if (step.action() == Action::create && step.running_hook() == nullptr && step.policy.manage != Manage::create)
+    rbac::add_verbs(rights.direct, step.resource, step.id(), {"delete"});
+  if (!step.deletes() || step.is_other_tools_record()) return;
+  rbac::add_verbs(rights.direct, step.resource, step.id(), {"create", "patch"});
+  written.push_back(step.object);
 }
 
 }  // namespace
@@ -55,11 +65,13 @@ RequiredRights required_rights(const Plan& plan, const ClusterState& cluster) {
   Objects manifests;
   Objects written;
   std::set<ObjectId> planned;
+  const bool may_roll_back = plan.options.rolls_back && cluster.record.ever_succeeded;
   for (const Step& step : plan.steps) {
     planned.insert(step.id());
     if (!step.leaves()) manifests.push_back(step.object);
     if (!step.writes()) continue;
     add_rights_for(rights.direct, step);
+    if (may_roll_back) add_rights_to_undo(rights, step, written);
     // A dry run that passed has been through the server's own check.
     if (!step.deletes() && step.action() != Action::await && step.validation() != Validation::passed) {
       written.push_back(step.object);
@@ -67,15 +79,19 @@ RequiredRights required_rights(const Plan& plan, const ClusterState& cluster) {
   }
   for (const auto& [id, error] : cluster.unreadable) {
     const ApiResource* resource = cluster.discovery.preferred(id.group_kind());
-    const bool to_delete = plan.options.goal != Goal::deploy && plan.inventory.contains(id) && !planned.contains(id);
+    const bool to_delete = plan.options.goal != Goal::deploy && plan.options.goal != Goal::run_hooks &&
+                           plan.inventory.contains(id) && !planned.contains(id);
     if (to_delete && resource != nullptr) rbac::add_verbs(rights.direct, *resource, id, {"get", "delete"});
   }
   rights.escalations = escalations(written, manifests, cluster);
 
   if (!plan.options.app.has_record()) return rights;
+  // The names of the Secrets that hold the revisions are random.
+  if (may_roll_back)
+    rbac::add_verbs(rights.direct, kinds::resource_of(kinds::secret), {.ns = plan.options.app.ns}, {"get"});
   const ApiResource config_maps = kinds::resource_of(kinds::config_map);
   const ObjectId record = record_id(plan.options.app);
-  if (plan.options.goal == Goal::deploy) rbac::add_verbs(rights.direct, config_maps, record, {"get", "patch"});
+  if (plan.options.goal != Goal::delete_app) rbac::add_verbs(rights.direct, config_maps, record, {"get", "patch"});
   if (plan.options.goal == Goal::deploy && !cluster.record.exists) {
     rbac::add_verbs(rights.direct, config_maps, record, {"create"});
   }

@@ -55,12 +55,7 @@ void annotate(Object& account, const AccountSettings& settings) {
 }
 
 void annotate_accounts(DesiredState& want) {
-  for (Desired& each : want.objects) {
-    const auto found = want.settings.accounts.find(each.manifest.id());
-    if (found == want.settings.accounts.end()) continue;
-    found->second.outside = false;
-    annotate(each.manifest, found->second);
-  }
+  annotate_own_accounts(want);
   // An account that has left the manifests is pruned. Its annotations stay remembered, in case it returns.
   for (const auto& [id, settings] : want.settings.accounts) {
     if (!settings.outside) continue;
@@ -92,6 +87,15 @@ void add_guards(DesiredState& want) {
 
 }  // namespace
 
+void annotate_own_accounts(DesiredState& want) {
+  for (Desired& each : want.objects) {
+    const auto found = want.settings.accounts.find(each.manifest.id());
+    if (found == want.settings.accounts.end()) continue;
+    found->second.outside = false;
+    annotate(each.manifest, found->second);
+  }
+}
+
 void apply_settings(DesiredState& want) {
   for (const AnnotationEdit& edit : want.options.annotation_edits) apply_edit(want, edit);
   for (const auto& [key, value] : want.options.record_labels) {
@@ -101,6 +105,7 @@ void apply_settings(DesiredState& want) {
     }
   }
   want.settings.guard = want.options.guard.value_or(want.settings.guard);
+  if (!want.options.stack.empty()) want.settings.stack = want.options.stack;
   if (want.options.history_max) want.settings.history_max = want.options.history_max;
   annotate_accounts(want);
   if (want.settings.guard) add_guards(want);

@@ -16,6 +16,15 @@ struct AccountSettings {
   bool operator==(const AccountSettings&) const = default;
 };
 
+// An app of a stack. Other apps are named "namespace/name".
+struct Member {
+  std::string target;
+  std::set<std::string> needs;
+  std::set<std::string> controllers;  // The apps that finalize its resources.
+  bool operator==(const Member&) const = default;
+};
+using Members = std::map<std::string, Member>;
+
 struct Settings {
   std::map<ObjectId, AccountSettings> accounts;
   bool guard = false;
@@ -25,6 +34,11 @@ struct Settings {
   std::string readiness_rules;          // Its readiness rules and wait rules, likewise.
   std::set<std::string> helm_releases;  // "namespace/name" of each that is only partly taken over.
   std::optional<std::size_t> history_max;
+  // The hooks that only the stored manifests hold, each like "pre-delete Job/backup". None if the record does not say.
+  std::optional<std::set<std::string>> stored_hooks;
+  std::string hooks_ended;  // "pre-delete" or "post-delete", while a delete that got past these hooks is unfinished.
+  std::string stack;        // "namespace/name" of the stack that has the app.
+  Members members;          // Only in the record of a stack.
 
   bool operator==(const Settings&) const = default;
 };

@@ -87,7 +87,8 @@ bool waits(const Plan& plan, Node node, const ClusterState& cluster, const Objec
   if (step.action() == Action::skip) return false;
   if (step.object.is(kinds::crd)) {
     const bool served = cluster.discovery.preferred(kinds::defined_kind(step.object)) != nullptr;
-    return (step.writes() || !served) && (step.policy.awaited || is_needed_settled(plan, node));
+    return (step.writes() || !served) &&
+           (step.policy.awaited || !plan.options.stack.empty() || is_needed_settled(plan, node));
   }
   if (step.grace_period != GracePeriod::none) return true;
   if (!step.policy.awaited || (is_by_kind(step.policy.health) && !health::has_readiness(step.object))) return false;

@@ -1,23 +1,48 @@
-// Runs a program, without a shell, and collects its standard output. It shares davit's standard error.
+// Runs a program, without a shell, and collects what it prints.
 #pragma once
 
 #include <map>
+#include <string>
 #include <vector>
 
+#include "base/error.hpp"
 #include "base/time.hpp"
 
 namespace davit::process {
+
+// What a program is to read as a file, without its touching the disk.
+struct Input {
+  std::string bytes;
+  bool is_read_again = false;  // Then it is a file in memory, and not a pipe.
+};
 
 struct Program {
   std::string description;                       // Such as "the credential plugin aws".
   std::vector<std::string> arguments;            // The first is looked for in PATH.
   std::map<std::string, std::string> variables;  // Besides davit's own.
+  std::vector<Input> inputs;
+  std::string folder;  // In which it runs; empty for davit's own.
   bool shares_input = false;
-  Duration silence_limit{};
-  std::string install_hint;
+  bool shares_errors = false;  // It writes to davit's standard error.
+  Duration timeout{};
+  std::string timeout_hint;
+
+  // Returns the path under which the program finds it.
+  std::string add_input(Input input);
 };
 
-// Blocks until it exits. Nothing if it fails; throws if it cannot be started, or is silent for too long.
-std::optional<std::string> output_of(const Program& program);
+struct Ended {
+  bool succeeded = false;
+  std::string output;
+  std::string errors;
+};
+
+struct NotInstalled : Error {
+  using Error::Error;
+};
+
+// Blocks until it exits; it is killed if davit ends first. Throws if it cannot be started, takes too long, or prints
+// more than 256 MiB.
+Ended run(const Program& program);
 
 }  // namespace davit::process

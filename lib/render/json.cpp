@@ -1,6 +1,7 @@
 #include "render/json.hpp"
 
 #include "base/text.hpp"
+#include "plan/hooks.hpp"
 #include "render/step_details.hpp"
 
 namespace davit::render {
@@ -32,7 +33,12 @@ std::string_view result_key(apply::State state) {
   }
 }
 
-std::string node_id(const ObjectId& id) { return join({id.group, id.kind, id.ns, id.name}, "/"); }
+std::string node_id(const plan::Step& step) {
+  const ObjectId& id = step.id();
+  const plan::Hook* again = step.is_later_run ? step.running_hook() : nullptr;
+  return join({id.group, id.kind, id.ns, id.name}, "/") +
+         (again != nullptr ? "/" + name_of(*again->events.begin()) : "");
+}
 
 }  // namespace
 
@@ -45,6 +51,12 @@ Json diagnostic_json(const Diagnostic& diagnostic) {
           {"hint", diagnostic.hint + (diagnostic.attachment.empty() ? "" : "\n") + diagnostic.attachment},
           {"file", diagnostic.where.file},
           {"line", diagnostic.where.line}};
+}
+
+Json diagnostics_json(const Diagnostics& diagnostics) {
+  Json list = Json::array();
+  for (const Diagnostic& each : diagnostics) list.push_back(diagnostic_json(each));
+  return list;
 }
 
 Json findings_json(const plan::Findings& findings) {
@@ -87,15 +99,14 @@ Json graph_json(const plan::Plan& plan, std::optional<graph::Node> focus) {
     for (const graph::Edge& edge : plan.order.prerequisites(node)) {
       if ((focus && node != focus && edge.from != focus) || !seen.insert(edge.from).second) continue;
       ends.insert({edge.from, node});
-      document["edges"].push_back({{"from", node_id(plan.steps[edge.from].id())},
-                                   {"to", node_id(plan.steps[node].id())},
-                                   {"reason", edge.reason}});
+      document["edges"].push_back(
+          {{"from", node_id(plan.steps[edge.from])}, {"to", node_id(plan.steps[node])}, {"reason", edge.reason}});
     }
   }
   for (const graph::Node node : order) {
     if (plan.order.is_junction(node) || (focus && node != focus && !ends.contains(node))) continue;
     document["nodes"].push_back(identity_json(plan.steps[node].id()));
-    document["nodes"].back()["id"] = node_id(plan.steps[node].id());
+    document["nodes"].back()["id"] = node_id(plan.steps[node]);
   }
   return document;
 }

@@ -14,5 +14,6 @@ Json graph_json(const plan::Plan& plan, std::optional<graph::Node> focus);
 Json findings_json(const plan::Findings& findings);
 Json identity_json(const ObjectId& id);
 Json diagnostic_json(const Diagnostic& diagnostic);
+Json diagnostics_json(const Diagnostics& diagnostics);
 
 }  // namespace davit::render

@@ -25,7 +25,7 @@ LiveView::LiveView(const plan::Plan& plan) : plan_(plan), ns_(plan.options.impli
 void LiveView::take(const apply::Event& event) {
   using EventKind = apply::Event::Kind;
   started_[event.step] = true;
-  if (!counts(event.step) || event.kind == EventKind::warning) return;
+  if (!counts(event.step) || event.kind == EventKind::warning || event.kind == EventKind::stuck) return;
   writing_.erase(event.step);
   if (event.kind == EventKind::started && plan_.steps[event.step].writes()) {
     writing_.insert(event.step);
@@ -96,15 +96,23 @@ std::vector<std::string> LiveView::frame(Duration elapsed, std::size_t width, st
   return lines;
 }
 
-std::string LiveView::heartbeat(Duration elapsed) const {
+std::vector<std::string> LiveView::names_in_flight() const {
   std::vector<std::string> names;
   names.reserve(waiting_.size() + writing_.size());
   for (const auto& [node, detail] : waiting_) {
     names.push_back(plan_.steps[node].id().str(ns_) + (detail.empty() ? "" : " (" + detail + ")"));
   }
   for (const graph::Node node : writing_) names.push_back(plan_.steps[node].id().str(ns_));
+  return names;
+}
+
+std::string LiveView::brief() const {
+  return one_line(fmt::format("{}/{}  {}", done_, total_, some_of(names_in_flight(), 1)));
+}
+
+std::string LiveView::heartbeat(Duration elapsed) const {
   return one_line(fmt::format("still    {} of {} done after {}; waiting for {}", done_, total_, whole_seconds(elapsed),
-                              some_of(names, 3)));
+                              some_of(names_in_flight(), 3)));
 }
 
 }  // namespace davit::render

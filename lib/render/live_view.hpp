@@ -18,6 +18,8 @@ class LiveView {
                                                Style style) const;
 
   [[nodiscard]] std::string heartbeat(Duration elapsed) const;
+  // "3/8  Deployment/web (0 of 2 ready)".
+  [[nodiscard]] std::string brief() const;
 
  private:
   struct Row {
@@ -28,6 +30,7 @@ class LiveView {
   };
 
   [[nodiscard]] bool counts(graph::Node node) const { return plan_.steps[node].writes() || plan_.steps[node].wait; }
+  [[nodiscard]] std::vector<std::string> names_in_flight() const;
   [[nodiscard]] Row row_in_flight(graph::Node node) const;
   void add_blocked(std::vector<Row>& rows, graph::Node by, graph::Node from, std::size_t most,
                    std::set<graph::Node>& listed) const;

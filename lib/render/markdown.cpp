@@ -121,25 +121,25 @@ std::string folded_diff(const plan::Plan& plan, const Row& row, std::size_t cont
 }  // namespace
 
 std::string plan_markdown(const plan::Plan& plan, const std::string& title, const Diagnostics& errors,
-                          std::size_t context) {
+                          std::size_t context, std::size_t longest) {
   constexpr std::size_t widest_line = 120;
   std::vector<Row> rows = outline(plan, context, widest_line);
   std::ranges::stable_sort(rows, {}, rank_of);
   std::string text = fmt::format("### {}\n\n**{}**\n", as_html(title), conclusion_of(plan));
   if (!errors.empty()) text += "\n" + diagnostics_block(errors, {}, 4'000);
-  text += impact_list(plan, 12'000);
+  text += impact_list(plan, longest / 5);
   const Diagnostics warnings = plan.findings.of(plan::Severity::warning);
-  if (!warnings.empty()) text += "\n" + diagnostics_block({}, warnings, 8'000);
-  if (!rows.empty()) text += "\n" + table_of(rows, longest_comment / 2);
+  if (!warnings.empty()) text += "\n" + diagnostics_block({}, warnings, longest / 8);
+  if (!rows.empty()) text += "\n" + table_of(rows, longest / 2);
   const std::vector<std::string> remarks = plan.findings.notes();
-  if (!remarks.empty()) text += "\n" + fenced(remarks, "text", 3'000);
+  if (!remarks.empty()) text += "\n" + fenced(remarks, "text", longest / 20);
 
   constexpr std::size_t room_for_last_line = 200;
   std::size_t left_out = 0;
   for (const Row& row : rows) {
     const std::string diff = folded_diff(plan, row, context);
     if (diff.empty()) continue;
-    if (left_out > 0 || text.size() + diff.size() + room_for_last_line > longest_comment) {
+    if (left_out > 0 || text.size() + diff.size() + room_for_last_line > longest) {
       ++left_out;
     } else {
       text += diff;
@@ -149,6 +149,32 @@ std::string plan_markdown(const plan::Plan& plan, const std::string& title, cons
     text += fmt::format("\nThe changes of {} more did not fit. `davit diff` shows them all.\n", left_out);
   }
   return text;
+}
+
+std::string plans_markdown(const std::string& title, const std::vector<std::string>& conclusion,
+                           const plan::Findings& findings, const Diagnostics& errors, std::vector<TitledPlan> plans,
+                           std::size_t context) {
+  constexpr std::size_t least_for_one = 3'000;
+  constexpr std::size_t room_for_last_lines = 1'500;
+  std::string text = fmt::format("## {}\n", as_html(title));
+  for (const std::string& line : conclusion) text += fmt::format("\n**{}**\n", as_html(line));
+  const Diagnostics warnings = findings.of(plan::Severity::warning);
+  if (!errors.empty() || !warnings.empty()) text += "\n" + diagnostics_block(errors, warnings, 8'000);
+  if (!findings.notes().empty()) text += "\n" + fenced(findings.notes(), "text", 2'000);
+  std::ranges::stable_partition(plans, [](const TitledPlan& each) {
+    return each.plan->count(plan::Action::remove) + each.plan->count(plan::Action::replace) > 0;
+  });
+  std::vector<std::string> left_out;
+  for (std::size_t i = 0; i < plans.size(); ++i) {
+    const std::size_t room = longest_comment - room_for_last_lines - text.size();
+    const std::string part = "\n" + plan_markdown(*plans[i].plan, plans[i].title, {}, context,
+                                                  std::max(least_for_one, room / (plans.size() - i)));
+    if (part.size() > room) left_out.push_back(plans[i].title.substr(0, plans[i].title.find(' ')));
+    if (part.size() <= room) text += part;
+  }
+  return left_out.empty() ? text
+                          : text + fmt::format("\nThe plans of {} did not fit. `davit diff` shows them all.\n",
+                                               as_html(some_of(left_out, 10)));
 }
 
 std::string errors_markdown(const Diagnostics& errors) {

@@ -74,7 +74,8 @@ class Reasons {
 
 std::string condition(const plan::Step& earlier, graph::Need need) {
   if (earlier.leaves()) return " is gone";
-  if (need != graph::Need::settled || !health::has_readiness(earlier.object)) return "";
+  const bool is_app = earlier.id().group == "davit";
+  if (need != graph::Need::settled || is_app || !health::has_readiness(earlier.object)) return "";
   return earlier.object.is(kinds::crd) ? " is established" : " is ready";
 }
 

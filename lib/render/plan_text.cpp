@@ -52,7 +52,7 @@ std::string wrapped(std::string_view text, std::string_view separator, std::size
 bool print_counts(std::ostream& out, std::vector<Row>& rows, const plan::Plan& plan, std::size_t width, Style style) {
   const auto is_countable = [&](const Row& row) {
     return row.node && row.details.empty() && !plan.steps[*row.node].leaves() && row.action != Action::replace &&
-           !std::holds_alternative<plan::RunHook>(plan.steps[*row.node].operation);
+           plan.steps[*row.node].running_hook() == nullptr;
   };
   std::map<Action, std::size_t> totals;
   for (const Row& row : rows) totals[row.action] += is_countable(row) ? 1 : 0;

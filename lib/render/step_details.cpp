@@ -5,7 +5,9 @@
 #include "base/text.hpp"
 #include "diff/lines.hpp"
 #include "kinds/builtin.hpp"
+#include "kinds/secrets.hpp"
 #include "manifest/yaml_writer.hpp"
+#include "plan/hooks.hpp"
 #include "rbac/comparison.hpp"
 
 namespace davit::render {
@@ -109,6 +111,8 @@ Details details_of(const Step& step, std::size_t context) {
 Details rights_details(const Step& step) {
   const auto is_of_rules = [](const diff::Change& each) { return is_within(each.path, "rules"); };
   if (!kinds::is_role(step.id()) || !step.live || std::ranges::none_of(step.changes(), is_of_rules)) return {};
+  if (kinds::has_secret_fields(step.object) || kinds::has_secret_fields(*step.live))
+    return {{.text = "its rules change"}};
   const rbac::Grants before = rbac::grants_in(*step.live);
   const rbac::Grants after = rbac::grants_in(step.object);
   Details lines;
@@ -123,9 +127,11 @@ Details rights_details(const Step& step) {
 std::string note_of(const plan::Plan& plan, graph::Node node, const std::string& ns) {
   const Step& step = plan.steps[node];
   std::vector<std::string> notes{order_note(plan, node, ns)};
+  if (const plan::Hook* hook = step.running_hook(); hook != nullptr && step.validation() == Validation::deferred)
+    notes.push_back(name_of(*hook));
   if (step.validation() == Validation::not_permitted) notes.emplace_back("not checked");
   if (step.validation() == Validation::deferred)
-    notes.push_back("not checked yet" + (step.note.empty() ? "" : ": " + step.note));
+    notes.push_back("not checked yet" + (step.note.empty() || is_among(step.note, notes) ? "" : ": " + step.note));
   if (step.validation() != Validation::deferred) notes.push_back(step.note);
   std::erase(notes, "");
   return join(notes, "; ");

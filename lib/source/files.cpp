@@ -71,7 +71,7 @@ manifest::File download(std::string address) {
   throw Error("cannot download it: too many redirects", "", {name});
 }
 
-void find_manifests(const fs::path& folder, std::set<fs::path>& visited, std::vector<fs::path>& found) {
+void find_files(const fs::path& folder, std::set<fs::path>& visited, std::vector<fs::path>& found) {
   std::error_code error;
   if (!visited.insert(fs::canonical(folder, error)).second) return;
   std::set<fs::path> entries;
@@ -82,8 +82,8 @@ void find_manifests(const fs::path& folder, std::set<fs::path>& visited, std::ve
   if (error) throw unreadable(folder.string(), error);
   for (const fs::path& entry : entries) {
     if (fs::is_directory(entry, error)) {
-      find_manifests(entry, visited, found);
-    } else if (is_among(lower(entry.extension().string()), {".yaml", ".yml", ".json"})) {
+      find_files(entry, visited, found);
+    } else {
       found.push_back(entry);
     }
   }
@@ -91,13 +91,16 @@ void find_manifests(const fs::path& folder, std::set<fs::path>& visited, std::ve
 
 std::vector<manifest::File> read_input(const std::string& input) {
   if (input == "-") return {{"(stdin)", read_stream(stdin, "(stdin)")}};
+  if (input.starts_with("oci://"))
+    throw Error("this is not a file or an https URL", "Pass a Helm chart with --chart instead of -f.", {input});
   if (contains(input, "://")) return {download(input)};
   std::error_code ignored;
   if (!fs::is_directory(input, ignored)) return {{input, read_file(input)}};
 
-  std::set<fs::path> visited;
-  std::vector<fs::path> paths;
-  find_manifests(input, visited, paths);
+  std::vector<fs::path> paths = files_in(input);
+  std::erase_if(paths, [](const fs::path& each) {
+    return !is_among(lower(each.extension().string()), {".yaml", ".yml", ".json"});
+  });
   if (paths.empty()) throw Error("this folder holds no .yaml, .yml or .json file", "", {input});
   std::vector<manifest::File> files;
   std::size_t total = 0;
@@ -115,6 +118,26 @@ std::string read_file(const fs::path& path) {
   const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rbe"), close);
   if (!file) throw unreadable(path.string(), {errno, std::generic_category()});
   return read_stream(file.get(), path.string());
+}
+
+std::vector<fs::path> files_in(const fs::path& folder) {
+  std::set<fs::path> visited;
+  std::vector<fs::path> paths;
+  find_files(folder, visited, paths);
+  return paths;
+}
+
+TemporaryFolder::TemporaryFolder(const fs::path& parent) {
+  std::string pattern = (parent / "davit-XXXXXX").string();
+  if (mkdtemp(pattern.data()) == nullptr) {
+    throw Error("cannot make a folder here: " + std::generic_category().message(errno), "", {parent.string()});
+  }
+  path_ = pattern;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
 }
 
 void write_private_file(const std::string& path, std::string_view content) {

@@ -1,17 +1,27 @@
-// From the arguments of -f to objects that know their file and line.
+// From the arguments of -f and -k to objects that know where they came from.
 #pragma once
 
+#include <functional>
+
 #include "manifest/objects.hpp"
+#include "source/programs.hpp"
 
 namespace davit::source {
 
-struct Files {
-  std::vector<std::string> inputs;
-  bool allow_empty = false;  // Otherwise no objects at all is an error: the renderer before a pipe may have failed.
+struct Inputs {
+  std::vector<std::string> files;
+  std::vector<std::string> kustomizations;
+  std::vector<std::string> kustomize_options;
+  std::optional<process::Program> command;  // It prints manifests.
+  Duration timeout = usual_render_timeout;  // Of each program.
 };
 
 // Parses while `meanwhile` runs. Throws all the errors together; if `meanwhile` throws too, those are the ones
-// reported.
-manifest::Loaded load(const Files& files, const std::function<void()>& meanwhile = [] {});
+// reported. Without `allow_empty`, no objects at all is an error: the renderer before a pipe may have failed.
+manifest::Loaded load(const Inputs& inputs, bool allow_empty, const std::function<void()>& meanwhile = [] {});
+
+// Names the hooks that have only a generateName. The same documents give the same names, so that a plan can be made
+// again and a hook found again; any change gives others.
+void name_hooks(Objects& documents);
 
 }  // namespace davit::source

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "status/list_apps.hpp"
+
 namespace davit::stack {
 
 Folders folders_of(const std::string& group, const std::string& directory, bool allow_empty) {
@@ -24,15 +26,25 @@ Folders folders_of(const std::string& group, const std::string& directory, bool 
   return folders;
 }
 
-void run_group(const std::string& group, const Folders& folders, const GroupActions& actions) {
+Stack stack_of_group(kube::Client& client, const std::string& group, const Folders& folders, const std::string& ns,
+                     Options& options, Diagnostics& warnings) {
   check_app_name(group);
-  for (const auto& [app, folder] : folders) {
-    if (!actions.deploy(app, folder, fmt::format("{}={}", state::app_group_label, group))) return;
+  Stack stack{.name = group,
+              .targets = {{.ns = ns, .options = Json::object()}},
+              .app_lines = std::vector<Location>(folders.size())};
+  for (const auto& [app, folder] : folders)
+    stack.document["apps"].push_back({{"name", app}, {"files", Json::array({folder})}});
+  std::vector<std::string>& members = options.group.emplace();
+  for (const status::AppSummary& each : status::list_apps(client, ns, warnings)) {
+    if (each.record.label(state::app_group_label) == group) members.insert(members.begin(), each.name.name);
   }
-  for (const status::AppSummary& each : actions.list()) {
-    const bool has_left = each.record.label(state::app_group_label) == group && !folders.contains(each.name.name);
-    if (has_left && !actions.remove(each.name.name)) return;
-  }
+  return stack;
+}
+
+graph::Dag order_of_group(const Plan& plan) {
+  graph::Dag order(plan.apps.size());
+  for (graph::Node node = 1; node < plan.apps.size(); ++node) order.add({node - 1, node, graph::Need::settled});
+  return order;
 }
 
 }  // namespace davit::stack

@@ -1,7 +1,7 @@
 // kapp's app groups: each folder of a folder is an app, which a label on its record ties to the group.
 #pragma once
 
-#include "status/list_apps.hpp"
+#include "stack/plan.hpp"
 
 namespace davit::stack {
 
@@ -9,14 +9,11 @@ namespace davit::stack {
 using Folders = std::map<std::string, std::string>;
 Folders folders_of(const std::string& group, const std::string& directory, bool allow_empty);
 
-// Each returns whether to go on.
-struct GroupActions {
-  std::function<bool(const std::string& app, const std::string& folder, const std::string& label)> deploy;
-  std::function<std::vector<status::AppSummary>()> list;
-  std::function<bool(const std::string& app)> remove;
-};
+// The group as a stack in the namespace `ns`. Fills in `options.group`.
+Stack stack_of_group(kube::Client& client, const std::string& group, const Folders& folders, const std::string& ns,
+                     Options& options, Diagnostics& warnings);
 
-// Deploys the folders one after another, then deletes the group's other apps.
-void run_group(const std::string& group, const Folders& folders, const GroupActions& actions);
+// One app after another: those of the folders by name, then the others, in reverse.
+graph::Dag order_of_group(const Plan& plan);
 
 }  // namespace davit::stack

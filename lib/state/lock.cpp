@@ -39,7 +39,8 @@ LockState await_lock(kube::Client& client, const Record& record, Duration timeou
                           [](const ObjectId&) {});
   informer.follow(id);
 
-  const Clock::time_point deadline = Clock::now() + timeout;
+  // A write of a run that has just been killed may still arrive, and is no sign of life.
+  const Clock::time_point deadline = Clock::now() + std::max(timeout, renewal_interval / 2);
   Clock::time_point changed = Clock::now();
   LockState seen = record.lock;
   client.loop().run_until([&] {
@@ -57,6 +58,23 @@ LockState await_lock(kube::Client& client, const Record& record, Duration timeou
     return false;
   });
   return seen;
+}
+
+std::vector<const Record*> dead_locks(kube::Client& client, std::vector<const Record*> locked) {
+  const auto deadline = std::chrono::steady_clock::now() + takeover_after;
+  for (bool is_last = false; !locked.empty() && !is_last;) {
+    const auto next = std::min(std::chrono::steady_clock::now() + renewal_interval / 2, deadline);
+    client.loop().run_until([&] { return std::chrono::steady_clock::now() >= next; });
+    is_last = next == deadline;
+    kube::Batch batch(client);
+    for (const Record* each : std::exchange(locked, {})) {
+      batch.send(head_request(each->app), [&locked, each](kube::Reply reply) {
+        if (!reply.error && lock_in(Object(std::move(reply.body))) == each->lock) locked.push_back(each);
+      });
+    }
+    batch.wait();
+  }
+  return locked;
 }
 
 bool Lock::acquire(Record& record) {
@@ -106,16 +124,18 @@ void Lock::renew() {
   }));
 }
 
-Record lock_record(kube::Client& client, Lock& lock, const AppName& app, Duration timeout) {
+Record lock_record(kube::Client& client, Lock& lock, const AppName& app, Duration timeout, LockState dead,
+                   const std::function<void(Record&)>& edit) {
   const auto deadline = std::chrono::steady_clock::now() + timeout;
-  for (LockState dead;;) {
+  for (;;) {
     std::optional<Record> record = record_from(client, app, client.call(head_request(app)));
     if (!record) throw Error(fmt::format("the app {} has been deleted", app.name));
     if (!record->lock.token.empty() && record->lock != dead) {
       dead = await_lock(client, *record, deadline - std::chrono::steady_clock::now());
-    } else if (lock.acquire(*record)) {
-      return std::move(*record);
+      continue;
     }
+    if (edit) edit(*record);
+    if (lock.acquire(*record)) return std::move(*record);
   }
 }
 

@@ -12,6 +12,9 @@ namespace davit::state {
 LockState await_lock(kube::Client& client, const Record& record, Duration timeout,
                      std::string_view flag = "--lock-timeout");
 
+// Those of the records whose locks stay unrenewed for so long. It returns sooner if all are renewed or freed.
+std::vector<const Record*> dead_locks(kube::Client& client, std::vector<const Record*> locked);
+
 class Lock {
  public:
   explicit Lock(kube::Client& client) : client_(client) {}
@@ -48,7 +51,9 @@ class Lock {
 };
 
 // Reads the app's record and locks it, for work that needs no plan. Throws if there is none.
-Record lock_record(kube::Client& client, Lock& lock, const AppName& app, Duration timeout);
+// A lock that is still as `dead` is taken at once. What `edit` changes is written with the lock.
+Record lock_record(kube::Client& client, Lock& lock, const AppName& app, Duration timeout, LockState dead = {},
+                   const std::function<void(Record&)>& edit = {});
 
 // "user@host (pid 123)".
 std::string this_process();

@@ -8,6 +8,7 @@ namespace davit::state {
 bool OpenRevision::open(Record record, Revision revision, const Input* input, std::size_t history_max) {
   record_ = std::move(record);
   history_max_ = history_max;
+  has_revision_ = true;
   std::vector<Revision>& all = record_.revisions;
   if (!all.empty() && all.back().outcome == outcome_running) all.back().outcome = outcome_interrupted;
   revision.number = all.empty() ? 1 : all.back().number + 1;
@@ -24,7 +25,15 @@ bool OpenRevision::open(Record record, Revision revision, const Input* input, st
   return true;
 }
 
+bool OpenRevision::open(Record record) {
+  record_ = std::move(record);
+  return lock_.acquire(record_);
+}
+
+ApiError OpenRevision::save() { return write_record(client_, record_, {.lock_token = record_.lock.token}); }
+
 ApiError OpenRevision::close(std::string_view outcome, std::string summary, Diagnostics& warnings) {
+  if (!has_revision_) return lock_.unlock(record_);
   secrets_.wait();
   Revision& revision = record_.revisions.back();
   if (secrets_error_) {

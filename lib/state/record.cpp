@@ -42,6 +42,7 @@ std::string encode_inventory(const plan::Inventory& inventory) {
       if (!(entry.*text).empty()) more[key] = entry.*text;
     }
     if (entry.adopted) more["adopted"] = true;
+    if (entry.moved) more["moved"] = true;
   }
   return gzip(to_json(rows));
 }
@@ -52,6 +53,11 @@ Json encode_settings(const plan::Settings& settings) {
                   {"order", settings.order_rules},    {"helm-releases", settings.helm_releases}};
   if (settings.history_max) encoded["history-max"] = *settings.history_max;
   if (!settings.readiness_rules.empty()) encoded["readiness"] = settings.readiness_rules;
+  if (settings.stored_hooks) encoded["hooks"] = *settings.stored_hooks;
+  if (!settings.hooks_ended.empty()) encoded["hooks-ended"] = settings.hooks_ended;
+  if (!settings.stack.empty()) encoded["stack"] = settings.stack;
+  for (const auto& [app, each] : settings.members)
+    encoded["members"][app] = {{"target", each.target}, {"needs", each.needs}, {"controllers", each.controllers}};
   for (const auto& [id, account] : settings.accounts) {
     encoded["accounts"].push_back(
         {{"namespace", id.ns}, {"name", id.name}, {"annotations", account.annotations}, {"outside", account.outside}});
@@ -67,6 +73,17 @@ plan::Settings decode_settings(const Json& encoded) {
                           .readiness_rules = text_at(encoded, "readiness")};
   if (const std::int64_t most = int_at(encoded, "history-max", -1); most >= 0) settings.history_max = most;
   for (const std::string& release : texts_at(encoded, "helm-releases")) settings.helm_releases.insert(release);
+  if (const std::vector<std::string> hooks = texts_at(encoded, "hooks"); has(encoded, "hooks"))
+    settings.stored_hooks.emplace(hooks.begin(), hooks.end());
+  settings.hooks_ended = text_at(encoded, "hooks-ended");
+  settings.stack = text_at(encoded, "stack");
+  for_each_member(encoded, "members", [&](const std::string& app, const Json& each) {
+    const std::vector<std::string> needs = texts_at(each, "needs");
+    const std::vector<std::string> controllers = texts_at(each, "controllers");
+    if (app_named(app))
+      settings.members[app] = {
+          text_at(each, "target"), {needs.begin(), needs.end()}, {controllers.begin(), controllers.end()}};
+  });
   for (const Json& each : list_at(encoded, "accounts")) {
     plan::AccountSettings& account =
         settings.accounts[make_id(kinds::service_account, text_at(each, "namespace"), text_at(each, "name"))];
@@ -106,6 +123,8 @@ StoredRecord encode(const Record& record, std::size_t page_bytes) {
                                 {"parts", each.parts}});
     if (each.rollback_to > 0) app["revisions"].back()["rollback-to"] = each.rollback_to;
     if (!each.user.empty()) app["revisions"].back()["user"] = each.user;
+    if (!each.chart.empty())
+      app["revisions"].back().update({{"chart", each.chart}, {"chart-version", each.chart_version}});
   }
   if (!record.renamed_to.empty()) app["renamed-to"] = record.renamed_to;
   Json head = config_map(id, plan::record_label, record.id, std::string_view(inventory).substr(0, page_bytes));
@@ -152,7 +171,8 @@ Record decode_head(const Object& head) {
     record.revisions.push_back({int_at(each, "number"), text_at(each, "by"), text_at(each, "started"),
                                 text_at(each, "finished"), text_at(each, "outcome"), text_at(each, "summary"),
                                 text_at(each, "message"), text_at(each, "description"), text_at(each, "manifests"),
-                                int_at(each, "parts"), int_at(each, "rollback-to"), text_at(each, "user")});
+                                int_at(each, "parts"), int_at(each, "rollback-to"), text_at(each, "user"),
+                                text_at(each, "chart"), text_at(each, "chart-version")});
     if (const std::int64_t parts = record.revisions.back().parts; parts < 0 || parts > most_parts) {
       throw damaged(head, "a revision has an impossible size");
     }
@@ -179,6 +199,7 @@ plan::Inventory decode_inventory(const StoredRecord& stored) {
     plan::InventoryEntry& entry = inventory[{parts[0], parts[1], parts[2], parts[3]}];
     for (const auto& [key, text] : inventory_texts) entry.*text = text_at(row.back(), key);
     entry.adopted = true_at(row.back(), "adopted");
+    entry.moved = true_at(row.back(), "moved");
   }
   return inventory;
 }

@@ -23,6 +23,8 @@ struct Revision {
   std::int64_t parts = 0;
   std::int64_t rollback_to = 0;  // The revision that it goes back to, if it is a rollback.
   std::string user;              // As the cluster knew the caller; `by` is the local user.
+  std::string chart;
+  std::string chart_version;
   bool operator==(const Revision&) const = default;
 };
 

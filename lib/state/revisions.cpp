@@ -17,6 +17,11 @@ namespace {
 // A Secret holds 1 MiB.
 constexpr std::size_t part_bytes = std::size_t{900} * 1024;
 
+Input unpack(const std::vector<std::string>& parts, const Revision& revision) {
+  return decode_input(parse_json(gunzip(join(parts, ""), 4 * manifest::max_input_bytes).value_or("")).value_or(Json()),
+                      fmt::format("revision {}", revision.number));
+}
+
 bool is_good(const Revision& revision) {
   return revision.outcome == outcome_succeeded && revision.description != "delete";
 }
@@ -79,15 +84,24 @@ std::vector<std::string> read_parts(kube::Client& client, const AppName& app, co
 }
 
 Input load_revision(kube::Client& client, const AppName& app, const Revision& revision) {
-  const std::string what = fmt::format("revision {}", revision.number);
   const std::vector<std::string> parts = read_parts(client, app, revision);
   if (parts.empty()) {
     throw Error(
-        fmt::format("the manifests of {} are not stored", what),
+        fmt::format("the manifests of revision {} are not stored", revision.number),
         "A deploy that changes something stores them, unless it has --history-max 0 or no right to create Secrets.");
   }
-  return decode_input(parse_json(gunzip(join(parts, ""), 4 * manifest::max_input_bytes).value_or("")).value_or(Json()),
-                      what);
+  return unpack(parts, revision);
+}
+
+std::optional<Input> last_input(kube::Client& client, const Record& record, bool of_whole_app) {
+  for (const Revision& each : record.revisions | std::views::reverse) {
+    if (each.description == "delete") continue;
+    const std::vector<std::string> parts = read_parts(client, record.app, each);
+    if (parts.empty()) break;
+    Input input = unpack(parts, each);
+    if (!of_whole_app || !input.options.kapp.is_partial()) return input;
+  }
+  return std::nullopt;
 }
 
 const Revision& revision_numbered(const Record& record, std::int64_t number) {

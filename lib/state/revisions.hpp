@@ -24,6 +24,10 @@ std::vector<std::string> read_parts(kube::Client& client, const AppName& app, co
 // Throws if its manifests are not stored.
 Input load_revision(kube::Client& client, const AppName& app, const Revision& revision);
 
+// The input of the last deploy or, with `of_whole_app`, of the last one without --patch or a filter. Nothing if that is
+// not stored; throws if it cannot be read.
+std::optional<Input> last_input(kube::Client& client, const Record& record, bool of_whole_app);
+
 // Each throws if there is none.
 const Revision& revision_numbered(const Record& record, std::int64_t number);
 const Revision& last_good_before_current(const Record& record);

@@ -6,22 +6,12 @@
 #include "base/text.hpp"
 #include "kinds/builtin.hpp"
 #include "kube/requests.hpp"
-#include "source/files.hpp"
 #include "state/shown_plan.hpp"
 
 namespace davit::state {
 namespace {
 
 constexpr std::string_view plan_again = "Save a new one with davit diff --out.";
-
-// The UID of kube-system stands for the cluster, where the caller may read it.
-Json cluster_of(kube::Client& client) {
-  const kube::Config& config = client.config();
-  const kube::Reply reply = client.call(
-      kube::get(kinds::resource_of(kinds::name_space), kinds::namespace_id("kube-system"), kube::Detail::metadata));
-  if (reply.error && !reply.error.is(Reason::denied)) throw kube::error_from(reply.error, "identify the cluster");
-  return {{"server", config.server}, {"ca", sha256_hex(config.ca_pem)}, {"uid", text_at(reply.body, "metadata.uid")}};
-}
 
 bool is_same_cluster(const Json& a, const Json& b) {
   if (!text_at(a, "uid").empty() && !text_at(b, "uid").empty()) return at(a, "uid") == at(b, "uid");
@@ -79,11 +69,25 @@ void require_same_writes(const Expectation& saved, const plan::Plan& plan) {
   }
 }
 
-std::string save_plan(kube::Client& client, const Input& input, const plan::Plan& plan,
+Json cluster_of(kube::Client& client) {
+  const kube::Config& config = client.config();
+  const kube::Reply reply = client.call(
+      kube::get(kinds::resource_of(kinds::name_space), kinds::namespace_id("kube-system"), kube::Detail::metadata));
+  if (reply.error && !reply.error.is(Reason::denied)) throw kube::error_from(reply.error, "identify the cluster");
+  return {{"server", config.server}, {"ca", sha256_hex(config.ca_pem)}, {"uid", text_at(reply.body, "metadata.uid")}};
+}
+
+void require_same_cluster(const Json& saved, const Json& now, const std::string& file) {
+  if (is_same_cluster(saved, now)) return;
+  throw Error("the plan was made for another cluster, at " + text_at(saved, "server"),
+              "Choose that one with --context.", {file});
+}
+
+std::string save_plan(const Json& cluster, const Input& input, const plan::Plan& plan,
                       const std::optional<Record>& record) {
   const Expectation found = expectation_of(plan, record);
-  Json more = {{"kind", "davit plan"},       {"cluster", cluster_of(client)}, {"app-id", found.app_id},
-               {"revision", found.revision}, {"shown", encode_shown(plan)},   {"writes", Json::array()}};
+  Json more = {{"kind", "davit plan"},       {"cluster", cluster},          {"app-id", found.app_id},
+               {"revision", found.revision}, {"shown", encode_shown(plan)}, {"writes", Json::array()}};
   for (const auto& [id, state] : found.writes) {
     if (state.starts_with(plan::name_of(plan::Action::unknown))) {
       throw Error("cannot save the plan: you may not read " + id.str());
@@ -93,8 +97,7 @@ std::string save_plan(kube::Client& client, const Input& input, const plan::Plan
   return encode_input(input, std::move(more));
 }
 
-SavedPlan load_plan(kube::Client& client, const std::string& file) {
-  Json stored = parse_json(source::read_file(file)).value_or(Json());
+SavedPlan decode_plan(Json stored, const std::string& file) {
   if (text_at(stored, "kind") != "davit plan") {
     throw Error("this is not a saved plan", "davit diff --out makes one.", {file});
   }
@@ -107,12 +110,9 @@ SavedPlan load_plan(kube::Client& client, const std::string& file) {
   const Json cluster = at(stored, "cluster");
   const Json shown = has(stored, "shown") ? at(stored, "shown") : shown_by_writes(expected);
   Input input = decode_input(std::move(stored), "the plan " + file);
-  if (!is_same_cluster(cluster, cluster_of(client))) {
-    throw Error("the plan was made for another cluster, at " + text_at(cluster, "server"),
-                "Choose that one with --context.", {file});
-  }
+
   plan::Plan plan = decode_shown(shown, input.options);
-  return {std::move(input), std::move(expected), std::move(plan)};
+  return {std::move(input), std::move(expected), std::move(plan), cluster};
 }
 
 }  // namespace davit::state

@@ -31,13 +31,18 @@ struct SavedPlan {
   Input input;
   Expectation expected;
   plan::Plan shown;  // One that davit 0.2 saved has only the names and actions of its writes.
+  Json cluster;
 };
 
-// The text holds the values of Secrets.
-std::string save_plan(kube::Client& client, const Input& input, const plan::Plan& plan,
-                      const std::optional<Record>& record);
+// Its `server`, `ca` and `uid`. That is the UID of kube-system, where the caller may read it.
+Json cluster_of(kube::Client& client);
+// Throws unless they are one. `file` has the first.
+void require_same_cluster(const Json& saved, const Json& now, const std::string& file);
 
-// Throws unless the file is a plan that was made for this cluster.
-SavedPlan load_plan(kube::Client& client, const std::string& file);
+// The text holds the values of Secrets.
+std::string save_plan(const Json& cluster, const Input& input, const plan::Plan& plan,
+                      const std::optional<Record>& record);
+// Throws unless `stored`, which is from `file`, is a plan. Whether it is for this cluster is the caller's to ask.
+SavedPlan decode_plan(Json stored, const std::string& file);
 
 }  // namespace davit::state

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "object/depends_on.hpp"
+
 namespace davit::state {
 namespace {
 
@@ -33,6 +35,7 @@ void for_each_option(AnyInput& input, const Visit& visit) {
   visit("search-all-kinds", input.options.kapp.search_all_kinds);
   visit("ignore-failing-apis", input.options.kapp.ignore_failing_apis);
   visit("hooks", input.options.runs_hooks);
+  visit("create-namespace", input.options.create_namespace);
   visit("time", input.options.now);
 }
 
@@ -48,6 +51,13 @@ Input read_input(Json& stored) {
   for (const std::string& edit : texts_at(options, "sa-annotations")) {
     input.options.annotation_edits.push_back(plan::parse_annotation_edit(edit));
   }
+  for (const ObjectId& id : parse_depends_on(text_at(options, "elsewhere")).value_or(std::vector<ObjectId>{}))
+    input.options.elsewhere.insert(id);
+  if (const Json& chart = at(stored, "chart"); chart.is_object()) {
+    input.chart = {text_at(chart, "name"),          text_at(chart, "version"), text_at(chart, "digest"),
+                   text_at(chart, "values-digest"), at(chart, "values"),       at(chart, "secret-fields")};
+  }
+  input.helm_values = at(stored, "helm-values");
   for (Json& document : stored.at("documents").get_ref<Json::array_t&>()) {
     input.documents.emplace_back(std::move(document));
   }
@@ -65,6 +75,14 @@ std::string encode_input(const Input& input, Json more) {
     options["sa-annotations"].push_back(fmt::format("{}{}{}:{}{}", edit.ns, edit.ns.empty() ? "" : "/", edit.account,
                                                     edit.key, edit.value ? "=" + *edit.value : "-"));
   }
+  if (const std::set<ObjectId>& ids = input.options.elsewhere; !ids.empty())
+    options["elsewhere"] = format_depends_on({ids.begin(), ids.end()});
+  if (const auto& chart = input.chart) {
+    more["chart"] = {{"name", chart->name},     {"version", chart->version},
+                     {"digest", chart->digest}, {"values-digest", chart->values_digest},
+                     {"values", chart->values}, {"secret-fields", chart->secret_fields}};
+  }
+  if (!input.helm_values.empty()) more["helm-values"] = input.helm_values;
   more["format"] = input_format;
   // The documents are spliced in as text, which spares copying them all into one value.
   std::string text = to_json(more);

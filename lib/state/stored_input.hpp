@@ -7,9 +7,21 @@
 
 namespace davit::state {
 
+// The chart that some of the documents were rendered from.
+struct RenderedChart {
+  std::string name;
+  std::string version;
+  std::string digest;         // Of its files.
+  std::string values_digest;  // Of the values files and flags, as they were given.
+  Json values;                // What those come to, without the chart's own.
+  Json secret_fields;         // Those of `values` that were encrypted; see kinds/secrets.hpp.
+};
+
 struct Input {
   plan::Options options;
   Objects documents;
+  std::optional<RenderedChart> chart;
+  Json helm_values;  // Of the Helm releases that the run takes over, by "namespace/name".
 };
 
 // As a JSON object that also has the members of `more`.

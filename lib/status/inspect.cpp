@@ -91,6 +91,18 @@ Children workloads_beside(kube::Client& client, const plan::ClusterState& cluste
   return children;
 }
 
+// A controller copies the values of a workload, but not what says that they are secret.
+void mark_copied_secrets(std::vector<Inspected>& rows) {
+  kinds::SecretMask mask;
+  for (const Inspected& row : rows) {
+    if (row.live && row.depth == 0 && kinds::has_secret_fields(*row.live)) mask.learn(*row.live);
+  }
+  for (Inspected& row : rows) {
+    if (row.live && row.depth > 0)
+      row.live->edit([&](Json& body) { kinds::mark_secret_fields(body, mask.fields_with_secrets(body)); });
+  }
+}
+
 void add_with_descendants(std::vector<Inspected>& rows, const Inspected& row, Children& children) {
   rows.push_back(row);
   for (auto child = row.live ? children.find(row.live->uid()) : children.end(); child != children.end() && row.live;
@@ -169,6 +181,7 @@ std::vector<Inspected> inspect(kube::Client& client, const observe::AppState& ap
   Children children = workloads_beside(client, cluster, warnings);
   std::vector<Inspected> rows;
   for (const Inspected& row : own) add_with_descendants(rows, row, children);
+  if (options.whole) mark_copied_secrets(rows);
   return rows;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "object/marks.hpp"
+#include "plan/foreign_objects.hpp"
 #include "state/record_store.hpp"
 
 namespace davit::status {
@@ -52,6 +53,7 @@ std::vector<AppSummary> list_apps(kube::Client& client, const std::string& ns, D
                     app.record_labels, text_at(app.record.body(), "metadata.creationTimestamp"));
   }
   for (const state::Record& record : state::list_records(client, ns, warnings)) {
+    if (plan::record_of_stack(app_named(record.settings.stack).value_or(AppName{})).str() == record.app.str()) continue;
     apps[{record.app.ns, record.app.name}] =
         with_record({.name = record.app,
                      .label = label_in(record),

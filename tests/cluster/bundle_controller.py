@@ -2,7 +2,7 @@
 
 A Bundle or ClusterBundle, of the group example.com, asks for a ConfigMap "<name>-content". The controller makes
 it with the rights of spec.serviceAccountName, and holds a finalizer until it has deleted it with the same rights.
-Without the account or its RBAC, the resource therefore hangs for ever.
+Without the account or its RBAC, the resource therefore hangs for ever. With spec.impersonates, the RBAC is enough.
 """
 
 from __future__ import annotations
@@ -63,7 +63,8 @@ class BundleController:
 
         def act(method: str, url: str, body: Object | None, harmless: HTTPStatus) -> str:
             account = spec.get("serviceAccountName", "default")
-            if self.api.call("GET", f"/api/v1/namespaces/{home}/serviceaccounts/{account}")[0] != HTTPStatus.OK:
+            exists = self.api.call("GET", f"/api/v1/namespaces/{home}/serviceaccounts/{account}")[0] == HTTPStatus.OK
+            if not exists and not spec.get("impersonates"):
                 return f"ServiceAccount {account} not found"
             code, reply = self.api.call(method, url, body, act_as=f"system:serviceaccount:{home}:{account}")
             return "" if code in (HTTPStatus.OK, HTTPStatus.CREATED, harmless) else str(reply.get("message", code))

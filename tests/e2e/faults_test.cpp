@@ -15,6 +15,7 @@ namespace {
 
 constexpr int killed = 137;
 
+// Every fourth trial has the same objects as a stack of three apps, and goes back by deploying again.
 // The app holds its own Namespace, and with it its record, and a ClusterRole, which would outlive both if it leaked.
 class Trial {
  public:
@@ -25,18 +26,18 @@ class Trial {
   std::string play() {
     try {
       std::mt19937 random(static_cast<unsigned>(seed_));
-      const unsigned deadly_phase = random() % 5;
+      const unsigned deadly_phase = is_stack() ? static_cast<unsigned>(seed_ / 4) % 4 : random() % 5;
       const auto kill_in = [&](unsigned phase) {
-        return phase == deadly_phase ? 1 + (random() % (seed_ % 3 == 0 && phase < 3 ? 20 : 10)) : 0;
+        return phase == deadly_phase ? 1 + (random() % (is_stack() || (seed_ % 3 == 0 && phase < 3) ? 20 : 10)) : 0;
       };
-      converge("deploy -f -", manifests(0), kill_in(0));
+      converge("deploy", manifests(0), kill_in(0));
       expect_only(0);
-      converge("deploy -f -", manifests(1), kill_in(1));
+      converge("deploy", manifests(1), kill_in(1));
       expect_only(1);
       std::ignore = cluster_.try_kubectl("get configmap/rollback -n " + ns_);
-      converge("rollback", "", kill_in(2));
+      is_stack() ? converge("deploy", manifests(0), kill_in(2)) : converge("rollback", {}, kill_in(2));
       expect_only(0);
-      converge("delete", "", kill_in(3));
+      converge("delete", is_stack() ? manifests(0) : Words(), kill_in(3));
       return "";
     } catch (const std::exception& error) {
       return fmt::format("seed {}: {}\n{}", seed_, error.what(), transcript_);
@@ -70,16 +71,26 @@ class Trial {
     if (!holds) throw std::runtime_error(otherwise);
   }
 
-  [[nodiscard]] std::string manifests(unsigned version) const {
-    return name_space(ns_) + identity(ns_, name(version)) +
-           custom("Bundle", name(version), "serviceAccountName: " + name(version)) +
-           role("ClusterRole", ns_ + "-" + name(version), "") + config_map("settings", "version: " + name(version)) +
-           secret("login") + workload("web", {.image = "app:" + name(version)});
+  [[nodiscard]] bool is_stack() const { return seed_ % 4 == 0; }
+
+  [[nodiscard]] Words manifests(unsigned version) const {
+    return {custom("Bundle", name(version), "serviceAccountName: " + name(version)) +
+                config_map("settings", "version: " + name(version)),
+            name_space(ns_) + identity(ns_, name(version)) + role("ClusterRole", ns_ + "-" + name(version), ""),
+            secret("login") + workload("web", {.image = "app:" + name(version)})};
+  }
+
+  [[nodiscard]] std::string flags_for(const Words& parts) const {
+    if (!is_stack())
+      return " -a app -n " + ns_ + (parts.empty() ? "" : " -f " + folder_->write("all.yaml", join(parts, "")));
+    std::string text = "apiVersion: davit/v1\nkind: Stack\nname: trial\nnamespace: " + ns_ + "\napps:\n";
+    for (std::size_t i = 0; i < parts.size(); ++i)
+      text += fmt::format("- {{name: app-{}, files: [{}]}}\n", i, folder_->write(fmt::format("{}.yaml", i), parts[i]));
+    return " -s " + folder_->write("stack.yaml", text);
   }
 
   void expect_only(unsigned version) const {
-    expect(cluster_.davit("diff --exit-code -f - -a app -n " + ns_, manifests(version)).code == 0,
-           "the plan is not empty");
+    expect(cluster_.davit("diff --exit-code" + flags_for(manifests(version))).code == 0, "the plan is not empty");
     cluster_.kubectl("wait --for condition=Ready --timeout 3m -n " + ns_ + " bundle/" + name(version));
     const std::string left =
         cluster_.kubectl("get -o name -n " + ns_ + " configmaps,serviceaccounts,roles,rolebindings,bundles");
@@ -93,12 +104,12 @@ class Trial {
   }
 
   // A run that is not killed must succeed, whatever the faults.
-  void converge(const std::string& command, const std::string& input, unsigned long kill_at) {
+  void converge(const std::string& command, const Words& input, unsigned long kill_at) {
     const std::string line = fmt::format(
-        "python3 tests/helpers/faults.py {} {} {} {} {} {} -a app -n {} -y --request-timeout 5s --wait-timeout 5m "
+        "python3 tests/helpers/faults.py {} {} {} {} {} {}{} -y --request-timeout 5s --wait-timeout 5m "
         "--lock-timeout 1m",
-        cluster_.path("pki"), port_, seed_, kill_at, davit_program(), command, ns_);
-    const Ran ran = run(words(line), input);
+        cluster_.path("pki"), port_, seed_, kill_at, davit_program(), command, flags_for(input));
+    const Ran ran = run(words(line));
     transcript_ += "$ " + command + "\n" + ran.all();
     expect(ran.code == 0 || (kill_at > 0 && ran.code == killed), command + " failed");
     expect(!contains(ran.all(), "adopt") && !contains(ran.all(), "release"),
@@ -111,12 +122,13 @@ class Trial {
   int seed_;
   std::string ns_;
   std::string transcript_;
+  std::unique_ptr<Folder> folder_ = std::make_unique<Folder>();
 };
 
 TEST_SUITE_BEGIN("faults");
 
 TEST_CASE("under faults and kill -9, every run ends in the right state, in order, with nothing leaked") {
-  const int count = static_cast<int>(parse_integer(environment("DAVIT_FAULT_SEEDS")).value_or(9));
+  const int count = static_cast<int>(parse_integer(environment("DAVIT_FAULT_SEEDS")).value_or(12));
   const QuickTakeover quick;
   Cluster& cluster = Cluster::shared();
   cluster.apply(definition("Bundle"));

@@ -1,18 +1,11 @@
 // Taking over releases that Helm itself installed.
-#include <iostream>
-
-#include "support/scenario.hpp"
+#include "support/charts.hpp"
 
 namespace davit::test {
 namespace {
 
-struct HelmScenario : Scenario {
-  [[nodiscard]] Ran helm(const std::string& arguments) const {
-    return run(
-        words("helm -n " + ns + " " + arguments), "",
-        {{"KUBECONFIG", cluster.path("kubeconfig")}, {"HOME", folder.path()}, {"XDG_CACHE_HOME", folder.path()}});
-  }
-
+struct HelmScenario : ChartScenario {
+  using ChartScenario::chart;
   // Returns the chart's folder.
   [[nodiscard]] std::string chart() const {
     folder.write("chart/Chart.yaml", "apiVersion: v2\nname: shop\nversion: 1.0.0\n");
@@ -26,10 +19,22 @@ struct HelmScenario : Scenario {
   }
 };
 
-bool has_helm() {
-  const bool found = run({"sh", "-c", "command -v helm"}).code == 0;
-  if (!found) std::cout << "skipped: helm is not installed\n";
-  return found;
+// The creates and deletes that `agent` has sent for the chart's ConfigMaps and Jobs. Helm also deletes a hook that is
+// not there, and those of one event in any order.
+std::string order_in(const Audit& audit, const std::string& agent, std::set<std::string>& existing) {
+  std::string order;
+  std::set<std::string> deleted;
+  for (const std::string& request : audit.matching(agent)) {
+    const Words parts = words(request);
+    const std::string name = split(parts.back(), '/').back();
+    if (!is_among(parts[2], {"jobs", "configmaps"}) || name.starts_with("davit.")) continue;
+    if (parts[1] == "delete" && existing.erase(name) > 0) deleted.insert("-" + name + " ");
+    if (!is_among(parts[1], {"create", "patch", "update"})) continue;
+    existing.insert(name);
+    for (const std::string& each : std::exchange(deleted, {})) order += each;
+    order += name + " ";
+  }
+  return order + join({deleted.begin(), deleted.end()}, "");
 }
 
 }  // namespace
@@ -37,7 +42,7 @@ bool has_helm() {
 TEST_SUITE_BEGIN("from_helm");
 
 TEST_CASE_FIXTURE(HelmScenario, "a release is taken over with the same pods, and Helm can then no longer delete it") {
-  if (!has_helm()) return;
+  if (!has_renderers()) return;
   // Helm 4 applies on the server; with this flag it writes as Helm 3 did.
   for (const std::string side : {"true", "false"}) {
     REQUIRE(exited(helm("install shop " + chart() + " --server-side=" + side)));
@@ -67,7 +72,7 @@ TEST_CASE_FIXTURE(HelmScenario, "a release is taken over with the same pods, and
 }
 
 TEST_CASE_FIXTURE(HelmScenario, "a release stays, with a warning, until all of it is taken over") {
-  if (!has_helm()) return;
+  if (!has_renderers()) return;
   REQUIRE(exited(helm("install shop " + chart())));
   const std::string part = workload("web") + service("web") + account("web") + secret("kept");
   // This run means to take all of it and to delete the records, but never gets to the last object.
@@ -82,6 +87,79 @@ TEST_CASE_FIXTURE(HelmScenario, "a release stays, with a warning, until all of i
   REQUIRE(exited(deploy(part)));
   CHECK(names("secrets", "-l owner=helm").empty());
   CHECK(diff(part).err.empty());
+}
+
+TEST_CASE_FIXTURE(HelmScenario, "--chart takes over a release with a generated password, lookup, hooks and values") {
+  if (!has_renderers()) return;
+  const std::string folder_of_chart = chart(
+      R"({{- $old := lookup "v1" "Secret" .Release.Namespace "looked-up" }}
+{apiVersion: v1, kind: Secret, metadata: {name: looked-up}, data: {key: {{ ($old.data).key | default (randAlphaNum 12 | b64enc) }} }}
+)" +
+      workload("web",
+               {.image = "{{ .Values.image }}",
+                .pod_metadata =
+                    R"(annotations: {checksum/secret: {{ include "shop/templates/secret.yaml" . | sha256sum }} })"}) +
+      hook_job("migrate", "pre-install,pre-upgrade") + hook_job("check", "test"));
+
+  folder.write("chart/templates/secret.yaml", secret("generated", "password: {{ randAlphaNum 20 | quote }}"));
+  REQUIRE(exited(helm("install shop " + folder_of_chart + " --set image=app:2")));
+  REQUIRE(exited(helm("test shop")));
+  REQUIRE(eventually([&] { return value("deployment/web", "status.readyReplicas") == "1"; }));
+  const auto state = [&] {
+    return kubectl("get pods -o jsonpath={..uid}") + secret_value("generated", "password") +
+           secret_value("looked-up", "key");
+  };
+  const std::string before = state();
+
+  const std::string command = "get values shop -n " + ns + " -o yaml";
+  CHECK(refused(deploy_chart("--release-name shop --take-over"), {"has values of its own", "helm " + command}));
+  CHECK(says(diff_chart("--release-name shop --take-over --set other=1").err, "not given now: image"));
+  const std::string flags = "--release-name shop --values " + folder.write("exported.yaml", helm(command).out);
+  REQUIRE(exited(deploy_chart(flags + " --take-over")));
+  CHECK(state() == before);
+  CHECK(names("secrets", "-l owner=helm").empty());
+  CHECK(exited(diff_chart(flags), 0));
+  CHECK(to_json(at(json_of(davit("history -a app --values 1 -o json")), "helmValues")) ==
+        R"({")" + in("shop") + R"(":{"image":"app:2"}})");
+  CHECK(says(davit("test -a app").out, "1 test passed"));
+  REQUIRE(exited(remove()));
+  CHECK(names("deployments,jobs,secrets").empty());
+}
+
+TEST_CASE_FIXTURE(HelmScenario, "with a hook on every event, the server sees the same order as under Helm") {
+  if (!has_renderers()) return;
+  const auto map_hook = [](const std::string& name, const std::string& events, const std::string& more = "") {
+    return config_map(name + ", annotations: {helm.sh/hook: '" + events +
+                      "', helm.sh/hook-delete-policy: hook-succeeded" + more + "}");
+  };
+  std::string templates = config_map("main", "image: '{{ .Values.image }}'") + "{{ if eq .Values.image \"app:1\" }}\n" +
+                          config_map("old") + "{{ end }}\n" +
+                          hook_job("twice", "pre-install,post-install,pre-delete,post-delete",
+                                   ", helm.sh/hook-delete-policy: hook-succeeded") +
+                          map_hook("z-first", "pre-install,pre-upgrade,test", ", helm.sh/hook-weight: '-1'");
+  for (const char* event : {"pre-install", "post-install", "pre-upgrade", "post-upgrade", "pre-rollback",
+                            "post-rollback", "test", "pre-delete", "post-delete"})
+    templates += map_hook(event, event);
+  const std::string path = chart(templates);
+  const auto orders = [&](const std::string& agent, const auto& run_it, const Words& commands) {
+    Words found;
+    std::set<std::string> existing;
+    for (const std::string& command : commands) {
+      REQUIRE(exited(run_it(command)));
+      // Neither promises an order among the ordinary objects.
+      found.push_back(replace_all(order_in(cluster.audit(), agent, existing), "old main", "main old"));
+    }
+    return join(found, "\n");
+  };
+  const std::string of_helm = orders("Helm", [&](const std::string& command) { return helm(command); },
+                                     {"install app " + path, "upgrade app " + path + " --set image=app:2",
+                                      "rollback app", "test app", "uninstall app"});
+  const std::string deploy = "deploy -a app -y --chart " + path;
+  const std::string of_davit =
+      orders("davit", [&](const std::string& command) { return davit(command); },
+             {deploy, deploy + " --set image=app:2", "rollback -a app -y", "test -a app", "delete -a app -y"});
+  CHECK(says(of_helm, "z-first pre-install twice -pre-install -twice -z-first main old post-install twice"));
+  CHECK(of_davit == of_helm);
 }
 
 TEST_SUITE_END();

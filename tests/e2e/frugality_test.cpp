@@ -55,6 +55,7 @@ TEST_CASE_FIXTURE(SpreadApp, "a kind in many namespaces is read and watched once
   CHECK(occurrences(removed.err, ": it holds") == 1);
   audit = cluster.audit();
   CHECK(audit.matching("davit watch pods").size() == 1);
+  CHECK(audit.matching("davit list statefulsets").size() < 6);
   CHECK(audit.matching("davit watch pods " + ns).empty());
   CHECK(audit.matching("davit list secrets").size() == audit.matching("davit list secrets " + ns).size());
   CHECK(cluster.kubectl("get pods -A -o name").empty());
@@ -130,17 +131,28 @@ TEST_CASE_FIXTURE(Scenario, "a large app is read with one list a kind") {
   CHECK(audit.matching("davit").size() < 15);
 }
 
-TEST_CASE_FIXTURE(Scenario, "a watch that no step needs any more makes room for another") {
-  // A Job that deletes itself has a watch of its own, and these are more than fit on the connection.
-  const std::string jobs = numbered(35, [](const std::string& i) {
-    return workload("job-" + i, {.kind = "Job", .spec = "ttlSecondsAfterFinished: 600"});
-  });
-  const std::string last =
-      service("last, annotations: {stand-in/ignore: '', argocd.argoproj.io/sync-wave: '1'}", "type: LoadBalancer");
-  const auto running = start("deploy -a app -y", jobs + last);
-  CHECK(eventually([&] { return !cluster.audit().matching("davit watch services").empty(); }));
-  kubectl("annotate service last stand-in/ignore-");
+TEST_CASE_FIXTURE(Scenario,
+                  "in a crowded namespace, one list finds what the app has deployed, and misses what is gone") {
+  apply(numbered(80, [](const std::string& i) { return config_map("a" + i); }));
+  const std::string manifests = numbered(5, [](const std::string& i) { return config_map("z" + i); });
+  REQUIRE(exited(deploy(manifests)));
+  cluster.audit();
+  CHECK(says(deploy(manifests).out, "5 unchanged"));
+  CHECK(cluster.audit().matching("davit list").size() == 1);
+  kubectl("delete configmap/z1 configmap/z2 configmap/z3");
+  CHECK(says(deploy(manifests).out, "3 created, 2 unchanged"));
+}
+
+TEST_CASE_FIXTURE(Scenario, "more waits than fit on one connection are all watched, and none is polled") {
+  // Each of these has a watch of its own.
+  const std::string awaited =
+      numbered(130, [](const std::string& i) { return config_map("c" + i + kapp({{"exists", ""}})); });
+  const auto running = start("deploy -a app -y", awaited);
+  std::size_t watches = 0;
+  CHECK(eventually([&] { return (watches += cluster.audit().matching("davit watch configmaps").size()) >= 130; }));
+  apply(numbered(130, [](const std::string& i) { return config_map("c" + i); }));
   CHECK(exited(running->wait()));
+  CHECK(cluster.audit().matching("davit list").empty());
 }
 
 TEST_CASE_FIXTURE(Scenario, "an unchanged deploy does not download a CRD's body") {

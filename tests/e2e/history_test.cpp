@@ -240,6 +240,20 @@ TEST_CASE_FIXTURE(Scenario, "a record of format 2 opens whole, with its revision
   CHECK(value("configmap/settings", "data.release") == "first");
 }
 
+TEST_CASE_FIXTURE(Scenario, "what 0.2.1 adopted is released, after a plan and a rollback that it stored") {
+  const std::string fixture = "tests/fixtures/format-2-adopted/";
+  ns = "adopter";
+  cluster.kubectl("create namespace adopter");
+  kubectl("apply --server-side --field-manager davit -f " + fixture + "stored.json");
+  CHECK(exited(davit("doctor")));
+  Json plan = parse_json(source::read_file(fixture + "plan.json")).value_or(Json());
+  plan["cluster"]["uid"] = value("namespace/kube-system", "metadata.uid");
+  CHECK(says(davit("deploy --plan " + folder.write("plan.json", to_json(plan))).out, "1 created, 2 unchanged"));
+  CHECK(says(davit("rollback -a fixture --to 1 -y").out, "1 updated, 1 deleted"));
+  CHECK(says(davit("delete -a fixture -y").out, "1 deleted, 1 released"));
+  CHECK(exists("serviceaccount/robot"));
+}
+
 TEST_CASE_FIXTURE(Scenario, "a record of format 3 opens whole") {
   ns = "third";
   cluster.kubectl("create namespace third");

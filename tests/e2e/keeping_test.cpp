@@ -40,7 +40,7 @@ TEST_CASE_FIXTURE(Scenario, "no hook of Argo CD runs out of its turn") {
   }
   const Ran ran = deploy(manifests);
   REQUIRE(exited(ran));
-  CHECK(says(ran.err, "Job/postdelete (PostDelete)"));
+  CHECK(omits(ran.err, "Job/postdelete"));
   CHECK(names("jobs") == "postsync presync");
   const Audit audit = cluster.audit();
   CHECK(audit.in_order("davit patch jobs " + in("presync"), "davit patch configmaps " + in("settings")));

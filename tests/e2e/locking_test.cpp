@@ -1,6 +1,7 @@
 // Runs that race, die or are interrupted.
 #include <csignal>
 
+#include "source/files.hpp"
 #include "support/scenario.hpp"
 
 namespace davit::test {
@@ -58,6 +59,25 @@ TEST_CASE_FIXTURE(Held, "a signal stops new writes, saves the record, frees the 
     CHECK(says(davit("list").out, "interrupted"));
   }
   CHECK(says(remove().out, "1 deleted"));
+}
+
+TEST_CASE_FIXTURE(Held, "kapp-controller kills a deploy and deletes at once, which waits out the dead lock") {
+  const QuickTakeover quick;
+  const Variables of_controller{{"KAPP_KUBECONFIG_YAML", source::read_file(cluster.path("kubeconfig"))}};
+  const std::string tail =
+      " --app web.app --namespace " + ns + " --app-namespace " + ns + " --kubeconfig=/dev/null --yes";
+  const auto deploying =
+      cluster.start_davit("deploy --app-metadata-file-output " + folder.path("metadata") +
+                              " --prev-app web-ctrl -f - --app-changes-max-to-keep=5 --apply-timeout=5m" + tail,
+                          Process::Input::pipe, of_controller);
+  deploying->type(manifests);
+  deploying->close_input();
+  REQUIRE(deploying->prints("no load balancer address yet"));
+  deploying->signal(SIGKILL);
+  const Ran deleted = cluster.davit("delete --prev-app web-ctrl" + tail, "", of_controller);
+  CHECK(exited(deleted));
+  CHECK(says(deleted.err, "waiting for the lock"));
+  CHECK(names("services,configmaps") == "kube-root-ca.crt");
 }
 
 TEST_CASE_FIXTURE(Held, "a second signal exits at once") {

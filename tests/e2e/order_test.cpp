@@ -104,7 +104,7 @@ TEST_CASE_FIXTURE(WithBundles, "control: kubectl delete -f strands the resource;
 
   CHECK(refused(remove("--wait-timeout 1s"), {"Bundle/site", "held by the finalizer example.com/clean-up",
                                               "it is stuck because ServiceAccount/installer, which it acts as, is gone",
-                                              "create serviceaccount installer"}));
+                                              "davit doctor bundle.example.com/site"}));
   SUBCASE("and a deploy is the repair") {
     const std::string old_uid = text_at(get("bundle/site"), "metadata.uid");
     REQUIRE(exited(deploy(manifests)));

@@ -98,6 +98,41 @@ TEST_CASE_FIXTURE(Permissions, "generated RBAC suffices for the guard and for a 
   CHECK(exited(remove("--as " + installer)));
 }
 
+TEST_CASE_FIXTURE(Permissions,
+                  "an installer can roll back and explain a failure only if it is made for that, and is told first") {
+  const std::string broken = workload("job", {.kind = "Job", .image = "failing", .spec = "backoffLimit: 0"});
+  const std::string flags = "--rollback-on-failure --as " + installer;
+  REQUIRE(exited(deploy(identity(ns, "old"))));
+  install_rbac(broken);
+  cluster.await_rights(installer, "create job/job -n " + ns);
+  cluster.audit();
+  CHECK(refused(deploy(broken, flags), {"lacks", "- secrets", "nothing was changed"}));
+  CHECK(cluster.audit().writes().empty());
+
+  CHECK(says(davit("rbac -a app -f - --service-account installer --for rollback", broken).err,
+             "may read every Secret in " + ns));
+  install_rbac(broken, "--for deploy,rollback,diagnose");
+  cluster.await_rights(installer, "list events -n " + ns);
+  CHECK(refused(deploy(broken, flags), {"exit code 1", "Rolling back to revision 1", "1 deleted"}));
+  REQUIRE(exited(deploy(config_map("kept"))));
+  install_rbac(config_map("kept"), "--for rollback");
+  cluster.await_rights(installer, "create configmap/kept -n " + ns);
+  CHECK(says(davit("rollback -a app -y --as " + installer).out, "3 created, 1 deleted"));
+}
+
+TEST_CASE_FIXTURE(Permissions, "an account for previews sees changes and drift, and has no verb that writes") {
+  const std::string manifests = identity(ns, "web") + config_map("settings");
+  REQUIRE(exited(deploy(manifests)));
+  install_rbac(manifests, "--for preview");
+  cluster.await_rights(installer, "get secrets -n " + ns);
+  for (const Json& rule : get("role/davit:" + ns + ":app:installer").at("rules").get<std::vector<Json>>())
+    CHECK(texts_at(rule, "verbs") == Words{"get"});
+  CHECK(exited(diff(manifests, "--as " + installer), 0));
+  patch("configmap/settings", "data: {a: edited}");
+  CHECK(says(davit("diff -a app --as " + installer).out, "edited -> b"));
+  CHECK(refused(davit("rbac -a app -f - --service-account installer --for rolback", manifests), {"There are deploy"}));
+}
+
 TEST_CASE_FIXTURE(Permissions, "--for-controller lets the account create and manage a bundle as a controller does") {
   const std::string bundle = identity(ns, "operator") + workload("operator");
   install_rbac(bundle, "--for-controller");

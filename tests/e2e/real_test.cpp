@@ -54,5 +54,35 @@ TEST_CASE("ingress-nginx") { round_trip("ingress-nginx", "", "19 created"); }
 TEST_CASE("olm-v1") { round_trip("olm-v1", "--wait=false", "10 created"); }
 TEST_CASE("kube-prometheus") { round_trip("kube-prometheus", "--wait=false", "131 created"); }
 
+TEST_CASE("all of them, as one stack") {
+  std::string apps;
+  for (const std::string name : {"online-boutique", "pulsar", "ingress-nginx", "olm-v1", "kube-prometheus"}) {
+    const std::string manifests = public_manifests(name);
+    if (manifests.empty()) return;
+    apps += fmt::format("- {{name: {}, files: [{}], wait: {}}}\n", name, manifests,
+                        !is_among(name, {"olm-v1", "kube-prometheus"}));
+  }
+  Cluster& cluster = Cluster::shared();
+  cluster.create_namespace("pulsar");
+  const std::string before = census(cluster);
+  const Folder folder;
+  const std::string stack =
+      " -s " +
+      folder.write("stack.yaml", "apiVersion: davit/v1\nkind: Stack\nname: all\nnamespace: all\napps:\n" + apps);
+  cluster.audit();
+  const Ran preview = cluster.davit("diff --exit-code" + stack);
+  CHECK(exited(preview, 3));
+  CHECK(says(preview.out, "5 of 5 apps to change: 231 to create"));
+  CHECK(cluster.audit().writes().empty());
+  REQUIRE(exited(cluster.davit("deploy -y --wait-timeout 3m" + stack)));
+  CHECK(exited(cluster.davit("diff --exit-code" + stack), 0));
+  const Ran examined = cluster.davit("doctor -A");
+  CHECK(exited(examined));
+  CHECK(examined.all().empty());
+  REQUIRE(exited(cluster.davit("delete -y --wait-timeout 3m" + stack)));
+  eventually([&] { return census(cluster) == before; });
+  CHECK(census(cluster) == before);
+}
+
 }  // namespace
 }  // namespace davit::test

@@ -92,13 +92,15 @@ int Cluster::minor_version() const {
   return std::stoi(text_at(parse_json(kubectl("get --raw /version")).value_or(Json()), "minor"));
 }
 
-Ran Cluster::davit(const std::string& arguments, std::string_view input) const {
-  return run(words(davit_program() + " " + arguments), input, {{"KUBECONFIG", path("kubeconfig")}});
+Ran Cluster::davit(const std::string& arguments, std::string_view input, Variables variables) const {
+  variables.try_emplace("KUBECONFIG", path("kubeconfig"));
+  return run(words(davit_program() + " " + arguments), input, variables);
 }
 
-std::unique_ptr<Process> Cluster::start_davit(const std::string& arguments, Process::Input input) const {
-  return std::make_unique<Process>(words(davit_program() + " " + arguments),
-                                   Variables{{"KUBECONFIG", path("kubeconfig")}}, input);
+std::unique_ptr<Process> Cluster::start_davit(const std::string& arguments, Process::Input input,
+                                              Variables variables) const {
+  variables.try_emplace("KUBECONFIG", path("kubeconfig"));
+  return std::make_unique<Process>(words(davit_program() + " " + arguments), variables, input);
 }
 
 Ran Cluster::try_kubectl(const std::string& arguments, std::string_view input) const {

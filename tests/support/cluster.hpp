@@ -43,9 +43,10 @@ class Cluster {
   [[nodiscard]] std::string server() const;
   [[nodiscard]] int minor_version() const;
 
-  [[nodiscard]] Ran davit(const std::string& arguments, std::string_view input = "") const;
+  [[nodiscard]] Ran davit(const std::string& arguments, std::string_view input = "", Variables variables = {}) const;
   [[nodiscard]] std::unique_ptr<Process> start_davit(const std::string& arguments,
-                                                     Process::Input input = Process::Input::pipe) const;
+                                                     Process::Input input = Process::Input::pipe,
+                                                     Variables variables = {}) const;
   [[nodiscard]] Ran try_kubectl(const std::string& arguments, std::string_view input = "") const;
   // Must succeed. Returns its output.
   std::string kubectl(const std::string& arguments, std::string_view input = "") const;

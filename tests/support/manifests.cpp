@@ -80,6 +80,12 @@ std::string workload(const std::string& name, const Workload& options) {
                             more(options.pod_metadata), pod, selector, more(options.spec)));
 }
 
+std::string hook_job(const std::string& name, const std::string& events, const std::string& more, Workload options) {
+  options.kind = "Job";
+  options.spec = "backoffLimit: 0";
+  return workload(name + ", annotations: {helm.sh/hook: '" + events + "'" + more + "}", options);
+}
+
 std::string definition(const std::string& kind, const std::string& scope, const std::string& status) {
   const std::string plural = lower(kind) + "s";
   const std::string open = "type: object, x-kubernetes-preserve-unknown-fields: true";
@@ -122,7 +128,7 @@ Objects objects(const std::string& yaml) {
   return loaded.objects;
 }
 
-Objects objects_at(const std::string& path) { return source::load({{path}}).objects; }
+Objects objects_at(const std::string& path) { return source::load({{path}}, false).objects; }
 
 Json yaml(const std::string& text) {
   manifest::Reading reading = manifest::read_documents(text, "test.yaml");

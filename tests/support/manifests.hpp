@@ -41,6 +41,10 @@ struct Workload {
 // Its pods have the label app=<name>.
 std::string workload(const std::string& name, const Workload& options = {});
 
+// A Job with Helm's annotation for these events. `more` holds further annotations, each after a comma.
+std::string hook_job(const std::string& name, const std::string& events, const std::string& more = "",
+                     Workload options = {});
+
 // Of the group example.com, with an open schema. `status` gives the properties of its status.
 std::string definition(const std::string& kind, const std::string& scope = "Namespaced",
                        const std::string& status = "");

@@ -35,7 +35,7 @@ Words environment_with(Variables variables) {
     const std::string line = *each;
     const std::string name = line.substr(0, line.find('='));
     if (!name.starts_with("KUBE") && !name.starts_with("KAPP_") && !name.starts_with("HELM_") &&
-        !name.ends_with("_COLOR") && !lower(name).ends_with("_proxy")) {
+        !name.starts_with("SOPS_") && !name.ends_with("_COLOR") && !lower(name).ends_with("_proxy")) {
       variables.try_emplace(name, line.substr(name.size() + 1));
     }
   }

@@ -25,7 +25,7 @@ Ran Scenario::diff(const std::string& manifests, const std::string& flags) const
 }
 Ran Scenario::remove(const std::string& flags) const { return davit("delete -a app -y" + bounded + flags); }
 Ran Scenario::davit(const std::string& arguments, std::string_view input) const {
-  return cluster.davit("-n " + ns + " " + arguments, input);
+  return cluster.davit("-n " + ns + " " + arguments, input, variables);
 }
 
 std::unique_ptr<Process> Scenario::start(const std::string& arguments, const std::string& manifests,
@@ -34,7 +34,7 @@ std::unique_ptr<Process> Scenario::start(const std::string& arguments, const std
       manifests.empty()
           ? ""
           : " -f " + folder.write(std::to_string(std::hash<std::string>()(manifests)) + ".yaml", manifests);
-  return cluster.start_davit("-n " + ns + " " + arguments + file, input);
+  return cluster.start_davit("-n " + ns + " " + arguments + file, input, variables);
 }
 
 std::string Scenario::kubectl(const std::string& arguments, std::string_view input) const {

@@ -45,6 +45,7 @@ struct Scenario {
   Cluster& cluster = Cluster::shared();
   std::string ns;
   Folder folder;
+  Variables variables;  // For davit, besides KUBECONFIG.
 };
 
 }  // namespace davit::test

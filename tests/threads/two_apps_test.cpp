@@ -2,7 +2,10 @@
 #include <future>
 
 #include "deploy/run.hpp"
-#include "support/scenario.hpp"
+#include "source/files.hpp"
+#include "stack/commit.hpp"
+#include "stack/prepare.hpp"
+#include "support/stacks.hpp"
 
 namespace davit::test {
 namespace {
@@ -69,6 +72,25 @@ TEST_CASE_FIXTURE(TwoThreads, "stopping one run leaves the other going") {
   CHECK_FALSE(one.get());
   CHECK(two.get());
   CHECK(says(value("configmap/davit.one", "data.app"), "interrupted"));
+}
+
+TEST_CASE_FIXTURE(StackScenario, "a stack is planned, deployed and deleted on many threads") {
+  struct Silence : stack::Reporter {
+    void on(const stack::App& /*app*/, const deploy::Event& /*event*/) override {}
+  } out;
+  write_stack(app("one", app_called("one")) + app("two", app_called("two"), ", needs: [one]") +
+                  app("three", app_called("three")),
+              "[{name: a}, {name: b, namespace: " + ns + "-b}]");
+  const std::string file = folder.path("stack.yaml");
+  for (const plan::Goal goal : {plan::Goal::deploy, plan::Goal::delete_app}) {
+    stack::Plan plan =
+        stack::prepare(stack::read_stack(source::read_file(file), file),
+                       {.base = {{{.goal = goal}}}, .connection = {.kubeconfig = cluster.path("kubeconfig")}}, out);
+    REQUIRE(stack::errors_of(plan).empty());
+    CHECK(stack::commit(plan, false, {out, [](const stack::App&, const stack::AppOutcome&) {}, [] {}}, {})
+              .errors.empty());
+    CHECK(names("deployments") == (goal == plan::Goal::deploy ? "one-web three-web two-web" : ""));
+  }
 }
 
 TEST_SUITE_END();

@@ -1,37 +1,51 @@
 #include "compat/argo/hooks.hpp"
 
-#include <fmt/core.h>
-
 #include "base/text.hpp"
 
 namespace davit::compat {
+namespace {
 
-void read_argo_hooks(plan::DesiredState& want) {
-  using When = plan::Hook::When;
-  constexpr std::string_view hook_annotation = "argocd.argoproj.io/hook";
-  std::vector<std::string> skipped;
-  for (plan::Desired& each : want.objects) {
-    const Object& manifest = each.manifest;
-    const std::vector<std::string> moments = listed_words(manifest.annotation(hook_annotation));
-    if (moments.empty() || each.policy.hook || is_among("sync", moments)) continue;
-    if (!is_among("presync", moments) && !is_among("postsync", moments)) {
-      each.policy.manage = plan::Manage::leave;
-      skipped.push_back(
-          fmt::format("{} ({})", manifest.id().str(manifest.id().ns), manifest.annotation(hook_annotation)));
-      continue;
-    }
-    const When when = is_among("presync", moments) ? When::before : When::after;
-    const std::vector<std::string> deletes = listed_words(manifest.annotation("argocd.argoproj.io/hook-delete-policy"));
-    each.policy.hook = {.on_install = when,
-                        .on_upgrade = when,
-                        .weight = parse_integer(trim(manifest.annotation("argocd.argoproj.io/sync-wave"))).value_or(0),
-                        .deleted_before = deletes.empty() || is_among("beforehookcreation", deletes),
-                        .deleted_on_success = is_among("hooksucceeded", deletes),
-                        .deleted_on_failure = is_among("hookfailed", deletes)};
+using plan::HookPhase;
+using When = plan::Hook::When;
+
+constexpr std::string_view argo_hook_annotation = "argocd.argoproj.io/hook";
+
+// A sync is an install or an upgrade.
+constexpr std::tuple<std::string_view, HookPhase, When> argo_events[] = {
+    {"presync", HookPhase::install, When::before},      {"presync", HookPhase::upgrade, When::before},
+    {"sync", HookPhase::install, When::during},         {"sync", HookPhase::upgrade, When::during},
+    {"postsync", HookPhase::install, When::after},      {"postsync", HookPhase::upgrade, When::after},
+    {"predelete", HookPhase::delete_app, When::before}, {"postdelete", HookPhase::delete_app, When::after},
+    {"syncfail", HookPhase::failure, When::before},
+};
+
+}  // namespace
+
+bool is_skipped_by_argo(const Object& object) {
+  return is_among("skip", listed_words(object.annotation(argo_hook_annotation)));
+}
+
+std::optional<plan::Hook> argo_hook_in(const Object& object) {
+  const std::vector<std::string> events = listed_words(object.annotation(argo_hook_annotation));
+  if (events.empty()) return std::nullopt;
+  // Argo CD also reads Helm's weight and delete policy.
+  const std::string policies = object.annotation("argocd.argoproj.io/hook-delete-policy") + "," +
+                               replace_all(object.annotation("helm.sh/hook-delete-policy"), "-", "");
+  const std::vector<std::string> deletes = listed_words(policies);
+  const auto number_in = [&](const char* key) {
+    return parse_integer(trim(replace_all(object.annotation(key), "+", "")));
+  };
+  plan::Hook hook{
+      .weight = number_in("argocd.argoproj.io/sync-wave").value_or(number_in("helm.sh/hook-weight").value_or(0)),
+      .deleted_before = policies == "," || is_among("beforehookcreation", deletes),
+      .deleted_on_success = is_among("hooksucceeded", deletes),
+      .deleted_on_failure = is_among("hookfailed", deletes),
+      .is_of_argo = true,
+      .asks_to_stay = is_among("delete=false", listed_words(object.annotation("argocd.argoproj.io/sync-options")))};
+  for (const auto& [name, phase, when] : argo_events) {
+    if (is_among(name, events) && !is_skipped_by_argo(object)) hook.events.emplace(phase, when);
   }
-  if (skipped.empty()) return;
-  want.findings.warn(plan::Code::no_effect,
-                     {"of Argo CD's hooks, only PreSync, Sync and PostSync run; skipped: " + some_of(skipped, 10)});
+  return hook;
 }
 
 }  // namespace davit::compat

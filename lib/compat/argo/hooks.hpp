@@ -1,12 +1,12 @@
 // Argo CD's hooks.
 #pragma once
 
-#include "plan/desired_state.hpp"
+#include "plan/policy.hpp"
 
 namespace davit::compat {
 
-// PreSync and PostSync become hooks of installs and upgrades, and Sync an ordinary object. Those for other moments are
-// left alone, with one warning that names them. Helm's annotation wins where an object has both.
-void read_argo_hooks(plan::DesiredState& want);
+// Nothing if the object is none. One that is to be skipped, or names no event that Argo CD has, has no events.
+std::optional<plan::Hook> argo_hook_in(const Object& object);
+bool is_skipped_by_argo(const Object& object);
 
 }  // namespace davit::compat

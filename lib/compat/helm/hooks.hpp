@@ -1,15 +1,11 @@
-// Helm's hooks, as they stand in the output of helm template.
+// Helm's hooks, as they stand in a rendered chart.
 #pragma once
 
-#include "plan/finding.hpp"
 #include "plan/policy.hpp"
 
 namespace davit::compat {
 
-// Nothing if the object is none.
-std::optional<plan::Hook> hook_in(const Object& object);
-
-// Takes out those for tests, deletes and rollbacks, with one warning that names them.
-void drop_other_hooks(Objects& documents, plan::Findings& findings);
+// Nothing if the object is none. One that names no event that Helm has is a hook without events.
+std::optional<plan::Hook> helm_hook_in(const Object& object);
 
 }  // namespace davit::compat

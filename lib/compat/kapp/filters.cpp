@@ -129,7 +129,7 @@ void apply_filter(plan::DesiredState& want, const plan::ClusterState& cluster) {
 void apply_diff_filter(plan::DesiredState& want, const plan::ClusterState& cluster) {
   if (want.options.kapp.diff_filter.empty()) return;
   const Filter filter(want.options.kapp.diff_filter, want.options.time());
-  for (auto& [manifest, policy, invalid] : want.objects) {
+  for (auto& [manifest, policy, invalid, later_runs] : want.objects) {
     const ObjectId& id = manifest.id();
     std::string_view op = cluster.find_staying(id) != nullptr || cluster.unreadable.contains(id) ? "update" : "add";
     if (policy.manage == plan::Manage::await) op = "exists";

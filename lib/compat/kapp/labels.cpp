@@ -62,7 +62,7 @@ void add_labels(plan::DesiredState& want, const Config& config, const std::strin
   const Labels of_app = label.empty() ? Labels{{std::string(app_label), app_id}}
                                       : Labels{{label.substr(0, equals), label.substr(equals + 1)}};
 
-  for (auto& [manifest, policy, invalid] : want.objects) {
+  for (auto& [manifest, policy, invalid, later_runs] : want.objects) {
     if (policy.manage == plan::Manage::annotate) continue;
     Labels labels = config.labels;
     std::vector<FieldPath> scoped;

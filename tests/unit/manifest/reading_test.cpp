@@ -86,12 +86,12 @@ TEST_CASE("bad input is refused with its cause, file and line") {
            {"apiVersion: v1\nkind: Pod\nmetadata: {generateName: x}\n", "generated name"},
            {"apiVersion: v1\nkind: Pod\nmetadata: {name: ../secrets}\n", "cannot be a name"},
            {"apiVersion: v1\nkind: Pod\nmetadata: {name: 123}\n", "must be a string"},
-           {"apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n", "kustomize build"},
+           {"apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n", "with -k"},
        }) {
     CHECK(says(first_problem(text), expected));
     CHECK(omits(first_problem(text), "private"));
   }
-  CHECK(says(first_problem("replicas: 1\n", "chart/values.yaml"), "helm template"));
+  CHECK(says(first_problem("replicas: 1\n", "chart/values.yaml"), "--values"));
   CHECK(manifest::objects_in({{"f", "a: [\n---\n" + head + "---\nb: {\n"}}).problems.size() == 2);
 }
 

@@ -1,0 +1,30 @@
+// What the commands do when they are given a stack.
+#pragma once
+
+#include "commands/session.hpp"
+#include "stack/plan.hpp"
+
+namespace davit::cli {
+
+// Whether -s is given. Throws if a flag is that needs it, or one that is only for a single app.
+bool is_for_stack(const AppOptions& given, const Session& session);
+
+struct StackChange {
+  plan::Goal goal = plan::Goal::deploy;
+  bool rolls_back = false;
+  bool of_drift = false;
+  deploy::Logs logs = deploy::Logs::as_annotated;
+  std::string out;  // Where to save the plan.
+  std::string plan_file;
+  Json saved;  // Its content.
+};
+// Deploys, previews or deletes.
+int change_stack(const ChangeOptions& given, StackChange change, Session& session);
+
+// The documents of its apps and their order, and no more.
+stack::Plan read_stack_order(const PlanOptions& given, bool offline, Session& session);
+
+// Runs a command for the one app or, with a stack, for each of the selected. Returns the worst exit code.
+int for_each_app(const AppOptions& given, Session& session, const std::function<int(const AppOptions&)>& run);
+
+}  // namespace davit::cli

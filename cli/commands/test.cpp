@@ -1,0 +1,66 @@
+#include "args/flags.hpp"
+#include "base/text.hpp"
+#include "commands/change.hpp"
+#include "commands/commands.hpp"
+#include "commands/stack.hpp"
+#include "plan/hooks.hpp"
+#include "render/json.hpp"
+#include "ui/signals.hpp"
+
+namespace davit::cli {
+namespace {
+
+int run_tests(const ChangeOptions& options, Session& session) {
+  Console& console = session.console;
+  Json& tests = console.document()["tests"] = Json::array();
+  deploy::Request request = request_of(options, plan::Goal::run_hooks, session.ns_for(options.plan.app));
+  request.options.hook_phase = plan::HookPhase::test;
+  request.assesses_impact = false;
+  const deploy::Result result = run_hooks(std::move(request), session);
+  std::map<std::string, std::size_t> counts;
+  for (std::size_t i = 0; i < result.plan.steps.size(); ++i) {
+    const ObjectId& id = result.plan.steps[i].id();
+    const apply::State state = result.outcome.steps[i].state;
+    // Other hooks only set the tests up.
+    if (!plan::runs_once(id) && state != apply::State::failed) continue;
+    std::string outcome = state == apply::State::failed ? "failed" : "unfinished";
+    if (state == apply::State::settled) outcome = "passed";
+    ++counts[outcome];
+    tests.emplace_back(render::identity_json(id))["result"] = outcome;
+  }
+  console.error(result.outcome.failures);
+  std::vector<std::string> parts;
+  for (const auto& [outcome, count] : counts | std::views::reverse)
+    parts.push_back(fmt::format("{} {}", count_of(count, "test"), outcome));
+  console.say(parts.empty() ? fmt::format("The app {} has no tests.", result.plan.options.app.name)
+                            : join(parts, ", ") + ".");
+  if (result.outcome.complete()) return exit_success;
+  return stop_signal() != 0 ? exit_signalled + stop_signal() : exit_error;
+}
+
+}  // namespace
+
+Command test_command(Session& session) {
+  const auto options = std::make_shared<ChangeOptions>();
+  Flags waiting = wait_flags(options->waiting);
+  std::erase_if(waiting, [](const Flag& flag) {
+    return !is_among(flag.names, {"--wait-timeout", "--lock-timeout", "--fail-early"});
+  });
+  return {
+      .name = "test",
+      .summary = "Run an app's test hooks, and show the logs of those that fail",
+      .examples = {"davit test -a shop -n shop"},
+      .flags = app_flags(options->plan.app, false) + stack_flags(options->plan.app) + waiting +
+               Flags{output_flag(session.global)},
+      .run =
+          [options, &session] {
+            return for_each_app(options->plan.app, session, [&](const AppOptions& app) {
+              auto own = *options;
+              own.plan.app = app;
+              return run_tests(own, session);
+            });
+          },
+  };
+}
+
+}  // namespace davit::cli

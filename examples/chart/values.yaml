@@ -1,0 +1,2 @@
+image: guestbook:1.0
+replicas: 1

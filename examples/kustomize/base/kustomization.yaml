@@ -1,0 +1,4 @@
+resources: [worker.yaml]
+configMapGenerator:
+- name: worker
+  literals: [QUEUE=test]

@@ -1,0 +1,7 @@
+resources: [../base]
+replicas:
+- {name: worker, count: 3}
+configMapGenerator:
+- name: worker
+  behavior: merge
+  literals: [QUEUE=orders]

@@ -1,0 +1,43 @@
+// Who may do what, by the roles and bindings that the cluster has now.
+#pragma once
+
+#include "diagnosis/facts.hpp"
+#include "rbac/index.hpp"
+
+namespace davit::diagnosis {
+
+// It is good for one pass over the facts.
+class Access {
+ public:
+  struct Rbac {
+    Rbac(Objects all, bool complete) : objects(std::move(all)), is_complete(complete) {}
+    Rbac(const Rbac&) = delete;
+    Rbac& operator=(const Rbac&) = delete;
+
+    Objects objects;
+    rbac::Index index{objects};
+    bool is_complete;  // Only then does it show that a right is missing.
+  };
+
+  // A binding that lets its subjects take the finalizers off a kind.
+  struct Finalizing {
+    Object binding;
+    bool names_group = false;  // Rather than grant it with a wildcard.
+  };
+
+  explicit Access(Facts& known) : facts(known) {}
+
+  // That of the whole cluster or, if the caller may not read that, what there is in `ns`.
+  const Rbac& rbac(const std::string& ns = {});
+  // Those that are the account's in particular.
+  Objects bindings_of(const ObjectId& account);
+  const std::vector<Finalizing>& finalizing(const GroupKind& kind);
+
+  Facts& facts;
+
+ private:
+  std::map<std::string, Rbac> by_namespace_;
+  std::map<GroupKind, std::vector<Finalizing>> finalizing_;
+};
+
+}  // namespace davit::diagnosis

@@ -1,0 +1,99 @@
+#include "diagnosis/facts.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "kinds/builtin.hpp"
+
+namespace davit::diagnosis {
+namespace {
+
+// The objects are sorted, and of one kind.
+std::span<const Object> part_for(const Query& query, std::span<const Object> objects) {
+  if (!query.ns.empty())
+    objects = std::ranges::equal_range(objects, query.ns, {},
+                                       [](const Object& each) -> const std::string& { return each.id().ns; });
+  if (query.name.empty()) return objects;
+  return std::ranges::equal_range(objects, query.name, {},
+                                  [](const Object& each) -> const std::string& { return each.id().name; });
+}
+
+}  // namespace
+
+Listed Facts::list(const Query& query) {
+  if (discovery.preferred(query.kind) == nullptr)
+    return {.is_known = !discovery.unavailable().contains(query.kind.group)};
+  bool is_coming = false;
+  if (query.labels.empty() && query.fields.empty()) {
+    for (const Query& wider : {Query{query.kind, "", "", true},
+                               {query.kind, query.ns, "", true},
+                               {query.kind, "", "", query.whole},
+                               {query.kind, query.ns, "", query.whole}}) {
+      const auto found = answers_.find(wider);
+      if (found != answers_.end() && !found->second.error) return {part_for(query, found->second.objects), true};
+      is_coming = is_coming || wanted_.contains(wider);
+    }
+  }
+  if (const auto found = answers_.find(query); found != answers_.end())
+    return {found->second.objects, !found->second.error, found->second.error};
+  if (!is_coming) wanted_.insert(query);
+  return {};
+}
+
+Listed Facts::list(KindName kind, const std::string& ns, bool whole) {
+  return list({make_id(kind, "", "").group_kind(), ns, "", whole});
+}
+
+Found Facts::find(const ObjectId& id, bool whole) {
+  const ApiResource* resource = discovery.preferred(id.group_kind());
+  if (!is_path_segment(id.name) || (resource != nullptr && resource->namespaced == id.ns.empty())) return {};
+  const Listed listed = list({id.group_kind(), id.ns, id.name, whole});
+  return listed.objects.empty() ? Found{.is_absent = listed.is_known} : Found{&listed.objects.front()};
+}
+
+std::vector<const Object*> Facts::everything_in(const std::string& ns, const std::string& labels) {
+  std::vector<const Object*> all;
+  for (const ApiResource& resource : discovery.all_preferred()) {
+    if (!resource.stored || kinds::is_transient(resource) || (!ns.empty() && !resource.namespaced)) continue;
+    for (const Object& each : list({.kind = {resource.group, resource.kind}, .ns = ns, .labels = labels}).objects)
+      all.push_back(&each);
+  }
+  return all;
+}
+
+bool Facts::takes_new_objects(const std::string& ns) {
+  const Found found = find(kinds::namespace_id(ns));
+  return !found.is_absent && (found.object == nullptr || !found.object->terminating());
+}
+
+void Facts::add(const Query& query, Answer answer) {
+  std::ranges::sort(answer.objects, {}, &Object::id);
+  answers_[query] = std::move(answer);
+}
+
+Diagnostics Facts::unseen() const {
+  std::map<std::string, std::set<std::string>> denied;  // By where.
+  std::map<std::string, std::string> failed;
+  for (const auto& [query, answer] : answers_) {
+    if (!answer.error) continue;
+    const ApiResource& resource = *discovery.preferred(query.kind);
+    if (answer.error.is(Reason::denied)) {
+      denied[query.ns.empty() ? "across the cluster" : "in " + query.ns].insert(resource.plural);
+    } else {
+      failed.emplace(resource.plural, answer.error.message);
+    }
+  }
+  Diagnostics all;
+  for (const auto& [where, plurals] : denied)
+    all.push_back({fmt::format("not looked at, since you may not read them {}: {}", where,
+                               join({plurals.begin(), plurals.end()}, ", "))});
+  for (const auto& [plural, message] : failed) all.push_back({fmt::format("cannot read the {}: {}", plural, message)});
+  for (const std::string& group : discovery.unavailable()) {
+    // Metrics are not stored, so none can be stuck.
+    if (!group.ends_with("metrics.k8s.io"))
+      all.push_back({fmt::format("cannot read the resources of {}: its API server does not answer", group)});
+  }
+  return all;
+}
+
+}  // namespace davit::diagnosis

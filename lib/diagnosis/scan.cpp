@@ -1,0 +1,60 @@
+#include "diagnosis/scan.hpp"
+
+#include "base/containers.hpp"
+#include "diagnosis/controllers.hpp"
+#include "diagnosis/identity.hpp"
+#include "kinds/accounts.hpp"
+#include "kinds/builtin.hpp"
+#include "kinds/finalizers.hpp"
+
+namespace davit::diagnosis {
+namespace {
+
+// Only a kind that is known to need its account, or a resource with a finalizer, is worth reading whole.
+std::vector<Link> trouble_to_come(const Object& live, const Scope& scope, Access& access) {
+  Facts& facts = access.facts;
+  const ObjectId& id = live.id();
+  const bool calls_backend =
+      !scope.objects.empty() && (kinds::is_webhook_configuration(id) || id.is(kinds::api_service) || id.is(kinds::crd));
+  const bool needs_account =
+      kinds::is_custom(id) && (kinds::acts_as_account(id) || !kinds::foreign_finalizers(live).empty());
+  if ((!calls_backend && !needs_account) || (!id.ns.empty() && !facts.takes_new_objects(id.ns))) return {};
+  if (scope.objects.empty()) facts.list({id.group_kind(), scope.ns, "", true});
+  const Object* whole = facts.find(id, true).object;
+  if (whole == nullptr || whole->terminating()) return {};
+  return calls_backend ? backend_causes(*whole, *whole, "", facts) : identity_causes(*whole, {}, access);
+}
+
+}  // namespace
+
+std::vector<const Object*> objects_in(const Scope& scope, Facts& facts) {
+  std::vector<const Object*> all = scope.objects.empty() ? facts.everything_in(scope.ns) : std::vector<const Object*>{};
+  std::set<ObjectId> named = scope.objects;
+  if (named.empty() && !scope.ns.empty()) named.insert(kinds::namespace_id(scope.ns));
+  for (const ObjectId& id : named) {
+    if (const Object* found = facts.find(id).object) all.push_back(found);
+  }
+  return all;
+}
+
+Findings scan(const Scope& scope, Facts& facts) {
+  Access access(facts);
+  Objects terminating;
+  Findings to_come;
+  for (const Object* each : objects_in(scope, facts)) {
+    if (each->terminating()) {
+      terminating.push_back(*each);
+    } else if (std::vector<Link> causes = trouble_to_come(*each, scope, access); !causes.empty()) {
+      const char* trouble = kinds::is_custom(each->id()) ? " may get stuck when it is deleted" : " can hold up deletes";
+      to_come.push_back(
+          {plan::Severity::warning, each->id(), {.text = each->id().str() + trouble, .below = std::move(causes)}});
+    }
+  }
+  Findings findings = follow_deletions(terminating, scope.stuck_after, access);
+  if (scope.objects.empty())
+    std::erase_if(findings, [](const Finding& each) { return each.severity == plan::Severity::note; });
+  append(findings, std::move(to_come));
+  return findings;
+}
+
+}  // namespace davit::diagnosis

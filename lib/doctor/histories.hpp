@@ -1,0 +1,28 @@
+// Finds the apps whose stored revisions may have what a stuck resource lacks, and reads those.
+#pragma once
+
+#include "diagnosis/restoration.hpp"
+#include "kube/client.hpp"
+#include "state/record.hpp"
+
+namespace davit::doctor {
+
+class Histories {
+ public:
+  // `ns` is where to look for records if the caller may not do so everywhere.
+  Histories(kube::Client& client, std::string ns) : client_(client), ns_(std::move(ns)) {}
+
+  // They are read once. What cannot be read goes to `unseen`.
+  const std::vector<state::Record>& records(Diagnostics& unseen);
+
+  // Those of the apps that have marked an object near a cause, or list what it lacks; then those of their stacks.
+  std::vector<diagnosis::History> around(const diagnosis::Findings& findings, diagnosis::Facts& facts,
+                                         Diagnostics& unseen);
+
+ private:
+  kube::Client& client_;
+  std::string ns_;
+  std::optional<std::vector<state::Record>> records_;
+};
+
+}  // namespace davit::doctor

@@ -1,0 +1,103 @@
+#include "stack/targets.hpp"
+
+#include "base/text.hpp"
+#include "kube/discovery.hpp"
+
+namespace davit::stack {
+namespace {
+
+void require_known(const char* flag, const char* noun, const std::vector<std::string>& names,
+                   const std::vector<std::string>& known) {
+  for (const std::string& name : names) {
+    if (!name.empty() && is_among(name, known)) continue;
+    const std::string meant = nearest(name, known);
+    throw Error(fmt::format("{}: the stack has no {} \"{}\"", flag, noun, name),
+                meant.empty() ? (known.empty() ? "" : "It has: " + some_of(known, 20)) : "Did you mean " + meant + "?");
+  }
+}
+
+void check_pin(const Connection& connection) {
+  const std::string& pinned = connection.target.cluster;
+  const std::string& uid = text_at(connection.cluster, "uid");
+  if (pinned.empty() || pinned == uid) return;
+  if (uid.empty())
+    throw Error("it is pinned to a cluster, and you may not read the Namespace kube-system, whose UID would tell");
+  throw Error(fmt::format("the context {} leads to another cluster than the one that it is pinned to",
+                          connection.clients->config().context),
+              fmt::format("There, at {}, kube-system has the UID {}.", connection.clients->config().server, uid));
+}
+
+}  // namespace
+
+std::vector<Target> selected_targets(const Stack& stack, const Selection& selection) {
+  std::vector<std::string> targets;
+  std::vector<std::string> apps;
+  for (const Json& each : list_at(stack.document, "targets")) targets.push_back(text_at(each, "name"));
+  for (const Json& each : list_at(stack.document, "apps")) apps.push_back(text_at(each, "name"));
+  require_known("--target", "target", selection.targets, targets);
+  require_known("--app", "app", selection.apps, apps);
+
+  std::set<std::string> wanted(selection.targets.begin(), selection.targets.end());
+  std::set<std::string> missing(selection.apps.begin(), selection.apps.end());
+  std::vector<Target> selected;
+  for (const Target& each : stack.targets | std::views::reverse) {
+    if (!selection.targets.empty() && !wanted.contains(each.name)) continue;
+    if (selection.with_needs) wanted.insert(each.needs.begin(), each.needs.end());
+    bool has_app = selection.apps.empty();
+    for (const Entry& entry : has_app ? std::vector<Entry>{} : stack.entries_of(each, "")) {
+      has_app = has_app || is_among(entry.app.name, selection.apps);
+      missing.erase(entry.app.name);
+    }
+    if (has_app) selected.insert(selected.begin(), each);
+  }
+  if (!missing.empty()) throw Error(fmt::format("--app: {} is for none of these targets", *missing.begin()));
+  return selected;
+}
+
+Connection connect(const Target& target, const Options& options) {
+  Connection connection{target, target.ns.empty() ? options.ns : target.ns};
+  if (options.offline) {
+    if (connection.ns.empty()) connection.ns = "default";
+    connection.cluster["server"] = target.context;
+    return connection;
+  }
+  kube::ConfigOptions config = options.connection;
+  if (!target.context.empty()) config.context = target.context;
+  connection.clients = std::make_shared<Clients>(kube::load_config(config), options.listeners);
+  if (connection.ns.empty()) connection.ns = connection.clients->config().ns;
+  const std::shared_ptr<kube::Client> client = connection.clients->take();
+  kube::Batch batch(*client);
+  kube::discover(batch, connection.discovery);
+  connection.cluster = state::cluster_of(*client);
+  batch.wait();
+  check_pin(connection);
+  return connection;
+}
+
+std::vector<Connection> connect_all(const Stack& stack, const Options& options) {
+  const std::vector<Target> targets = selected_targets(stack, options.selection);
+  std::vector<Connection> connections(targets.size());
+  std::vector<Diagnostics> problems(targets.size());
+  run_each(targets.size(), targets.size(), [&](std::size_t index) {
+    try {
+      connections[index] = connect(targets[index], options);
+    } catch (const Error& error) {
+      problems[index] = error.problems();
+      for (Diagnostic& each : problems[index]) {
+        if (!targets[index].name.empty()) each.message.insert(0, "the target " + targets[index].name + ": ");
+        if (targets.size() > 1)
+          each.hint += std::string(each.hint.empty() ? "" : "\n") + "To leave it out, name the others with --target.";
+      }
+    }
+  });
+  Diagnostics all;
+  for (Diagnostics& each : problems) append(all, std::move(each));
+  throw_if_any(std::move(all));
+  return connections;
+}
+
+std::string label_of(const std::string& target, const std::string& app) {
+  return target.empty() ? app : target + "/" + app;
+}
+
+}  // namespace davit::stack

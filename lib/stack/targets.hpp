@@ -1,0 +1,20 @@
+// Which targets and apps a run is for, and the connection to each target.
+#pragma once
+
+#include "stack/plan.hpp"
+
+namespace davit::stack {
+
+// Each after those that it needs. Throws if the selection names what the file lacks.
+std::vector<Target> selected_targets(const Stack& stack, const Selection& selection);
+
+// Throws if it cannot be reached, or is not the cluster that it is pinned to.
+Connection connect(const Target& target, const Options& options);
+
+// All the selected ones, at once. Throws all that is wrong.
+std::vector<Connection> connect_all(const Stack& stack, const Options& options);
+
+// "shop", or "prod/shop".
+std::string label_of(const std::string& target, const std::string& app);
+
+}  // namespace davit::stack

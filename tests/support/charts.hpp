@@ -1,0 +1,24 @@
+// The fixture of tests that run helm, kustomize or sops. These have a home of their own, in the scenario's folder.
+#pragma once
+
+#include "support/scenario.hpp"
+
+namespace davit::test {
+
+// If not, it notes that the test is skipped.
+bool has_renderers();
+
+struct ChartScenario : Scenario {
+  ChartScenario();
+
+  // Writes the chart "shop", and returns its folder. `templates` become its templates/all.yaml.
+  std::string chart(const std::string& templates, const std::string& version = "1.0.0") const;
+  [[nodiscard]] Ran helm(const std::string& arguments) const;
+  // Of that chart, as the app "app".
+  [[nodiscard]] Ran deploy_chart(const std::string& flags = "") const;
+  [[nodiscard]] Ran diff_chart(const std::string& flags = "") const;
+  // Decoded.
+  [[nodiscard]] std::string secret_value(const std::string& name, const std::string& key) const;
+};
+
+}  // namespace davit::test
