@@ -12,14 +12,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 import report
+import stacks
 import workloads
 from report import Cell, Results
 from rig import ROOT, Rig, Sample, fresh_rig
-from tools import DAVIT, DELETE, FIRST, TOOLS, UNCHANGED, Job
+from tools import DAVIT, DELETE, FIRST, READS, TOOLS, UNCHANGED, Job, davits_reads
 
 # A tool that takes this long through the relay is bound by round trips, and varies little.
 SECONDS_BEFORE_NO_REPEAT = 100
 NAMESPACE = "bench"
+# The number of apps, of objects in each, and of targets.
+STACKS = {
+    "stack": (10, 100, 1),
+    "apps-10": (10, 20, 1),
+    "apps-100": (100, 20, 1),
+    "targets-2": (5, 20, 2),
+    "targets-20": (5, 20, 20),
+}
 Samples = Iterator[tuple[str, Sample]]
 
 
@@ -43,8 +52,34 @@ def run_operations(rig: Rig, tool: str, make: Callable[[bool], list[workloads.Ob
     prepare(rig, objects)
     file = rig.write("app.yaml", workloads.as_yaml(objects))
     edited = rig.write("edited.yaml", workloads.as_yaml(make(True)))
-    for operation, (command, code) in TOOLS[tool](Job(rig, NAMESPACE, objects, file, edited)).items():
+    job = Job(rig, NAMESPACE, objects, file, edited)
+    for operation, (command, code) in TOOLS[tool](job).items():
         yield operation, rig.measure(command, code)
+        if (tool, operation) == ("davit", UNCHANGED) and objects == workloads.services(1000) and rig.round_trip:
+            yield READS, rig.measure(*davits_reads(job))
+
+
+def run_doctor(rig: Rig) -> Samples:
+    """10,000 objects in 100 namespaces."""
+    objects = workloads.services(10000, spread=True)
+    prepare(rig, objects)
+    file = rig.write("app.yaml", workloads.as_yaml(objects))
+    job = Job(rig, NAMESPACE, objects, file, file)
+    rig.run(*TOOLS["davit --check=false"](job)[FIRST])
+    rig.measure(*TOOLS["davit"](job)[UNCHANGED])  # This one takes in what controllers have written since.
+    yield UNCHANGED, rig.measure(*TOOLS["davit"](job)[UNCHANGED])
+    yield "doctor -A", rig.measure([DAVIT, "doctor", "-A"])
+
+
+def run_namespaces(rig: Rig) -> Samples:
+    """The app brings its 100 Namespaces, and so deletes them."""
+    prepare(rig, [])
+    spread = workloads.services(1000, spread=True)
+    objects = [*workloads.namespaces_of(spread, "team-0"), *spread]
+    file = rig.write("app.yaml", workloads.as_yaml(objects))
+    for operation, command in TOOLS["davit"](Job(rig, NAMESPACE, objects, file, file)).items():
+        if operation in (FIRST, DELETE):
+            yield operation, rig.measure(*command)
 
 
 def run_own_namespace(rig: Rig) -> Samples:
@@ -79,6 +114,9 @@ def run_kube_prometheus(rig: Rig, tool: str) -> Samples:
     yield UNCHANGED, rig.measure(command)
 
 
+OF_DAVIT_ALONE = {"own-namespace": run_own_namespace, "namespaces": run_namespaces, "doctor": run_doctor}
+
+
 def run_setting(setting: Setting, results: Results) -> float:
     """Adds a sample of each operation. Returns their seconds together."""
     workload, round_trip, tool = setting
@@ -88,8 +126,11 @@ def run_setting(setting: Setting, results: Results) -> float:
             samples = run_chain(rig, tool)
         elif workload == "kube-prometheus":
             samples = run_kube_prometheus(rig, tool)
-        elif workload == "own-namespace":
-            samples = run_own_namespace(rig)
+        elif workload in OF_DAVIT_ALONE:
+            samples = OF_DAVIT_ALONE[workload](rig)
+        elif workload in STACKS:
+            prepare(rig, [])
+            samples = stacks.run(rig, tool, *STACKS[workload])
         elif workload == "spread":
             samples = run_operations(rig, tool, partial(workloads.services, 1000, spread=True))
         elif workload.startswith("account-"):
@@ -108,10 +149,13 @@ def settings() -> Iterator[Setting]:
     yield from (Setting("10000", 0, tool) for tool in ("floor", "davit"))
     yield from (Setting("1000", round_trip, tool) for round_trip in (0, 40) for tool in everyone)
     yield from (Setting("own-namespace", round_trip, "davit") for round_trip in (0, 40))
-    yield from (Setting("100", 0, tool) for tool in everyone if tool != "davit --check=false")
-    yield Setting("spread", 40, "davit")
+    yield from (Setting("100", 0, tool) for tool in everyone if tool not in ("davit --check=false", "checked floor"))
+    yield from (Setting(workload, 40, "davit") for workload in ("spread", "namespaces"))
+    yield Setting("doctor", 0, "davit")
     yield from (Setting(f"account-{count}", 0, "davit") for count in (1000, 10000))
     yield from (Setting("chain", 40, tool) for tool in ("floor", "davit", "davit --check=false"))
+    yield from (Setting(workload, 40, "davit") for workload in STACKS)
+    yield Setting("stack", 40, "helmfile")
     if "DAVIT_TEST_DATA" in os.environ:
         yield from (Setting("kube-prometheus", 0, tool) for tool in ("davit", "kubectl"))
 
@@ -119,7 +163,7 @@ def settings() -> Iterator[Setting]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
     parser.add_argument("--runs", type=int, default=3, help="how many samples each median is of (%(default)s)")
-    parser.add_argument("--tool", action="append", choices=list(TOOLS), help="only this one; repeatable")
+    parser.add_argument("--tool", action="append", choices=[*TOOLS, "helmfile"], help="only this one; repeatable")
     parser.add_argument(
         "--workload",
         action="append",

@@ -9,7 +9,7 @@ from statistics import median
 from typing import NamedTuple
 
 from rig import Sample
-from tools import DELETE, EDIT, FIRST, OPERATIONS, PREVIEW, UNCHANGED
+from tools import DELETE, EDIT, FIRST, OPERATIONS, PREVIEW, READS, UNCHANGED
 
 
 class Cell(NamedTuple):
@@ -40,7 +40,7 @@ def number(value: float) -> str:
 def table(results: Results, workload: str, measures: tuple[str, ...], round_trips: tuple[int, ...]) -> str:
     cells = [cell for cell in results if cell.workload == workload]
     operations = list(dict.fromkeys(cell.operation for cell in cells))
-    operations.sort(key=lambda each: OPERATIONS.index(each) if each in OPERATIONS else 0)
+    operations.sort(key=lambda each: OPERATIONS.index(each) if each in OPERATIONS else 1)
     text = row("", *operations) + row(*["---"] * (len(operations) + 1))
     for tool in dict.fromkeys(cell.tool for cell in cells):
         values = [
@@ -85,10 +85,19 @@ def ratios(results: Results) -> Iterator[tuple[str, float, str, float]]:
         yield f"First deploy {where}: davit / floor", first / floor, "at most", 1.8
         yield "The same with `--check=false`", of("davit --check=false", FIRST, trip) / floor, "at most", 1.25
         yield "The same with its own Namespace", of("davit", FIRST, trip, "own-namespace") / floor, "at most", 1.8
+        yield f"First deploy {where}: davit / checked floor", first / of("checked floor", FIRST, trip), "at most", 1.1
         for operation, bounds in ((UNCHANGED, (12, 110)), (PREVIEW, (25, 180)), (EDIT, (8, 55))):
             gain = of("kubectl", operation, trip) / of("davit", operation, trip)
             yield f"{operation.capitalize()} {where}: kubectl / davit", gain, "at least", bounds[trip > 0]
         yield f"Delete {where}: davit / floor", of("davit", DELETE, trip) / of("floor", DELETE, trip), "at most", 1.3
+    yield (
+        "Unchanged at 40 ms: davit / its reads alone",
+        of("davit", UNCHANGED, 40) / of("davit", READS, 40),
+        "at most",
+        2,
+    )
+    doctor = of("davit", "doctor -A", 0, "doctor") / of("davit", UNCHANGED, 0, "doctor")
+    yield "10,000 objects in 100 namespaces: doctor -A / unchanged", doctor, "at most", 5
     gain = of("kubectl", UNCHANGED, 0, "kube-prometheus") / of("davit", UNCHANGED, 0, "kube-prometheus")
     yield "kube-prometheus, unchanged: kubectl / davit", gain, "at least", 5
     shares = [of("davit", each, measure="peak_mib") / best_peer(each, 0, "peak_mib") for each in OPERATIONS]
@@ -108,16 +117,25 @@ def ratios(results: Results) -> Iterator[tuple[str, float, str, float]]:
         )
     link = (of("davit", "50 links", 40, "chain") - of("davit", "one link", 40, "chain")) / 49
     yield "A link of a chain / a round trip", link / 0.04, "at most", 1.25
+    for operation, bound in ((FIRST, 3), (UNCHANGED, 20)):
+        gain = of("helmfile", operation, 40, "stack") / of("davit", operation, 40, "stack")
+        yield f"Ten charts, {operation} at 40 ms: helmfile / davit", gain, "at least", bound
+    for many, few in (("apps-100", "apps-10"), ("targets-20", "targets-2")):
+        for measure, name in (("seconds", "Time"), ("peak_mib", "Memory")):
+            growth = [
+                of("davit", each, 40, many, measure) / of("davit", each, 40, few, measure)
+                for each in (FIRST, UNCHANGED, DELETE)
+            ]
+            yield f"{name} of a stack, worst operation: {many} / {few}", max(growth), "at most", 12
 
 
 def as_markdown(results: Results) -> str:
-    targets = row("", "Measured", "Target", "") + row(*["---"] * 4)
+    targets = row("", "Measured", "Target") + row(*["---"] * 3)
     for name, value, relation, bound in ratios(results):
         if not math.isnan(value):
-            is_met = value >= bound if relation == "at least" else value <= bound
-            targets += row(name, number(value), f"{relation} {bound}", "met" if is_met else "**missed**")
+            targets += row(name, number(value), f"{relation} {bound}")
     sections = {
-        "Targets": targets,
+        "Ratios": targets,
         "1,000 objects: seconds, directly / at 40 ms": table(results, "1000", ("seconds",), (0, 40)),
         "1,000 objects: CPU seconds / peak MiB": table(results, "1000", ("cpu_seconds", "peak_mib"), (0,)),
         "1,000 objects: requests / writes among them": table(results, "1000", ("requests", "writes"), (0,)),
@@ -129,11 +147,29 @@ def as_markdown(results: Results) -> str:
         "1,000 objects in 100 namespaces: seconds / requests, at 40 ms": table(
             results, "spread", ("seconds", "requests"), (40,)
         ),
+        "The same with its 100 Namespaces: seconds / requests, at 40 ms": table(
+            results, "namespaces", ("seconds", "requests"), (40,)
+        ),
+        "10,000 objects in 100 namespaces: seconds / peak MiB / requests": table(
+            results, "doctor", ("seconds", "peak_mib", "requests"), (0,)
+        ),
         **{
             f"{count:,} bindings and users of one account: seconds / CPU seconds / peak MiB": table(
                 results, f"account-{count}", ("seconds", "cpu_seconds", "peak_mib"), (0,)
             )
             for count in (1000, 10000)
+        },
+        **{
+            f"{title}: seconds / CPU seconds / peak MiB, at 40 ms": table(
+                results, workload, ("seconds", "cpu_seconds", "peak_mib"), (40,)
+            )
+            for workload, title in (
+                ("stack", "Ten charts of 100 objects"),
+                ("apps-10", "10 charts of 20 objects"),
+                ("apps-100", "100 charts of 20 objects"),
+                ("targets-2", "Five of those on 2 targets"),
+                ("targets-20", "Five of those on 20 targets"),
+            )
         },
         "kube-prometheus: seconds / requests": table(results, "kube-prometheus", ("seconds", "requests"), (0,)),
         "A chain of ConfigMaps: seconds at 40 ms": table(results, "chain", ("seconds",), (40,)),

@@ -56,8 +56,9 @@ def await_quiet() -> None:
 
 
 class Rig:
-    def __init__(self, folder: Path, server: str) -> None:
+    def __init__(self, folder: Path, server: str, round_trip: int) -> None:
         self.folder = folder
+        self.round_trip = round_trip
         self.server = server
         self.cluster = folder / "cluster"
         self.variables = {
@@ -116,4 +117,4 @@ def fresh_rig(round_trip_ms: int) -> Iterator[Rig]:
             cluster["server"] = f"https://127.0.0.1:{port}"
         (folder / "kubeconfig").touch(mode=0o600)
         (folder / "kubeconfig").write_text(json.dumps(config))
-        yield Rig(folder, cluster["server"])
+        yield Rig(folder, cluster["server"], round_trip_ms)

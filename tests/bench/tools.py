@@ -19,6 +19,7 @@ FIRST, UNCHANGED, PREVIEW, EDIT, DELETE = (
     "delete",
 )
 OPERATIONS = (FIRST, UNCHANGED, PREVIEW, EDIT, DELETE)
+READS = "its reads alone, by curl"
 DAVIT = os.environ.get("DAVIT", str(ROOT / "build/default/bin/davit"))
 
 
@@ -78,37 +79,68 @@ def helm(job: Job) -> Commands:
     }
 
 
-def floor(job: Job) -> Commands:
-    """The same writes, sent by curl several at a time on one connection, with no parsing, order, check or wait."""
+Options = list[tuple[str, str]]
+METADATA = "application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1,application/json"
+
+
+def curl(job: Job, name: str, requests: list[tuple[str, Options]]) -> tuple[list[str], int]:
+    """Sends them several at a time on one connection, with no parsing, order, check or wait."""
     pki = job.rig.cluster / "pki"
+    tls = [("cacert", str(pki / "ca.crt")), ("cert", str(pki / "admin.crt")), ("key", str(pki / "admin.key"))]
+    blocks = []
+    for path, options in requests:
+        lines = (f"{key} = {json.dumps(value)}\n" for key, value in [("url", job.rig.server + path), *options, *tls])
+        blocks.append("fail\ncompressed\n" + "".join(lines))
+    config = job.rig.write(name, "next\n".join(blocks))
+    parallel = ["-Z", "--parallel-max", str(job.width)] if job.width > 1 else []
+    return ["curl", "-sS", "--no-progress-meter", "--fail-early", *parallel, "-K", config], 0
 
-    def send(method: str, query: str, content_type: str, body_of: Callable[[Object], Object]) -> tuple[list[str], int]:
-        requests = []
-        for each in job.objects:
-            options = [
-                ("url", job.rig.server + workloads.path_of(each, job.namespace) + query),
-                ("request", method),
-                ("header", f"Content-Type: application/{content_type}"),
-                ("header", "Accept: application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"),
-                ("data-binary", json.dumps(body_of(each))),
-                ("cacert", str(pki / "ca.crt")),
-                ("cert", str(pki / "admin.crt")),
-                ("key", str(pki / "admin.key")),
-            ]
-            requests.append("fail\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in options))
-        config = job.rig.write(method, "next\n".join(requests))
-        parallel = ["-Z", "--parallel-max", str(job.width)] if job.width > 1 else []
-        return ["curl", "-sS", "--no-progress-meter", "--fail-early", *parallel, "-K", config], 0
 
+def writes(job: Job, method: str, query: str) -> list[tuple[str, Options]]:
     background = {"apiVersion": "v1", "kind": "DeleteOptions", "propagationPolicy": "Background"}
+    return [
+        (
+            workloads.path_of(each, job.namespace) + query,
+            [
+                ("request", method),
+                ("header", "Content-Type: application/" + ("json" if method == "DELETE" else "apply-patch+yaml")),
+                ("header", "Accept: " + METADATA.format("")),
+                ("data-binary", json.dumps(background if method == "DELETE" else each)),
+            ],
+        )
+        for each in job.objects
+    ]
+
+
+APPLY = "?fieldManager=floor&force=true"
+
+
+def floor(job: Job) -> Commands:
     return {
-        FIRST: send("PATCH", "?fieldManager=floor&force=true", "apply-patch+yaml", lambda each: each),
-        DELETE: send("DELETE", "", "json", lambda _: background),
+        FIRST: curl(job, "apply", writes(job, "PATCH", APPLY)),
+        DELETE: curl(job, "delete", writes(job, "DELETE", "")),
     }
+
+
+def checked_floor(job: Job) -> Commands:
+    """All the dry runs, and then the writes."""
+    return {FIRST: curl(job, "checked", writes(job, "PATCH", APPLY + "&dryRun=All") + writes(job, "PATCH", APPLY))}
+
+
+def davits_reads(job: Job) -> tuple[list[str], int]:
+    """Those of an unchanged deploy in one namespace, all at once."""
+    discovery = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
+    record = f"/api/v1/namespaces/{job.namespace}/configmaps/davit.bench"
+    accepted = {"/api": discovery, "/apis": discovery, "/version": "application/json", record: "application/json"}
+    for each in job.objects:
+        path = workloads.path_of(each, job.namespace).rpartition("/")[0] + "?limit=500&labelSelector=davit%2Fapp"
+        accepted[path] = "application/json" if each["kind"] in ("Deployment", "Service") else METADATA.format("List")
+    return curl(job, "reads", [(path, [("header", "Accept: " + accept)]) for path, accept in accepted.items()])
 
 
 TOOLS: dict[str, Callable[[Job], Commands]] = {
     "floor": floor,
+    "checked floor": checked_floor,
     "davit": lambda job: in_kapps_spelling(DAVIT, job),
     "davit --check=false": davit_unchecked,
     "kubectl": kubectl,

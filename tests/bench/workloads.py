@@ -50,10 +50,10 @@ def service(index: int, edited: bool) -> list[Object]:
 
 
 def services(objects: int, edited: bool = False, spread: bool = False) -> list[Object]:
-    """With `spread`, each is in a namespace of its own."""
+    """With `spread`, they are in 100 namespaces."""
     made = [each for index in range(objects // 10) for each in service(index, edited)]
     for position, each in enumerate(made if spread else []):
-        each["metadata"]["namespace"] = f"team-{position // 10}"
+        each["metadata"]["namespace"] = f"team-{position // 10 % 100}"
     return made
 
 
