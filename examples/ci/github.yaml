@@ -1,18 +1,16 @@
 # For .github/workflows/. A pull request gets the plan as a comment, and a push to main deploys.
-# DEPLOY_IMAGE is an image with davit, helm and gh. Each secret holds a whole kubeconfig; the preview's is read-only.
+# DAVIT_IMAGE is where you have davit's image, as after: skopeo copy oci-archive:davit-oci.tar docker://REGISTRY/davit:0.3.0
+# Each secret holds a whole kubeconfig. The preview's can be that of an account from: davit rbac --for preview
 name: shop
 on:
   pull_request:
   push:
     branches: [main]
-defaults:
-  run:
-    shell: bash # This turns on pipefail, so a chart that fails to render fails the step.
 jobs:
   preview:
     if: github.event_name == 'pull_request'
     runs-on: ubuntu-latest
-    container: ${{ vars.DEPLOY_IMAGE }}
+    container: ${{ vars.DAVIT_IMAGE }}
     permissions:
       contents: read
       pull-requests: write
@@ -21,17 +19,18 @@ jobs:
       - name: Plan
         env:
           KAPP_KUBECONFIG_YAML: ${{ secrets.PREVIEW_KUBECONFIG }}
-        run: helm template shop chart/ -n shop --include-crds | davit diff -a shop -n shop -f - -o markdown > plan.md
+        run: davit diff -a shop -n shop --chart chart/ -o markdown > plan.md
       - name: Comment, also when the plan has errors
         if: ${{ !cancelled() }}
-        env:
-          GH_TOKEN: ${{ github.token }}
-          NUMBER: ${{ github.event.number }}
-        run: gh pr comment "$NUMBER" --repo "$GITHUB_REPOSITORY" --body-file plan.md
+        uses: actions/github-script@v7
+        with:
+          script: |
+            const body = require('fs').readFileSync('plan.md', 'utf8')
+            await github.rest.issues.createComment({...context.repo, issue_number: context.issue.number, body})
   deploy:
     if: github.event_name == 'push'
     runs-on: ubuntu-latest
-    container: ${{ vars.DEPLOY_IMAGE }}
+    container: ${{ vars.DAVIT_IMAGE }}
     concurrency: shop
     permissions:
       contents: read
@@ -41,5 +40,5 @@ jobs:
         env:
           KAPP_KUBECONFIG_YAML: ${{ secrets.DEPLOY_KUBECONFIG }}
         run: |
-          helm template shop chart/ -n shop --include-crds |
-            davit deploy -a shop -n shop -f - --yes --message "$GITHUB_SHA" --lock-timeout 10m --rollback-on-failure
+          davit deploy -a shop -n shop --chart chart/ --yes --message "$GITHUB_SHA" --lock-timeout 10m --rollback-on-failure
+          davit test -a shop -n shop

@@ -1,15 +1,15 @@
 # For .gitlab-ci.yml. The first job shows and saves a plan; the second applies exactly that, when someone starts it.
-# DEPLOY_IMAGE is an image with davit and kustomize. KUBECONFIG is a CI/CD variable of the type File.
+# DAVIT_IMAGE is where you have davit's image, as after: skopeo copy oci-archive:davit-oci.tar docker://REGISTRY/davit:0.3.0
+# KUBECONFIG is a CI/CD variable of the type File.
 stages: [preview, deploy]
 
 default:
-  image: $DEPLOY_IMAGE
+  image: $DAVIT_IMAGE
 
 preview:
   stage: preview
   script:
-    - set -o pipefail
-    - kustomize build overlays/production | davit diff -a shop -n shop -f - --out shop.plan --color always
+    - davit diff -a shop -n shop -k overlays/production --out shop.plan --color always
   artifacts:
     paths: [shop.plan]
     access: none # The plan holds the values of Secrets, so it is not offered for download.
