@@ -118,7 +118,7 @@ Flag no_hooks_flag(PlanOptions& options) {
 
 Flags placement_flags(PlanOptions& options) {
   return {
-      {"--into-ns", &options.as_given.into_ns, "NS", "Put every namespaced object into this namespace"},
+      {"--into-ns", &options.as_given.placement.into_ns, "NS", "Put every namespaced object into this namespace"},
       {"--map-ns", &options.map_ns, "SRC=DST", "Move the objects of one namespace to another; repeatable"},
   };
 }
@@ -127,7 +127,8 @@ Flags settings_flags(PlanOptions& options) {
   return {
       {"--sa-annotation", &options.account_annotations, "SPEC",
        "[NS/]NAME:KEY=VALUE annotates a ServiceAccount; remembered until NAME:KEY-"},
-      {"--guard", &options.as_given.guard, "", "Keep others from deleting what custom resources act as; remembered"},
+      {"--guard", &options.as_given.remembered.guard, "",
+       "Keep others from deleting what custom resources act as; remembered"},
   };
 }
 

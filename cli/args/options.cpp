@@ -25,8 +25,8 @@ std::map<std::string, std::string> pairs_in(const std::vector<std::string>& valu
   return map;
 }
 
-checks::Thresholds thresholds_of(const ChangeOptions& given) {
-  checks::Thresholds thresholds;
+plan::Thresholds thresholds_of(const ChangeOptions& given) {
+  plan::Thresholds thresholds;
   for (const std::string& list : given.fail_on) {
     if (listed_words(list).empty()) throw Error("--fail-on is empty");
     for (const std::string& name : listed_words(list)) {
@@ -83,14 +83,14 @@ plan::Options options_of(const PlanOptions& given, plan::Goal goal, const std::s
   plan::Options options = given.as_given;
   options.goal = goal;
   options.runs_hooks = !given.no_hooks;
-  options.default_ns = ns;
+  options.placement.default_ns = ns;
   options.update = *strategy;
-  options.map_ns = pairs_in(given.map_ns, "--map-ns", "SRC=DST");
-  options.record_labels = pairs_in(given.labels, "--labels", "KEY=VALUE");
-  for (const auto& [from, to] : options.map_ns) {
+  options.placement.map_ns = pairs_in(given.map_ns, "--map-ns", "SRC=DST");
+  options.remembered.record_labels = pairs_in(given.labels, "--labels", "KEY=VALUE");
+  for (const auto& [from, to] : options.placement.map_ns) {
     for (const std::string& each : {from, to}) checked_namespace(each, "--map-ns");
   }
-  for (const auto& [key, value] : options.record_labels) {
+  for (const auto& [key, value] : options.remembered.record_labels) {
     if (!is_label_key(key) || !is_label_value(value)) {
       throw Error(fmt::format("--labels: \"{}={}\" is not a valid label", key, value),
                   "A key and a value have up to 63 letters, digits, '-', '_' and '.', and begin and end with a letter "
@@ -105,10 +105,11 @@ plan::Options options_of(const PlanOptions& given, plan::Goal goal, const std::s
       (split(selector, '=').size() != 2 || selector.find_first_of(",! ") != std::string::npos)) {
     throw Error("an app to deploy can have only one label", "Write label:KEY=VALUE.");
   }
-  if (!options.into_ns.empty()) checked_namespace(options.into_ns, "--into-ns");
-  if (!options.into_ns.empty() && !options.map_ns.empty()) throw Error("--into-ns and --map-ns cannot be combined");
+  if (!options.placement.into_ns.empty()) checked_namespace(options.placement.into_ns, "--into-ns");
+  if (!options.placement.into_ns.empty() && !options.placement.map_ns.empty())
+    throw Error("--into-ns and --map-ns cannot be combined");
   for (const std::string& text : given.account_annotations)
-    options.annotation_edits.push_back(plan::parse_annotation_edit(text));
+    options.remembered.annotation_edits.push_back(plan::parse_annotation_edit(text));
   options.kapp.filter = filter_of(given.filter);
   static_cast<void>(compat::Filter(options.kapp.diff_filter, {}).passes("", nullptr, nullptr));
   for (const std::string& check : given.preflights) compat::require_known_preflight(check);
@@ -118,12 +119,13 @@ plan::Options options_of(const PlanOptions& given, plan::Goal goal, const std::s
 
 deploy::Request request_of(const ChangeOptions& given, plan::Goal goal, const std::string& ns) {
   if (given.history_max.value_or(0) < 0) throw Error("--history-max cannot be negative");
-  if (given.message.size() > state::longest_message) {
-    throw Error(fmt::format("--message is longer than {} bytes", state::longest_message));
+  if (given.message.size() > plan::longest_message) {
+    throw Error(fmt::format("--message is longer than {} bytes", plan::longest_message));
   }
   deploy::Request request{{options_of(given.plan, goal, ns)}, given.message};
   if (given.history_max)
-    request.options.history_max = std::min(static_cast<std::size_t>(*given.history_max), state::longest_history);
+    request.options.remembered.history_max =
+        std::min(static_cast<std::size_t>(*given.history_max), plan::longest_history);
   request.options.wait = given.waiting.wait;
   request.options.now = Duration(std::chrono::system_clock::now().time_since_epoch()).count();
   request.limits = given.waiting.limits;

@@ -62,7 +62,7 @@ struct PlanOptions {
 
 struct WaitOptions {
   bool wait = true;
-  apply::Limits limits;
+  plan::Limits limits;
   Duration resource_timeout{};
 };
 

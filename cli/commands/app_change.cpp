@@ -12,7 +12,7 @@ struct AppChangeOptions {
   AppOptions app;
   std::string before;
   std::string after;
-  std::int64_t most_changes = state::longest_history;
+  std::int64_t most_changes = plan::longest_history;
 };
 
 std::optional<Timestamp> moment_of(const std::string& text, const char* flag) {

@@ -21,7 +21,7 @@ stack::Plan check_group(const GroupOptions& options, const stack::Folders& folde
                         Session& session) {
   stack::Options all{.base = request_of(options, plan::Goal::deploy, session.ns_for(options.plan.app)),
                      .connection = session.global.connection};
-  all.base.options.record_labels[std::string(state::app_group_label)] = options.group;
+  all.base.options.remembered.record_labels[std::string(state::app_group_label)] = options.group;
   all.base.assesses_impact = all.base.options.preview || !all.base.thresholds.fail_on.empty();
   Diagnostics warnings;
   stack::Stack group =

@@ -25,7 +25,7 @@ void warn_of_idle_flags(const ChangeOptions& options, Session& session) {
   for (const char* flag : {"--allow-ns", "--allow-all-ns", "--allow-cluster"}) {
     idle(!options.plan.as_given.kapp.allow_check, flag, "without --allow-check");
   }
-  idle(options.history_max > static_cast<std::int64_t>(state::longest_history), "--history-max", "beyond 200");
+  idle(options.history_max > static_cast<std::int64_t>(plan::longest_history), "--history-max", "beyond 200");
 }
 
 Change::Change(const ChangeOptions& options, Session& session)
@@ -58,7 +58,7 @@ plan::Plan Change::take_saved_plan(Json stored, const std::string& file) {
                 "Leave out -a and -n.");
   }
   saved.options.wait = request.options.wait;
-  saved.options.history_max = request.options.history_max;
+  saved.options.remembered.history_max = request.options.remembered.history_max;
   saved.options.preview = request.options.preview;
   static_cast<state::Input&>(request) = std::move(saved);
   request.expected = std::move(expected);
@@ -82,7 +82,7 @@ int Change::show(const deploy::Prepared& prepared) {
   printer.on(prepared.plan.options.app, deploy::Planned{prepared.plan});
   return conclude({prepared,
                    {.record = prepared.app.record},
-                   checks::passed_thresholds(prepared.plan, prepared.request.thresholds)});
+                   checks::exceeded_thresholds(prepared.plan, prepared.request.thresholds)});
 }
 
 int Change::reporting_errors(const std::function<int()>& body) {

@@ -15,7 +15,7 @@ int run_delete(const ChangeOptions& options, Session& session) {
   const bool by_app = !given.app.name.empty();
   if (by_app == given.has_input())
     throw Error("pass either -a, to delete an app, or -f, to delete the objects in files");
-  if (by_app && (!given.as_given.into_ns.empty() || !given.map_ns.empty()))
+  if (by_app && (!given.as_given.placement.into_ns.empty() || !given.map_ns.empty()))
     throw Error("--into-ns and --map-ns apply only to -f");
   if (!given.chart.reference.empty() && given.chart.release_name.empty())
     throw Error("--chart needs --release-name here, since the names of its objects depend on that");

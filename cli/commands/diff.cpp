@@ -25,7 +25,7 @@ int show_saved_plan(const DiffOptions& options, Session& session) {
   return change.reporting_errors([&] {
     deploy::Result saved;
     change.load(plan::Goal::deploy, [&] { saved.plan = change.take_saved_plan(std::move(stored), options.plan_file); });
-    saved.stopped_by = checks::passed_thresholds(saved.plan, change.request.thresholds);
+    saved.stopped_by = checks::exceeded_thresholds(saved.plan, change.request.thresholds);
     session.console.document()["stale"] = false;
     try {
       return change.conclude(change.run());

@@ -54,7 +54,7 @@ Installed apps_of_stack(const RbacOptions& options, Session& session) {
   Installed installed{plan::record_of_stack({plan.connections.front().ns, plan.stack.name})};
   for (const stack::App& app : plan.apps) {
     if (!app.is_selected || !app.run) continue;
-    const bool is_own = app.role == stack::App::Role::of_stack;
+    const bool is_own = app.role == stack::App::Role::namespaces;
     plan::DesiredState want =
         compat::translate(is_own ? app.run->request.documents : app.request.documents, app.run->request.options, {})
             .want;

@@ -48,9 +48,9 @@ int render_stack(const RenderOptions& options, Session& session) {
     if (!app.is_selected || !app.run || app.role != stack::App::Role::deployed) continue;
     console.out() << "# App: " << app.label << "\n";
     deploy::Request request = app.request;
-    request.options.elsewhere = app.run->request.options.elsewhere;
+    request.options.owned_by_others = app.run->request.options.owned_by_others;
     // A Namespace that it shares is still one of its manifests.
-    for (const Object& each : request.documents) request.options.elsewhere.erase(each.id());
+    for (const Object& each : request.documents) request.options.owned_by_others.erase(each.id());
     Json own = console.apart([&] {
       for (const plan::Finding& each : request.findings.all) console.warn(each.text);
       print_manifests(request, app.run->app.discovery, options.shows_secrets, console);

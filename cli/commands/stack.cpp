@@ -81,7 +81,7 @@ int run_plan(stack::Plan& plan, const ChangeOptions& given, const StackChange& c
     console.warn(plan.findings.of(plan::Severity::warning));
     throw Error(std::move(errors));
   }
-  const Diagnostics passed = stack::passed_thresholds(plan);
+  const Diagnostics passed = stack::exceeded_thresholds(plan);
   printer.print_plan(asks, passed);
   if (preview || !passed.empty()) {
     printer.fill_document(nullptr);
@@ -93,7 +93,7 @@ int run_plan(stack::Plan& plan, const ChangeOptions& given, const StackChange& c
 
   const auto began = std::chrono::steady_clock::now();
   const auto total = static_cast<std::size_t>(std::ranges::count_if(
-      plan.apps, [](const stack::App& app) { return app.prepared && app.role != stack::App::Role::of_stack; }));
+      plan.apps, [](const stack::App& app) { return app.prepared && app.role != stack::App::Role::namespaces; }));
   set_writing(plan.writes());
   const stack::Outcome outcome = stack::commit(
       plan, asks, {progress, std::bind_front(&StackProgress::ended, &progress), [&] { progress.tick(total); }},

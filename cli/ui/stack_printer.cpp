@@ -17,7 +17,7 @@ bool changes(const stack::App& app) { return app.prepared && app.prepared->plan.
 
 // Not the stack's own, nor a member that was deleted by hand.
 bool counts_as_app(const stack::App& app) {
-  return app.prepared && app.role != Role::of_stack && (!app.entry.keys.is_null() || app.record() != nullptr);
+  return app.prepared && app.role != Role::namespaces && (!app.entry.keys.is_null() || app.record() != nullptr);
 }
 
 // Those that have a plan. The stack's own Namespaces are made first, and deleted last.
@@ -27,7 +27,7 @@ std::vector<const stack::App*> in_order_of_turns(const stack::Plan& plan) {
     if (node < plan.apps.size() && plan.apps[node].prepared) apps.push_back(&plan.apps[node]);
   }
   std::ranges::stable_partition(
-      apps, [&](const stack::App* app) { return (app->role == Role::of_stack) != plan.options.deletes(); });
+      apps, [&](const stack::App* app) { return (app->role == Role::namespaces) != plan.options.deletes(); });
   return apps;
 }
 
@@ -71,7 +71,7 @@ DeployPrinter StackPrinter::printer_for(const stack::App& app) const {
   const kube::Config& config = plan_.connections[app.connection].clients->config();
   printer.cluster = fmt::format("{} ({})", config.context, config.server);
   printer.subject =
-      app.role == Role::of_stack ? "Namespaces" : fmt::format("{} in namespace {}", app.label, app.entry.app.ns);
+      app.role == Role::namespaces ? "Namespaces" : fmt::format("{} in namespace {}", app.label, app.entry.app.ns);
   if (app.role == Role::deleted && !plan_.options.deletes()) printer.subject += ", which has left the stack,";
   return printer;
 }
@@ -93,7 +93,7 @@ std::string StackPrinter::summary() const {
   for (const stack::App& app : plan_.apps) {
     if (!app.prepared) continue;
     for (const plan::Step& step : app.prepared->plan.steps) {
-      if (step.writes() || app.role != Role::of_stack) ++counts[step.action()];
+      if (step.writes() || app.role != Role::namespaces) ++counts[step.action()];
     }
     apps += counts_as_app(app) ? 1 : 0;
     changing += counts_as_app(app) && changes(app) ? 1 : 0;
@@ -188,8 +188,8 @@ void StackPrinter::fill_document(const stack::Outcome* outcome) {
                    {"namespaces", Json::array()}});
   for (std::size_t index = 0; index < plan_.apps.size(); ++index) {
     const stack::App& app = plan_.apps[index];
-    if (!app.is_selected || (app.role == Role::of_stack && !app.prepared)) continue;
-    const Json& own = document[app.role == Role::of_stack ? "namespaces" : "apps"].emplace_back(
+    if (!app.is_selected || (app.role == Role::namespaces && !app.prepared)) continue;
+    const Json& own = document[app.role == Role::namespaces ? "namespaces" : "apps"].emplace_back(
         document_of(app, outcome != nullptr ? &outcome->apps[index] : nullptr));
     for (Json finding : list_at(own, "findings")) {
       finding.update({{"app", app.entry.app.name}, {"target", app.entry.target}});

@@ -3,7 +3,7 @@
 #include "base/containers.hpp"
 #include "kinds/builtin.hpp"
 #include "observe/app_state.hpp"
-#include "observe/lookups.hpp"
+#include "observe/reads.hpp"
 #include "plan/guard.hpp"
 #include "plan/required_rights.hpp"
 
@@ -58,7 +58,8 @@ InstallerRights rights_for(kube::Client* client, plan::DesiredState want, const 
     for (const Object& manifest : want.manifests()) {
       if (manifest.is(kinds::name_space)) lookups.push_back({manifest.id(), kinds::resource_of(kinds::name_space)});
     }
-    observe::look_up(*client, lookups, cluster);
+    cluster.ask(lookups);
+    observe::read(*client, cluster);
   }
   return installer_rights(installer, want, earlier, cluster, olm);
 }

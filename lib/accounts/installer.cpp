@@ -149,7 +149,7 @@ InstallerRights installer_rights(const Installer& installer, const plan::Desired
   }
   // The names of the Secrets that hold the revisions are random.
   const ApiResource secrets = kinds::resource_of(kinds::secret);
-  const bool has_history = want.options.history_max != 0;
+  const bool has_history = want.options.remembered.history_max != 0;
   if (has_history && purposes.reads_history()) add_verbs(grants, secrets, any_in(want.options.app.ns), {"get"});
   if (has_history && purposes.rollback) add_verbs(grants, secrets, any_in(want.options.app.ns), {"create", "delete"});
   if (purposes.diagnose) add_diagnosing_rights(grants, want);

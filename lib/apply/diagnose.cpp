@@ -9,7 +9,7 @@
 #include "kinds/builtin.hpp"
 #include "kinds/workloads.hpp"
 #include "kube/requests.hpp"
-#include "observe/facts.hpp"
+#include "observe/reads.hpp"
 
 namespace davit::apply {
 namespace {
@@ -96,9 +96,9 @@ void diagnose(kube::Batch& batch, const plan::Step& step, const Object& last_see
 
 void diagnose_deletion(kube::Client& client, const Discovery& discovery, const Object& terminating,
                        Diagnostic& failure) {
-  diagnosis::Facts facts(discovery);
-  const diagnosis::Findings findings = observe::with_facts(client, facts, [&] {
-    diagnosis::Access access(facts);
+  plan::ClusterState cluster{discovery};
+  const diagnosis::Findings findings = observe::until_answered(client, cluster, [&] {
+    diagnosis::Access access(cluster);
     return diagnosis::follow_deletions({terminating}, {}, access);
   });
   add_line(failure, std::string(trim(stuck_diagnostic(findings.front()).hint)));

@@ -33,7 +33,7 @@ bool has_pods_to_watch(const Step& step) {
 
 class Execution {
  public:
-  Execution(kube::Client& client, const plan::Plan& plan, const Discovery& discovery, const Limits& limits,
+  Execution(kube::Client& client, const plan::Plan& plan, const Discovery& discovery, const plan::Limits& limits,
             const Callbacks& callbacks)
       : client_(client),
         plan_(plan),
@@ -397,7 +397,7 @@ class Execution {
   kube::Client& client_;
   const plan::Plan& plan_;
   const Discovery& discovery_;
-  const Limits& limits_;
+  const plan::Limits& limits_;
   const Callbacks& callbacks_;
   Scheduler scheduler_;
   plan::ForeignObjects foreign_objects_;
@@ -419,7 +419,7 @@ class Execution {
 
 }  // namespace
 
-Outcome execute(kube::Client& client, const plan::Plan& plan, const Discovery& discovery, const Limits& limits,
+Outcome execute(kube::Client& client, const plan::Plan& plan, const Discovery& discovery, const plan::Limits& limits,
                 const Callbacks& callbacks, const std::optional<Made>& made) {
   return Execution(client, plan, discovery, limits, callbacks).run(made);
 }

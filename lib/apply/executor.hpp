@@ -1,9 +1,9 @@
 // Runs a plan: starts each step as the scheduler frees it, writes, waits, and reports.
 #pragma once
 
-#include "apply/limits.hpp"
 #include "apply/outcome.hpp"
 #include "kube/client.hpp"
+#include "plan/options.hpp"
 
 namespace davit::apply {
 
@@ -24,7 +24,7 @@ struct Made {
 };
 
 // A failure stops only what depends on it.
-Outcome execute(kube::Client& client, const plan::Plan& plan, const Discovery& discovery, const Limits& limits,
+Outcome execute(kube::Client& client, const plan::Plan& plan, const Discovery& discovery, const plan::Limits& limits,
                 const Callbacks& callbacks, const std::optional<Made>& made = std::nullopt);
 
 }  // namespace davit::apply

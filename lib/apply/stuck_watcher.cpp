@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "diagnosis/deletions.hpp"
-#include "observe/facts.hpp"
+#include "observe/reads.hpp"
 
 namespace davit::apply {
 namespace {
@@ -14,12 +14,6 @@ constexpr std::chrono::seconds longest_pause{60};
 constexpr std::size_t most_held = 10;
 
 }  // namespace
-
-Diagnostic stuck_diagnostic(const diagnosis::Finding& finding) {
-  return {.message = finding.chain.text,
-          .hint = fmt::format("{}\nFor a way out: {}", diagnosis::text_below(finding.chain),
-                              diagnosis::shell_line(diagnosis::doctor_command(finding.object)))};
-}
 
 void StuckWatcher::look(const Waiter& waiter) {
   const Clock::time_point now = Clock::now();
@@ -38,13 +32,13 @@ void StuckWatcher::look(const Waiter& waiter) {
   }
   if (due.empty()) return;
   is_looking_ = true;
-  diagnosis::Facts& facts = facts_.emplace(discovery_);
+  cluster_ = {discovery_};
   const auto findings = std::make_shared<diagnosis::Findings>();
-  const auto diagnose = [&facts, findings, objects] {
-    diagnosis::Access access(facts);
+  const auto diagnose = [this, findings, objects] {
+    diagnosis::Access access(cluster_);
     *findings = diagnosis::follow_deletions(objects, diagnosis::usual_stuck_after, access);
   };
-  observe::gather(client_, lifetime_, facts, diagnose, [this, due, findings] {
+  observe::gather(batch_, cluster_, diagnose, [this, due, findings] {
     is_looking_ = false;
     report(due, *findings);
   });

@@ -15,7 +15,7 @@ class StuckWatcher {
 
   // The discovery must outlive it.
   StuckWatcher(kube::Client& client, const Discovery& discovery, OnStuck on_stuck)
-      : client_(client), discovery_(discovery), on_stuck_(std::move(on_stuck)) {}
+      : batch_(client), discovery_(discovery), on_stuck_(std::move(on_stuck)) {}
 
   // To be called often. It looks ever more seldom.
   void look(const Waiter& waiter);
@@ -25,18 +25,14 @@ class StuckWatcher {
 
   void report(const std::vector<Waiter::Held>& held, const diagnosis::Findings& findings);
 
-  kube::Client& client_;
+  kube::Batch batch_;
   const Discovery& discovery_;
   OnStuck on_stuck_;
-  std::optional<diagnosis::Facts> facts_;
+  plan::ClusterState cluster_;
   bool is_looking_ = false;
   Clock::time_point asked_ = Clock::now();
   std::map<ObjectId, std::pair<Clock::time_point, Duration>> next_looks_;  // With the pause before each.
   std::map<ObjectId, std::string> told_;
-  http::Lifetime lifetime_;
 };
-
-// The chain of a finding, and where to ask how to get it out.
-Diagnostic stuck_diagnostic(const diagnosis::Finding& finding);
 
 }  // namespace davit::apply

@@ -25,8 +25,8 @@ Duration untouched_for(const Object& live, Timestamp now) {
 }
 
 // Waits for something that need not come, and then goes on with a warning.
-WaitState for_a_while(Duration period, const std::string& detail, const plan::Step& step, const Object& live,
-                      const Waited& waited) {
+WaitState until_period_ends(Duration period, const std::string& detail, const plan::Step& step, const Object& live,
+                            const Waited& waited) {
   // An earlier run has waited for an object that this one does not write.
   const Duration calm = step.writes() ? waited.in_calm : std::max(waited.in_calm, untouched_for(live, waited.now));
   if (calm < period && !waited.to_timeout) return {std::nullopt, detail, std::min<Duration>(period - calm, seconds(1))};
@@ -53,13 +53,13 @@ WaitState state_of_present(const plan::Step& step, const Object& live, const Wai
       step.grace_period == GracePeriod::first_status || step.grace_period == GracePeriod::needed_status;
   if (health::lacks_status(live) && (readiness.is_guess || (readiness.ready() && awaits_status))) {
     const Duration period = step.grace_period == GracePeriod::needed_status ? grace_period : plan::first_status_period;
-    return for_a_while(period, "no status from its controller yet", step, live, waited);
+    return until_period_ends(period, "no status from its controller yet", step, live, waited);
   }
-  if (readiness.is_guess) return for_a_while(guess_period, readiness.detail, step, live, waited);
+  if (readiness.is_guess) return until_period_ends(guess_period, readiness.detail, step, live, waited);
   if (!readiness.ready()) return {std::nullopt, readiness.detail, {}, readiness.unblocks};
   if (step.grace_period == GracePeriod::generated_token) {
     const health::Readiness token = health::generated_token_readiness(live);
-    if (!token.ready()) return for_a_while(grace_period, token.detail, step, live, waited);
+    if (!token.ready()) return until_period_ends(grace_period, token.detail, step, live, waited);
   }
   return {WaitResult::Kind::done, readiness.detail};
 }

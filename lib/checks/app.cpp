@@ -3,6 +3,7 @@
 
 #include "base/text.hpp"
 #include "checks/checks.hpp"
+#include "diagnosis/deletions.hpp"
 #include "plan/foreign_objects.hpp"
 #include "plan/hooks.hpp"
 
@@ -51,7 +52,7 @@ void empty_takeover(const Plan& plan, const ClusterState& cluster, Findings& fin
 
 void failure_hooks(const Plan& plan, const ClusterState& /*cluster*/, Findings& findings) {
   std::vector<std::string> names;
-  const auto add = [&](const plan::Target& each) {
+  const auto add = [&](const plan::PlannedObject& each) {
     if (each.policy.is_hook_of(plan::HookPhase::failure)) names.push_back(each.id().str(plan.options.implied_ns()));
   };
   std::ranges::for_each(plan.other_hooks, add);
@@ -80,19 +81,60 @@ void app_rename(const Plan& plan, const ClusterState& cluster, Findings& finding
 }
 
 void app_elsewhere(const Plan& plan, const ClusterState& cluster, Findings& findings) {
-  if (cluster.namespaces_of_namesakes.empty() || cluster.record.error) return;
+  if (!plan.is_first || !plan.options.app.has_record() || cluster.record.error) return;
+  std::vector<std::string> namespaces;
+  for (const Object& each : cluster.namesakes_of(plan.options.app).objects) {
+    if (each.id().ns != plan.options.app.ns) namespaces.push_back(each.id().ns);
+  }
+  if (namespaces.empty()) return;
   if (const std::string& name = plan.options.app.name; name.starts_with(plan::stack_prefix)) {
     findings.warn(
         Code::app_elsewhere,
         {.message = fmt::format("this is a new stack in {}, and another called {} is in {}", plan.options.app.ns,
-                                name.substr(plan::stack_prefix.size()), some_of(cluster.namespaces_of_namesakes)),
+                                name.substr(plan::stack_prefix.size()), some_of(namespaces)),
          .hint = "If you have changed its namespace, the apps that were there stay. To be rid of them, change it back "
                  "and delete the stack first."});
     return;
   }
-  findings.note(Code::app_elsewhere,
-                fmt::format("This is a new app in {}. Another called {} is in {}.", plan.options.app.ns,
-                            plan.options.app.name, some_of(cluster.namespaces_of_namesakes)));
+  findings.note(Code::app_elsewhere, fmt::format("This is a new app in {}. Another called {} is in {}.",
+                                                 plan.options.app.ns, plan.options.app.name, some_of(namespaces)));
+}
+
+// The record goes with its Namespace at once, while the app's objects may hold the Namespace for ever.
+void terminating_namespace(const Plan& plan, const ClusterState& cluster, Findings& findings) {
+  const Object* home = cluster.find(kinds::namespace_id(plan.options.app.ns));
+  if (home == nullptr || !home->terminating() || !plan.options.app.has_record()) return;
+  if (plan.options.goal == plan::Goal::delete_app && !cluster.record.exists)
+    findings.warn(Code::missing_namespace,
+                  {fmt::format("the namespace {} is being deleted, and any record of the app has gone with it",
+                               home->id().name)});
+  const auto found = std::ranges::find_if(
+      findings.all, [](const plan::Finding& each) { return each.code == Code::missing_namespace && !each.object; });
+  if (found == findings.all.end()) return;
+  diagnosis::Access access(cluster);
+  const Diagnostic chain = stuck_diagnostic(diagnosis::follow_deletions({*home}, {}, access).front());
+  found->text.hint = trim(found->text.hint + "\n" + std::string(trim(chain.hint)));
+}
+
+void dependents(const Plan& plan, const ClusterState& cluster, Findings& findings) {
+  const AppName& app = plan.options.app;
+  const std::optional<AppName> stack = app_named(cluster.record.settings.stack);
+  if (plan.options.goal != plan::Goal::delete_app || plan.options.ignores_dependents || !stack) return;
+  const plan::OtherApp* of_stack = cluster.record_of(plan::record_of_stack(*stack).str());
+  if (of_stack == nullptr) return;
+  std::vector<std::string> names;
+  for (const auto& [name, member] : of_stack->members) {
+    const AppName other = app_named(name).value_or(AppName{});
+    if ((member.needs.contains(app.str()) || member.controllers.contains(app.str())) &&
+        !cluster.get(plan::record_id(other)).is_absent)
+      names.push_back(other.ns == app.ns ? other.name : name);
+  }
+  if (names.empty() && of_stack->error.empty()) return;
+  findings.error(Code::dependents,
+                 {.message = names.empty() ? fmt::format("cannot tell which apps of the stack {} need {}: {}",
+                                                         stack->str(), app.name, of_stack->error)
+                                           : fmt::format("the app {} is needed by {}", app.name, some_of(names, 20)),
+                  .hint = "Delete those first, or pass --ignore-dependents."});
 }
 
 }  // namespace davit::checks

@@ -1,22 +1,6 @@
 #include "checks/impact.hpp"
 
 namespace davit::checks {
-namespace {
-
-constexpr ImpactCheck* impact_checks[] = {
-    data_loss, orphaned_finalizers, downtime, missing_references, exposure, rights, stale_config, restarts,
-};
-
-}  // namespace
-
-Assessment assess_impact(const Plan& plan, const ClusterState& cluster) {
-  if (!plan.writes() || !plan.findings.of(Severity::error).empty()) return {};
-  Impact impact(plan, cluster);
-  for (ImpactCheck* check : impact_checks) check(impact);
-  const plan::RequiredReads& reads = impact.reads;
-  const bool is_complete = reads.lookups.empty() && reads.lists.empty() && reads.contents.empty();
-  return {std::move(impact.findings), is_complete ? std::nullopt : std::optional(reads)};
-}
 
 Impact::Impact(const Plan& of_plan, const ClusterState& of_cluster) : plan(of_plan), cluster(of_cluster) {
   for (const Step& step : plan.steps) steps_.emplace(step.id(), &step);

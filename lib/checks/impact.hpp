@@ -1,22 +1,10 @@
-// What running a plan does to pods, data, rights and exposure. A check asks for what it lacks as it goes, and is run
-// again once that has been read.
+// What running a plan does to pods, data, rights and exposure.
 #pragma once
 
 #include "checks/checks.hpp"
 #include "plan/required_reads.hpp"
 
 namespace davit::checks {
-
-struct Assessment {
-  std::vector<plan::Finding> findings;       // The gravest first.
-  std::optional<plan::RequiredReads> reads;  // Once these are made, assessing again gives a better answer.
-};
-
-// An answer can raise another question, such as that for a claim's volume, but only this many times.
-constexpr int most_rounds_of_reads = 3;
-
-// A plan that writes nothing, or that has an error, has no impact.
-Assessment assess_impact(const Plan& plan, const ClusterState& cluster);
 
 // What the checks share. Each is given one of these.
 class Impact {
@@ -44,19 +32,11 @@ class Impact {
 
   const Plan& plan;
   const ClusterState& cluster;
-  plan::RequiredReads reads;
+  plan::Reads& reads = cluster.wanted;
   std::vector<plan::Finding> findings;
 
  private:
   std::map<ObjectId, const Step*> steps_;
 };
-
-using ImpactCheck = void(Impact&);
-
-ImpactCheck data_loss;                         // data_loss.cpp
-ImpactCheck exposure;                          // exposure.cpp
-ImpactCheck missing_references;                // references.cpp
-ImpactCheck restarts, downtime, stale_config;  // rollouts.cpp
-ImpactCheck rights, orphaned_finalizers;       // rights.cpp
 
 }  // namespace davit::checks

@@ -31,7 +31,7 @@ bool may_be_mutated(const Step& step, const Plan& plan) {
 
 void resource_schemas(const Plan& plan, const ClusterState& cluster, Findings& findings) {
   std::map<ObjectId, const Object*> definitions;
-  for (const Object& each : cluster.siblings.coming) {
+  for (const Object& each : cluster.rest_of_stack.coming) {
     if (each.is(kinds::crd)) definitions[each.id()] = &each;
   }
   for (const Step& step : plan.steps) {

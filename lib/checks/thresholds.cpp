@@ -7,7 +7,7 @@
 
 namespace davit::checks {
 
-Diagnostics passed_thresholds(const plan::Plan& plan, const Thresholds& thresholds) {
+Diagnostics exceeded_thresholds(const plan::Plan& plan, const plan::Thresholds& thresholds) {
   Diagnostics reasons;
   for (const plan::Finding& each : plan.findings.all) {
     if (!thresholds.fail_on.contains(each.code)) continue;

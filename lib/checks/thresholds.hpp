@@ -5,12 +5,7 @@
 
 namespace davit::checks {
 
-struct Thresholds {
-  std::set<plan::Code> fail_on;
-  std::optional<std::size_t> max_deletes;
-};
-
 // Why the plan may not run; none if it may.
-Diagnostics passed_thresholds(const plan::Plan& plan, const Thresholds& thresholds);
+Diagnostics exceeded_thresholds(const plan::Plan& plan, const plan::Thresholds& thresholds);
 
 }  // namespace davit::checks

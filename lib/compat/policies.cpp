@@ -6,7 +6,7 @@
 #include "compat/kapp/filters.hpp"
 #include "compat/kapp/labels.hpp"
 #include "compat/kapp/strategies.hpp"
-#include "compat/kapp/versions.hpp"
+#include "compat/kapp/versioned_objects.hpp"
 #include "compat/readiness.hpp"
 
 namespace davit::compat {

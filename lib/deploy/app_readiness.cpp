@@ -92,17 +92,17 @@ std::vector<status::Inspected> inspect_app(kube::Client& client, const AppName& 
   return rows;
 }
 
-Awaited wait_for_app(kube::Client& client, const AppName& app, const apply::Limits& limits, Reporter& out) {
+Awaited wait_for_app(kube::Client& client, const AppName& app, const plan::Limits& limits, Reporter& out) {
   const observe::AppState app_state = state_at_rest(client, app, limits.wait_timeout, out);
   Diagnostics warnings;
   plan::ClusterState cluster = status::read_app(client, app_state, app, false, warnings);
   LivePolicies policies(app_state);
   status::read_for_rules(client, policies.rule_of(), cluster);
   plan::Plan plan = plan_of_waits(app, cluster, policies);
-  plan::RequiredReads reads = plan::reads_for_waits(plan, cluster);
-  reads.storage_classes =
-      std::ranges::any_of(plan.steps, [](const plan::Step& step) { return step.object.is(kinds::claim); });
-  observe::run_reads(client, reads, cluster);
+  plan::ask_about_waits(plan, cluster);
+  if (std::ranges::any_of(plan.steps, [](const plan::Step& step) { return step.object.is(kinds::claim); }))
+    cluster.list(kinds::storage_class, "", true);
+  observe::read(client, cluster);
   plan::decide_waits(plan, cluster);
 
   append(warnings, policies.warnings());

@@ -1,8 +1,8 @@
 // Judges objects, and waits for an app, by the rules that a deploy would use. It writes nothing.
 #pragma once
 
-#include "apply/limits.hpp"
 #include "deploy/reporter.hpp"
+#include "plan/options.hpp"
 #include "status/inspect.hpp"
 
 namespace davit::deploy {
@@ -20,6 +20,6 @@ struct Awaited {
 };
 
 // A run of the app that is under way is waited for first. Throws if an object is missing or cannot be read.
-Awaited wait_for_app(kube::Client& client, const AppName& app, const apply::Limits& limits, Reporter& out);
+Awaited wait_for_app(kube::Client& client, const AppName& app, const plan::Limits& limits, Reporter& out);
 
 }  // namespace davit::deploy

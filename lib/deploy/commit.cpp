@@ -51,7 +51,7 @@ bool open(state::OpenRevision& revision, const Prepared& prepared) {
   if (plan.options.goal == Goal::run_hooks || request.continues_revision) return revision.open(std::move(record));
   // A delete that is cut short leaves the history as it was.
   const bool deploying = plan.options.goal == Goal::deploy;
-  const std::size_t history_max = plan.settings.history_max.value_or(state::usual_history);
+  const std::size_t history_max = plan.settings.history_max.value_or(plan::usual_history);
   return revision.open(std::move(record),
                        {.summary = plan::summary(plan),
                         .message = request.message,
@@ -61,7 +61,7 @@ bool open(state::OpenRevision& revision, const Prepared& prepared) {
                         .chart = request.chart ? request.chart->name : "",
                         .chart_version = request.chart ? request.chart->version : ""},
                        deploying && history_max > 0 ? &request : nullptr,
-                       deploying ? history_max : state::longest_history);
+                       deploying ? history_max : plan::longest_history);
 }
 
 ApiError close(state::OpenRevision& revision, std::string_view outcome, std::string summary, Reporter& out) {
@@ -119,8 +119,8 @@ void finish(kube::Client& client, state::OpenRevision& revision, const plan::Pla
            Notice{lingers ? "the app's record stays until its last objects are gone; delete it again to remove it"
                           : "the app's record stays, for the objects that were left out"});
   }
-  std::string_view how = lingers ? state::outcome_deleting : state::outcome_succeeded;
-  if (!outcome.complete()) how = outcome.failures.empty() ? state::outcome_interrupted : state::outcome_failed;
+  std::string_view how = lingers ? plan::outcome_deleting : plan::outcome_succeeded;
+  if (!outcome.complete()) how = outcome.failures.empty() ? plan::outcome_interrupted : plan::outcome_failed;
   if (const ApiError error = close(revision, how, apply::summary(plan, outcome), out)) {
     outcome.failures.push_back({.message = "cannot save the app's record: " + error.message,
                                 .hint = "Nothing is lost by that; run this again."});
@@ -168,7 +168,7 @@ std::optional<Committed> commit(kube::Client& client, const Prepared& prepared, 
     result.outcome = execute(client, prepared, out, stop, std::move(callbacks), made);
   } catch (const Error&) {
     out.on(plan.options.app, Finished{});
-    if (locks) close(revision, state::outcome_failed, "stopped by an error", out);
+    if (locks) close(revision, plan::outcome_failed, "stopped by an error", out);
     throw;
   }
   // Nothing is lost if the record is not closed, so a silent server is not waited for as long.

@@ -39,9 +39,9 @@ void add_stored_hooks(kube::Client& client, const state::Record& record, HookPha
   }
   if (stored) {
     request.documents = std::move(stored->documents);
-    request.options.default_ns = stored->options.default_ns;
-    request.options.into_ns = stored->options.into_ns;
-    request.options.map_ns = stored->options.map_ns;
+    request.options.placement.default_ns = stored->options.placement.default_ns;
+    request.options.placement.into_ns = stored->options.placement.into_ns;
+    request.options.placement.map_ns = stored->options.placement.map_ns;
   } else if (!expected.empty() || phase == HookPhase::test) {
     request.findings.add(
         phase == HookPhase::test ? plan::Severity::error : plan::Severity::warning, plan::Code::missing_hooks,
@@ -83,22 +83,22 @@ bool differs_from_stored(kube::Client& client, const Request& request, observe::
   const state::Record& record = *app.record;
   const state::Revision& last = state::last_deployed(record);
   // Later stages go by that, to tell whether the release got through this one.
-  if (last.rollback_to != 0 && !request.options.stack.empty()) return true;
+  if (last.rollback_to != 0 && !request.options.remembered.stack.empty()) return true;
   const state::RenderedChart chart = request.chart.value_or(state::RenderedChart{});
   if (last.chart != chart.name || last.chart_version != chart.version) return true;
   const std::vector<Json> hooks = hooks_for_later(request.documents);
-  const std::set<ObjectId>& elsewhere = request.options.elsewhere;
+  const std::set<ObjectId>& elsewhere = request.options.owned_by_others;
   const bool gives_objects =
       std::ranges::any_of(elsewhere, [&](const ObjectId& id) { return record.inventory.contains(id); });
   if (!request.chart && hooks.empty() && !gives_objects) return false;
   const std::optional<state::Input>& stored = observe::last_input(client, app);
   // Hooks are worth storing as soon as that can be done.
-  if (!stored) return !hooks.empty() && request.options.history_max > 0;
+  if (!stored) return !hooks.empty() && request.options.remembered.history_max > 0;
   // Otherwise the warning about what was kept would come again and again.
   const bool files_count = request.to_render && request.to_render->has_unstable_values;
   const state::RenderedChart earlier = stored->chart.value_or(state::RenderedChart{});
   return earlier.values != chart.values || (files_count && earlier.digest != chart.digest) ||
-         hooks_for_later(stored->documents) != hooks || (gives_objects && stored->options.elsewhere != elsewhere);
+         hooks_for_later(stored->documents) != hooks || (gives_objects && stored->options.owned_by_others != elsewhere);
 }
 
 }  // namespace davit::deploy

@@ -22,7 +22,7 @@ Objects stored_manifests(kube::Client& client, const state::Record& record, cons
     } catch (const Error&) {
       continue;
     }
-    if (each->outcome == state::outcome_succeeded) break;
+    if (each->outcome == plan::outcome_succeeded) break;
   }
   return manifests;
 }

@@ -23,7 +23,7 @@ plan::Plan plan_offline(const plan::Options& options, const Objects& documents, 
 plan::Plan plan_of_manifests(plan::Options options, const Objects& documents, const Discovery& served) {
   options.runs_hooks = false;
   plan::Plan plan = plan_offline(options, documents, served);
-  for (const plan::Target& each : plan.other_hooks) plan.steps.push_back({each});
+  for (const plan::PlannedObject& each : plan.other_hooks) plan.steps.push_back({each});
   return plan;
 }
 

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "compat/policies.hpp"
 #include "observe/lookups.hpp"
+#include "observe/reads.hpp"
 #include "plan/kept_values.hpp"
 
 namespace davit::deploy {
@@ -27,7 +28,8 @@ void read_live_versions(kube::Client& client, const Objects& rendered, const std
     if (resource->namespaced != id.ns.empty()) lookups[index] = {id, *resource, true, id.is(kinds::secret)};
   }
   plan::ClusterState cluster;
-  observe::look_up(client, values_of(lookups), cluster);
+  cluster.ask(values_of(lookups));
+  observe::read(client, cluster);
   for (const auto& [index, lookup] : lookups) {
     if (const Object* live = cluster.find_staying(lookup.id)) earlier[index].live = *live;
     const auto error = cluster.unreadable.find(lookup.id);

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "kube/requests.hpp"
-#include "observe/lookups.hpp"
+#include "observe/reads.hpp"
 #include "state/lock.hpp"
 #include "state/record_store.hpp"
 #include "state/revisions.hpp"
@@ -16,7 +16,8 @@ void rename_owner(kube::Client& client, const state::Lock& lock, const Discovery
   plan::ClusterState cluster{.discovery = discovery, .app_id = record.id, .inventory = record.inventory};
   std::vector<plan::Lookup> lookups = plan::objects_to_read({}, cluster);
   for (plan::Lookup& lookup : lookups) lookup.whole = false;
-  observe::look_up(client, lookups, cluster);
+  cluster.ask(lookups);
+  observe::read(client, cluster);
   Diagnostics problems;
   const auto fail = [&](const ObjectId& id, const ApiError& error) {
     problems.push_back(Object(id).problem("cannot mark it: " + error.message, "Run this again to finish the rename."));

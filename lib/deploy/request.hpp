@@ -1,8 +1,8 @@
 // All that a run is asked to do. A rollback, a look for drift and a saved plan are only other requests.
 #pragma once
 
-#include "apply/limits.hpp"
 #include "checks/thresholds.hpp"
+#include "plan/options.hpp"
 #include "source/helm.hpp"
 #include "state/revisions.hpp"
 #include "state/saved_plan.hpp"
@@ -27,13 +27,13 @@ struct Request : state::Input {
   std::int64_t rollback_to = 0;
   std::optional<state::Expectation> expected;
   std::set<ObjectId> retained;  // Not pruned, although the documents lack them.
-  apply::Limits limits;
-  checks::Thresholds thresholds;
+  plan::Limits limits;
+  plan::Thresholds thresholds;
   Logs logs = Logs::as_annotated;
   bool assesses_impact = true;
   std::optional<ChartRequest> to_render;
   plan::Findings findings;  // About the documents, for the plan to report.
-  plan::Siblings siblings;
+  plan::RestOfStack rest_of_stack;
   bool continues_revision = false;  // It finishes what the last one left out, and adds none.
 };
 

@@ -22,9 +22,9 @@ Request repeat(kube::Client& client, Request request, const state::Revision& rev
   request.to_render.reset();
   request.findings = {};
   request.expected.reset();
-  options.default_ns = earlier.default_ns;
-  options.into_ns = earlier.into_ns;
-  options.map_ns = earlier.map_ns;
+  options.placement.default_ns = earlier.placement.default_ns;
+  options.placement.into_ns = earlier.placement.into_ns;
+  options.placement.map_ns = earlier.placement.map_ns;
   options.skip_unserved = options.skip_unserved || earlier.skip_unserved;
   if (options.update == plan::UpdateStrategy::update) options.update = earlier.update;
   options.kapp.patch = earlier.kapp.patch;
@@ -33,7 +33,7 @@ Request repeat(kube::Client& client, Request request, const state::Revision& rev
   options.kapp.default_scoping = earlier.kapp.default_scoping;
   options.now = earlier.now;
   options.repeats_revision = true;
-  options.elsewhere.insert(earlier.elsewhere.begin(), earlier.elsewhere.end());
+  options.owned_by_others.insert(earlier.owned_by_others.begin(), earlier.owned_by_others.end());
 
   out.on(options.app, Notice{fmt::format("{} revision {}, of {}.", doing, revision.number, revision.started)});
   if (request.options.kapp.is_partial()) {
@@ -66,7 +66,7 @@ Request roll_back(kube::Client& client, Request request, const observe::AppState
 }
 
 std::optional<Undo> undo(kube::Client& client, const Result& failed, Reporter& out) {
-  if (!failed.record || failed.record->revisions.back().outcome != state::outcome_failed) return std::nullopt;
+  if (!failed.record || failed.record->revisions.back().outcome != plan::outcome_failed) return std::nullopt;
   const state::Record& record = *failed.record;
   const state::Revision& good = state::last_good_before_current(record);
   Request request = failed.request;

@@ -85,8 +85,9 @@ Request Run::with_all_documents(kube::Client& client, Reporter& out) {
   result.chart = complete_->chart;
   result.to_render = complete_->to_render;
   result.findings = complete_->findings;
-  std::tie(result.options.default_ns, result.options.into_ns, result.options.map_ns) =
-      std::tie(complete_->options.default_ns, complete_->options.into_ns, complete_->options.map_ns);
+  std::tie(result.options.placement.default_ns, result.options.placement.into_ns, result.options.placement.map_ns) =
+      std::tie(complete_->options.placement.default_ns, complete_->options.placement.into_ns,
+               complete_->options.placement.map_ns);
   return result;
 }
 
@@ -113,7 +114,7 @@ Result Run::finish(kube::Client& client, std::optional<Prepared> planned, const 
     planned.reset();
     throw_errors(prepared, out);
     if (!shown || !plan::same_changes(*shown, prepared.plan)) show(prepared.plan, is_approved, out);
-    if (Diagnostics passed = checks::passed_thresholds(prepared.plan, request.thresholds); !passed.empty()) {
+    if (Diagnostics passed = checks::exceeded_thresholds(prepared.plan, request.thresholds); !passed.empty()) {
       return {std::move(prepared), {}, std::move(passed)};
     }
     if (request.options.preview) {

@@ -7,15 +7,15 @@ const Access::Rbac& Access::rbac(const std::string& ns) {
     Objects all;
     bool is_complete = true;
     for (const KindName kind : {kinds::cluster_role, kinds::cluster_role_binding, kinds::role, kinds::role_binding}) {
-      const Listed listed = facts.list(kind, "", true);
+      const plan::Listed listed = cluster.list(kind, "", true);
       all.insert(all.end(), listed.objects.begin(), listed.objects.end());
       is_complete = is_complete && listed.is_known;
     }
     by_namespace_.try_emplace("", std::move(all), is_complete);
   }
-  if (!facts.list(kinds::role_binding, "", true).error) return by_namespace_.at("");
+  if (!cluster.list(kinds::role_binding, "", true).error) return by_namespace_.at("");
   if (by_namespace_.contains(ns)) return by_namespace_.at(ns);
-  const Listed own = facts.list(kinds::role_binding, ns, true);
+  const plan::Listed own = cluster.list(kinds::role_binding, ns, true);
   return by_namespace_.try_emplace(ns, Objects(own.objects.begin(), own.objects.end()), false).first->second;
 }
 
@@ -29,7 +29,7 @@ Objects Access::bindings_of(const ObjectId& account) {
 
 const std::vector<Access::Finalizing>& Access::finalizing(const GroupKind& kind) {
   const auto [entry, is_new] = finalizing_.try_emplace(kind);
-  const ApiResource* resource = facts.discovery.preferred(kind);
+  const ApiResource* resource = cluster.discovery.preferred(kind);
   if (!is_new || resource == nullptr) return entry->second;
   // The server has filled in the rules of aggregated roles.
   std::map<ObjectId, bool> roles;

@@ -1,7 +1,7 @@
 // Who may do what, by the roles and bindings that the cluster has now.
 #pragma once
 
-#include "diagnosis/facts.hpp"
+#include "plan/cluster_state.hpp"
 #include "rbac/index.hpp"
 
 namespace davit::diagnosis {
@@ -25,7 +25,7 @@ class Access {
     bool names_group = false;  // Rather than grant it with a wildcard.
   };
 
-  explicit Access(Facts& known) : facts(known) {}
+  explicit Access(const plan::ClusterState& known) : cluster(known) {}
 
   // That of the whole cluster or, if the caller may not read that, what there is in `ns`.
   const Rbac& rbac(const std::string& ns = {});
@@ -33,7 +33,7 @@ class Access {
   Objects bindings_of(const ObjectId& account);
   const std::vector<Finalizing>& finalizing(const GroupKind& kind);
 
-  Facts& facts;
+  const plan::ClusterState& cluster;
 
  private:
   std::map<std::string, Rbac> by_namespace_;

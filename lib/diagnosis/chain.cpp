@@ -101,4 +101,10 @@ std::vector<Advice> Finding::advice() const {
   return all;
 }
 
+Diagnostic stuck_diagnostic(const Finding& finding) {
+  return {.message = finding.chain.text,
+          .hint = fmt::format("{}\nFor a way out: {}", text_below(finding.chain),
+                              shell_line(doctor_command(finding.object)))};
+}
+
 }  // namespace davit::diagnosis

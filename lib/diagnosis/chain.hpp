@@ -1,7 +1,7 @@
 // What the doctor finds: a chain that leads from an object to the causes of its trouble, with advice.
 #pragma once
 
-#include "diagnosis/facts.hpp"
+#include "plan/cluster_state.hpp"
 #include "plan/finding.hpp"
 
 namespace davit::diagnosis {
@@ -94,5 +94,8 @@ struct Finding {
 };
 
 using Findings = std::vector<Finding>;
+
+// The chain of a finding, and where to ask how to get the object out.
+Diagnostic stuck_diagnostic(const Finding& finding);
 
 }  // namespace davit::diagnosis

@@ -46,10 +46,10 @@ bool has_running_container(const Object& pod) {
 
 // Says why each such workload of the namespace has no pod at work.
 void add_idle_workloads(Link& link, const std::string& ns, const std::function<bool(const Object&)>& is_meant,
-                        Facts& facts) {
-  const Listed pods = facts.list(kinds::pod, ns, true);
+                        const plan::ClusterState& cluster) {
+  const plan::Listed pods = cluster.list(kinds::pod, ns, true);
   for (const KindName kind : {kinds::deployment, kinds::stateful_set}) {
-    for (const Object& workload : facts.list(kind, ns, true).objects) {
+    for (const Object& workload : cluster.list(kind, ns, true).objects) {
       if (!is_meant(workload) || workload.terminating()) continue;
       const std::string trouble = health::trouble_among(workload, Objects(pods.objects.begin(), pods.objects.end()));
       if (kinds::pod_count(workload) > 0) {
@@ -65,15 +65,15 @@ void add_idle_workloads(Link& link, const std::string& ns, const std::function<b
 }
 
 // Nothing unless it is known to have no backend.
-std::optional<Link> missing_backend(const ObjectId& service, Facts& facts) {
-  const Found found = facts.find(service, true);
+std::optional<Link> missing_backend(const ObjectId& service, const plan::ClusterState& cluster) {
+  const plan::Found found = cluster.get(service, true);
   if (found.is_absent) return Link{service.str() + " is gone"};
   if (found.object == nullptr || text_at(found.object->body(), "spec.type") == "ExternalName") return std::nullopt;
-  const Listed slices = facts.list({.kind = {"discovery.k8s.io", "EndpointSlice"},
-                                    .ns = service.ns,
-                                    .whole = true,
-                                    .labels = "kubernetes.io/service-name=" + service.name});
-  const Listed pods = facts.list(kinds::pod, service.ns, true);
+  const plan::Listed slices = cluster.list({.kind = {"discovery.k8s.io", "EndpointSlice"},
+                                            .ns = service.ns,
+                                            .whole = true,
+                                            .labels = "kubernetes.io/service-name=" + service.name});
+  const plan::Listed pods = cluster.list(kinds::pod, service.ns, true);
   const auto has_endpoint = [](const Object& slice) {
     return std::ranges::any_of(list_at(slice.body(), "endpoints"),
                                [](const Json& each) { return at(each, "conditions.ready") != false; });
@@ -86,7 +86,7 @@ std::optional<Link> missing_backend(const ObjectId& service, Facts& facts) {
     return std::nullopt;
   Link link{service.str() + " has no ready pod"};
   add_idle_workloads(
-      link, service.ns, [&](const Object& workload) { return kinds::serves(workload, *found.object); }, facts);
+      link, service.ns, [&](const Object& workload) { return kinds::serves(workload, *found.object); }, cluster);
   return link;
 }
 
@@ -99,12 +99,12 @@ Link without_backend(std::string text, Cause cause, Link why, Advice otherwise) 
 }
 
 std::optional<Link> webhook_cause(const Object& configuration, const kinds::Webhook& webhook, const Object& held,
-                                  const std::vector<std::string>& messages, Facts& facts) {
+                                  const std::vector<std::string>& messages, const plan::ClusterState& cluster) {
   if (text_at(*webhook.spec, "failurePolicy") == "Ignore") return std::nullopt;
   const bool has_failed = std::ranges::any_of(messages, [&](const std::string& each) {
     return contains(each, fmt::format(R"(failed calling webhook "{}")", webhook.name));
   });
-  std::optional<Link> why = webhook.service ? missing_backend(*webhook.service, facts) : std::nullopt;
+  std::optional<Link> why = webhook.service ? missing_backend(*webhook.service, cluster) : std::nullopt;
   // A condition of its own may exempt this request, and a failure may be over.
   const bool is_sure = why && (has_failed || at(*webhook.spec, "matchConditions").empty());
   if (!why && has_failed) why = Link{"its last call failed"};
@@ -131,7 +131,7 @@ std::optional<Objects> controller_pods(const Object& resource, Access& access) {
   Objects running;
   bool sees_all = true;
   for (const auto& [ns, names] : *accounts) {
-    const Listed pods = access.facts.list(kinds::pod, ns, true);
+    const plan::Listed pods = access.cluster.list(kinds::pod, ns, true);
     sees_all = sees_all && pods.is_known;
     for (const Object& pod : pods.objects) {
       if (runs_as(pod, names) && has_running_container(pod)) running.push_back(pod);
@@ -154,22 +154,22 @@ std::optional<Link> controller_link(const Object& resource, Access& access) {
   if (!kinds::is_custom(resource.id())) return link;
   for (const auto& entry : controller_accounts(resource, access).value_or(Accounts{}))
     add_idle_workloads(
-        link, entry.first, [&](const Object& workload) { return runs_as(workload, entry.second); }, access.facts);
+        link, entry.first, [&](const Object& workload) { return runs_as(workload, entry.second); }, access.cluster);
   return link;
 }
 
 std::vector<Link> webhook_causes(const Object& object, std::string_view operation,
-                                 const std::vector<std::string>& messages, Facts& facts) {
+                                 const std::vector<std::string>& messages, const plan::ClusterState& cluster) {
   std::vector<Link> links;
-  const ApiResource* resource = facts.discovery.preferred(object.id().group_kind());
+  const ApiResource* resource = cluster.discovery.preferred(object.id().group_kind());
   const Object* its_namespace =
-      object.id().ns.empty() ? nullptr : facts.find(kinds::namespace_id(object.id().ns)).object;
+      object.id().ns.empty() ? nullptr : cluster.get(kinds::namespace_id(object.id().ns)).object;
   for (const KindName kind : {kinds::mutating_webhooks, kinds::validating_webhooks}) {
-    for (const Object& configuration : facts.list(kind, "", true).objects) {
+    for (const Object& configuration : cluster.list(kind, "", true).objects) {
       for (const kinds::Webhook& webhook : kinds::webhooks_of(configuration)) {
         if (resource == nullptr || !kinds::is_called_for(webhook, operation, object, *resource, its_namespace))
           continue;
-        if (std::optional<Link> link = webhook_cause(configuration, webhook, object, messages, facts))
+        if (std::optional<Link> link = webhook_cause(configuration, webhook, object, messages, cluster))
           links.push_back(std::move(*link));
       }
     }
@@ -177,16 +177,17 @@ std::vector<Link> webhook_causes(const Object& object, std::string_view operatio
   return links;
 }
 
-std::vector<Link> backend_causes(const Object& caller, const Object& held, const std::string& error, Facts& facts) {
+std::vector<Link> backend_causes(const Object& caller, const Object& held, const std::string& error,
+                                 const plan::ClusterState& cluster) {
   std::vector<Link> links;
   for (const kinds::Webhook& webhook : kinds::webhooks_of(caller)) {
-    if (std::optional<Link> link = webhook_cause(caller, webhook, held, {}, facts)) links.push_back(std::move(*link));
+    if (std::optional<Link> link = webhook_cause(caller, webhook, held, {}, cluster)) links.push_back(std::move(*link));
   }
   if (kinds::is_webhook_configuration(caller.id())) return links;
   const health::Condition available(caller.body(), "Available");
   if (caller.is(kinds::api_service) && !available.is_false()) return links;
   const std::vector<ObjectId> services = kinds::services_called_for(caller);
-  std::optional<Link> why = services.empty() ? std::nullopt : missing_backend(services.front(), facts);
+  std::optional<Link> why = services.empty() ? std::nullopt : missing_backend(services.front(), cluster);
   const Certainty certainty = why || caller.is(kinds::crd) ? Certainty::certain : Certainty::likely;
   if (const std::string said = caller.is(kinds::crd) ? error : available.text(); !why && !said.empty())
     why = Link{said};

@@ -70,12 +70,12 @@ bool holds_claim(const Object& pod, const ObjectId& claim) {
 
 class Follower {
  public:
-  explicit Follower(Access& access) : access_(access), facts_(access.facts) {}
+  explicit Follower(Access& access) : access_(access), cluster_(access.cluster) {}
 
   Link chain_of(const Object& object) {
     visited_.clear();
     Link link = follow(object, 0);
-    const Duration age = age_of_deletion(object, facts_.now);
+    const Duration age = age_of_deletion(object, cluster_.now);
     link.text = fmt::format("{} has been Terminating for {}{}", object.id().str(),
                             format_duration(std::max<Duration>(age, std::chrono::seconds(1))),
                             held_by(link.object.value_or(object)));
@@ -89,11 +89,11 @@ class Follower {
     if (!visited_.insert(seen.id()).second || depth > deepest_chain) return link;
     const bool says_more = seen.is_partial() && (kinds::is_custom(seen.id()) || seen.is(kinds::name_space) ||
                                                  seen.is(kinds::pod) || seen.is(kinds::volume));
-    if (says_more && kinds::is_custom(seen.id())) facts_.list({seen.id().group_kind(), seen.id().ns, "", true});
-    const Object* whole = says_more && seen.terminating() ? facts_.find(seen.id(), true).object : nullptr;
+    if (says_more && kinds::is_custom(seen.id())) cluster_.list({seen.id().group_kind(), seen.id().ns, "", true});
+    const Object* whole = says_more && seen.terminating() ? cluster_.get(seen.id(), true).object : nullptr;
     const Object& object = link.object.emplace(whole != nullptr ? *whole : seen);
     if (!object.terminating()) {
-      link.below = webhook_causes(object, "DELETE", failures_, facts_);
+      link.below = webhook_causes(object, "DELETE", failures_, cluster_);
       return link;
     }
     const std::vector<std::string> finalizers = texts_at(object.body(), "metadata.finalizers");
@@ -102,7 +102,7 @@ class Follower {
     if (is_among("foregroundDeletion", finalizers)) add_dependents(link, object, depth);
     if (is_among("kubernetes.io/pvc-protection", finalizers)) add_pods(link, object, depth);
     if (is_among("kubernetes.io/pv-protection", finalizers)) add_claim(link, object, depth);
-    if (object.is(kinds::pod) && finalizers.empty() && age_of_deletion(object, facts_.now) > likely_after)
+    if (object.is(kinds::pod) && finalizers.empty() && age_of_deletion(object, cluster_.now) > likely_after)
       link.below.push_back(
           {fmt::format("Node/{} has not confirmed that it has stopped", text_at(object.body(), "spec.nodeName"))});
     if (!finalizers.empty()) add_finalizer_causes(link, object);
@@ -130,19 +130,19 @@ class Follower {
 
   // A kind that cannot be listed cannot be emptied either.
   void add_unlisted(Link& link, const Object& container, const ApiResource& resource, const std::string& ns) {
-    const ApiError error = facts_.list({{resource.group, resource.kind}, ns}).error;
+    const ApiError error = cluster_.list({{resource.group, resource.kind}, ns}).error;
     if (!error || error.is(Reason::denied) || !kinds::is_custom({resource.group, resource.kind})) return;
-    const Object* definition = facts_.find(kinds::definition_id(resource), true).object;
+    const Object* definition = cluster_.get(kinds::definition_id(resource), true).object;
     if (definition != nullptr && text_at(definition->body(), "spec.conversion.strategy") == "Webhook")
       append(link.below,
-             backend_causes(*definition, container, error.is(Reason::webhook_down) ? error.message : "", facts_));
+             backend_causes(*definition, container, error.is(Reason::webhook_down) ? error.message : "", cluster_));
   }
 
   void add_contents(Link& link, const Object& container, std::size_t depth) {
     const std::string& ns = container.id().name;
     failures_ = conditions_of(container);
     std::vector<std::string> said = failures_;
-    std::vector<const Object*> contents = facts_.everything_in(ns);
+    std::vector<const Object*> contents = cluster_.everything_in(ns);
     // While pods remain, the rest is not even asked to go.
     const bool waits_for_pods = std::ranges::any_of(contents, [](const Object* each) { return each->is(kinds::pod); });
     add_all(link, std::move(contents), ns, depth);
@@ -150,12 +150,12 @@ class Follower {
       std::erase_if(link.below, [](const Link& each) {
         return each.object && !each.object->terminating() && !each.object->is(kinds::pod) && !has_cause(each);
       });
-    for (const ApiResource& resource : facts_.discovery.all_preferred()) {
+    for (const ApiResource& resource : cluster_.discovery.all_preferred()) {
       if (resource.namespaced && resource.stored && !kinds::is_transient(resource))
         add_unlisted(link, container, resource, ns);
     }
-    for (const Object& each : facts_.list(kinds::api_service, "", true).objects) {
-      if (has(each.body(), "spec.service")) append(link.below, backend_causes(each, container, "", facts_));
+    for (const Object& each : cluster_.list(kinds::api_service, "", true).objects) {
+      if (has(each.body(), "spec.service")) append(link.below, backend_causes(each, container, "", cluster_));
     }
     // For a caller who may not see what is left.
     for (const Json& each : list_at(container.body(), "status.conditions")) {
@@ -169,10 +169,10 @@ class Follower {
   }
 
   void add_resources(Link& link, const Object& definition, std::size_t depth) {
-    const ApiResource* resource = kinds::defined_resource(definition.id(), facts_.discovery);
+    const ApiResource* resource = kinds::defined_resource(definition.id(), cluster_.discovery);
     if (resource == nullptr) return;
     std::vector<const Object*> all;
-    for (const Object& each : facts_.list({{resource->group, resource->kind}, "", "", true}).objects)
+    for (const Object& each : cluster_.list({{resource->group, resource->kind}, "", "", true}).objects)
       all.push_back(&each);
     add_all(link, std::move(all), "", depth);
     add_unlisted(link, definition, *resource, "");
@@ -180,7 +180,7 @@ class Follower {
 
   void add_dependents(Link& link, const Object& owner, std::size_t depth) {
     const auto [scope, is_new] = dependents_.try_emplace(owner.id().ns);
-    for (const Object* each : is_new ? facts_.everything_in(owner.id().ns) : std::vector<const Object*>{}) {
+    for (const Object* each : is_new ? cluster_.everything_in(owner.id().ns) : std::vector<const Object*>{}) {
       for (const Json& reference : list_at(each->body(), "metadata.ownerReferences")) {
         if (true_at(reference, "blockOwnerDeletion")) scope->second[text_at(reference, "uid")].push_back(each);
       }
@@ -196,12 +196,12 @@ class Follower {
 
   void add_pods(Link& link, const Object& claim, std::size_t depth) {
     const std::string& ns = claim.id().ns;
-    for (const Object& pod : facts_.list(kinds::pod, ns, true).objects) {
+    for (const Object& pod : cluster_.list(kinds::pod, ns, true).objects) {
       if (!holds_claim(pod, claim.id())) continue;
       const ObjectId owner = kinds::workload_of(pod);
-      const Object* workload = facts_.find(owner).object;
+      const Object* workload = cluster_.get(owner).object;
       const bool is_going =
-          pod.terminating() || workload == nullptr || workload->terminating() || !facts_.takes_new_objects(ns);
+          pod.terminating() || workload == nullptr || workload->terminating() || !cluster_.takes_new_objects(ns);
       if (is_going) {
         link.below.push_back(waits_for(pod, ns, depth));
         continue;
@@ -219,7 +219,7 @@ class Follower {
   void add_claim(Link& link, const Object& volume, std::size_t depth) {
     const Json& reference = at(volume.body(), "spec.claimRef");
     const Object* claim =
-        facts_.find(make_id(kinds::claim, text_at(reference, "namespace"), text_at(reference, "name"))).object;
+        cluster_.get(make_id(kinds::claim, text_at(reference, "namespace"), text_at(reference, "name"))).object;
     if (claim != nullptr && claim->uid() == text_at(reference, "uid"))
       link.below.push_back(waits_for(*claim, "", depth));
   }
@@ -228,10 +228,10 @@ class Follower {
   std::vector<std::string> events_of(const Object& object) {
     if (with_events_.size() < most_event_lists) with_events_.insert(object.id());
     if (!with_events_.contains(object.id())) return {};
-    const Listed listed = facts_.list({.kind = {"", "Event"},
-                                       .ns = object.id().ns.empty() ? "default" : object.id().ns,
-                                       .whole = true,
-                                       .fields = "type=Warning,involvedObject.uid=" + object.uid()});
+    const plan::Listed listed = cluster_.list({.kind = {"", "Event"},
+                                               .ns = object.id().ns.empty() ? "default" : object.id().ns,
+                                               .whole = true,
+                                               .fields = "type=Warning,involvedObject.uid=" + object.uid()});
     std::map<std::string, std::string, std::greater<>> by_time;
     for (const Object& each : listed.objects)
       by_time[text_at(each.body(), "lastTimestamp") + text_at(each.body(), "eventTime") + each.id().name] =
@@ -249,7 +249,7 @@ class Follower {
     const std::vector<std::string> events = has_controller ? events_of(object) : std::vector<std::string>{};
     std::vector<std::string> messages = conditions;
     append(messages, events);
-    std::vector<Link> causes = webhook_causes(object, "UPDATE", messages, facts_);
+    std::vector<Link> causes = webhook_causes(object, "UPDATE", messages, cluster_);
     if (has_controller) {
       append(causes, identity_causes(object, messages, access_));
       std::optional<Link> controller = controller_link(object, access_);
@@ -268,7 +268,7 @@ class Follower {
   }
 
   Access& access_;
-  Facts& facts_;
+  const plan::ClusterState& cluster_;
   std::set<ObjectId> visited_;  // In this chain.
   std::set<ObjectId> with_events_;
   std::vector<std::string> failures_;  // That the Namespace whose contents are being followed reports.
@@ -304,7 +304,7 @@ Findings follow_deletions(const Objects& terminating, Duration stuck_after, Acce
       if (each->object) covered.insert(each->object->id());
     }
     const plan::Severity severity =
-        is_stuck(chain, stuck_after, access.facts.now) ? plan::Severity::error : plan::Severity::note;
+        is_stuck(chain, stuck_after, access.cluster.now) ? plan::Severity::error : plan::Severity::note;
     findings.push_back({severity, id, std::move(chain)});
   }
   std::ranges::sort(findings, {}, [](const Finding& each) {

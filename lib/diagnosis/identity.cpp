@@ -19,11 +19,11 @@ struct Identity {
 };
 
 // What was refused, if that is known; else what most resources need, in their own namespace.
-void add_grant(Advice& advice, const Identity& identity, Facts& facts) {
+void add_grant(Advice& advice, const Identity& identity, const plan::ClusterState& cluster) {
   const ObjectId& account = identity.account;
   std::string ns = identity.denied ? identity.denied->ns : account.ns;
-  if (!ns.empty() && !facts.takes_new_objects(ns) &&
-      (ns != account.ns || !facts.find(kinds::namespace_id(ns)).is_absent))
+  if (!ns.empty() && !cluster.takes_new_objects(ns) &&
+      (ns != account.ns || !cluster.get(kinds::namespace_id(ns)).is_absent))
     ns.clear();
   const std::string role = ns.empty() ? "clusterrole" : "role";
   std::string name = fmt::format("clean-up:{}:{}", account.ns, account.name);
@@ -47,7 +47,7 @@ void add_grant(Advice& advice, const Identity& identity, Facts& facts) {
 
 std::vector<Advice> advice_on(const Identity& identity, Access& access) {
   const ObjectId& account = identity.account;
-  const Found home = access.facts.find(kinds::namespace_id(account.ns));
+  const plan::Found home = access.cluster.get(kinds::namespace_id(account.ns));
   const bool lacks_rights = !identity.is_bound || identity.denied;
   Advice advice;
   if (home.object != nullptr && home.object->terminating()) {
@@ -56,7 +56,7 @@ std::vector<Advice> advice_on(const Identity& identity, Access& access) {
         "Nothing can be created in {}. If the controller impersonates the account, a binding elsewhere serves it.",
         account.ns);
     // It would hold in every namespace, which is too much for a guess.
-    if (identity.denied) add_grant(advice, identity, access.facts);
+    if (identity.denied) add_grant(advice, identity, access.cluster);
     if (!identity.denied) advice.text += " --fix makes one, if you pass the manifests of its rights with -f.";
     return {advice};
   }
@@ -64,7 +64,7 @@ std::vector<Advice> advice_on(const Identity& identity, Access& access) {
   advice.text = fmt::format("Apply the manifests that had {} again, or do without them as follows.", missing);
   if (home.is_absent) advice.commands.push_back(kubectl("", {"create", "namespace", account.ns}));
   // The rights come first: some controllers give up their clean-up when they are refused.
-  if (lacks_rights) add_grant(advice, identity, access.facts);
+  if (lacks_rights) add_grant(advice, identity, access.cluster);
   if (identity.is_gone) {
     advice.commands.push_back(kubectl(account.ns, {"create", "serviceaccount", account.name}));
     advice.afterwards.push_back(kubectl(account.ns, {"delete", "serviceaccount", account.name, "--ignore-not-found"}));
@@ -76,7 +76,7 @@ std::vector<Advice> advice_on(const Identity& identity, Access& access) {
 // A message outlives its cause.
 bool is_granted_now(const rbac::Grant& denied, const ObjectId& account, Access& access) {
   return std::ranges::any_of(access.bindings_of(account), [&](const Object& binding) {
-    const Object* role = access.facts.find(rbac::role_of(binding), true).object;
+    const Object* role = access.cluster.get(rbac::role_of(binding), true).object;
     return role != nullptr && is_among(binding.id().ns, {"", denied.ns}) &&
            rbac::allows(rbac::rights_of(*role), denied.right);
   });
@@ -88,11 +88,11 @@ std::optional<Link> acting_cause(const Object& resource, const ObjectId& account
   const bool sees_all = access.rbac().is_complete;
   std::vector<std::string> dangling;
   for (const Object& each : bindings) {
-    if (access.facts.find(rbac::role_of(each)).is_absent)
+    if (access.cluster.get(rbac::role_of(each)).is_absent)
       dangling.push_back(fmt::format("{} refers to {}, which is gone", each.id().str(account.ns),
                                      rbac::role_of(each).str(account.ns)));
   }
-  Identity identity{resource, account, access.facts.find(account).is_absent,
+  Identity identity{resource, account, access.cluster.get(account).is_absent,
                     !sees_all || bindings.size() > dangling.size(), denial_in(messages, account)};
   if (identity.denied && is_granted_now(*identity.denied, account, access)) identity.denied.reset();
   identity.is_looked_for = !identity.denied && std::ranges::any_of(messages, [&](const std::string& each) {
@@ -171,7 +171,7 @@ std::vector<Link> identity_causes(const Object& resource, const std::vector<std:
       links.push_back(std::move(*link));
   }
   for (const ObjectId& account : kinds::accounts_used_otherwise(resource)) {
-    if (!access.facts.find(account).is_absent) continue;
+    if (!access.cluster.get(account).is_absent) continue;
     links.push_back({.text = fmt::format("it names {}, which is gone", account.str(resource.id().ns)),
                      .cause = Cause{Code::account_gone, Certainty::likely, resource, account},
                      .advice = advice_on({resource, account, true}, access)});

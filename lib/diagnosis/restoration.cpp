@@ -10,7 +10,7 @@
 #include "kinds/references.hpp"
 #include "kinds/workloads.hpp"
 #include "object/marks.hpp"
-#include "plan/object_set.hpp"
+#include "order/object_set.hpp"
 
 namespace davit::diagnosis {
 namespace {
@@ -26,7 +26,7 @@ Objects called_for(const Cause& cause, const History& history, Access& access) {
   const std::set<ObjectId> own = ids_of(all);
   std::ranges::copy_if(access.rbac(cause.resource.id().ns).objects, std::back_inserter(all),
                        [&](const Object& each) { return !own.contains(each.id()); });
-  const plan::ObjectSet set(all, access.facts.discovery);
+  const order::ObjectSet set(all, access.cluster.discovery);
   std::set<graph::Node> nodes;
   const auto add = [&](const graph::Nodes& more) { nodes.insert(more.begin(), more.end()); };
   const auto add_identity = [&](const ObjectId& account) {
@@ -56,11 +56,12 @@ Objects called_for(const Cause& cause, const History& history, Access& access) {
 }
 
 // No annotation may make it a hook, or keep it from being deleted again.
-Object for_a_while(Object manifest, const Cause& cause, Facts& facts) {
+Object until_period_ends(Object manifest, const Cause& cause, const plan::ClusterState& cluster) {
   const bool is_binding = kinds::is_binding(manifest.id());
   // If the run is killed, the cluster takes the rights away by itself once their owner is gone.
   const Object* owner = &cause.resource;
-  if (!is_among(owner->id().ns, {"", manifest.id().ns})) owner = facts.find(kinds::namespace_id(owner->id().ns)).object;
+  if (!is_among(owner->id().ns, {"", manifest.id().ns}))
+    owner = cluster.get(kinds::namespace_id(owner->id().ns)).object;
   const bool is_owned = is_binding && is_about_identity(cause) && owner != nullptr && owner->terminating() &&
                         !is_among("foregroundDeletion", texts_at(owner->body(), "metadata.finalizers"));
   const std::map<std::string, std::string> annotations = text_map_at(manifest.body(), "metadata.annotations");
@@ -108,10 +109,10 @@ std::string reach_of(const Object& manifest, const Cause& cause, const std::stri
   return access.rbac().is_complete ? "" : name + " may get rights through bindings that you cannot see";
 }
 
-bool is_missing(const Object& manifest, const History& history, Facts& facts) {
+bool is_missing(const Object& manifest, const History& history, const plan::ClusterState& cluster) {
   const bool is_scaled = kinds::rolls_out(manifest.id()) && history.wanted.contains(manifest.id()) &&
                          int_at(manifest.body(), "spec.replicas") > 0;
-  const Found found = facts.find(manifest.id(), is_scaled);
+  const plan::Found found = cluster.get(manifest.id(), is_scaled);
   return found.is_absent || (is_scaled && found.object != nullptr && kinds::pod_count(*found.object) == 0);
 }
 
@@ -119,11 +120,11 @@ bool is_missing(const Object& manifest, const History& history, Facts& facts) {
 
 std::vector<AppName> apps_around(const Cause& cause, Access& access) {
   Objects marked{cause.resource, cause.caller};
-  const ApiResource* resource = access.facts.discovery.preferred(cause.resource.id().group_kind());
+  const ApiResource* resource = access.cluster.discovery.preferred(cause.resource.id().group_kind());
   if (is_about_identity(cause)) {
     append(marked, access.bindings_of(cause.lacking));
   } else if (cause.code == Code::no_controller && resource != nullptr) {
-    if (const Object* definition = access.facts.find(kinds::definition_id(*resource)).object)
+    if (const Object* definition = access.cluster.get(kinds::definition_id(*resource)).object)
       marked.push_back(*definition);
     for (const Access::Finalizing& each : access.finalizing(cause.resource.id().group_kind())) {
       if (each.names_group) marked.push_back(each.binding);
@@ -137,7 +138,7 @@ std::vector<AppName> apps_around(const Cause& cause, Access& access) {
 }
 
 Restoration restoration_for(const Cause& cause, const History& history, Access& access) {
-  Facts& facts = access.facts;
+  const plan::ClusterState& cluster = access.cluster;
   const Objects manifests = called_for(cause, history, access);
   const std::set<ObjectId> ids = ids_of(manifests);
   Restoration restoration{history.app};
@@ -145,7 +146,7 @@ Restoration restoration_for(const Cause& cause, const History& history, Access& 
     if (history.wanted.contains(manifest.id())) {
       restoration.lasting.insert(manifest.id());
     } else if (cause.resource.terminating() || cause.code == Code::no_backend) {
-      restoration.temporary.emplace(manifest.id(), for_a_while(manifest, cause, facts));
+      restoration.temporary.emplace(manifest.id(), until_period_ends(manifest, cause, cluster));
     } else {
       return;
     }
@@ -155,10 +156,10 @@ Restoration restoration_for(const Cause& cause, const History& history, Access& 
   Objects homeless;
   for (const Object& each : manifests) {
     const ObjectId home = kinds::namespace_id(each.id().ns);
-    if (!home.name.empty() && !facts.takes_new_objects(home.name) &&
-        !(ids.contains(home) && facts.find(home).is_absent)) {
+    if (!home.name.empty() && !cluster.takes_new_objects(home.name) &&
+        !(ids.contains(home) && cluster.get(home).is_absent)) {
       homeless.push_back(each);
-    } else if (is_missing(each, history, facts)) {
+    } else if (is_missing(each, history, cluster)) {
       add(each);
     }
   }
@@ -170,8 +171,8 @@ Restoration restoration_for(const Cause& cause, const History& history, Access& 
   // Rights in the whole cluster come last, and only for a Namespace that is still there to be cleaned.
   for (const Object& each : restoration.empty() ? homeless : Objects{}) {
     const bool is_rbac = each.is(kinds::role) || each.is(kinds::role_binding);
-    if (is_rbac && !facts.find(kinds::namespace_id(each.id().ns)).is_absent &&
-        facts.find(for_whole_cluster(each).id()).is_absent)
+    if (is_rbac && !cluster.get(kinds::namespace_id(each.id().ns)).is_absent &&
+        cluster.get(for_whole_cluster(each).id()).is_absent)
       add(for_whole_cluster(each));
   }
   return restoration;

@@ -12,9 +12,9 @@ struct Scope {
 };
 
 // The metadata of what is in it.
-std::vector<const Object*> objects_in(const Scope& scope, Facts& facts);
+std::vector<const Object*> objects_in(const Scope& scope, const plan::ClusterState& cluster);
 
 // What is stuck comes first. A delete that is on its way is among them, as a note, only if the scope names it.
-Findings scan(const Scope& scope, Facts& facts);
+Findings scan(const Scope& scope, const plan::ClusterState& cluster);
 
 }  // namespace davit::diagnosis

@@ -7,7 +7,7 @@
 #include "kinds/builtin.hpp"
 #include "kinds/finalizers.hpp"
 #include "kube/requests.hpp"
-#include "observe/facts.hpp"
+#include "observe/reads.hpp"
 
 namespace davit::doctor {
 namespace {
@@ -55,8 +55,8 @@ struct Restorable {
 
 // The first history that has anything for a cause is the one.
 Restorable restorable_from(const diagnosis::Findings& findings, const std::vector<diagnosis::History>& histories,
-                           diagnosis::Facts& facts) {
-  diagnosis::Access access(facts);
+                           plan::ClusterState& cluster) {
+  diagnosis::Access access(cluster);
   Restorable all;
   for (std::size_t position = 0; position < findings.size(); ++position) {
     const Finding& finding = findings[position];
@@ -85,14 +85,14 @@ Restorable restorable_from(const diagnosis::Findings& findings, const std::vecto
   return all;
 }
 
-void find_restorations(kube::Client& client, const Options& options, Histories& stored, diagnosis::Facts& facts,
+void find_restorations(kube::Client& client, const Options& options, Histories& stored, plan::ClusterState& cluster,
                        Examination& result) {
   std::vector<diagnosis::History> histories;
   if (options.files) histories.push_back(*options.files);
-  append(histories, stored.around(result.findings, facts, result.unseen));
+  append(histories, stored.around(result.findings, cluster, result.unseen));
   if (histories.empty()) return;
   Restorable restorable =
-      observe::with_facts(client, facts, [&] { return restorable_from(result.findings, histories, facts); });
+      observe::until_answered(client, cluster, [&] { return restorable_from(result.findings, histories, cluster); });
   for (std::size_t position = 0; position < result.findings.size(); ++position) {
     Finding& finding = result.findings[position];
     diagnosis::CommandLine flags{"--fix"};
@@ -140,20 +140,20 @@ Object object_named(kube::Client& client, const Discovery& discovery, const std:
 
 Examination examine(kube::Client& client, const Discovery& discovery, const Options& options, const Notice& on_notice) {
   const diagnosis::Scope& scope = options.scope;
-  diagnosis::Facts facts(discovery);
+  plan::ClusterState cluster{discovery};
   Examination result{discovery};
-  result.findings = observe::with_facts(client, facts, [&] { return diagnosis::scan(scope, facts); });
-  const Diagnostics unseen = facts.unseen();
+  result.findings = observe::until_answered(client, cluster, [&] { return diagnosis::scan(scope, cluster); });
+  const Diagnostics unseen = cluster.unseen();
   if (result.findings.empty() && scope.objects.empty() && !unseen.empty() &&
-      diagnosis::objects_in(scope, facts).empty())
+      diagnosis::objects_in(scope, cluster).empty())
     throw Error(unseen);
 
   Histories histories(client, scope.ns);
-  find_restorations(client, options, histories, facts, result);
+  find_restorations(client, options, histories, cluster, result);
   for (Finding& each : result.findings) advise_last_resort(each, scope.stuck_after);
   if (scope.objects.empty() || scope.objects.begin()->is(kinds::service_account))
     append(result.findings,
-           check_records(client, histories.records(result.unseen), scope, facts, result.repairs, on_notice));
+           check_records(client, histories.records(result.unseen), scope, cluster, result.repairs, on_notice));
   append(result.unseen, unseen);
   return result;
 }

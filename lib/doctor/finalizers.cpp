@@ -7,7 +7,7 @@
 #include "kinds/builtin.hpp"
 #include "kinds/finalizers.hpp"
 #include "kube/requests.hpp"
-#include "observe/facts.hpp"
+#include "observe/reads.hpp"
 
 namespace davit::doctor {
 
@@ -71,9 +71,9 @@ void remove_finalizers(kube::Client& client, const Discovery& discovery, const R
 bool await_gone(kube::Client& client, const Discovery& discovery, const std::set<ObjectId>& ids, Duration timeout) {
   const auto deadline = std::chrono::steady_clock::now() + timeout;
   for (;;) {
-    diagnosis::Facts facts(discovery);
-    const bool are_gone = observe::with_facts(client, facts, [&] {
-      return std::ranges::all_of(ids, [&](const ObjectId& id) { return facts.find(id).is_absent; });
+    plan::ClusterState cluster{discovery};
+    const bool are_gone = observe::until_answered(client, cluster, [&] {
+      return std::ranges::all_of(ids, [&](const ObjectId& id) { return cluster.get(id).is_absent; });
     });
     const auto next = std::chrono::steady_clock::now() + std::chrono::milliseconds(500);
     if (are_gone || next > deadline) return are_gone;

@@ -5,7 +5,7 @@
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "deploy/rollback.hpp"
-#include "observe/facts.hpp"
+#include "observe/reads.hpp"
 
 namespace davit::doctor {
 namespace {
@@ -50,7 +50,7 @@ class Fix {
 
  private:
   [[nodiscard]] deploy::Request request_for(const AppName& app) const {
-    deploy::Request request{{{.app = app, .default_ns = app.ns, .preview = how_.preview, .runs_hooks = false}}};
+    deploy::Request request{{{.app = app, .placement = {app.ns}, .preview = how_.preview, .runs_hooks = false}}};
     request.limits = how_.limits;
     request.logs = deploy::Logs::none;
     return request;
@@ -86,15 +86,15 @@ class Fix {
 
   deploy::Prepared prepare_temporary(const diagnosis::Restoration& restoration, const Discovery& discovery) {
     if (!own_app_) {
-      diagnosis::Facts facts(discovery);
+      plan::ClusterState cluster{discovery};
       const bool is_usable =
-          observe::with_facts(client_, facts, [&] { return facts.takes_new_objects(restoration.app.ns); });
+          observe::until_answered(client_, cluster, [&] { return cluster.takes_new_objects(restoration.app.ns); });
       own_app_ = {is_usable ? restoration.app.ns : "default", "fix." + random_hex(8)};
     }
     deploy::Request request = request_for(*own_app_);
     request.documents = values_of(restoration.temporary);
-    request.options.record_labels[fix_label] = looked_in();
-    request.options.history_max = 0;
+    request.options.remembered.record_labels[fix_label] = looked_in();
+    request.options.remembered.history_max = 0;
     request.options.kapp.patch = true;
     return prepare(std::move(request), observe::load_app_state(client_, *own_app_));
   }

@@ -21,7 +21,7 @@ struct FixPlan {
 struct FixOptions {
   bool goes_beyond = false;
   bool preview = false;
-  apply::Limits limits;
+  plan::Limits limits;
 };
 
 struct FixListener {

@@ -8,7 +8,7 @@
 #include "deploy/order_preview.hpp"
 #include "doctor/records.hpp"
 #include "object/other_tools.hpp"
-#include "observe/facts.hpp"
+#include "observe/reads.hpp"
 #include "state/record_store.hpp"
 #include "state/revisions.hpp"
 
@@ -53,7 +53,7 @@ const std::vector<state::Record>& Histories::records(Diagnostics& unseen) {
   return records_ ? *records_ : records_.emplace();
 }
 
-std::vector<diagnosis::History> Histories::around(const diagnosis::Findings& findings, diagnosis::Facts& facts,
+std::vector<diagnosis::History> Histories::around(const diagnosis::Findings& findings, plan::ClusterState& cluster,
                                                   Diagnostics& unseen) {
   std::vector<const diagnosis::Cause*> causes;
   for (const diagnosis::Finding& finding : findings) {
@@ -64,8 +64,8 @@ std::vector<diagnosis::History> Histories::around(const diagnosis::Findings& fin
     }
   }
   if (causes.empty()) return {};
-  const std::set<std::string> marking = observe::with_facts(client_, facts, [&] {
-    diagnosis::Access access(facts);
+  const std::set<std::string> marking = observe::until_answered(client_, cluster, [&] {
+    diagnosis::Access access(cluster);
     std::set<std::string> names;
     for (const diagnosis::Cause* cause : causes) {
       for (const AppName& app : diagnosis::apps_around(*cause, access)) names.insert(app.str());
@@ -87,7 +87,7 @@ std::vector<diagnosis::History> Histories::around(const diagnosis::Findings& fin
   std::vector<diagnosis::History> histories;
   for (const state::Record* record : chosen | std::views::take(most_histories)) {
     try {
-      histories.push_back(history_of(client_, *record, facts.discovery));
+      histories.push_back(history_of(client_, *record, cluster.discovery));
     } catch (const Error& error) {
       unseen.push_back({fmt::format("the history of the app {}: {}", record->app.str(), error.what())});
     }

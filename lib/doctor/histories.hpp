@@ -16,7 +16,7 @@ class Histories {
   const std::vector<state::Record>& records(Diagnostics& unseen);
 
   // Those of the apps that have marked an object near a cause, or list what it lacks; then those of their stacks.
-  std::vector<diagnosis::History> around(const diagnosis::Findings& findings, diagnosis::Facts& facts,
+  std::vector<diagnosis::History> around(const diagnosis::Findings& findings, plan::ClusterState& cluster,
                                          Diagnostics& unseen);
 
  private:

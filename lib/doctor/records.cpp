@@ -7,7 +7,7 @@
 #include "kinds/builtin.hpp"
 #include "kube/requests.hpp"
 #include "object/field_managers.hpp"
-#include "observe/facts.hpp"
+#include "observe/reads.hpp"
 #include "plan/foreign_objects.hpp"
 #include "state/lock.hpp"
 #include "state/record_store.hpp"
@@ -51,8 +51,8 @@ void report_dead_lock(const Record& record, Report& report) {
                          record.lock.since),
              {"The next run takes the lock over, after a short wait. To free it now:", {fix_in(record.app.ns)}});
   report.repairs.push_back(record_edit("free the lock of the app " + record.app.str(), record, [](Record& locked) {
-    if (!locked.revisions.empty() && locked.revisions.back().outcome == state::outcome_running)
-      locked.revisions.back().outcome = state::outcome_interrupted;
+    if (!locked.revisions.empty() && locked.revisions.back().outcome == plan::outcome_running)
+      locked.revisions.back().outcome = plan::outcome_interrupted;
   }));
 }
 
@@ -66,10 +66,10 @@ void check_last_run(const Record& record, Report& report) {
         {"To finish that:",
          {{"davit", "rename", "-a", app.name, "-n", app.ns, "--new-name", to->name, "--new-namespace", to->ns}}});
   }
-  if (record.revisions.empty() || record.revisions.back().outcome == state::outcome_succeeded) return;
+  if (record.revisions.empty() || record.revisions.back().outcome == plan::outcome_succeeded) return;
   const state::Revision& last = record.revisions.back();
   const bool was_deleting = last.description == "delete";
-  if (!was_deleting && last.outcome == state::outcome_failed) return;
+  if (!was_deleting && last.outcome == plan::outcome_failed) return;
   diagnosis::Advice advice{"Run that deploy again. It goes on from there."};
   if (was_deleting) advice = {"To finish it:", {{"davit", "delete", "-a", app.name, "-n", app.ns}}};
   if (app.name.starts_with(plan::stack_prefix)) advice = {"Run that command for the stack again."};
@@ -79,15 +79,13 @@ void check_last_run(const Record& record, Report& report) {
              std::move(advice));
 }
 
-void check_revisions(const Record& record, diagnosis::Facts& listed, diagnosis::Facts& fresh, Report& report) {
+void check_revisions(const Record& record, plan::ClusterState& listed, plan::ClusterState& fresh, Report& report) {
   std::set<std::string> keys;
   std::vector<std::string> numbers;
   for (const state::Revision& revision : record.revisions) {
     // The list is older than the record, so what it lacks is asked for again.
-    const auto is_gone = [&](const ObjectId& part) {
-      return listed.find(part).is_absent && fresh.find(part).is_absent;
-    };
-    if (std::ranges::none_of(state::parts_of(record.app, revision), is_gone)) continue;
+    const auto is_gone = [&](const ObjectId& part) { return listed.get(part).is_absent && fresh.get(part).is_absent; };
+    if (std::ranges::none_of(plan::parts_of(record.app, revision), is_gone)) continue;
     keys.insert(revision.manifests);
     numbers.push_back(std::to_string(revision.number));
   }
@@ -107,11 +105,11 @@ void check_revisions(const Record& record, diagnosis::Facts& listed, diagnosis::
                                        }));
 }
 
-void check_iam_links(const Record& record, const diagnosis::Scope& scope, diagnosis::Facts& facts, Report& report) {
+void check_iam_links(const Record& record, const diagnosis::Scope& scope, plan::ClusterState& cluster, Report& report) {
   for (const auto& [id, remembered] : record.settings.accounts) {
     const bool is_meant =
         scope.objects.empty() ? is_among(scope.ns, {"", id.ns, record.app.ns}) : scope.objects.contains(id);
-    const Object* live = is_meant ? facts.find(id).object : nullptr;
+    const Object* live = is_meant ? cluster.get(id).object : nullptr;
     for (const auto& [key, value] : remembered.annotations) {
       if (live == nullptr || live->terminating() || !is_among(key, kinds::iam_annotations()) ||
           live->annotation(key) == value)
@@ -150,12 +148,12 @@ plan::Inventory inventory_from_marks(const AppName& app, const std::vector<const
 }
 
 void check_lost_record(const AppName& app, const std::string& id, const diagnosis::Scope& scope,
-                       diagnosis::Facts& facts, Report& report) {
-  const diagnosis::Found home = facts.find(kinds::namespace_id(app.ns));
-  if (!facts.find(plan::record_id(app)).is_absent || (home.object != nullptr && home.object->terminating())) return;
+                       plan::ClusterState& cluster, Report& report) {
+  const plan::Found home = cluster.get(kinds::namespace_id(app.ns));
+  if (!cluster.get(plan::record_id(app)).is_absent || (home.object != nullptr && home.object->terminating())) return;
   const std::string selector = fmt::format("{}={}", app_label, id);
-  std::vector<const Object*> marked = facts.everything_in("", selector);
-  if (!scope.ns.empty()) append(marked, facts.everything_in(scope.ns, selector));
+  std::vector<const Object*> marked = cluster.everything_in("", selector);
+  if (!scope.ns.empty()) append(marked, cluster.everything_in(scope.ns, selector));
   const plan::Inventory inventory = inventory_from_marks(app, marked);
   if (inventory.empty()) return;
   std::vector<std::string> names;
@@ -176,7 +174,7 @@ void check_lost_record(const AppName& app, const std::string& id, const diagnosi
          Record record{.app = app,
                        .id = id,
                        .inventory = inventory,
-                       .revisions = {{1, state::this_process(), now, now, std::string(state::outcome_succeeded),
+                       .revisions = {{1, state::this_process(), now, now, std::string(plan::outcome_succeeded),
                                       "record rebuilt from the marks"}}};
          if (const ApiError error = state::write_record(client, record, {}))
            throw kube::error_from(error, "rebuild the record of " + app.str());
@@ -185,11 +183,11 @@ void check_lost_record(const AppName& app, const std::string& id, const diagnosi
 
 // By the owner that they name. An app that is being renamed is known by its id.
 std::map<std::string, std::string> marks_without_record(const std::vector<Record>& records,
-                                                        const diagnosis::Scope& scope, diagnosis::Facts& facts) {
+                                                        const diagnosis::Scope& scope, plan::ClusterState& cluster) {
   std::set<std::string> known;
   for (const Record& each : records) known.insert({each.id, each.app.str()});
   std::map<std::string, std::string> ids;
-  for (const Object* each : diagnosis::objects_in(scope, facts)) {
+  for (const Object* each : diagnosis::objects_in(scope, cluster)) {
     const Marks marks = marks_of(*each);
     if (marks.present() && !known.contains(marks.app_id) && !known.contains(marks.owner) &&
         is_label_value(marks.app_id))
@@ -215,7 +213,7 @@ bool is_in(const diagnosis::Scope& scope, const Record& record) {
 }  // namespace
 
 diagnosis::Findings check_records(kube::Client& client, const std::vector<Record>& records,
-                                  const diagnosis::Scope& scope, diagnosis::Facts& facts, Repairs& repairs,
+                                  const diagnosis::Scope& scope, plan::ClusterState& cluster, Repairs& repairs,
                                   const Notice& on_notice) {
   std::vector<const Record*> locked;
   for (const Record& each : records) {
@@ -225,10 +223,10 @@ diagnosis::Findings check_records(kube::Client& client, const std::vector<Record
     on_notice(fmt::format("Watching {}, to see whether a run still renews {}.", count_of(locked.size(), "lock"),
                           locked.size() == 1 ? "it" : "them"));
   const std::vector<const Record*> dead = state::dead_locks(client, locked);
-  const std::map<std::string, std::string> lost = marks_without_record(records, scope, facts);
+  const std::map<std::string, std::string> lost = marks_without_record(records, scope, cluster);
 
-  diagnosis::Facts fresh(facts.discovery);
-  Report report = observe::with_facts(client, fresh, [&] {
+  plan::ClusterState fresh{cluster.discovery};
+  Report report = observe::until_answered(client, fresh, [&] {
     Report found;
     for (const Record& record : records) {
       const bool is_running = !record.lock.token.empty() && !is_among(&record, dead);
@@ -237,7 +235,7 @@ diagnosis::Findings check_records(kube::Client& client, const std::vector<Record
       if (!is_in(scope, record)) continue;
       if (!record.lock.token.empty()) report_dead_lock(record, found);
       check_last_run(record, found);
-      check_revisions(record, facts, fresh, found);
+      check_revisions(record, cluster, fresh, found);
     }
     for (const auto& [owner, id] : lost) {
       if (const std::optional<AppName> app = app_named(owner)) check_lost_record(*app, id, scope, fresh, found);

@@ -30,7 +30,7 @@ using Notice = std::function<void(const std::string&)>;
 // `records` are all that are known, also those outside the scope. It takes as long as a lock needs to show that its
 // holder is dead.
 diagnosis::Findings check_records(kube::Client& client, const std::vector<state::Record>& records,
-                                  const diagnosis::Scope& scope, diagnosis::Facts& facts, Repairs& repairs,
+                                  const diagnosis::Scope& scope, plan::ClusterState& cluster, Repairs& repairs,
                                   const Notice& on_notice);
 
 }  // namespace davit::doctor

@@ -4,6 +4,7 @@
 #include <deque>
 #include <random>
 #include <stop_token>
+#include <utility>
 
 #include "kinds/secrets.hpp"
 #include "kube/cluster.hpp"
@@ -123,11 +124,13 @@ class Batch {
     ++pending_;
     return lifetime_.wrap([this, callback = std::move(callback)](auto&& result) mutable {
       callback(std::forward<decltype(result)>(result));
-      --pending_;
+      if (--pending_ == 0 && then_) std::exchange(then_, nullptr)();
     });
   }
 
   void send(Request request, OnReply done) { client_.send(std::move(request), expect(std::move(done))); }
+  // In place of waiting. `done` is called at once if nothing is outstanding.
+  void then(std::function<void()> done) { pending_ == 0 ? done() : void(then_ = std::move(done)); }
   void wait() {
     client_.loop().run_until([this] { return pending_ == 0; });
   }
@@ -135,6 +138,7 @@ class Batch {
  private:
   Client& client_;
   std::size_t pending_ = 0;
+  std::function<void()> then_;
   http::Lifetime lifetime_;
 };
 

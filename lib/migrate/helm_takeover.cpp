@@ -7,8 +7,9 @@
 #include "kinds/builtin.hpp"
 #include "kube/requests.hpp"
 #include "manifest/objects.hpp"
+#include "object/marks.hpp"
 #include "object/other_tools.hpp"
-#include "observe/lookups.hpp"
+#include "observe/reads.hpp"
 
 namespace davit::migrate {
 namespace {
@@ -63,7 +64,8 @@ std::string still_in_use(kube::Client& client, const std::string& release, const
       if (!taken.contains(id) || !cluster.previous_owners.contains(id)) rest.push_back({id, *resource, true});
     }
   }
-  observe::look_up(client, rest, cluster);
+  cluster.ask(rest);
+  observe::read(client, cluster);
   std::set<std::string> names;
   for (const plan::Lookup& each : rest) {
     const Object* live = cluster.find(each.id);

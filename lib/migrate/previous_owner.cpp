@@ -6,7 +6,8 @@
 #include "compat/kapp/annotations.hpp"
 #include "migrate/kapp_takeover.hpp"
 #include "object/other_tools.hpp"
-#include "observe/lookups.hpp"
+#include "observe/reads.hpp"
+#include "plan/required_reads.hpp"
 
 namespace davit::migrate {
 namespace {
@@ -42,10 +43,12 @@ std::optional<plan::PreviousOwner> of_wanted(const Object& live, const plan::Des
 void find_previous_owners(kube::Client& client, const observe::AppState& app, plan::DesiredState& want,
                           plan::ClusterState& cluster) {
   if (app.kapp) add_kapp_objects(client, *app.kapp, want, cluster);
-  observe::look_up(client, plan::objects_to_read(want, cluster), cluster);
+  cluster.ask(plan::objects_to_read(want, cluster));
+  observe::read(client, cluster);
   if (want.options.goal == plan::Goal::delete_app) {
     add_owned_for_deletion(client, want, cluster);
-    observe::look_up(client, plan::objects_to_read(want, cluster), cluster);
+    cluster.ask(plan::objects_to_read(want, cluster));
+    observe::read(client, cluster);
   }
   note_previous_owners(want, cluster);
   if (want.options.goal == plan::Goal::deploy && app.kapp && app.kapp->name.has_record()) {

@@ -111,8 +111,10 @@ plan::ClusterState cluster_state_of(const AppState& app_state, const AppName& ap
         .app_id = record->id,
         .record = {.exists = true,
                    .app_name = record->app.name,
-                   .ever_succeeded = std::ranges::count(all, state::outcome_succeeded, &state::Revision::outcome) > 0,
-                   .last_succeeded = !all.empty() && all.back().outcome == state::outcome_succeeded},
+                   .ever_succeeded = std::ranges::count(all, plan::outcome_succeeded, &state::Revision::outcome) > 0,
+                   .last_succeeded = !all.empty() && all.back().outcome == plan::outcome_succeeded,
+                   .settings = record->settings,
+                   .revisions = all},
         .inventory = record->inventory};
   }
   constexpr std::size_t id_digits = 16;
@@ -123,40 +125,8 @@ plan::ClusterState cluster_state_of(const AppState& app_state, const AppName& ap
   return {.discovery = app_state.discovery, .app_id = std::move(id), .record = {.error = app_state.record_denied}};
 }
 
-void read_other_apps(kube::Client& client, const plan::DesiredState& want, plan::ClusterState& cluster) {
-  std::set<std::string> owners;
-  for (const plan::Desired& each : want.objects) {
-    const Object* live = want.options.applies_documents() ? cluster.find(each.manifest.id()) : nullptr;
-    if (live != nullptr && live->label(app_label) != cluster.app_id) owners.insert(marks_of(*live).owner);
-  }
-  for (const std::string& owner : owners) {
-    const AppName app = app_named(owner).value_or(AppName{});
-    if (!app.has_record()) continue;
-    try {
-      const state::Record record = read_record(client, app).value_or(state::Record{});
-      cluster.other_apps[owner] = {record.id, record.inventory};
-    } catch (const Error&) {
-      continue;  // Then its marks are believed.
-    }
-  }
-}
-
 std::optional<state::Record> read_record(kube::Client& client, const AppName& app) {
   return state::record_from(client, app, client.call(state::head_request(app)));
-}
-
-std::vector<std::string> dependents_of(kube::Client& client, const state::Record& record) {
-  const std::optional<AppName> stack = app_named(record.settings.stack);
-  const state::Record of_stack =
-      stack ? read_record(client, plan::record_of_stack(*stack)).value_or(state::Record{}) : state::Record{};
-  std::vector<std::string> names;
-  for (const auto& [name, member] : of_stack.settings.members) {
-    const bool depends = member.needs.contains(record.app.str()) || member.controllers.contains(record.app.str());
-    const AppName app = app_named(name).value_or(AppName{});
-    if (depends && !client.call(state::head_request(app)).error.absent())
-      names.push_back(app.ns == record.app.ns ? app.name : name);
-  }
-  return names;
 }
 
 bool lives_in_default(kube::Client& client, const AppName& app, const std::string& ns) {

@@ -33,17 +33,11 @@ const std::optional<state::Input>& last_input(kube::Client& client, AppState& ap
 plan::Settings settings_of(const AppState& app_state);
 plan::ClusterState cluster_state_of(const AppState& app_state, const AppName& app);
 
-// The records of the other apps whose marks are on objects of the manifests.
-void read_other_apps(kube::Client& client, const plan::DesiredState& want, plan::ClusterState& cluster);
-
 // Nothing if the app has none. Throws if it cannot be read.
 std::optional<state::Record> read_record(kube::Client& client, const AppName& app);
 
-// The apps of the same stack that need this one, and are still there.
-std::vector<std::string> dependents_of(kube::Client& client, const state::Record& record);
-
-// Whether the app lives in the namespace `default` rather than in `ns`. `app.ns` is that of its record, or empty if
-// that goes with its objects.
+// Whether the app lives in the namespace `default` rather than in `ns`. `app.ns` is the namespace of its record, or
+// empty if the record goes with the objects.
 bool lives_in_default(kube::Client& client, const AppName& app, const std::string& ns);
 
 }  // namespace davit::observe

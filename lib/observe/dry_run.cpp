@@ -14,12 +14,12 @@ using plan::UpdateStrategy;
 
 // Taking fields over and applying are two writes, which no dry run can follow. Their result is worked out locally, and
 // the server is asked what it would make of that.
-kube::Request as_predicted(const plan::Target& target, const Object& live) {
+kube::Request as_predicted(const plan::PlannedObject& planned, const Object& live) {
   Json operations = Json::array();
-  for (const Json& operation : Json::diff(live.body(), target.predicted(live).body())) {
+  for (const Json& operation : Json::diff(live.body(), planned.predicted(live).body())) {
     if (!text_at(operation, "path").starts_with("/metadata/managedFields")) operations.push_back(operation);
   }
-  return kube::as_dry_run(kube::json_patch(target.resource, target.id(), operations, Detail::whole));
+  return kube::as_dry_run(kube::json_patch(planned.resource, planned.id(), operations, Detail::whole));
 }
 
 // The server validates and admits a create before it finds that the old object has its name, address or quota.
@@ -34,11 +34,11 @@ void try_as_new(kube::Batch& batch, const ApiResource& resource, const Json& bod
 }
 
 // A manifest that is sound by itself can clash with what someone else has added to the object.
-void try_without_others_fields(kube::Batch& batch, const plan::Target& target, const Object& live,
+void try_without_others_fields(kube::Batch& batch, const plan::PlannedObject& planned, const Object& live,
                                plan::DryRun& result) {
-  for (const auto& added : added_by_others(target.taken_over(live), target.object)) {
-    plan::Target without = target;
-    if (target.is_hand_edit_by(added.first)) {
+  for (const auto& added : added_by_others(planned.taken_over(live), planned.object)) {
+    plan::PlannedObject without = planned;
+    if (planned.is_hand_edit_by(added.first)) {
       without.takeover.kubectl = FromKubectl::hand_edits;
     } else {
       without.takeover.managers.push_back(added.first);
@@ -50,37 +50,37 @@ void try_without_others_fields(kube::Batch& batch, const plan::Target& target, c
 }
 
 // A replacement must not delete the old object unless the new one can be made.
-void try_replacement(kube::Batch& batch, const plan::Target& target, const Object& live, plan::DryRun& result) {
-  const UpdateStrategy strategy = target.policy.update;
+void try_replacement(kube::Batch& batch, const plan::PlannedObject& planned, const Object& live, plan::DryRun& result) {
+  const UpdateStrategy strategy = planned.policy.update;
   const bool is_refused = !result.error.fields.empty() && !kube::is_address_taken(result.error);
   const bool always = strategy == UpdateStrategy::replace && (!result.error || result.error.is(Reason::not_admitted));
   if (!is_refused && !always) return;
-  try_as_new(batch, target.resource, target.body(nullptr),
-             [&batch, &target, &live, &result, strategy](const kube::Reply& as_new) {
+  try_as_new(batch, planned.resource, planned.body(nullptr),
+             [&batch, &planned, &live, &result, strategy](const kube::Reply& as_new) {
                if (as_new.error && strategy != UpdateStrategy::update) {
                  result.replacement_error = as_new.error;
                } else if (result.error && (!as_new.error || as_new.error.is(Reason::denied))) {
                  if (!as_new.error) result.error.reason = Reason::immutable;
-                 if (strategy == UpdateStrategy::update) try_without_others_fields(batch, target, live, result);
+                 if (strategy == UpdateStrategy::update) try_without_others_fields(batch, planned, live, result);
                }
              });
 }
 
-void dry_run_update(kube::Batch& batch, const plan::Target& target, const Object& live, bool predicts,
+void dry_run_update(kube::Batch& batch, const plan::PlannedObject& planned, const Object& live, bool predicts,
                     plan::DryRun& result) {
   kube::Request request =
-      predicts ? as_predicted(target, live)
-               : kube::as_dry_run(kube::apply(target.resource, target.body(&live), live.uid(), Detail::whole));
-  batch.send(std::move(request), [&batch, &target, &live, predicts, &result](kube::Reply reply) {
+      predicts ? as_predicted(planned, live)
+               : kube::as_dry_run(kube::apply(planned.resource, planned.body(&live), live.uid(), Detail::whole));
+  batch.send(std::move(request), [&batch, &planned, &live, predicts, &result](kube::Reply reply) {
     kube::throw_if_fatal(reply.error);
     // The write mends the managedFields first.
     if (reply.error.is(Reason::stale_managers) && !predicts) {
-      dry_run_update(batch, target, live, true, result);
+      dry_run_update(batch, planned, live, true, result);
       return;
     }
     result.error = reply.error;
-    if (!reply.error) result.applied = kube::object_from(std::move(reply.body), target.resource, Detail::whole);
-    try_replacement(batch, target, live, result);
+    if (!reply.error) result.applied = kube::object_from(std::move(reply.body), planned.resource, Detail::whole);
+    try_replacement(batch, planned, live, result);
   });
 }
 
@@ -88,9 +88,9 @@ void dry_run_update(kube::Batch& batch, const plan::Target& target, const Object
 constexpr std::string_view other_namespace = "default";
 
 // A Pod would be given that namespace's limits, and be refused for want of its account. A template is only validated.
-std::pair<ApiResource, Json> for_other_namespace(const plan::Target& target, Json body) {
+std::pair<ApiResource, Json> for_other_namespace(const plan::PlannedObject& planned, Json body) {
   body["metadata"]["namespace"] = other_namespace;
-  if (!target.object.is(kinds::pod)) return {target.resource, std::move(body)};
+  if (!planned.object.is(kinds::pod)) return {planned.resource, std::move(body)};
   body["kind"] = "PodTemplate";
   body["template"]["spec"] = at(body, "spec");
   body.erase("spec");
@@ -108,28 +108,28 @@ bool is_in_item_of_others(const std::string& field, const Json& body) {
   return false;
 }
 
-ApiError as_for_own_namespace(ApiError error, const plan::Target& target) {
+ApiError as_for_own_namespace(ApiError error, const plan::PlannedObject& planned) {
   if (error.is(Reason::stale_managers)) error.reason = Reason::invalid;
-  error.message = replace_all(error.message, "(" + std::string(other_namespace) + "/", "(" + target.id().ns + "/");
+  error.message = replace_all(error.message, "(" + std::string(other_namespace) + "/", "(" + planned.id().ns + "/");
   if (error.fields.empty()) return error;
   for (FieldError& each : error.fields) {
     for (std::string* text : {&each.field, &each.message}) {
-      if (target.object.is(kinds::pod) && text->starts_with("template.")) text->erase(0, text->find('.') + 1);
+      if (planned.object.is(kinds::pod) && text->starts_with("template.")) text->erase(0, text->find('.') + 1);
     }
   }
   std::erase_if(error.fields,
-                [&](const FieldError& each) { return is_in_item_of_others(each.field, target.object.body()); });
+                [&](const FieldError& each) { return is_in_item_of_others(each.field, planned.object.body()); });
   if (error.fields.empty()) error.reason = Reason::not_admitted;
   return error;
 }
 
 // The server judges values only once every field is known and of the right type.
-void find_bad_values(kube::Batch& batch, const plan::Target& target, const schema::Shaped& shaped,
+void find_bad_values(kube::Batch& batch, const plan::PlannedObject& planned, const schema::Shaped& shaped,
                      plan::DryRun& result) {
   const auto [resource, body] =
-      result.in_other_namespace ? for_other_namespace(target, shaped.body) : std::pair(target.resource, shaped.body);
-  try_as_new(batch, resource, body, [&target, shaped, &result](const kube::Reply& reply) {
-    const ApiError error = result.in_other_namespace ? as_for_own_namespace(reply.error, target) : reply.error;
+      result.in_other_namespace ? for_other_namespace(planned, shaped.body) : std::pair(planned.resource, shaped.body);
+  try_as_new(batch, resource, body, [&planned, shaped, &result](const kube::Reply& reply) {
+    const ApiError error = result.in_other_namespace ? as_for_own_namespace(reply.error, planned) : reply.error;
     for (const FieldError& each : error.fields) {
       if (!shaped.explains(each) && !is_among(each.field, {"", "<nil>"})) result.field_errors.push_back(each);
     }
@@ -138,22 +138,22 @@ void find_bad_values(kube::Batch& batch, const plan::Target& target, const schem
 
 }  // namespace
 
-void dry_run_in_other_namespace(kube::Batch& batch, const plan::Target& target, plan::DryRun& result) {
+void dry_run_in_other_namespace(kube::Batch& batch, const plan::PlannedObject& planned, plan::DryRun& result) {
   result = {.in_other_namespace = true};
-  const auto take = [&target, &result](const kube::Reply& reply) {
+  const auto take = [&planned, &result](const kube::Reply& reply) {
     kube::throw_if_fatal(reply.error);
-    result.error = as_for_own_namespace(reply.error, target);
+    result.error = as_for_own_namespace(reply.error, planned);
   };
-  auto [resource, body] = for_other_namespace(target, target.body(nullptr));
+  auto [resource, body] = for_other_namespace(planned, planned.body(nullptr));
   kube::Request request = kube::as_dry_run(kube::apply(resource, std::move(body), "", Detail::metadata));
   request.passes_on_warnings = false;
-  batch.send(std::move(request), [&batch, &target, take](const kube::Reply& reply) {
+  batch.send(std::move(request), [&batch, &planned, take](const kube::Reply& reply) {
     if (!reply.error.is(Reason::conflict)) {
       take(reply);
       return;
     }
     // That namespace has an object of the same name.
-    const auto [same_resource, same_body] = for_other_namespace(target, target.body(nullptr));
+    const auto [same_resource, same_body] = for_other_namespace(planned, planned.body(nullptr));
     try_as_new(batch, same_resource, same_body, take);
   });
 }
@@ -183,13 +183,13 @@ void find_field_errors(kube::Client& client, const std::vector<const plan::Candi
   batch.wait();
 }
 
-void dry_run(kube::Batch& batch, const plan::Target& target, plan::DryRun& result) {
+void dry_run(kube::Batch& batch, const plan::PlannedObject& planned, plan::DryRun& result) {
   result = {};
-  if (target.live) {
-    dry_run_update(batch, target, *target.live, static_cast<bool>(target.takeover), result);
+  if (planned.live) {
+    dry_run_update(batch, planned, *planned.live, static_cast<bool>(planned.takeover), result);
     return;
   }
-  batch.send(kube::as_dry_run(kube::apply(target.resource, target.body(nullptr), "", Detail::metadata)),
+  batch.send(kube::as_dry_run(kube::apply(planned.resource, planned.body(nullptr), "", Detail::metadata)),
              [&result](const kube::Reply& reply) {
                kube::throw_if_fatal(reply.error);
                result.error = reply.error;

@@ -134,10 +134,4 @@ void look_up(kube::Batch& batch, const std::vector<plan::Lookup>& lookups, plan:
   for (const auto& [key, searches] : by_resource) searches.start(batch);
 }
 
-void look_up(kube::Client& client, const std::vector<plan::Lookup>& lookups, plan::ClusterState& cluster) {
-  kube::Batch batch(client);
-  look_up(batch, lookups, cluster);
-  batch.wait();
-}
-
 }  // namespace davit::observe

@@ -8,6 +8,5 @@
 namespace davit::observe {
 
 void look_up(kube::Batch& batch, const std::vector<plan::Lookup>& lookups, plan::ClusterState& cluster);
-void look_up(kube::Client& client, const std::vector<plan::Lookup>& lookups, plan::ClusterState& cluster);
 
 }  // namespace davit::observe

@@ -3,7 +3,7 @@
 #include "base/text.hpp"
 #include "kube/discovery.hpp"
 #include "kube/requests.hpp"
-#include "observe/lookups.hpp"
+#include "observe/reads.hpp"
 #include "plan/required_rights.hpp"
 
 namespace davit::observe {
@@ -70,7 +70,8 @@ Grants refused_among(kube::Client& client, const Grants& doubtful) {
 }
 
 Grants missing_rights(kube::Client& client, const plan::Plan& plan, plan::ClusterState& cluster) {
-  look_up(client, plan::outside_roles(plan::objects_of(plan.steps)), cluster);
+  cluster.ask(plan::outside_roles(plan::objects_of(plan.steps)));
+  read(client, cluster);
   plan::RequiredRights required = plan::required_rights(plan, cluster);
   const RightsByNamespace held = rights_held(client, required.direct);
   Grants verbs;

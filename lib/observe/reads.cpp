@@ -4,12 +4,13 @@
 #include "kinds/builtin.hpp"
 #include "kube/discovery.hpp"
 #include "kube/multi_namespace_list.hpp"
+#include "observe/app_state.hpp"
 #include "observe/contents.hpp"
 #include "observe/dry_run.hpp"
 #include "observe/lookups.hpp"
 #include "observe/permissions.hpp"
 #include "plan/foreign_objects.hpp"
-#include "plan/siblings.hpp"
+#include "plan/rest_of_stack.hpp"
 
 namespace davit::observe {
 namespace {
@@ -50,45 +51,78 @@ void look_for_status(kube::Batch& batch, const plan::ListRequest& request, plan:
              batch.expect(take), sample);
 }
 
-void find_namesakes(kube::Batch& batch, const AppName& app, plan::ClusterState& cluster) {
-  const kube::Collection records{.resource = kinds::resource_of(kinds::config_map),
-                                 .label_selector = std::string(plan::record_label),
-                                 .only_name = plan::record_id(app).name};
-  kube::list(batch.client(), records, batch.expect([app, &cluster](const kube::Listing& listing) {
-    for (const Object& each : listing.objects) {
-      if (each.id().ns != app.ns) cluster.namespaces_of_namesakes.push_back(each.id().ns);
-    }
-  }));
+void answer(kube::Batch& batch, const plan::Query& query, plan::ClusterState& cluster) {
+  const ApiResource& resource = *cluster.discovery.preferred(query.kind);
+  const kube::Detail detail = query.whole ? kube::Detail::whole : kube::Detail::metadata;
+  // A kind whose conversion webhook is down keeps asking to be tried again.
+  const int attempts = kinds::is_custom({query.kind.group}) ? 3 : kube::Request{}.attempts;
+  const auto take = [query, &cluster](kube::Listing listing) {
+    kube::throw_if_fatal(listing.error);
+    std::ranges::sort(listing.objects, {}, &Object::id);
+    cluster.answers[query] = {std::move(listing.objects), listing.error.absent() ? ApiError{} : listing.error};
+  };
+  if (query.name.empty()) {
+    kube::list(batch.client(), {resource, query.ns, detail, query.labels, "", query.fields, attempts},
+               batch.expect(take));
+    return;
+  }
+  kube::Request request = kube::get(resource, {resource.group, resource.kind, query.ns, query.name}, detail);
+  request.attempts = attempts;
+  request.passes_on_warnings = false;
+  batch.send(std::move(request), [take, resource, detail](kube::Reply reply) {
+    take(reply.error ? kube::Listing{.error = reply.error}
+                     : kube::Listing{{kube::object_from(std::move(reply.body), resource, detail)}});
+  });
+}
+
+plan::OtherApp other_app(kube::Client& client, const std::string& name) {
+  try {
+    const state::Record record = read_record(client, app_named(name).value_or(AppName{})).value_or(state::Record{});
+    return {record.id, record.inventory, record.settings.members};
+  } catch (const Error& error) {
+    return {.error = error.what()};
+  }
+}
+
+void send(kube::Batch& batch, const plan::Reads& reads, plan::ClusterState& cluster) {
+  look_up(batch, reads.lookups, cluster);
+  for (const plan::Query& each : reads.queries) answer(batch, each, cluster);
+  list_related(batch, reads.lists, cluster);
+  for (const plan::ListRequest& each : reads.samples) look_for_status(batch, each, cluster);
+  if (reads.caller) kube::identify_caller(batch, cluster.caller);
+  if (!reads.contents.empty()) {
+    list_contents(batch.client(), reads.contents, cluster.discovery,
+                  batch.expect([&cluster](ContentsByContainer contents) { cluster.contents.merge(contents); }));
+  }
+  if (reads.administrator) ask_if_administrator(batch, cluster);
+  for (const plan::Candidate* each : reads.dry_runs) {
+    const bool lacks_namespace = reads.new_namespaces.contains(each->id().ns) && !each->live;
+    (lacks_namespace ? dry_run_in_other_namespace : dry_run)(batch, *each, cluster.dry_runs[each->id()]);
+  }
 }
 
 }  // namespace
 
-void run_reads(kube::Client& client, const plan::RequiredReads& reads, plan::ClusterState& cluster) {
+bool read(kube::Client& client, plan::ClusterState& cluster) {
+  const plan::Reads reads = std::exchange(cluster.wanted, {});
+  if (reads.empty()) return false;
   kube::Batch batch(client);
-  look_up(batch, reads.lookups, cluster);
-  list_related(batch, reads.lists, cluster);
-  for (const plan::ListRequest& each : reads.samples) look_for_status(batch, each, cluster);
-  if (reads.caller) kube::identify_caller(batch, cluster.caller);
-  if (reads.storage_classes) {
-    kube::list(client, {kinds::resource_of(kinds::storage_class), "", kube::Detail::whole},
-               batch.expect([&cluster](kube::Listing listing) {
-                 if (!listing.error) cluster.storage_classes = std::move(listing.objects);
-               }));
-  }
-  if (!reads.contents.empty()) {
-    list_contents(client, reads.contents, cluster.discovery,
-                  batch.expect([&cluster](ContentsByContainer contents) { cluster.contents.merge(contents); }));
-  }
-  if (reads.namesakes) find_namesakes(batch, *reads.namesakes, cluster);
-  if (reads.administrator) ask_if_administrator(batch, cluster);
-  for (const plan::Candidate* each : reads.dry_runs) {
-    const auto send =
-        reads.new_namespaces.contains(each->id().ns) && !each->live ? dry_run_in_other_namespace : dry_run;
-    send(batch, *each, cluster.dry_runs[each->id()]);
-  }
+  send(batch, reads, cluster);
   batch.wait();
   plan::forget_departures(cluster);
   find_field_errors(client, reads.dry_runs, cluster);
+  for (const std::string& app : reads.records) cluster.other_apps[app] = other_app(client, app);
+  if (reads.missing_rights != nullptr) read_missing_rights(client, *reads.missing_rights, cluster);
+  cluster.wanted = {.dry_runs = reads.later_dry_runs, .new_namespaces = reads.new_namespaces};
+  return true;
+}
+
+void gather(kube::Batch& batch, plan::ClusterState& cluster, std::function<void()> decide, std::function<void()> done) {
+  decide();
+  if (cluster.wanted.empty()) return done();
+  send(batch, std::exchange(cluster.wanted, {}), cluster);
+  batch.then(
+      [&batch, &cluster, decide = std::move(decide), done = std::move(done)] { gather(batch, cluster, decide, done); });
 }
 
 }  // namespace davit::observe

@@ -9,7 +9,7 @@
 #include "object/field_managers.hpp"
 #include "plan/delete_protection.hpp"
 #include "plan/dry_run_results.hpp"
-#include "plan/order.hpp"
+#include "plan/step_order.hpp"
 
 namespace davit::plan {
 namespace {
@@ -113,7 +113,7 @@ Plan build_plan(Draft draft, const ClusterState& cluster) {
   std::set<std::string> missing_namespaces;
   if (cluster.known_absent(kinds::namespace_id(plan.options.app.ns))) missing_namespaces.insert(plan.options.app.ns);
   std::set<ObjectId> written_definitions =
-      ids_of(cluster.siblings.coming);  // A check holds their resources to their schemas.
+      ids_of(cluster.rest_of_stack.coming);  // A check holds their resources to their schemas.
   // In order, so that a prerequisite which turns out to be unchanged defers nothing.
   for (const graph::Node node : plan.order.sorted()) {
     if (plan.order.is_junction(node)) continue;
@@ -123,7 +123,7 @@ Plan build_plan(Draft draft, const ClusterState& cluster) {
       continue;
     }
     Decision decision = decide(candidate, cluster, plan.options, [&](const ApiError& error) {
-      return defer_reason(draft, plan, node, error, cluster.siblings.coming);
+      return defer_reason(draft, plan, node, error, cluster.rest_of_stack.coming);
     });
     if (decision.error) report(candidate.object, decision.error, missing_namespaces, plan.findings);
     auto* apply = std::get_if<Apply>(&decision.operation);

@@ -4,9 +4,9 @@
 #include "kinds/builtin.hpp"
 #include "kinds/webhooks.hpp"
 #include "kinds/workloads.hpp"
+#include "object/depends_on.hpp"
 #include "object/field_managers.hpp"
 #include "object/other_tools.hpp"
-#include "plan/dependencies.hpp"
 #include "plan/hooks.hpp"
 
 namespace davit::plan {
@@ -47,7 +47,7 @@ bool is_of_other_app(const Object& live, const AppName& app, const ClusterState&
   const Marks marks = marks_of(live);
   if (!marks.present() || marks.app_id == cluster.app_id || marks.owner == app.str()) return false;
   const auto other = cluster.other_apps.find(marks.owner);
-  return other == cluster.other_apps.end() ||
+  return other == cluster.other_apps.end() || !other->second.error.empty() ||
          (other->second.id == marks.app_id && other->second.inventory.contains(live.id()));
 }
 
@@ -61,30 +61,30 @@ void cannot_read(Findings& findings, const Object& object, const ApiError& error
                  "cannot read it: " + error.message, error.hint);
 }
 
-Candidate of_own(Target target, const Object& live, const Options& options, const ClusterState& cluster) {
-  target.marks.adopted = is_adopted(live, cluster);
-  if (!target.marks.adopted) {
-    target.hand_edits = hand_edits(live, target.object);
-    target.fields_lost = !has_davits_fields(live);
+Candidate of_own(PlannedObject planned, const Object& live, const Options& options, const ClusterState& cluster) {
+  planned.marks.adopted = is_adopted(live, cluster);
+  if (!planned.marks.adopted) {
+    planned.hand_edits = hand_edits(live, planned.object);
+    planned.fields_lost = !has_davits_fields(live);
   }
-  if (options.revert_edits && !target.hand_edits.empty()) {
-    target.takeover.kubectl = FromKubectl::hand_edits;
-    target.hand_edits.clear();
-  } else if (is_as_recorded(target, live, entry_of(live.id(), cluster))) {
-    return {std::move(target), Action::keep};
+  if (options.revert_edits && !planned.hand_edits.empty()) {
+    planned.takeover.kubectl = FromKubectl::hand_edits;
+    planned.hand_edits.clear();
+  } else if (is_as_recorded(planned, live, entry_of(live.id(), cluster))) {
+    return {std::move(planned), Action::keep};
   }
-  return {std::move(target), Action::update, "", true};
+  return {std::move(planned), Action::update, "", true};
 }
 
-Candidate of_previous_owner(Target target, const Object& live, const PreviousOwner& owner) {
-  target.previous_owner = owner;
-  target.takeover.managers = managers_of_other_tools(live);
-  std::vector<FieldPath>& ignored = target.policy.fields.ignored;
+Candidate of_previous_owner(PlannedObject planned, const Object& live, const PreviousOwner& owner) {
+  planned.previous_owner = owner;
+  planned.takeover.managers = managers_of_other_tools(live);
+  std::vector<FieldPath>& ignored = planned.policy.fields.ignored;
   for (const std::string& key : bookkeeping_annotations()) ignored.push_back(field_path("metadata.annotations") / key);
-  if (target.object.label("app.kubernetes.io/managed-by").empty()) {
+  if (planned.object.label("app.kubernetes.io/managed-by").empty()) {
     ignored.push_back(field_path("metadata.labels") / "app.kubernetes.io/managed-by");
   }
-  return {std::move(target), Action::take_over, "from " + owner.from, true};
+  return {std::move(planned), Action::take_over, "from " + owner.from, true};
 }
 
 // Such as "the app shop/web"; empty if it is nobody's.
@@ -93,131 +93,133 @@ std::string other_owner(const Object& live, const AppName& app, const ClusterSta
   return tool.empty() && is_of_other_app(live, app, cluster) ? "the app " + marks_of(live).owner : tool;
 }
 
-void report_other_owner(const Target& target, const Object& live, const std::string& owner, const ClusterState& cluster,
-                        Draft& draft) {
+void report_other_owner(const PlannedObject& planned, const Object& live, const std::string& owner,
+                        const ClusterState& cluster, Draft& draft) {
   const Marks marks = marks_of(live);
   draft.findings.error(
-      Code::other_owner, target.object, "it belongs to " + owner,
+      Code::other_owner, planned.object, "it belongs to " + owner,
       is_of_other_app(live, draft.options.app, cluster) && marks.owner.ends_with("/" + draft.options.app.name)
           ? "If that is this app, pass --app-namespace " + split(marks.owner, '/').front() + "."
           : "Leave it out of these manifests, or see \"Moving an object\" in the manual.\n"
             "--take-over takes a Helm release's objects; a kapp app is taken over by deploying under its name.");
 }
 
-Candidate of_existing(Target target, const Object& live, const ClusterState& cluster, Draft& draft) {
+Candidate of_existing(PlannedObject planned, const Object& live, const ClusterState& cluster, Draft& draft) {
   const Options& options = draft.options;
-  const bool takes_over = options.take_over && target.policy.manage == Manage::apply;
+  const bool takes_over = options.take_over && planned.policy.manage == Manage::apply;
   // Under the flag alone, nothing that holds data is replaced.
   const bool holds_data = live.is(kinds::claim) || live.is(kinds::volume);
-  if (target.policy.update == UpdateStrategy::update && (!holds_data || options.update == UpdateStrategy::skip)) {
-    target.policy.update = options.update;
+  if (planned.policy.update == UpdateStrategy::update && (!holds_data || options.update == UpdateStrategy::skip)) {
+    planned.policy.update = options.update;
   }
   if (is_own(live, options.app, cluster) && (!is_adopted(live, cluster) || !takes_over)) {
-    return of_own(std::move(target), live, options, cluster);
+    return of_own(std::move(planned), live, options, cluster);
   }
-  if (takes_over) target.takeover.kubectl = FromKubectl::manifests;
+  if (takes_over) planned.takeover.kubectl = FromKubectl::manifests;
   if (const auto owner = previous_owner_of(live.id(), cluster)) {
     const auto other = cluster.other_apps.find(marks_of(live).owner);
     const bool listed_as_adopted = other != cluster.other_apps.end() && other->second.inventory.contains(live.id()) &&
                                    other->second.inventory.at(live.id()).adopted;
-    target.marks.adopted = !takes_over && (marks_of(live).adopted || listed_as_adopted);
-    return of_previous_owner(std::move(target), live, *owner);
+    planned.marks.adopted = !takes_over && (marks_of(live).adopted || listed_as_adopted);
+    return of_previous_owner(std::move(planned), live, *owner);
   }
-  target.marks.adopted = !takes_over;
+  planned.marks.adopted = !takes_over;
   const std::string owner = other_owner(live, options.app, cluster);
   const bool has_moved =
       options.repeats_revision && !draft.settings.stack.empty() && is_of_other_app(live, options.app, cluster);
-  if (!owner.empty() && (target.policy.is_shared || has_moved))
-    return {std::move(target), Action::skip, "it belongs to " + owner};
-  if (!owner.empty()) report_other_owner(target, live, owner, cluster, draft);
-  return {std::move(target), takes_over ? Action::take_over : Action::adopt, "", owner.empty()};
+  if (!owner.empty() && (planned.policy.is_shared || has_moved))
+    return {std::move(planned), Action::skip, "it belongs to " + owner};
+  if (!owner.empty()) report_other_owner(planned, live, owner, cluster, draft);
+  return {std::move(planned), takes_over ? Action::take_over : Action::adopt, "", owner.empty()};
 }
 
-Candidate of_unreadable(Target target, const ApiError& error, const DesiredState& want, const ClusterState& cluster,
-                        Draft& draft) {
+Candidate of_unreadable(PlannedObject planned, const ApiError& error, const DesiredState& want,
+                        const ClusterState& cluster, Draft& draft) {
   const auto is_backend = [&](const Desired& each) { return kinds::is_about_backend_of(each.manifest, error.message); };
-  if (error.is(Reason::webhook_down) && cluster.inventory.contains(target.id()) &&
+  if (error.is(Reason::webhook_down) && cluster.inventory.contains(planned.id()) &&
       std::ranges::any_of(want.objects, is_backend)) {
-    return {std::move(target), Action::update, "its conversion webhook is down", false, true};
+    return {std::move(planned), Action::update, "its conversion webhook is down", false, true};
   }
   if (draft.options.preview && error.is(Reason::denied))
-    return {std::move(target), Action::unknown, "you may not read it"};
-  cannot_read(draft.findings, target.object, error);
-  return {std::move(target), Action::create};
+    return {std::move(planned), Action::unknown, "you may not read it"};
+  cannot_read(draft.findings, planned.object, error);
+  return {std::move(planned), Action::create};
 }
 
-Candidate of_written(Target target, const DesiredState& want, const ClusterState& cluster, Draft& draft) {
-  const ObjectId id = target.id();
+Candidate of_written(PlannedObject planned, const DesiredState& want, const ClusterState& cluster, Draft& draft) {
+  const ObjectId id = planned.id();
   if (const auto error = cluster.unreadable.find(id); error != cluster.unreadable.end()) {
-    return of_unreadable(std::move(target), error->second, want, cluster, draft);
+    return of_unreadable(std::move(planned), error->second, want, cluster, draft);
   }
-  if (const Object* live = cluster.find_staying(id)) return of_existing(std::move(target), *live, cluster, draft);
-  if (target.policy.manage == Manage::annotate) {
-    draft.findings.error(Code::invalid_option, target.object,
+  if (const Object* live = cluster.find_staying(id)) return of_existing(std::move(planned), *live, cluster, draft);
+  if (planned.policy.manage == Manage::annotate) {
+    draft.findings.error(Code::invalid_option, planned.object,
                          "--sa-annotation names it, but it is in neither the manifests nor the cluster",
                          "Check its name and namespace. An annotation is remembered until you pass NAME:KEY-.");
-    return {std::move(target), Action::create};
+    return {std::move(planned), Action::create};
   }
-  if (kinds::deletes_itself(target.object) && draft.inventory[id].finished == target.marks.digest) {
-    target.live.reset();
-    return {std::move(target), Action::keep};
+  if (kinds::deletes_itself(planned.object) && draft.inventory[id].finished == planned.marks.digest) {
+    planned.live.reset();
+    return {std::move(planned), Action::keep};
   }
-  if (target.live) return {std::move(target), Action::create, "the old one is still being deleted", false, true};
-  return {std::move(target), Action::create, "", draft.options.check_creates};
+  if (planned.live) return {std::move(planned), Action::create, "the old one is still being deleted", false, true};
+  return {std::move(planned), Action::create, "", draft.options.check_creates};
 }
 
-Target target_of(const Desired& desired, const DesiredState& want, const ClusterState& cluster) {
+PlannedObject target_of(const Desired& desired, const DesiredState& want, const ClusterState& cluster) {
   const Object& manifest = desired.manifest;
-  Target target{.object = manifest,
-                .resource = *want.discovery.find(manifest.id().group_kind(), version_of(manifest.api_version())),
-                .policy = desired.policy,
-                .marks = {cluster.app_id, want.options.app.str(), digest_of(manifest.body())}};
-  if (const auto& hook = desired.policy.hook; hook && !hook->digest.empty()) target.marks.digest = hook->digest;
-  FieldRules& rules = target.policy.fields;
+  PlannedObject planned{
+      .object = manifest,
+      .resource = *want.discovery.find(manifest.id().group_kind(), version_of(manifest.api_version())),
+      .policy = desired.policy,
+      .marks = {cluster.app_id, want.options.app.str(), digest_of(manifest.body())}};
+  if (const auto& hook = desired.policy.hook; hook && !hook->digest.empty()) planned.marks.digest = hook->digest;
+  FieldRules& rules = planned.policy.fields;
   std::vector<FieldPath> ignored_while_unchanged = rules.ignored;
-  append(ignored_while_unchanged, target.policy.ignored_drift);
-  target.rules_digest = digest_of(rules.rebases, ignored_while_unchanged);
+  append(ignored_while_unchanged, planned.policy.ignored_drift);
+  planned.rules_digest = digest_of(rules.rebases, ignored_while_unchanged);
   const Object* live = cluster.find(manifest.id());
-  if (live == nullptr) return target;
-  target.live = *live;
+  if (live == nullptr) return planned;
+  planned.live = *live;
   // Undoing a rollout puts an earlier annotation back.
   const std::string& recorded = entry_of(manifest.id(), cluster).digest;
-  target.manifest_changed =
-      marks_of(*live).digest != target.marks.digest || (!recorded.empty() && recorded != target.marks.digest);
-  if (!target.manifest_changed) {
+  planned.manifest_changed =
+      marks_of(*live).digest != planned.marks.digest || (!recorded.empty() && recorded != planned.marks.digest);
+  if (!planned.manifest_changed) {
     rules.ignored = std::move(ignored_while_unchanged);
     rules.respelling_ignored = kinds::is_custom(manifest.id());
   }
-  return target;
+  return planned;
 }
 
-void add_idle_hook(Target target, const DesiredState& want, const ClusterState& cluster, Draft& draft) {
-  const bool is_of_deploys = target.policy.hook && target.policy.hook->is_of_deploys();
+void add_idle_hook(PlannedObject planned, const DesiredState& want, const ClusterState& cluster, Draft& draft) {
+  const bool is_of_deploys = planned.policy.hook && planned.policy.hook->is_of_deploys();
   // It counts as seen. Listing someone else's object would make it the app's to delete.
-  const bool may_list = (is_of_deploys && !target.live) || cluster.inventory.contains(target.id()) ||
-                        cluster.previous_owners.contains(target.id());
+  const bool may_list = (is_of_deploys && !planned.live) || cluster.inventory.contains(planned.id()) ||
+                        cluster.previous_owners.contains(planned.id());
   if (may_list && (want.hook_phase == HookPhase::install || want.hook_phase == HookPhase::upgrade)) {
-    draft.inventory[target.id()].finished = target.marks.digest;
+    draft.inventory[planned.id()].finished = planned.marks.digest;
   }
-  if (is_of_deploys || target.policy.is_hook_of(want.hook_phase)) {
-    draft.candidates.push_back({std::move(target), Action::skip});
+  if (is_of_deploys || planned.policy.is_hook_of(want.hook_phase)) {
+    draft.candidates.push_back({std::move(planned), Action::skip});
   } else {
-    draft.other_hooks.push_back(std::move(target));
+    draft.other_hooks.push_back(std::move(planned));
   }
 }
 
 // Also enters it in the draft's inventory.
-Candidate of_wanted(Target target, const DesiredState& want, const ClusterState& cluster, Draft& draft) {
-  const ObjectId id = target.id();
-  const Policy& policy = target.policy;
-  if (policy.manage == Manage::await && !target.live && !policy.filtered_out) return {std::move(target), Action::await};
-  if (!policy.is_written()) return {std::move(target), Action::skip};
+Candidate of_wanted(PlannedObject planned, const DesiredState& want, const ClusterState& cluster, Draft& draft) {
+  const ObjectId id = planned.id();
+  const Policy& policy = planned.policy;
+  if (policy.manage == Manage::await && !planned.live && !policy.filtered_out)
+    return {std::move(planned), Action::await};
+  if (!policy.is_written()) return {std::move(planned), Action::skip};
   if (policy.manage == Manage::create) {
-    target.marks = {};
-    return {std::move(target), Action::create, "", draft.options.check_creates};
+    planned.marks = {};
+    return {std::move(planned), Action::create, "", draft.options.check_creates};
   }
 
-  Candidate candidate = of_written(std::move(target), want, cluster, draft);
+  Candidate candidate = of_written(std::move(planned), want, cluster, draft);
   if (candidate.action == Action::skip || (candidate.policy.filtered_out && candidate.writes())) {
     if (!cluster.inventory.contains(id)) draft.inventory.erase(id);
     std::string note = candidate.action == Action::skip ? candidate.note : "";
@@ -226,19 +228,19 @@ Candidate of_wanted(Target target, const DesiredState& want, const ClusterState&
   InventoryEntry& entry = draft.inventory[id];
   if (candidate.action != Action::unknown && !candidate.dry_run_impossible) entry.adopted = candidate.marks.adopted;
   if (candidate.action == Action::create) entry.finished.clear();
-  if (cluster.record.exists && cluster.siblings.moving_in.contains(id)) entry.moved = true;
+  if (cluster.record.exists && cluster.rest_of_stack.moving_in.contains(id)) entry.moved = true;
   return candidate;
 }
 
 void add_wanted(const Desired& desired, const DesiredState& want, const ClusterState& cluster, Draft& draft) {
   const ObjectId& id = desired.manifest.id();
   if (cluster.inventory.contains(id)) draft.inventory[id] = cluster.inventory.at(id);
-  Target target = target_of(desired, want, cluster);
+  PlannedObject planned = target_of(desired, want, cluster);
   if (desired.policy.hook && !desired.policy.is_hook_of(draft.hook_phase)) {
-    add_idle_hook(std::move(target), want, cluster, draft);
+    add_idle_hook(std::move(planned), want, cluster, draft);
     return;
   }
-  Candidate candidate = of_wanted(std::move(target), want, cluster, draft);
+  Candidate candidate = of_wanted(std::move(planned), want, cluster, draft);
   candidate.needs_dry_run = candidate.needs_dry_run && !desired.invalid;
   if (!desired.policy.hook || !desired.policy.is_written() || candidate.action == Action::unknown ||
       candidate.action == Action::skip) {
@@ -273,25 +275,26 @@ void add_leaving(const Object& named, const DesiredState& want, const ClusterSta
   if (resource == nullptr || live == nullptr || cluster.unreadable.contains(id)) return;
 
   const bool of_app = want.options.goal != Goal::delete_objects;
-  Target target{.object = *live,
-                .resource = *resource,
-                .policy = want.leaving.contains(id) ? want.leaving.at(id) : Policy{.awaited = want.options.wait},
-                .marks = of_app ? marks_of(*live) : Marks{},
-                .previous_owner = previous_owner_of(id, cluster)};
-  if (of_app && live->label(app_label) != cluster.app_id && !target.previous_owner) {
+  PlannedObject planned{
+      .object = *live,
+      .resource = *resource,
+      .policy = want.leaving.contains(id) ? want.leaving.at(id) : Policy{.awaited = want.options.wait},
+      .marks = of_app ? marks_of(*live) : Marks{},
+      .previous_owner = previous_owner_of(id, cluster)};
+  if (of_app && live->label(app_label) != cluster.app_id && !planned.previous_owner) {
     draft.findings.warn(Code::other_owner, named, "it no longer carries this app's label, so it is left alone");
     return;
   }
-  if (target.previous_owner) target.policy.on_orphan.removed_annotations = bookkeeping_annotations();
-  target.marks.adopted = of_app && is_adopted(*live, cluster);
-  if (target.marks.adopted) target.policy.keep_reason = "it was adopted";
-  if (const auto keys = want.unset.find(id); target.marks.adopted && keys != want.unset.end()) {
-    target.policy.keep_reason = "without " + join(keys->second, ", ");
-    append(target.policy.on_orphan.removed_annotations, keys->second);
+  if (planned.previous_owner) planned.policy.on_orphan.removed_annotations = bookkeeping_annotations();
+  planned.marks.adopted = of_app && is_adopted(*live, cluster);
+  if (planned.marks.adopted) planned.policy.keep_reason = "it was adopted";
+  if (const auto keys = want.unset.find(id); planned.marks.adopted && keys != want.unset.end()) {
+    planned.policy.keep_reason = "without " + join(keys->second, ", ");
+    append(planned.policy.on_orphan.removed_annotations, keys->second);
   }
   draft.inventory[id] = entry_of(id, cluster);
   draft.inventory[id].finished.clear();
-  draft.candidates.push_back({std::move(target), Action::remove});
+  draft.candidates.push_back({std::move(planned), Action::remove});
 }
 
 void add_pruned(const DesiredState& want, const ClusterState& cluster, Draft& draft) {
@@ -325,6 +328,27 @@ void drop_filtered_deletes(Draft& draft) {
   });
 }
 
+// An object may also depend on one of the `skipped`.
+void check_depends_on(const Objects& objects, const std::set<ObjectId>& skipped, Findings& findings) {
+  std::set<ObjectId> known = ids_of(objects);
+  known.insert(skipped.begin(), skipped.end());
+  for (const Object& object : objects) {
+    const auto targets = parse_depends_on(object.annotation(depends_on_annotation));
+    if (!targets) {
+      findings.error(Code::invalid_manifest, object,
+                     fmt::format("cannot read its annotation {}", depends_on_annotation),
+                     "Write GROUP/namespaces/NAMESPACE/KIND/NAME or GROUP/KIND/NAME; the core group is empty.");
+      continue;
+    }
+    for (const ObjectId& target : *targets) {
+      if (target == object.id()) findings.error(Code::invalid_manifest, object, "it depends on itself");
+      if (known.contains(target)) continue;
+      findings.error(Code::invalid_manifest, object,
+                     fmt::format("it depends on {}, which is not in the manifests", format_depends_on({target})));
+    }
+  }
+}
+
 }  // namespace
 
 void recover_app(const AppName& app, ClusterState& cluster) {
@@ -355,7 +379,7 @@ Draft classify(const DesiredState& want, const ClusterState& cluster) {
     }
   }
   std::set<ObjectId> outside = want.skipped;
-  outside.insert(want.options.elsewhere.begin(), want.options.elsewhere.end());
+  outside.insert(want.options.owned_by_others.begin(), want.options.owned_by_others.end());
   if (want.options.goal == Goal::deploy) check_depends_on(want.manifests(), outside, draft.findings);
   if (want.options.goal != Goal::delete_objects) add_pruned(want, cluster, draft);
   drop_filtered_deletes(draft);

@@ -1,9 +1,17 @@
-// All that the planner knows of the cluster.
+// All that pure code knows of the cluster. What it asks for and does not know yet is "unknown", and is noted in
+// `wanted`. Once that has been read, the code runs again.
 #pragma once
 
+#include <span>
+
+#include "base/containers.hpp"
+#include "base/time.hpp"
 #include "kinds/names.hpp"
 #include "object/api_error.hpp"
+#include "plan/history.hpp"
 #include "plan/inventory.hpp"
+#include "plan/reads.hpp"
+#include "plan/settings.hpp"
 #include "rbac/grants.hpp"
 #include "rbac/subjects.hpp"
 
@@ -20,10 +28,28 @@ struct DryRun {
   std::map<std::string, std::vector<std::string>> in_the_way;
 };
 
-// Of an app whose marks are on an object of the manifests.
+// The record of another app.
 struct OtherApp {
-  std::string id;  // Empty if it has no record.
+  std::string id;  // Empty if there is no record.
   Inventory inventory;
+  Members members;
+  std::string error;  // Why the record cannot be read.
+};
+
+struct Answer {
+  Objects objects;
+  ApiError error;
+};
+
+struct Listed {
+  std::span<const Object> objects;
+  bool is_known = false;  // Not while the list is unread, nor if it cannot be read.
+  ApiError error;
+};
+
+struct Found {
+  const Object* object = nullptr;
+  bool is_absent = false;  // Only on evidence.
 };
 
 // What deleting a Namespace or a CRD would take with it.
@@ -45,6 +71,8 @@ struct RecordState {
   ApiError error;        // The caller may not read it, so there may be one.
   bool ever_succeeded = false;
   bool last_succeeded = false;
+  Settings settings;
+  std::vector<Revision> revisions;
 };
 
 // What the other apps of a stack will have deleted.
@@ -54,7 +82,7 @@ struct Departures {
 };
 
 // What the other apps of a stack mean for one.
-struct Siblings {
+struct RestOfStack {
   Objects coming;  // They will have made these, or changed them if they are CRDs, by its turn.
   std::shared_ptr<const Departures> going;
   std::set<ObjectId> moving_in;  // It takes these from them.
@@ -64,7 +92,7 @@ struct ClusterState {
   Discovery discovery;
   std::string app_id;
   RecordState record;
-  Siblings siblings;
+  RestOfStack rest_of_stack;
   Inventory inventory;
 
   // An object that was sought is either live, unreadable, or known to be absent.
@@ -72,21 +100,42 @@ struct ClusterState {
   std::map<ObjectId, Object> live;  // Often only the metadata.
   std::map<ObjectId, ApiError> unreadable;
   std::map<ObjectId, PreviousOwner> previous_owners;
-  std::map<std::string, OtherApp> other_apps;  // By "namespace/name"; without those whose record cannot be read.
+  std::map<std::string, OtherApp> other_apps;  // By "namespace/name".
 
-  // Filled only where the draft of the plan asks for them; see required_reads.hpp.
+  // The answers to the other kinds of Reads.
+  std::map<Query, Answer> answers;  // The objects of each are sorted.
   std::map<ObjectId, DryRun> dry_runs;
   std::map<ObjectId, Contents> contents;
   std::optional<rbac::Principal> caller;
   std::optional<bool> is_administrator;
   rbac::Grants missing_rights;
-  std::optional<Objects> storage_classes;
+
   std::set<GroupKind> reported_kinds;  // Some resource of each has a status.
   Objects related_objects;             // What the lists found, whoever's it is.
   std::set<ObjectId> listed;           // The kinds, each in a namespace or in all, for which lists were asked.
-  std::vector<std::string> namespaces_of_namesakes;  // Where there is an app of the same name.
+
   std::vector<ObjectId> unlisted;  // The kinds, each in a namespace or in none, that could not be listed.
 
+  Timestamp now = time_now();
+  mutable Reads wanted;
+
+  // These ask for what they do not know. A wider list, or a list of whole objects, serves as an answer.
+  void ask(std::vector<Lookup> lookups) const { append(wanted.lookups, std::move(lookups)); }
+  Listed list(const Query& query) const;
+  Listed list(KindName kind, const std::string& ns, bool whole) const;
+  Found get(const ObjectId& id, bool whole = false) const;
+  // The metadata of all that is stored in a namespace or, without one, in the cluster. Events and Leases are left out.
+  std::vector<const Object*> everything_in(const std::string& ns, const std::string& labels = {}) const;
+  // False if the Namespace is gone or is being deleted.
+  bool takes_new_objects(const std::string& ns) const;
+  const OtherApp* record_of(const std::string& app) const;
+  // The records of the apps with this name, in all namespaces.
+  Listed namesakes_of(const AppName& app) const;
+
+  // What the queries could not read, and why.
+  [[nodiscard]] Diagnostics unseen() const;
+
+  // These do not ask.
   [[nodiscard]] const Object* find(const ObjectId& id) const {
     const auto found = live.find(id);
     return found == live.end() ? nullptr : &found->second;

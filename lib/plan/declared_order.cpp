@@ -3,10 +3,10 @@
 
 #include "kinds/workloads.hpp"
 #include "object/other_tools.hpp"
-#include "plan/dependencies.hpp"
+#include "order/dependencies.hpp"
+#include "order/object_set.hpp"
 #include "plan/hooks.hpp"
-#include "plan/object_set.hpp"
-#include "plan/order.hpp"
+#include "plan/step_order.hpp"
 
 namespace davit::plan {
 namespace {
@@ -77,7 +77,7 @@ std::set<Node> needed_after_delete(const Draft& draft) {
     if (draft.is_record_namespace(draft.candidates[node])) needed.insert(node);
   }
   if (open.empty()) return needed;
-  const Rules rules = named_dependencies(objects_of(draft.candidates), draft.discovery);
+  const Rules rules = order::named_dependencies(objects_of(draft.candidates), draft.discovery);
   std::multimap<Node, const graph::Rule*> by_dependent;
   for (const graph::Rule& rule : rules) {
     for (const Node node : rule.then) by_dependent.emplace(node, &rule);

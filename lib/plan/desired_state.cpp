@@ -7,7 +7,7 @@
 #include "kinds/crd.hpp"
 #include "kinds/names.hpp"
 #include "kinds/normalize.hpp"
-#include "kinds/removed.hpp"
+#include "kinds/removed_apis.hpp"
 #include "object/depends_on.hpp"
 #include "rbac/subjects.hpp"
 
@@ -129,11 +129,11 @@ void warn_of_unmoved_subjects(DesiredState& want, const std::map<ObjectId, std::
 }  // namespace
 
 std::string destination(const Options& options, const std::string& written) {
-  if (!options.into_ns.empty()) return options.into_ns;
+  if (!options.placement.into_ns.empty()) return options.placement.into_ns;
   const std::string& ns = written.empty() ? options.usual_ns() : written;
-  if (options.map_ns.empty()) return ns;
-  const auto mapped = options.map_ns.find(ns);
-  return mapped == options.map_ns.end() ? "" : mapped->second;
+  if (options.placement.map_ns.empty()) return ns;
+  const auto mapped = options.placement.map_ns.find(ns);
+  return mapped == options.placement.map_ns.end() ? "" : mapped->second;
 }
 
 Objects DesiredState::manifests() const {
@@ -164,7 +164,7 @@ DesiredState fit_to_cluster(DesiredState want, const Discovery& served) {
     const ApiResource* any_version = want.discovery.preferred(kind);
     const bool namespaced = (any_version != nullptr ? any_version : assumed.preferred(kind))->namespaced;
     each.invalid = !place(object, namespaced, want.options, want.findings);
-    if (want.options.elsewhere.contains(object.id())) continue;
+    if (want.options.owned_by_others.contains(object.id())) continue;
     if ((applies ? want.discovery.find(kind, version_of(object.api_version())) : any_version) == nullptr) {
       if (!is_for_later(each.policy, want.options)) set_aside(want, object);
       continue;

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "plan/finding.hpp"
+#include "plan/planned_object.hpp"
 #include "plan/settings.hpp"
-#include "plan/target.hpp"
 
 namespace davit::plan {
 
-struct Candidate : Target {
+struct Candidate : PlannedObject {
   Action action = Action::keep;  // For one that leaves the app it is remove, even if it has a reason to be kept.
   std::string note;
   bool needs_dry_run = false;
@@ -23,13 +23,13 @@ struct Draft {
   Settings settings;
   Discovery discovery;
   std::set<ObjectId> skipped;
-  std::vector<Candidate> candidates;  // One for each manifest of a deploy, then those that leave.
-  std::vector<Target> other_hooks;    // Those for deleting, testing and the like, which have no part in a deploy.
+  std::vector<Candidate> candidates;       // One for each manifest of a deploy, then those that leave.
+  std::vector<PlannedObject> other_hooks;  // Those for deleting, testing and the like, which have no part in a deploy.
   Inventory inventory;
   HookPhase hook_phase = HookPhase::none;  // Whose hooks run.
   Findings findings;
 
-  [[nodiscard]] bool is_record_namespace(const Target& target) const {
+  [[nodiscard]] bool is_record_namespace(const PlannedObject& target) const {
     return options.app.has_record() && target.object.is(kinds::name_space) && target.id().name == options.app.ns;
   }
 };

@@ -161,7 +161,7 @@ bool changes_object(const Candidate& candidate, const ClusterState& cluster, con
          (step.action() != Action::take_over || !step.changes().empty());
 }
 
-bool may_resolve(const Step& earlier, graph::Need need, const Target& later, const ApiError& error) {
+bool may_resolve(const Step& earlier, graph::Need need, const PlannedObject& later, const ApiError& error) {
   if (!earlier.writes()) return false;
   if (earlier.deletes()) return !error.is(Reason::denied) && !error.is(Reason::immutable);
   if (earlier.object.is(kinds::crd) && earlier.id() == kinds::definition_id(later.resource)) {

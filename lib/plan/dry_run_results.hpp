@@ -21,6 +21,6 @@ Decision decide(const Candidate& candidate, const ClusterState& cluster, const O
 bool changes_object(const Candidate& candidate, const ClusterState& cluster, const Options& options);
 
 // Whether running `earlier` can turn this error of `later` into a success.
-bool may_resolve(const Step& earlier, graph::Need need, const Target& later, const ApiError& error);
+bool may_resolve(const Step& earlier, graph::Need need, const PlannedObject& later, const ApiError& error);
 
 }  // namespace davit::plan

@@ -4,12 +4,12 @@
 #include "kinds/builtin.hpp"
 #include "kinds/guard_policy.hpp"
 #include "kinds/names.hpp"
-#include "plan/object_set.hpp"
+#include "order/object_set.hpp"
 
 namespace davit::plan {
 namespace {
 
-void add_identity(std::set<ObjectId>& guarded, const ObjectSet& set, const ObjectId& account) {
+void add_identity(std::set<ObjectId>& guarded, const order::ObjectSet& set, const ObjectId& account) {
   guarded.insert(account);
   for (const graph::Node node : set.rbac().identity_of(rbac::principal_of(account))) guarded.insert(set[node].id());
 }
@@ -25,7 +25,7 @@ std::set<ObjectId> with_namespaces(std::set<ObjectId> guarded) {
 }  // namespace
 
 Objects guards_for(const Objects& manifests, const Discovery& discovery) {
-  const ObjectSet set(manifests, discovery);
+  const order::ObjectSet set(manifests, discovery);
   Objects guards;
   for (const auto& [kind, resources] : set.custom_kinds()) {
     std::set<ObjectId> operators;

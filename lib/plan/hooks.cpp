@@ -161,11 +161,11 @@ std::vector<Candidate> runs_of(const Candidate& candidate, const Desired& desire
   if (holds_others(candidate.object) || candidate.marks.adopted || candidate.policy.manage == Manage::create)
     return runs;
   for (const LaterRun& later : desired.later_runs) {
-    Target again{.object = later.manifest.value_or(candidate.object),
-                 .resource = candidate.resource,
-                 .policy = candidate.policy,
-                 .marks = candidate.marks,
-                 .is_later_run = true};
+    PlannedObject again{.object = later.manifest.value_or(candidate.object),
+                        .resource = candidate.resource,
+                        .policy = candidate.policy,
+                        .marks = candidate.marks,
+                        .is_later_run = true};
     runs.push_back(as_running({std::move(again)}, later.hook));
   }
   return runs;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "graph/dag.hpp"
-#include "plan/target.hpp"
+#include "plan/planned_object.hpp"
 #include "rbac/index.hpp"
 
 namespace davit::plan {

@@ -7,7 +7,7 @@
 #include "kinds/normalize.hpp"
 #include "kinds/secrets.hpp"
 #include "object/selector.hpp"
-#include "plan/target.hpp"
+#include "plan/planned_object.hpp"
 
 namespace davit::plan {
 namespace {
@@ -19,9 +19,9 @@ bool has_generation(const ObjectId& id) {
 }
 
 // Whoever may read the inventory could test guesses against a digest.
-bool is_secret(const Target& target) {
-  return kinds::holds_secrets(target.id()) || !target.policy.fields.masked.empty() ||
-         kinds::has_secret_fields(target.object);
+bool is_secret(const PlannedObject& planned) {
+  return kinds::holds_secrets(planned.id()) || !planned.policy.fields.masked.empty() ||
+         kinds::has_secret_fields(planned.object);
 }
 
 bool has_metadata_of(const Object& live, const Object& manifest) {
@@ -40,28 +40,28 @@ bool has_metadata_of(const Object& live, const Object& manifest) {
 
 // A generation stays the same while a controller reports, but says nothing of the metadata. Of that, any label counts,
 // since admission selects by them.
-std::string version_to_record(const Target& target, const Object& live) {
+std::string version_to_record(const PlannedObject& planned, const Object& live) {
   const std::int64_t generation = int_at(live.body(), "metadata.generation");
   const bool suffices =
-      generation > 0 && has_generation(live.id()) && !is_secret(target) && has_metadata_of(live, target.object);
-  if (suffices) return fmt::format("g{}.{}{}", generation, digest_of(live.labels()).substr(0, 8), target.rules_digest);
-  return live.resource_version().empty() ? "" : live.resource_version() + target.rules_digest;
+      generation > 0 && has_generation(live.id()) && !is_secret(planned) && has_metadata_of(live, planned.object);
+  if (suffices) return fmt::format("g{}.{}{}", generation, digest_of(live.labels()).substr(0, 8), planned.rules_digest);
+  return live.resource_version().empty() ? "" : live.resource_version() + planned.rules_digest;
 }
 
 }  // namespace
 
-InventoryEntry entry_for(const Target& target, const Object& current) {
+InventoryEntry entry_for(const PlannedObject& planned, const Object& current) {
   // The manifest's replicas count again as soon as the autoscaler goes, which no version would show.
-  const bool lasts = !target.autoscaled || !has(target.object.body(), "spec.replicas");
+  const bool lasts = !planned.autoscaled || !has(planned.object.body(), "spec.replicas");
   return {.adopted = marks_of(current).adopted,
           .uid = current.uid(),
-          .digest = is_secret(target) ? "" : target.marks.digest,
-          .version = lasts ? version_to_record(target, current) : ""};
+          .digest = is_secret(planned) ? "" : planned.marks.digest,
+          .version = lasts ? version_to_record(planned, current) : ""};
 }
 
-bool is_as_recorded(const Target& target, const Object& live, const InventoryEntry& entry) {
-  return !target.manifest_changed && target.is_marked(live) && entry.uid == live.uid() && !entry.version.empty() &&
-         entry.version == version_to_record(target, live);
+bool is_as_recorded(const PlannedObject& planned, const Object& live, const InventoryEntry& entry) {
+  return !planned.manifest_changed && planned.is_marked(live) && entry.uid == live.uid() && !entry.version.empty() &&
+         entry.version == version_to_record(planned, live);
 }
 
 bool same_members(const Inventory& a, const Inventory& b) {

@@ -24,13 +24,13 @@ struct InventoryEntry {
 // Every object that the app has, or may have, made.
 using Inventory = std::map<ObjectId, InventoryEntry>;
 
-struct Target;
+struct PlannedObject;
 
 // For an object that has just been written, or compared in full and found unchanged. It leaves `finished` empty.
-InventoryEntry entry_for(const Target& target, const Object& current);
+InventoryEntry entry_for(const PlannedObject& planned, const Object& current);
 
 // Whether neither the object nor its manifest has changed since the entry was made, which spares the dry run.
-bool is_as_recorded(const Target& target, const Object& live, const InventoryEntry& entry);
+bool is_as_recorded(const PlannedObject& planned, const Object& live, const InventoryEntry& entry);
 
 // Whether they differ in nothing that could not be read from the objects again.
 bool same_members(const Inventory& a, const Inventory& b);

@@ -1,4 +1,4 @@
-// The options that shape a plan.
+// The options of a run, grouped by who reads them. option_table.cpp says how users spell them.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,7 @@
 
 #include "base/time.hpp"
 #include "object/id.hpp"
+#include "plan/finding.hpp"
 
 namespace davit::plan {
 
@@ -60,12 +61,50 @@ struct KappOptions {
   [[nodiscard]] bool is_partial() const { return patch || !filter.empty() || !diff_filter.empty(); }
 };
 
-struct Options {
-  Goal goal = Goal::deploy;
-  AppName app;  // Its namespace is also that of manifests that name none, unless `default_ns` is set.
-  std::string default_ns;
+// Which namespace each manifest goes into.
+struct Placement {
+  std::string default_ns;  // Of manifests that name none. Empty for the app's.
   std::string into_ns;
   std::map<std::string, std::string> map_ns;
+};
+
+// What a deploy changes in the settings that an app remembers. An empty option leaves its setting as it is.
+struct Remembered {
+  std::optional<bool> guard;
+  std::optional<std::size_t> history_max;
+  std::vector<AnnotationEdit> annotation_edits;
+  std::map<std::string, std::string> record_labels;
+  std::string stack;  // "namespace/name" of the stack that deploys the app.
+};
+
+// How much a run does at once, and how long it waits.
+struct Limits {
+  std::size_t concurrency = 64;
+  Duration wait_timeout = std::chrono::minutes(15);   // For each object.
+  Duration apply_timeout = std::chrono::minutes(15);  // For an object that someone else is to make.
+  Duration lock_timeout{};
+  bool fail_early = true;  // Give up on a workload whose pods will not come up.
+  bool halt_on_failed_write = false;
+  bool halt_on_failed_wait = false;
+  bool only_waits = false;  // For what an earlier run wrote, as that run would have.
+};
+
+// What stops a run that nobody watches, although its plan has no error.
+struct Thresholds {
+  std::set<Code> fail_on;
+  std::optional<std::size_t> max_deletes;
+};
+
+struct Options {
+  Goal goal = Goal::deploy;
+  AppName app;
+  Placement placement;
+  Remembered remembered;
+  Limits limits;
+  Thresholds thresholds;
+  KappOptions kapp;
+
+  // The planner reads the rest.
   bool preview = false;  // Nothing will be written, so the right to write is not required.
   bool wait = true;
   bool check_creates = true;
@@ -73,30 +112,28 @@ struct Options {
   bool delete_foreign = false;
   bool take_over = false;
   bool revert_edits = false;
-  UpdateStrategy update = UpdateStrategy::update;
-  std::optional<bool> guard;               // None to go on as before.
-  std::optional<std::size_t> history_max;  // Likewise.
-  std::vector<AnnotationEdit> annotation_edits;
-  std::map<std::string, std::string> record_labels;
   bool create_namespace = false;
-  bool runs_hooks = true;
-  HookPhase hook_phase = HookPhase::none;  // None where that follows from the goal and the app's history.
-  std::string stack;  // "namespace/name" of the stack that deploys the app. Empty to go on as before.
-  // Objects that other apps of the stack have. They are neither applied nor pruned, and may be depended on.
-  std::set<ObjectId> elsewhere;
-  // The documents are those of a revision. Which app of a stack has an object is not for those to say.
-  bool repeats_revision = false;
   bool ignores_dependents = false;
-  bool rolls_back = false;  // If it fails. That takes rights of its own.
-  std::int64_t now = 0;     // Nanoseconds since 1970. It is given, so that planning again gives the same plan.
-  KappOptions kapp;
+  bool rolls_back = false;  // After a failure. A rollback takes rights of its own.
+  UpdateStrategy update = UpdateStrategy::update;
+  bool runs_hooks = true;
+  HookPhase hook_phase = HookPhase::none;  // None where the phase follows from the goal and the app's history.
+  // Objects that other apps of the stack have. They are neither applied nor pruned, and may be depended on.
+  std::set<ObjectId> owned_by_others;
+  // The documents are a revision's, which has no say in which app of a stack has an object now.
+  bool repeats_revision = false;
+  std::int64_t now = 0;  // Nanoseconds since 1970. The time is given, so that planning again gives the same plan.
 
   // Whether the documents are what is to be written. For deleting an app, they are its hooks.
   [[nodiscard]] bool applies_documents() const { return goal != Goal::delete_objects; }
   [[nodiscard]] Timestamp time() const { return Timestamp(std::chrono::floor<std::chrono::seconds>(Duration(now))); }
-  [[nodiscard]] const std::string& usual_ns() const { return default_ns.empty() ? app.ns : default_ns; }
+  [[nodiscard]] const std::string& usual_ns() const {
+    return placement.default_ns.empty() ? app.ns : placement.default_ns;
+  }
   // The namespace that goes without saying in the names of a plan's objects.
-  [[nodiscard]] const std::string& implied_ns() const { return into_ns.empty() ? usual_ns() : into_ns; }
+  [[nodiscard]] const std::string& implied_ns() const {
+    return placement.into_ns.empty() ? usual_ns() : placement.into_ns;
+  }
 };
 
 }  // namespace davit::plan

@@ -4,8 +4,8 @@
 #include "diff/fields.hpp"
 #include "graph/dag.hpp"
 #include "plan/finding.hpp"
+#include "plan/planned_object.hpp"
 #include "plan/settings.hpp"
-#include "plan/target.hpp"
 
 namespace davit::plan {
 
@@ -41,7 +41,7 @@ enum class GracePeriod : std::uint8_t {
   generated_token,
 };
 
-struct Step : Target {
+struct Step : PlannedObject {
   Operation operation;
   std::string note;   // Why it is orphaned, replaced or skipped, or cannot be judged yet.
   bool wait = false;  // Until it is ready, or gone.
@@ -74,8 +74,9 @@ struct Plan {
   graph::Dag order;                  // Node i is step i.
   std::vector<graph::Edge> dropped;  // Inferred edges that would have closed a cycle.
   Findings findings;
-  bool is_first = false;            // It deploys an app that has no record yet.
-  std::vector<Target> other_hooks;  // Of the manifests, but with no step: they are for deleting, testing and the like.
+  bool is_first = false;  // It deploys an app that has no record yet.
+  std::vector<PlannedObject>
+      other_hooks;  // Of the manifests, but with no step: they are for deleting, testing and the like.
 
   [[nodiscard]] std::size_t count(Action action) const;
   [[nodiscard]] bool writes() const;

@@ -11,16 +11,16 @@
 namespace davit::plan {
 namespace {
 
-void ask_about_accounts(RequiredReads& reads, const Candidate& candidate, const ClusterState& cluster) {
+void ask_about_accounts(Reads& reads, const Candidate& candidate, const ClusterState& cluster) {
   for (const kinds::AccountUse& use : kinds::accounts_named_by(candidate.object)) {
     if (use.implied || use.account.ns.empty() || cluster.sought.contains(use.account)) continue;
     reads.lookups.push_back({use.account, kinds::resource_of(kinds::service_account)});
   }
 }
 
-void ask_about_wanted(RequiredReads& reads, const Candidate& candidate, const ClusterState& cluster) {
+void ask_about_wanted(Reads& reads, const Candidate& candidate, const ClusterState& cluster) {
   const bool settled = !candidate.writes() && (!candidate.live || candidate.readiness_of(*candidate.live).ready());
-  if (candidate.object.is(kinds::claim) && !settled && !cluster.storage_classes) reads.storage_classes = true;
+  if (candidate.object.is(kinds::claim) && !settled) cluster.list(kinds::storage_class, "", true);
   if (!candidate.writes()) return;
   append(reads.lists, autoscalers_to_list(candidate, cluster.discovery));
   if (candidate.live && candidate.object.is(kinds::service_account) &&
@@ -30,8 +30,7 @@ void ask_about_wanted(RequiredReads& reads, const Candidate& candidate, const Cl
   ask_about_accounts(reads, candidate, cluster);
 }
 
-void ask_about_leaving(RequiredReads& reads, const Candidate& candidate, const Options& options,
-                       const ClusterState& cluster) {
+void ask_about_leaving(Reads& reads, const Candidate& candidate, const Options& options, const ClusterState& cluster) {
   if (candidate.marks.adopted && !candidate.policy.on_orphan.removed_annotations.empty()) {
     reads.lists.push_back({kinds::resource_of(kinds::pod), {candidate.id().ns}, /*everywhere=*/false});
   }
@@ -54,7 +53,7 @@ bool depends_on_other_reads(const Candidate& candidate, const ClusterState& clus
           has(candidate.object.body(), "spec.replicas") || !autoscalers_to_list(candidate, cluster.discovery).empty());
 }
 
-void ask_for_dry_run(RequiredReads& reads, const Candidate& candidate, const ClusterState& cluster) {
+void ask_for_dry_run(Reads& reads, const Candidate& candidate, const ClusterState& cluster) {
   const bool served = cluster.discovery.find(candidate.id().group_kind(), candidate.resource.version) != nullptr;
   const bool is_sent = candidate.policy.update != UpdateStrategy::skip || !candidate.live;
   if (served && is_sent) {
@@ -68,7 +67,7 @@ void ask_for_dry_run(RequiredReads& reads, const Candidate& candidate, const Clu
 }
 
 // Whoever else may depend on the accounts and RBAC that are about to go.
-void ask_about_account_users(RequiredReads& reads, const Draft& draft, const ClusterState& cluster) {
+void ask_about_account_users(Reads& reads, const Draft& draft, const ClusterState& cluster) {
   std::set<std::string> namespaces;
   std::set<std::string> account_namespaces;
   bool roles = false;
@@ -121,12 +120,20 @@ std::vector<Lookup> objects_to_read(const DesiredState& want, const ClusterState
   return values_of(std::move(lookups));
 }
 
-RequiredReads required_reads(const Draft& draft, const ClusterState& cluster, const graph::Nodes& only) {
-  RequiredReads reads;
+void ask_about_owners(const DesiredState& want, const ClusterState& cluster) {
+  for (const Desired& each : want.objects) {
+    const Object* live = want.options.applies_documents() ? cluster.find(each.manifest.id()) : nullptr;
+    if (live == nullptr || live->label(app_label) == cluster.app_id) continue;
+    if (app_named(marks_of(*live).owner).value_or(AppName{}).has_record()) cluster.record_of(marks_of(*live).owner);
+  }
+}
+
+void ask_about(const Draft& draft, const ClusterState& cluster, const graph::Nodes& only) {
+  Reads& reads = cluster.wanted;
   for (const Candidate& each : draft.candidates) {
     if (each.action == Action::create && each.object.is(kinds::name_space)) reads.new_namespaces.insert(each.id().name);
   }
-  for (const Object& each : cluster.siblings.coming) {
+  for (const Object& each : cluster.rest_of_stack.coming) {
     if (each.is(kinds::name_space)) reads.new_namespaces.insert(each.id().name);
   }
   for (graph::Node node = 0; node < draft.candidates.size(); ++node) {
@@ -137,9 +144,8 @@ RequiredReads required_reads(const Draft& draft, const ClusterState& cluster, co
   }
   if (only.empty()) ask_about_account_users(reads, draft, cluster);
   const Options& options = draft.options;
-  if (only.empty() && options.goal == Goal::deploy && options.app.has_record() && !cluster.record.exists) {
-    reads.namesakes = options.app;
-  }
+  if (only.empty() && options.goal == Goal::deploy && options.app.has_record() && !cluster.record.exists)
+    cluster.namesakes_of(options.app);
   reads.administrator =
       !draft.options.preview && !cluster.is_administrator &&
       (std::ranges::any_of(draft.candidates, &Candidate::writes) || draft.findings.has(Code::forbidden));
@@ -148,7 +154,6 @@ RequiredReads required_reads(const Draft& draft, const ClusterState& cluster, co
     return each.action == Action::create || (each.writes() && each.manifest_changed);
   });
   reads.caller = reads.caller || (has_new_manifest && !options.preview && options.app.has_record() && !cluster.caller);
-  return reads;
 }
 
 void refine(Draft& draft, const ClusterState& cluster) {

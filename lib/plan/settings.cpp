@@ -75,7 +75,7 @@ void add_guards(DesiredState& want) {
     return;
   }
   const Objects guards = guards_for(want.manifests(), want.discovery);
-  if (guards.empty() && want.options.guard) {
+  if (guards.empty() && want.options.remembered.guard) {
     want.findings.warn(Code::no_effect,
                        {.message = "--guard has nothing to protect: no custom resource names an account"});
   }
@@ -97,16 +97,16 @@ void annotate_own_accounts(DesiredState& want) {
 }
 
 void apply_settings(DesiredState& want) {
-  for (const AnnotationEdit& edit : want.options.annotation_edits) apply_edit(want, edit);
-  for (const auto& [key, value] : want.options.record_labels) {
+  for (const AnnotationEdit& edit : want.options.remembered.annotation_edits) apply_edit(want, edit);
+  for (const auto& [key, value] : want.options.remembered.record_labels) {
     if (const std::string& kept = want.settings.record_labels.try_emplace(key, value).first->second; kept != value) {
       want.findings.error(Code::invalid_option,
                           {.message = fmt::format("the app has the label {}={}, which cannot change", key, kept)});
     }
   }
-  want.settings.guard = want.options.guard.value_or(want.settings.guard);
-  if (!want.options.stack.empty()) want.settings.stack = want.options.stack;
-  if (want.options.history_max) want.settings.history_max = want.options.history_max;
+  want.settings.guard = want.options.remembered.guard.value_or(want.settings.guard);
+  if (!want.options.remembered.stack.empty()) want.settings.stack = want.options.remembered.stack;
+  if (want.options.remembered.history_max) want.settings.history_max = want.options.remembered.history_max;
   annotate_accounts(want);
   if (want.settings.guard) add_guards(want);
 }

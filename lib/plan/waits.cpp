@@ -2,7 +2,7 @@
 
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
-#include "plan/object_set.hpp"
+#include "order/object_set.hpp"
 
 namespace davit::plan {
 namespace {
@@ -55,7 +55,7 @@ std::map<GroupKind, graph::Nodes> controllers_in(const Plan& plan, const Cluster
   }
   if (controllers.empty()) return controllers;
   const Objects objects = objects_of(plan.steps);
-  const ObjectSet set(objects, kinds_of_steps);
+  const order::ObjectSet set(objects, kinds_of_steps);
   for (auto& [kind, nodes] : controllers) {
     nodes = set.controllers(kind, rbac::may_report);
     std::erase_if(nodes, [&](Node node) {
@@ -81,20 +81,20 @@ GracePeriod grace_period(const Plan& plan, Node node, const ClusterState& cluste
   return has_controller && may_get_first_status(step, plan.options) ? GracePeriod::first_status : GracePeriod::none;
 }
 
-bool waits(const Plan& plan, Node node, const ClusterState& cluster, const Objects& classes) {
+bool waits(const Plan& plan, Node node, const ClusterState& cluster, const Objects& classes, bool are_classes_known) {
   const Step& step = plan.steps[node];
   if (step.leaves()) return step.deletes() && (step.policy.awaited || is_needed_settled(plan, node));
   if (step.action() == Action::skip) return false;
   if (step.object.is(kinds::crd)) {
     const bool served = cluster.discovery.preferred(kinds::defined_kind(step.object)) != nullptr;
     return (step.writes() || !served) &&
-           (step.policy.awaited || !plan.options.stack.empty() || is_needed_settled(plan, node));
+           (step.policy.awaited || !plan.options.remembered.stack.empty() || is_needed_settled(plan, node));
   }
   if (step.grace_period != GracePeriod::none) return true;
   if (!step.policy.awaited || (is_by_kind(step.policy.health) && !health::has_readiness(step.object))) return false;
   // Without sight of the classes there is no telling whether a claim will ever bind on its own.
   if (step.object.is(kinds::claim) && is_by_kind(step.policy.health) &&
-      (!cluster.storage_classes || health::binds_on_first_use(step.object, classes))) {
+      (!are_classes_known || health::binds_on_first_use(step.object, classes))) {
     return false;
   }
   if (step.writes() || !step.live) return step.writes();
@@ -105,8 +105,8 @@ bool waits(const Plan& plan, Node node, const ClusterState& cluster, const Objec
 
 }  // namespace
 
-RequiredReads reads_for_waits(const Plan& plan, const ClusterState& cluster) {
-  RequiredReads reads;
+void ask_about_waits(const Plan& plan, const ClusterState& cluster) {
+  Reads& reads = cluster.wanted;
   std::set<GroupKind> sampled;
   for (Node node = 0; node < plan.steps.size(); ++node) {
     const Step& step = plan.steps[node];
@@ -120,11 +120,12 @@ RequiredReads reads_for_waits(const Plan& plan, const ClusterState& cluster) {
       reads.samples.push_back({*served, {step.id().ns}});
     }
   }
-  return reads;
 }
 
 void decide_waits(Plan& plan, const ClusterState& cluster) {
-  Objects classes = cluster.storage_classes.value_or(Objects{});
+  const auto listed = cluster.answers.find({.kind = make_id(kinds::storage_class, "", "").group_kind(), .whole = true});
+  const bool are_classes_known = listed != cluster.answers.end() && !listed->second.error;
+  Objects classes = are_classes_known ? listed->second.objects : Objects();
   std::map<ObjectId, Object> definitions;
   for (const Step& step : plan.steps) {
     if (!step.leaves() && step.object.is(kinds::storage_class)) classes.push_back(step.object);
@@ -135,7 +136,7 @@ void decide_waits(Plan& plan, const ClusterState& cluster) {
     if (const auto found = controllers.find(plan.steps[node].id().group_kind()); found != controllers.end())
       plan.steps[node].controllers = found->second;
     plan.steps[node].grace_period = grace_period(plan, node, cluster, definitions);
-    plan.steps[node].wait = waits(plan, node, cluster, classes);
+    plan.steps[node].wait = waits(plan, node, cluster, classes, are_classes_known);
   }
 }
 

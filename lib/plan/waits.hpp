@@ -6,8 +6,9 @@
 
 namespace davit::plan {
 
-// What would tell whether the resources without a status are going to get one: CRDs, and others of their kinds.
-RequiredReads reads_for_waits(const Plan& plan, const ClusterState& cluster);
+// Asks for what would tell whether the resources without a status are going to get one: CRDs, and others of their
+// kinds.
+void ask_about_waits(const Plan& plan, const ClusterState& cluster);
 
 // Those reads must have been made.
 void decide_waits(Plan& plan, const ClusterState& cluster);

@@ -101,7 +101,7 @@ class Commit {
     const auto& [kind, index] = plan_.steps[node];
     if (kind == Step::Kind::target) return open(plan_.connections[index], index);
     App& app = plan_.apps[index];
-    if (app.role == App::Role::of_stack) return true;
+    if (app.role == App::Role::namespaces) return true;
     if (!app.prepared) outcome_.apps[index].state = State::done;
     if (!app.prepared || !app.run) return true;
     const bool succeeded = attempt(index, [&](kube::Client& client) {
@@ -127,11 +127,11 @@ class Commit {
     const App& app = plan_.apps[index];
     AppReporter reporter(app, progress_.out);
     // By now the others have had their turn.
-    run.request.siblings = {.moving_in = run.request.siblings.moving_in};
+    run.request.rest_of_stack = {.moving_in = run.request.rest_of_stack.moving_in};
     if (run.request.expected) run.request.expected->checks_writes = false;
     const auto confirm = [&](const plan::Plan& now) {
       if (app.prepared) require_covered(app.prepared->plan, now);
-      if (app.role == App::Role::of_stack && now.options.goal == plan::Goal::delete_app &&
+      if (app.role == App::Role::namespaces && now.options.goal == plan::Goal::delete_app &&
           !now.settings.members.empty())
         throw Error("another run has added apps to the stack meanwhile", "Run this again.");
       return false;
@@ -154,7 +154,7 @@ class Commit {
     request.retained.insert(app.late_prunes.begin(), app.late_prunes.end());
     const bool is_fresh = Clock::now() < fresh_until_ && !follows_write_[index] && app.late_prunes.empty() &&
                           !must_wait && !app.request.findings.has(plan::Code::lookup);
-    if (!is_fresh) await_kinds(client, run, request.siblings.coming);
+    if (!is_fresh) await_kinds(client, run, request.rest_of_stack.coming);
     if (!is_fresh && request.to_render &&
         (request.to_render->chart->traits.uses_lookup || app.request.findings.has(plan::Code::lookup))) {
       request.to_render->coming_apis.clear();
@@ -171,7 +171,7 @@ class Commit {
     const App& app = plan_.apps[index];
     AppReporter reporter(app, progress_.out);
     const auto run = [&](deploy::Request request) {
-      request.siblings = {};
+      request.rest_of_stack = {};
       return deploy::run(
           client, std::move(request), observe::load_app_state(client, app.entry.app),
           [](const plan::Plan&) { return false; }, reporter, stop_.get_token());
@@ -206,9 +206,9 @@ class Commit {
     std::set<ObjectId> ids;
     for (const std::size_t index : record.apps) {
       const App& app = plan_.apps[index];
-      if (app.role != App::Role::of_stack && (app.connection != connection || !app.is_selected)) continue;
+      if (app.role != App::Role::namespaces && (app.connection != connection || !app.is_selected)) continue;
       ids.insert(kinds::namespace_id(app.entry.app.ns));
-      for (const Object& each : app.role == App::Role::of_stack ? Objects() : app.request.documents) {
+      for (const Object& each : app.role == App::Role::namespaces ? Objects() : app.request.documents) {
         if (each.is(kinds::name_space)) ids.insert(kinds::namespace_id(each.id().name));
       }
       for (const Object& each : app.objects) ids.insert(kinds::namespace_id(each.id().ns));
@@ -299,8 +299,8 @@ class Commit {
     for (const std::size_t index : record.apps) {
       const App& app = plan_.apps[index];
       const std::string name = app.entry.app.str();
-      if (app.role == App::Role::of_stack) strike_off_moved(app, stored);
-      if (!app.is_selected || app.role == App::Role::of_stack || !is_done(index)) continue;
+      if (app.role == App::Role::namespaces) strike_off_moved(app, stored);
+      if (!app.is_selected || app.role == App::Role::namespaces || !is_done(index)) continue;
       if (app.role == App::Role::deployed) stored.settings.members[name] = record.members.at(name);
       // Its record stays for as long as its objects are not seen to be gone.
       const std::vector<deploy::Result>& runs = outcome_.apps[index].runs;

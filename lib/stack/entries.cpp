@@ -43,7 +43,7 @@ deploy::Request request_of(const Entry& entry, const Options& options) {
   plan::Options& own = request.options;
   own.app = entry.app;
   if (options.group) return request;
-  own.default_ns = entry.app.ns;
+  own.placement.default_ns = entry.app.ns;
   const Json& keys = entry.keys;
   const auto is_set = [&](const char* key, const char* flag) {
     return has(keys, key) && !options.given.contains(flag);
@@ -56,16 +56,16 @@ deploy::Request request_of(const Entry& entry, const Options& options) {
     if (is_set(key, flag)) *value = true_at(keys, key);
   }
   if (is_set("noHooks", "--no-hooks")) own.runs_hooks = !true_at(keys, "noHooks");
-  if (is_set("guard", "--guard")) own.guard = true_at(keys, "guard");
-  if (is_set("historyMax", "--history-max")) own.history_max = int_at(keys, "historyMax");
+  if (is_set("guard", "--guard")) own.remembered.guard = true_at(keys, "guard");
+  if (is_set("historyMax", "--history-max")) own.remembered.history_max = int_at(keys, "historyMax");
   if (is_set("waitTimeout", "--wait-timeout"))
     request.limits.wait_timeout = parse_duration(text_at(keys, "waitTimeout")).value_or(Duration{});
   if (is_set("updateStrategy", "--apply-default-update-strategy"))
     own.update = plan::update_strategy_named(text_at(keys, "updateStrategy")).value_or(plan::UpdateStrategy::update);
-  own.into_ns = text_at(keys, "intoNs");
-  own.map_ns = text_map_at(keys, "mapNs");
+  own.placement.into_ns = text_at(keys, "intoNs");
+  own.placement.map_ns = text_map_at(keys, "mapNs");
   for (const std::string& each : texts_at(keys, "saAnnotations"))
-    own.annotation_edits.push_back(plan::parse_annotation_edit(each));
+    own.remembered.annotation_edits.push_back(plan::parse_annotation_edit(each));
   return request;
 }
 

@@ -18,7 +18,7 @@ std::string stack_name_at(const Plan& plan, const Connection& connection) {
 
 void add_app(Plan& plan, Entry entry, App::Role role, std::size_t connection, bool is_selected) {
   plan.records[plan.connections[connection].record].apps.push_back(plan.apps.size());
-  std::string label = label_of(entry.target, role == App::Role::of_stack ? "Namespaces" : entry.app.name);
+  std::string label = label_of(entry.target, role == App::Role::namespaces ? "Namespaces" : entry.app.name);
   const bool rolls_back = plan.options.given.contains("--rollback-on-failure")
                               ? plan.options.rolls_back
                               : true_at(entry.keys, "rollbackOnFailure");
@@ -36,7 +36,7 @@ void add_records(Plan& plan) {
     if (plan.options.group) continue;
     plan.records.back().own_app = plan.apps.size();
     add_app(plan, {connection.target.name, plan::record_of_stack({connection.ns, plan.stack.name})},
-            App::Role::of_stack, index, true);
+            App::Role::namespaces, index, true);
   }
 }
 
@@ -46,10 +46,9 @@ void read_own_record(Plan& plan, StackRecord& record, Reporter& out) {
   const Connection& connection = plan.connections[own.connection];
   const plan::Options& given = plan.options.base.options;
   deploy::Request request{{{.app = own.entry.app,
+                            .remembered = {.history_max = 0, .stack = stack_name_at(plan, connection)},
                             .preview = given.preview,
                             .delete_foreign = given.delete_foreign,
-                            .history_max = 0,
-                            .stack = stack_name_at(plan, connection),
                             .ignores_dependents = true,
                             .now = given.now}}};
   request.limits = plan.options.base.limits;
@@ -158,11 +157,11 @@ void find_apps(Plan& plan, Reporter& out) {
 void check_claims(Plan& plan) {
   note_gone_targets(plan);
   for (App& app : plan.apps) {
-    if (!app.run || app.role == App::Role::of_stack || plan.options.group) continue;
+    if (!app.run || app.role == App::Role::namespaces || plan.options.group) continue;
     const std::string own = stack_name_at(plan, plan.connections[app.connection]);
     const std::string other = observe::settings_of(app.run->app).stack;
     plan::Options& options = app.run->request.options;
-    if (!plan.options.of_drift) options.stack = own;
+    if (!plan.options.of_drift) options.remembered.stack = own;
     // Otherwise a stack would never be rid of one that was deleted by hand.
     const bool is_gone = app.entry.keys.is_null() && app.record() == nullptr && plan.options.prunes();
     app.is_selected = app.is_selected || is_gone;

@@ -155,7 +155,7 @@ void hold_back_prunes(Plan& plan, const StackRecord& record) {
   std::set<std::string> needed_by_writers;
   for (const std::size_t index : record.apps) {
     const App& app = plan.apps[index];
-    if (!app.prepared || app.role == Role::of_stack || !app.prepared->plan.writes()) continue;
+    if (!app.prepared || app.role == Role::namespaces || !app.prepared->plan.writes()) continue;
     const auto is_finalized = [](const plan::Step& step) { return step.deletes() && kinds::is_custom(step.id()); };
     if (std::ranges::any_of(app.prepared->plan.steps, is_finalized)) deleting.insert(index);
     if (const auto stored = record.members_before.find(app.entry.app.str()); stored != record.members_before.end())
@@ -183,7 +183,7 @@ std::vector<graph::Nodes> add_steps(Plan& plan) {
   }
   for (std::size_t index = 0; index < plan.apps.size(); ++index) {
     const App& app = plan.apps[index];
-    if (app.role != Role::of_stack) by_connection[app.connection].push_back(index);
+    if (app.role != Role::namespaces) by_connection[app.connection].push_back(index);
     if (app.late_prunes.empty()) continue;
     by_connection[app.connection].push_back(plan.steps.size());
     plan.steps.push_back({Step::Kind::late_prunes, index});
@@ -260,7 +260,7 @@ Relations relate_apps(Plan& plan, StackRecord& record) {
     const App& app = plan.apps[index];
     apps.push_back({app.objects, app.role == Role::deleted});
     kinds::add_defined_kinds(discovery, app.objects);
-    if (app.role != Role::of_stack) apps.back().objects.push_back(bare_manifest(plan::record_id(app.entry.app)));
+    if (app.role != Role::namespaces) apps.back().objects.push_back(bare_manifest(plan::record_id(app.entry.app)));
   }
   Relations inferred = relations_of(apps, discovery);
   if (plan.options.group) return inferred;
@@ -275,8 +275,7 @@ Relations relate_apps(Plan& plan, StackRecord& record) {
 }
 
 bool is_deployed(const state::Record* record) {
-  return record != nullptr && !record->revisions.empty() &&
-         record->revisions.back().outcome == state::outcome_succeeded;
+  return record != nullptr && !record->revisions.empty() && record->revisions.back().outcome == plan::outcome_succeeded;
 }
 
 plan::Members members_after(const Plan& plan, const StackRecord& record) {
@@ -285,7 +284,7 @@ plan::Members members_after(const Plan& plan, const StackRecord& record) {
   for (const std::size_t index : record.apps) known.insert(plan.apps[index].entry.app.str());
   for (const std::size_t index : record.apps) {
     const App& app = plan.apps[index];
-    if (!app.is_selected || app.role == Role::of_stack || !record.own_app || plan.options.of_drift) continue;
+    if (!app.is_selected || app.role == Role::namespaces || !record.own_app || plan.options.of_drift) continue;
     if (app.role == Role::deleted) {
       members.erase(app.entry.app.str());
       continue;
@@ -344,7 +343,7 @@ plan::Plan order_as_plan(const Plan& plan, bool of_delete) {
   std::vector<Relation> relations;
   for (std::size_t index = 0; index < plan.apps.size(); ++index) {
     const App& app = plan.apps[index];
-    if (!app.is_selected || app.role == Role::of_stack) continue;
+    if (!app.is_selected || app.role == Role::namespaces) continue;
     by_target[app.entry.target].push_back(nodes[index] = steps.size());
     steps.push_back(plan::step_to_show(Object(ObjectId{"davit", "App", app.entry.target, app.entry.app.name}),
                                        of_delete ? plan::Action::remove : plan::Action::create, {}));

@@ -63,7 +63,7 @@ std::map<ObjectId, Object> settle_duplicates(Plan& plan, const StackRecord& reco
     owners[id] = owner;
     for (const std::size_t app : definitions | std::views::keys) {
       if (std::optional<deploy::Run>& run = plan.apps[app].run; app != owner && run)
-        run->request.options.elsewhere.insert(id);
+        run->request.options.owned_by_others.insert(id);
     }
   }
   for (const std::size_t index : record.apps)
@@ -97,15 +97,15 @@ void note_moves(Plan& plan, std::size_t index, const Owners& owners) {
     const auto owner = owners.find(id);
     if (owner == owners.end() || owner->second == index) continue;
     App& taker = plan.apps[owner->second];
-    if (taker.run) taker.run->request.siblings.moving_in.insert(id);
+    if (taker.run) taker.run->request.rest_of_stack.moving_in.insert(id);
     // A hook that has run is left over, whichever app runs the next.
     if (plan::runs_once(id) && !entry.finished.empty() &&
         std::ranges::any_of(
             taker.objects, [&, &moved = id](const Object& each) { return each.id() == moved && is_hook(each.body()); }))
       continue;
-    app.run->request.options.elsewhere.insert(id);
+    app.run->request.options.owned_by_others.insert(id);
     app.moves[id] = owner->second;
-    if (app.role != App::Role::deleted || taker.role == App::Role::of_stack) continue;
+    if (app.role != App::Role::deleted || taker.role == App::Role::namespaces) continue;
     app.run->request.options.runs_hooks = false;
     if (app.is_selected && taker.record() == nullptr && taker.entry.app.ns == app.entry.app.ns)
       successors.insert(owner->second);
@@ -144,7 +144,7 @@ std::set<std::string> namespaces_used_by(const App& app) {
   std::set<std::string> names;
   if (app.is_selected) names.insert(app.entry.app.ns);
   for (const Object& each : app.objects) names.insert(each.id().ns);
-  for (const ObjectId& id : app.run ? app.run->request.options.elsewhere : std::set<ObjectId>{})
+  for (const ObjectId& id : app.run ? app.run->request.options.owned_by_others : std::set<ObjectId>{})
     names.insert(id.is(kinds::name_space) ? id.name : "");
   for (const auto& [id, entry] :
        app.record() != nullptr && !app.is_selected ? app.record()->inventory : plan::Inventory{})
@@ -165,7 +165,7 @@ void choose_namespaces(Plan& plan, StackRecord& record) {
     used.insert({own.entry.app.ns, app_named(member).value_or(AppName{}).ns});
   for (const std::size_t index : record.apps) {
     const App& app = plan.apps[index];
-    if (app.role == App::Role::of_stack || (app.role == App::Role::deleted && app.is_selected)) continue;
+    if (app.role == App::Role::namespaces || (app.role == App::Role::deleted && app.is_selected)) continue;
     (app.is_selected ? wanted : used).merge(namespaces_used_by(app));
   }
   std::erase_if(own.objects, [&](const Object& each) { return !wanted.contains(each.id().name); });

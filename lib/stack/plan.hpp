@@ -54,7 +54,7 @@ struct App {
   enum class Role : std::uint8_t {
     deployed,
     deleted,
-    of_stack,  // It has the stack's own record, and the Namespaces that are no app's.
+    namespaces,  // It has the stack's own record, and the Namespaces that are no app's.
   };
   Entry entry;
   std::string label;  // As messages name it.

@@ -12,6 +12,7 @@
 #include "kinds/crd.hpp"
 #include "object/depends_on.hpp"
 #include "observe/lookups.hpp"
+#include "observe/reads.hpp"
 #include "stack/entries.hpp"
 #include "stack/members.hpp"
 #include "stack/order.hpp"
@@ -56,7 +57,7 @@ void read_app(const Plan& plan, App& app, kube::Client* client, Reporter& out) {
   deploy::Request& request = run.request;
   request.options.goal = app.role == App::Role::deleted ? plan::Goal::delete_app : plan::Goal::deploy;
   if (app.role == App::Role::deleted) {
-    request.options.record_labels.clear();
+    request.options.remembered.record_labels.clear();
     request.options.wait = options.base.options.wait;  // The file's is about readiness.
   }
   request.options.rolls_back = app.rolls_back;
@@ -69,9 +70,9 @@ void read_app(const Plan& plan, App& app, kube::Client* client, Reporter& out) {
   if (const auto saved = options.saved.find(app.label); saved != options.saved.end()) {
     const plan::Options now = request.options;
     static_cast<state::Input&>(request) = saved->second.input;
-    std::tie(request.options.wait, request.options.history_max, request.options.preview, request.options.rolls_back) =
-        std::tie(now.wait, now.history_max, now.preview, now.rolls_back);
-    request.options.elsewhere.clear();
+    std::tie(request.options.wait, request.options.remembered.history_max, request.options.preview,
+             request.options.rolls_back) = std::tie(now.wait, now.remembered.history_max, now.preview, now.rolls_back);
+    request.options.owned_by_others.clear();
   } else if (!options.saved.empty()) {
     throw Error("its source could not be read when the plan was saved");
   } else if (options.of_drift && client != nullptr) {
@@ -124,7 +125,7 @@ Discovery offer_coming_apis(Plan& plan, const StackRecord& record, std::set<cons
 void read_documents(Plan& plan, Reporter& out) {
   const auto is_deployed_app = [](const App& app) { return app.role == App::Role::deployed; };
   for_each_app(
-      plan, [](const App& app) { return app.role != App::Role::of_stack; },
+      plan, [](const App& app) { return app.role != App::Role::namespaces; },
       [&](App& app, kube::Client* client) {
         read_app(plan, app, client, out);
         if (is_deployed_app(app)) render_app(app, client, out);
@@ -166,14 +167,15 @@ void read_namespaces(Plan& plan, StackRecord& record) {
   std::vector<plan::Lookup> lookups;
   for (const std::string& ns : namespaces_of(plan, record))
     lookups.push_back({kinds::namespace_id(ns), kinds::resource_of(kinds::name_space)});
-  observe::look_up(*client, lookups, record.namespaces);
+  record.namespaces.ask(lookups);
+  observe::read(*client, record.namespaces);
 }
 
 void expect_departures(Plan& plan, const StackRecord& record) {
   const auto going = std::make_shared<plan::Departures>();
   for (const std::size_t index : record.apps) {
     const App& app = plan.apps[index];
-    if (!app.is_selected || app.record() == nullptr || app.role == App::Role::of_stack) continue;
+    if (!app.is_selected || app.record() == nullptr || app.role == App::Role::namespaces) continue;
     if (app.role == App::Role::deleted) going->app_ids.insert(app.record()->id);
     const std::set<ObjectId> wanted = app.role == App::Role::deployed ? ids_of(app.objects) : std::set<ObjectId>{};
     for (const ObjectId& id : app.record()->inventory | std::views::keys) {
@@ -181,7 +183,7 @@ void expect_departures(Plan& plan, const StackRecord& record) {
     }
   }
   for (const std::size_t index : record.apps) {
-    if (std::optional<deploy::Run>& run = plan.apps[index].run) run->request.siblings.going = going;
+    if (std::optional<deploy::Run>& run = plan.apps[index].run) run->request.rest_of_stack.going = going;
   }
 }
 
@@ -190,7 +192,7 @@ bool is_coming(const Object& object, const App& maker, const StackRecord& record
   if (record.namespaces.sought.contains(object.id())) return record.namespaces.known_absent(object.id());
   const state::Record* stored = maker.record();
   if (stored == nullptr || !stored->inventory.contains(object.id()))
-    return !maker.run || !maker.run->request.siblings.moving_in.contains(object.id());
+    return !maker.run || !maker.run->request.rest_of_stack.moving_in.contains(object.id());
   return object.is(kinds::crd) && (served.preferred(kinds::defined_kind(object)) == nullptr ||
                                    stored->inventory.at(object.id()).digest != digest_of(object.body()));
 }
@@ -206,12 +208,12 @@ void expect_arrivals(Plan& plan, const StackRecord& record, const Relations& rel
       const bool is_in_time =
           maker.is_selected && maker.role != App::Role::deleted && (!plan.options.group || maker_position < position);
       if (is_in_time && is_coming(object, maker, record, app.run->app.discovery))
-        request.siblings.coming.push_back(object);
+        request.rest_of_stack.coming.push_back(object);
     }
     for (const Object& each : plan.options.group ? Objects() : app.objects) {
       for (const ObjectId& id :
            parse_depends_on(each.annotation(depends_on_annotation)).value_or(std::vector<ObjectId>{})) {
-        if (named.contains(id)) request.options.elsewhere.insert(id);
+        if (named.contains(id)) request.options.owned_by_others.insert(id);
       }
     }
   }
@@ -222,7 +224,7 @@ void plan_apps(Plan& plan, const std::function<bool(const App&)>& is_meant, Repo
   for_each_app(plan, is_due, [&](App& app, kube::Client* client) {
     if (!app.run || client == nullptr) return;
     // A stack that was never deployed has nothing of its own to delete, or to have drifted.
-    if (app.role == App::Role::of_stack &&
+    if (app.role == App::Role::namespaces &&
         (plan.options.of_drift || (plan.options.deletes() && app.record() == nullptr)))
       return;
     take_saved(plan.options, app, app.run->request);
@@ -279,17 +281,17 @@ Diagnostics errors_of(const Plan& plan) {
   return errors;
 }
 
-Diagnostics passed_thresholds(const Plan& plan) {
-  const checks::Thresholds& thresholds = plan.options.base.thresholds;
+Diagnostics exceeded_thresholds(const Plan& plan) {
+  const plan::Thresholds& thresholds = plan.options.base.thresholds;
   plan::Plan whole{.findings = plan.findings};
   Diagnostics reasons;
   for (const App& app : plan.apps) {
     if (!app.prepared) continue;
-    append(reasons, labelled(app, checks::passed_thresholds(app.prepared->plan, {thresholds.fail_on})));
+    append(reasons, labelled(app, checks::exceeded_thresholds(app.prepared->plan, {thresholds.fail_on})));
     if (thresholds.max_deletes)
       std::ranges::copy_if(app.prepared->plan.steps, std::back_inserter(whole.steps), &plan::Step::writes);
   }
-  append(reasons, checks::passed_thresholds(whole, thresholds));
+  append(reasons, checks::exceeded_thresholds(whole, thresholds));
   return reasons;
 }
 

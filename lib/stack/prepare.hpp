@@ -11,6 +11,6 @@ Plan prepare(Stack stack, Options options, Reporter& out);
 // Its own and those of its apps.
 Diagnostics errors_of(const Plan& plan);
 // What passes --fail-on, or --max-deletes for all the apps together.
-Diagnostics passed_thresholds(const Plan& plan);
+Diagnostics exceeded_thresholds(const Plan& plan);
 
 }  // namespace davit::stack

@@ -5,7 +5,7 @@
 #include "kinds/webhooks.hpp"
 #include "kinds/workloads.hpp"
 #include "object/depends_on.hpp"
-#include "plan/dependencies.hpp"
+#include "order/dependencies.hpp"
 
 namespace davit::stack {
 namespace {
@@ -93,7 +93,7 @@ class Inference {
   }
 
   [[nodiscard]] Nodes controllers_of(const GroupKind& kind) const {
-    for (const plan::ObjectSet::RightsTest may : {may_finalize_by_name, rbac::may_finalize}) {
+    for (const order::ObjectSet::RightsTest may : {may_finalize_by_name, rbac::may_finalize}) {
       Nodes nodes = set_.controllers(kind, may);
       std::erase_if(nodes, [&](Node node) { return set_[node].is(kinds::job) || set_[node].is(kinds::cron_job); });
       if (!nodes.empty()) return nodes;
@@ -118,8 +118,8 @@ class Inference {
 
   // Of the rules within an app, those that end at a configuration or begin at one or at its backend.
   void add_webhooks() {
-    plan::Rules rules;
-    plan::webhook_dependencies(set_, rules);
+    order::Rules rules;
+    order::webhook_dependencies(set_, rules);
     for (const graph::Rule& rule : rules) {
       if (rule.reason.ends_with("to start")) continue;
       std::set<std::size_t> done;
@@ -131,7 +131,7 @@ class Inference {
 
   const std::vector<AppObjects>& apps_;
   Objects objects_;
-  plan::ObjectSet set_;
+  order::ObjectSet set_;
   std::vector<std::size_t> app_of_;
   std::set<std::tuple<std::size_t, std::size_t, RelationKind>> known_;
   std::set<std::pair<std::size_t, ObjectId>> seen_accounts_;

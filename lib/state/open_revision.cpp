@@ -10,15 +10,15 @@ bool OpenRevision::open(Record record, Revision revision, const Input* input, st
   history_max_ = history_max;
   has_revision_ = true;
   std::vector<Revision>& all = record_.revisions;
-  if (!all.empty() && all.back().outcome == outcome_running) all.back().outcome = outcome_interrupted;
+  if (!all.empty() && all.back().outcome == plan::outcome_running) all.back().outcome = plan::outcome_interrupted;
   revision.number = all.empty() ? 1 : all.back().number + 1;
   revision.by = this_process();
   revision.started = format_timestamp(time_now());
-  revision.outcome = outcome_running;
+  revision.outcome = plan::outcome_running;
   // The record names the Secrets before they exist, so that none is ever lost track of.
   const std::vector<std::string> parts = input != nullptr ? pack(*input, revision) : std::vector<std::string>{};
   all.push_back(std::move(revision));
-  const std::vector<Revision> expired = trim_history(record_, history_max);
+  const std::vector<Revision> expired = trim_history(record_.revisions, history_max);
   if (!lock_.acquire(record_)) return false;
   store_parts(secrets_, record_, all.back(), parts, secrets_error_);
   for (const Revision& each : expired) delete_manifests(secrets_, record_.app, each);
@@ -46,7 +46,8 @@ ApiError OpenRevision::close(std::string_view outcome, std::string summary, Diag
   revision.finished = format_timestamp(time_now());
   revision.outcome = outcome;
   revision.summary = std::move(summary);
-  for (const Revision& each : trim_history(record_, history_max_)) delete_manifests(secrets_, record_.app, each);
+  for (const Revision& each : trim_history(record_.revisions, history_max_))
+    delete_manifests(secrets_, record_.app, each);
   ApiError error = lock_.unlock(record_);
   secrets_.wait();
   return error;

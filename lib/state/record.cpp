@@ -178,7 +178,8 @@ Record decode_head(const Object& head) {
     }
   }
   // Before format 3 the setting was not stored, but a long history shows it. One more is kept for a rollback.
-  if (*format < 3 && record.revisions.size() > usual_history + 1) record.settings.history_max = record.revisions.size();
+  if (*format < 3 && record.revisions.size() > plan::usual_history + 1)
+    record.settings.history_max = record.revisions.size();
   return record;
 }
 
@@ -208,16 +209,6 @@ LockState lock_in(const Object& head) {
   const Json& data = at(head.body(), "data");
   return {text_at(data, "lock"), text_at(data, "lock-holder"), text_at(data, "lock-since"),
           text_at(data, "lock-renewals")};
-}
-
-std::vector<ObjectId> parts_of(const AppName& app, const Revision& revision) {
-  constexpr std::size_t longest_name = 200;
-  const std::string name = app.name.size() <= longest_name ? app.name : sha256_hex(app.name);
-  std::vector<ObjectId> parts;
-  for (std::int64_t part = 1; part <= revision.parts; ++part) {
-    parts.push_back(make_id(kinds::secret, app.ns, fmt::format("davit.{}.{}.{}", name, revision.manifests, part)));
-  }
-  return parts;
 }
 
 }  // namespace davit::state

@@ -3,36 +3,14 @@
 #pragma once
 
 #include "plan/cluster_state.hpp"
+#include "plan/history.hpp"
 #include "plan/settings.hpp"
 
 namespace davit::state {
 
+using plan::Revision;
+
 constexpr int record_format = 3;
-constexpr std::size_t usual_history = 10;
-
-struct Revision {
-  std::int64_t number = 0;
-  std::string by;
-  std::string started;
-  std::string finished;
-  std::string outcome;  // One of those below.
-  std::string summary;
-  std::string message;
-  std::string description;  // The same as `summary`, in kapp's terms.
-  std::string manifests;    // The key of the Secrets that hold them; empty if none do.
-  std::int64_t parts = 0;
-  std::int64_t rollback_to = 0;  // The revision that it goes back to, if it is a rollback.
-  std::string user;              // As the cluster knew the caller; `by` is the local user.
-  std::string chart;
-  std::string chart_version;
-  bool operator==(const Revision&) const = default;
-};
-
-constexpr std::string_view outcome_running = "running";
-constexpr std::string_view outcome_succeeded = "succeeded";
-constexpr std::string_view outcome_failed = "failed";
-constexpr std::string_view outcome_interrupted = "interrupted";
-constexpr std::string_view outcome_deleting = "deleting";
 
 struct LockState {
   std::string token;  // Random for each run; empty when the lock is free.
@@ -75,8 +53,5 @@ Record decode_head(const Object& head);
 plan::Inventory decode_inventory(const StoredRecord& stored);
 
 LockState lock_in(const Object& head);
-
-// The Secrets that hold a revision's manifests, in order.
-std::vector<ObjectId> parts_of(const AppName& app, const Revision& revision);
 
 }  // namespace davit::state

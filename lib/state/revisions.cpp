@@ -22,20 +22,6 @@ Input unpack(const std::vector<std::string>& parts, const Revision& revision) {
                       fmt::format("revision {}", revision.number));
 }
 
-bool is_good(const Revision& revision) {
-  return revision.outcome == outcome_succeeded && revision.description != "delete";
-}
-
-// The newest good one; but a rollback that is not finished has already turned away from those after its target. Zero if
-// there is none.
-std::int64_t rollback_target(const std::vector<Revision>& revisions, bool before_current) {
-  for (auto each = revisions.rbegin(); each != revisions.rend(); ++each) {
-    if (each->rollback_to > 0 && each->outcome != outcome_succeeded) return each->rollback_to;
-    if (is_good(*each) && (!before_current || each != revisions.rbegin())) return each->number;
-  }
-  return 0;
-}
-
 }  // namespace
 
 std::vector<std::string> pack(const Input& input, Revision& revision) {
@@ -128,41 +114,12 @@ const Revision& last_deployed(const Record& record) {
   return *found;
 }
 
-std::vector<Revision> trim_history(Record& record, std::size_t most) {
-  std::vector<Revision> kept;
-  std::vector<Revision> expired;
-  const std::int64_t target = rollback_target(record.revisions, /*before_current=*/false);
-  std::ranges::reverse(record.revisions);
-  for (Revision& each : record.revisions) {
-    const bool stays = kept.size() < (most == 0 ? usual_history : most) || each.number == target;
-    if (!stays || most == 0) expired.push_back(each);
-    if (most == 0) {
-      each.manifests.clear();
-      each.parts = 0;
-    }
-    if (stays) kept.push_back(each);
-  }
-  record.revisions.assign(kept.rbegin(), kept.rend());
-  return expired;
-}
-
-std::vector<std::string> erased_by_next_revision(const Record& record, std::size_t most) {
-  Record after{.revisions = record.revisions};
-  after.revisions.push_back(
-      {.number = std::numeric_limits<std::int64_t>::max(), .outcome = std::string(outcome_succeeded)});
-  std::vector<std::string> numbers;
-  for (const Revision& each : trim_history(after, most)) {
-    if (!each.manifests.empty()) numbers.insert(numbers.begin(), std::to_string(each.number));
-  }
-  return numbers;
-}
-
 std::size_t collect_history(kube::Client& client, const AppName& app, std::size_t most, Duration timeout) {
   Lock lock(client);
   Record record = lock_record(client, lock, app, timeout);
   const std::size_t before = record.revisions.size();
   kube::Batch batch(client);
-  for (const Revision& revision : trim_history(record, most)) delete_manifests(batch, app, revision);
+  for (const Revision& revision : trim_history(record.revisions, most)) delete_manifests(batch, app, revision);
   batch.wait();
   if (const ApiError error = lock.unlock(record)) throw kube::error_from(error, "save the app's record");
   return before - record.revisions.size();

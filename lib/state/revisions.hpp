@@ -7,10 +7,6 @@
 
 namespace davit::state {
 
-// The record has to hold an entry for each.
-constexpr std::size_t longest_history = 200;
-constexpr std::size_t longest_message = 500;
-
 // Compresses the input into as many parts as it needs, and enters them in `revision`.
 std::vector<std::string> pack(const Input& input, Revision& revision);
 
@@ -33,13 +29,7 @@ const Revision& revision_numbered(const Record& record, std::int64_t number);
 const Revision& last_good_before_current(const Record& record);
 const Revision& last_deployed(const Record& record);
 
-// Keeps the newest `most` revisions, and the last good one, which a rollback needs. With 0 it keeps the usual number
-// of entries, and no manifests. Returns those whose Secrets are to be deleted.
-std::vector<Revision> trim_history(Record& record, std::size_t most);
-// The numbers of those whose manifests would go if one more succeeded.
-std::vector<std::string> erased_by_next_revision(const Record& record, std::size_t most);
-
-// The same for a stored app, under its lock. Returns how many revisions went.
+// Trims the history of a stored app, under its lock. Returns how many revisions went.
 std::size_t collect_history(kube::Client& client, const AppName& app, std::size_t most, Duration timeout);
 
 }  // namespace davit::state

@@ -16,15 +16,15 @@ template <class AnyInput, class Visit>
 void for_each_option(AnyInput& input, const Visit& visit) {
   visit("app", input.options.app.name);
   visit("app-namespace", input.options.app.ns);
-  visit("namespace", input.options.default_ns);
-  visit("into-ns", input.options.into_ns);
-  visit("map-ns", input.options.map_ns);
+  visit("namespace", input.options.placement.default_ns);
+  visit("into-ns", input.options.placement.into_ns);
+  visit("map-ns", input.options.placement.map_ns);
   visit("check", input.options.check_creates);
   visit("skip-unserved", input.options.skip_unserved);
   visit("delete-foreign", input.options.delete_foreign);
   visit("take-over", input.options.take_over);
   visit("revert-edits", input.options.revert_edits);
-  visit("labels", input.options.record_labels);
+  visit("labels", input.options.remembered.record_labels);
   visit("patch", input.options.kapp.patch);
   visit("filter", input.options.kapp.filter);
   visit("diff-filter", input.options.kapp.diff_filter);
@@ -47,12 +47,12 @@ Input read_input(Json& stored) {
   });
   input.options.update =
       plan::update_strategy_named(text_at(options, "update-strategy")).value_or(plan::UpdateStrategy::update);
-  if (has(options, "guard")) input.options.guard = true_at(options, "guard");
+  if (has(options, "guard")) input.options.remembered.guard = true_at(options, "guard");
   for (const std::string& edit : texts_at(options, "sa-annotations")) {
-    input.options.annotation_edits.push_back(plan::parse_annotation_edit(edit));
+    input.options.remembered.annotation_edits.push_back(plan::parse_annotation_edit(edit));
   }
   for (const ObjectId& id : parse_depends_on(text_at(options, "elsewhere")).value_or(std::vector<ObjectId>{}))
-    input.options.elsewhere.insert(id);
+    input.options.owned_by_others.insert(id);
   if (const Json& chart = at(stored, "chart"); chart.is_object()) {
     input.chart = {text_at(chart, "name"),          text_at(chart, "version"), text_at(chart, "digest"),
                    text_at(chart, "values-digest"), at(chart, "values"),       at(chart, "secret-fields")};
@@ -70,12 +70,12 @@ std::string encode_input(const Input& input, Json more) {
   Json& options = more["options"];
   for_each_option(input, [&](const char* key, const auto& value) { options[key] = value; });
   options["update-strategy"] = plan::name_of(input.options.update);
-  if (input.options.guard) options["guard"] = *input.options.guard;
-  for (const plan::AnnotationEdit& edit : input.options.annotation_edits) {
+  if (input.options.remembered.guard) options["guard"] = *input.options.remembered.guard;
+  for (const plan::AnnotationEdit& edit : input.options.remembered.annotation_edits) {
     options["sa-annotations"].push_back(fmt::format("{}{}{}:{}{}", edit.ns, edit.ns.empty() ? "" : "/", edit.account,
                                                     edit.key, edit.value ? "=" + *edit.value : "-"));
   }
-  if (const std::set<ObjectId>& ids = input.options.elsewhere; !ids.empty())
+  if (const std::set<ObjectId>& ids = input.options.owned_by_others; !ids.empty())
     options["elsewhere"] = format_depends_on({ids.begin(), ids.end()});
   if (const auto& chart = input.chart) {
     more["chart"] = {{"name", chart->name},     {"version", chart->version},

@@ -8,7 +8,7 @@
 #include "kube/requests.hpp"
 #include "migrate/kapp_takeover.hpp"
 #include "migrate/previous_owner.hpp"
-#include "observe/lookups.hpp"
+#include "observe/reads.hpp"
 
 namespace davit::status {
 namespace {
@@ -126,7 +126,8 @@ plan::ClusterState read_app(kube::Client& client, const observe::AppState& app_s
   std::erase_if(cluster.inventory, [&](const auto& entry) { return cluster.is_other_tools_record(entry.first); });
   std::vector<plan::Lookup> lookups = plan::objects_to_read({}, cluster);
   for (plan::Lookup& lookup : lookups) lookup.whole = lookup.whole || whole;
-  observe::look_up(client, lookups, cluster);
+  cluster.ask(lookups);
+  observe::read(client, cluster);
   // Some of them arrived before the Secrets did.
   for (auto& [id, live] : cluster.live) {
     if (whole) live.edit([&](Json& body) { client.secrets().mask_messages(body); });
@@ -143,7 +144,8 @@ void read_for_rules(kube::Client& client, const RuleOf& rule_of, plan::ClusterSt
     if (live.is_partial() && (may_be_token || !is_by_kind(rule_of(live))))
       lookups.push_back({id, *cluster.discovery.preferred(id.group_kind()), true});
   }
-  observe::look_up(client, lookups, cluster);
+  cluster.ask(lookups);
+  observe::read(client, cluster);
 }
 
 Inspected describe(const Object& live, const health::Rule& rule) {

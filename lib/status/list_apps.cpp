@@ -37,17 +37,17 @@ AppSummary with_record(AppSummary app, const std::map<std::string, std::string>&
 }  // namespace
 
 std::optional<bool> succeeded(const state::Revision& revision) {
-  if (revision.outcome.empty() || revision.outcome == state::outcome_running) return std::nullopt;
-  return revision.outcome == state::outcome_succeeded;
+  if (revision.outcome.empty() || revision.outcome == plan::outcome_running) return std::nullopt;
+  return revision.outcome == plan::outcome_succeeded;
 }
 
 std::vector<AppSummary> list_apps(kube::Client& client, const std::string& ns, Diagnostics& warnings) {
   std::map<std::pair<std::string, std::string>, AppSummary> apps;
   for (const state::KappApp& app : state::list_kapp_apps(client, ns, warnings)) {
     state::Revision last{.started = app.last.started,
-                         .outcome = std::string(app.last.started.empty() ? "" : state::outcome_running),
+                         .outcome = std::string(app.last.started.empty() ? "" : plan::outcome_running),
                          .summary = "deployed by kapp"};
-    if (app.last.successful) last.outcome = *app.last.successful ? state::outcome_succeeded : state::outcome_failed;
+    if (app.last.successful) last.outcome = *app.last.successful ? plan::outcome_succeeded : plan::outcome_failed;
     apps[{app.name.ns, app.name.name}] =
         with_record({.name = app.name, .label = app.label, .namespaces = app.last.namespaces, .last = last},
                     app.record_labels, text_at(app.record.body(), "metadata.creationTimestamp"));

@@ -72,7 +72,7 @@ TEST_CASE("compat only fills in what the planner reads, and never calls it") {
   for (const auto& [file, name] : source_files()) {
     for (const std::string& include : name == "compat" ? includes_of(file) : Words{}) {
       CAPTURE(file.string() + ": " + include);
-      CHECK_FALSE(is_among(include, {"\"plan/classify.hpp\"", "\"plan/build_plan.hpp\"", "\"plan/order.hpp\""}));
+      CHECK_FALSE(is_among(include, {"\"plan/classify.hpp\"", "\"plan/build_plan.hpp\"", "\"plan/step_order.hpp\""}));
     }
   }
 }

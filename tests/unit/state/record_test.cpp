@@ -25,7 +25,7 @@ TEST_CASE("a record of format 1 opens whole, and loses nothing when it is writte
   CHECK(record.inventory.size() == 4);
   CHECK(record.inventory.at({"batch", "Job", "fixture", "once"}).finished.size() == 32);
   CHECK(record.settings.accounts.at({"", "ServiceAccount", "fixture", "robot"}).annotations.at("team") == "blue");
-  CHECK(record.revisions.at(0).outcome == outcome_succeeded);
+  CHECK(record.revisions.at(0).outcome == plan::outcome_succeeded);
   CHECK(decode_head(encode(record).head).settings == record.settings);
   CHECK(decode_head(encode(record).head).revisions == record.revisions);
   CHECK(decode_inventory(encode(record, 20)) == record.inventory);
@@ -51,7 +51,7 @@ TEST_CASE("a rollback that is not finished keeps its target, also beyond the len
   CHECK(last_good_before_current(record).number == 1);
   for (const char* outcome : {"running", "failed", "interrupted"}) {
     record.revisions.push_back({.number = record.revisions.back().number + 1, .outcome = outcome, .rollback_to = 1});
-    trim_history(record, 1);
+    trim_history(record.revisions, 1);
     record = decode_head(encode(record).head);
     CHECK(last_good_before_current(record).number == 1);
   }

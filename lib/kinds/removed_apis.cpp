@@ -1,4 +1,4 @@
-#include "kinds/removed.hpp"
+#include "kinds/removed_apis.hpp"
 
 namespace davit::kinds {
 namespace {

@@ -1,11 +1,12 @@
-#include "diagnosis/facts.hpp"
+#include "plan/cluster_state.hpp"
 
 #include <fmt/core.h>
 
 #include "base/text.hpp"
 #include "kinds/builtin.hpp"
+#include "plan/foreign_objects.hpp"
 
-namespace davit::diagnosis {
+namespace davit::plan {
 namespace {
 
 // The objects are sorted, and of one kind.
@@ -20,7 +21,7 @@ std::span<const Object> part_for(const Query& query, std::span<const Object> obj
 
 }  // namespace
 
-Listed Facts::list(const Query& query) {
+Listed ClusterState::list(const Query& query) const {
   if (discovery.preferred(query.kind) == nullptr)
     return {.is_known = !discovery.unavailable().contains(query.kind.group)};
   bool is_coming = false;
@@ -29,29 +30,29 @@ Listed Facts::list(const Query& query) {
                                {query.kind, query.ns, "", true},
                                {query.kind, "", "", query.whole},
                                {query.kind, query.ns, "", query.whole}}) {
-      const auto found = answers_.find(wider);
-      if (found != answers_.end() && !found->second.error) return {part_for(query, found->second.objects), true};
-      is_coming = is_coming || wanted_.contains(wider);
+      const auto found = answers.find(wider);
+      if (found != answers.end() && !found->second.error) return {part_for(query, found->second.objects), true};
+      is_coming = is_coming || wanted.queries.contains(wider);
     }
   }
-  if (const auto found = answers_.find(query); found != answers_.end())
+  if (const auto found = answers.find(query); found != answers.end())
     return {found->second.objects, !found->second.error, found->second.error};
-  if (!is_coming) wanted_.insert(query);
+  if (!is_coming) wanted.queries.insert(query);
   return {};
 }
 
-Listed Facts::list(KindName kind, const std::string& ns, bool whole) {
+Listed ClusterState::list(KindName kind, const std::string& ns, bool whole) const {
   return list({make_id(kind, "", "").group_kind(), ns, "", whole});
 }
 
-Found Facts::find(const ObjectId& id, bool whole) {
+Found ClusterState::get(const ObjectId& id, bool whole) const {
   const ApiResource* resource = discovery.preferred(id.group_kind());
   if (!is_path_segment(id.name) || (resource != nullptr && resource->namespaced == id.ns.empty())) return {};
   const Listed listed = list({id.group_kind(), id.ns, id.name, whole});
   return listed.objects.empty() ? Found{.is_absent = listed.is_known} : Found{&listed.objects.front()};
 }
 
-std::vector<const Object*> Facts::everything_in(const std::string& ns, const std::string& labels) {
+std::vector<const Object*> ClusterState::everything_in(const std::string& ns, const std::string& labels) const {
   std::vector<const Object*> all;
   for (const ApiResource& resource : discovery.all_preferred()) {
     if (!resource.stored || kinds::is_transient(resource) || (!ns.empty() && !resource.namespaced)) continue;
@@ -61,20 +62,26 @@ std::vector<const Object*> Facts::everything_in(const std::string& ns, const std
   return all;
 }
 
-bool Facts::takes_new_objects(const std::string& ns) {
-  const Found found = find(kinds::namespace_id(ns));
+bool ClusterState::takes_new_objects(const std::string& ns) const {
+  const Found found = get(kinds::namespace_id(ns));
   return !found.is_absent && (found.object == nullptr || !found.object->terminating());
 }
 
-void Facts::add(const Query& query, Answer answer) {
-  std::ranges::sort(answer.objects, {}, &Object::id);
-  answers_[query] = std::move(answer);
+const OtherApp* ClusterState::record_of(const std::string& app) const {
+  if (other_apps.contains(app)) return &other_apps.at(app);
+  wanted.records.insert(app);
+  return nullptr;
 }
 
-Diagnostics Facts::unseen() const {
+Listed ClusterState::namesakes_of(const AppName& app) const {
+  const ObjectId id = record_id(app);
+  return list({.kind = id.group_kind(), .labels = std::string(record_label), .fields = "metadata.name=" + id.name});
+}
+
+Diagnostics ClusterState::unseen() const {
   std::map<std::string, std::set<std::string>> denied;  // By where.
   std::map<std::string, std::string> failed;
-  for (const auto& [query, answer] : answers_) {
+  for (const auto& [query, answer] : answers) {
     if (!answer.error) continue;
     const ApiResource& resource = *discovery.preferred(query.kind);
     if (answer.error.is(Reason::denied)) {
@@ -96,4 +103,4 @@ Diagnostics Facts::unseen() const {
   return all;
 }
 
-}  // namespace davit::diagnosis
+}  // namespace davit::plan

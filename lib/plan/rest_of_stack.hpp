@@ -6,7 +6,7 @@
 namespace davit::plan {
 
 // Once the app's own objects have been read: adds what is coming, and settles what moves in or has moved out.
-void expect_siblings(DesiredState& want, ClusterState& cluster);
+void expect_rest_of_stack(DesiredState& want, ClusterState& cluster);
 
 // After any further read: takes out what will have gone.
 void forget_departures(ClusterState& cluster);

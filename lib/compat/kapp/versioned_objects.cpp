@@ -1,4 +1,4 @@
-#include "compat/kapp/versions.hpp"
+#include "compat/kapp/versioned_objects.hpp"
 
 #include <fmt/core.h>
 

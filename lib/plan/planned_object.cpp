@@ -1,4 +1,4 @@
-#include "plan/target.hpp"
+#include "plan/planned_object.hpp"
 
 #include "diff/predict.hpp"
 #include "kinds/accounts.hpp"
@@ -24,7 +24,7 @@ std::string_view name_of(Action action, bool done) {
   return {};
 }
 
-Json Target::body(const Object* existing) const {
+Json PlannedObject::body(const Object* existing) const {
   if (existing == nullptr) return with_marks(object.body(), marks);
   // Who owns a field counts as it will be at the write, when the earlier tool's fields have become davit's.
   const Object live = taken_over(*existing);
@@ -47,11 +47,11 @@ Json Target::body(const Object* existing) const {
   return with_marks(std::move(sent), marks);
 }
 
-Object Target::taken_over(const Object& existing) const {
+Object PlannedObject::taken_over(const Object& existing) const {
   return takeover ? with_fields_taken_over(existing, takeover, kinds::iam_annotations()) : existing;
 }
 
-Object Target::predicted(const Object& existing) const {
+Object PlannedObject::predicted(const Object& existing) const {
   return diff::predict(taken_over(existing), Object(body(&existing)));
 }
 

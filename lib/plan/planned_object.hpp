@@ -40,7 +40,7 @@ enum class Validation : std::uint8_t {
   not_permitted,  // The user may not dry-run it, so it was compared locally.
 };
 
-struct Target {
+struct PlannedObject {
   Object object;  // The manifest; for one that leaves the app, the live object.
   ApiResource resource;
   std::optional<Object> live;  // For a create: a namesake that is being deleted, and has to go first.
@@ -79,10 +79,10 @@ struct Target {
 };
 
 // The `object` of each.
-Objects objects_of(const auto& targets) {
+Objects objects_of(const auto& objects_of_plan) {
   Objects objects;
-  objects.reserve(targets.size());
-  for (const Target& each : targets) objects.push_back(each.object);
+  objects.reserve(objects_of_plan.size());
+  for (const PlannedObject& each : objects_of_plan) objects.push_back(each.object);
   return objects;
 }
 

@@ -1,9 +1,9 @@
-#include "plan/order.hpp"
+#include "plan/step_order.hpp"
 
 #include "base/containers.hpp"
 #include "kinds/builtin.hpp"
 #include "object/selector.hpp"
-#include "plan/dependencies.hpp"
+#include "order/dependencies.hpp"
 
 namespace davit::plan {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 // What stays takes part as context, since it can be what connects a resource to its controller or its roles.
 void order_removals(const Draft& draft, Rules& rules) {
   const auto stays = [&](Node node) { return !draft.candidates[node].leaves(); };
-  for (graph::Rule& rule : delete_dependencies(objects_of(draft.candidates), draft.discovery)) {
+  for (graph::Rule& rule : order::delete_dependencies(objects_of(draft.candidates), draft.discovery)) {
     std::swap(rule.first, rule.then);
     std::erase_if(rule.first, stays);
     std::erase_if(rule.then, stays);
@@ -98,7 +98,7 @@ class Narrowing {
 
   const Draft& draft_;
   Objects before_;
-  ObjectSet set_;
+  order::ObjectSet set_;
   Nodes narrowing_;
 };
 
@@ -132,7 +132,7 @@ graph::Resolution order_of(const Draft& draft) {
   }
   Rules rules = declared_order(draft);
   // The draft begins with the manifests, so their positions are the same.
-  append(rules, deploy_dependencies(manifests, draft.discovery));
+  append(rules, order::deploy_dependencies(manifests, draft.discovery));
   if (!leaving.empty()) order_removals(draft, rules);
   if (draft.options.goal == Goal::deploy && !wanted.empty() && !leaving.empty())
     order_pruning(draft, wanted, leaving, rules);

@@ -1,4 +1,4 @@
-#include "plan/object_set.hpp"
+#include "order/object_set.hpp"
 
 #include <algorithm>
 
@@ -7,7 +7,7 @@
 #include "kinds/names.hpp"
 #include "kinds/workloads.hpp"
 
-namespace davit::plan {
+namespace davit::order {
 
 ObjectSet::ObjectSet(const Objects& objects, const Discovery& discovery)
     : objects_(objects), discovery_(discovery), rbac_(objects) {
@@ -83,4 +83,4 @@ std::vector<kinds::AccountUse> ObjectSet::accounts(const Object& object) const {
   return uses;
 }
 
-}  // namespace davit::plan
+}  // namespace davit::order

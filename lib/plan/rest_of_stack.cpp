@@ -1,4 +1,4 @@
-#include "plan/siblings.hpp"
+#include "plan/rest_of_stack.hpp"
 
 #include "kinds/workloads.hpp"
 #include "plan/foreign_objects.hpp"
@@ -6,21 +6,21 @@
 
 namespace davit::plan {
 
-void expect_siblings(DesiredState& want, ClusterState& cluster) {
-  for (const Object& each : cluster.siblings.coming) {
+void expect_rest_of_stack(DesiredState& want, ClusterState& cluster) {
+  for (const Object& each : cluster.rest_of_stack.coming) {
     cluster.sought.insert(each.id());
     if (!each.is(kinds::crd) && !cluster.unreadable.contains(each.id())) cluster.live.emplace(each.id(), each);
   }
   for (Desired& each : want.objects) {
     const Object* live =
-        cluster.siblings.moving_in.contains(each.manifest.id()) ? cluster.find(each.manifest.id()) : nullptr;
+        cluster.rest_of_stack.moving_in.contains(each.manifest.id()) ? cluster.find(each.manifest.id()) : nullptr;
     if (live == nullptr || !marks_of(*live).present() || live->label(app_label) == cluster.app_id) continue;
     cluster.previous_owners[live->id()] = {"the app " + marks_of(*live).owner};
     // A hook that does not run would keep the other app's marks, and be nobody's to delete.
     if (!runs_once(live->id())) each.policy.hook.reset();
   }
   // Until the other app has taken it, it stays this one's, so that a run which fails loses nothing.
-  for (const ObjectId& id : want.options.elsewhere) {
+  for (const ObjectId& id : want.options.owned_by_others) {
     const Object* live = cluster.find(id);
     const bool is_taken = live == nullptr ? !cluster.unreadable.contains(id) : live->label(app_label) != cluster.app_id;
     if (is_taken || want.options.goal == Goal::delete_app) {
@@ -32,8 +32,8 @@ void expect_siblings(DesiredState& want, ClusterState& cluster) {
 }
 
 void forget_departures(ClusterState& cluster) {
-  if (!cluster.siblings.going) return;
-  const Departures& going = *cluster.siblings.going;
+  if (!cluster.rest_of_stack.going) return;
+  const Departures& going = *cluster.rest_of_stack.going;
   const auto goes = [&](const Object& each) {
     const bool stores_app =
         std::ranges::any_of(std::array{record_label, inventory_label, revision_label},

@@ -7,9 +7,9 @@
 #include "kinds/references.hpp"
 #include "kinds/webhooks.hpp"
 #include "object/selector.hpp"
-#include "plan/dependencies.hpp"
+#include "order/dependencies.hpp"
 
-namespace davit::plan {
+namespace davit::order {
 namespace {
 
 // What the backends of one configuration may need in order to start. Waiting for the webhook would deadlock it.
@@ -117,4 +117,4 @@ void admission_policy_dependencies(const ObjectSet& set, std::vector<graph::Rule
   }
 }
 
-}  // namespace davit::plan
+}  // namespace davit::order

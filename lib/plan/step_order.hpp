@@ -6,6 +6,12 @@
 
 namespace davit::plan {
 
+using graph::Need;
+using graph::Node;
+using graph::Nodes;
+using graph::Strength;
+using Rules = std::vector<graph::Rule>;
+
 // Node i is candidate i.
 graph::Resolution order_of(const Draft& draft);
 

@@ -1,4 +1,4 @@
-#include "plan/dependencies.hpp"
+#include "order/dependencies.hpp"
 
 #include <fmt/core.h>
 
@@ -12,7 +12,7 @@
 #include "kinds/workloads.hpp"
 #include "object/depends_on.hpp"
 
-namespace davit::plan {
+namespace davit::order {
 namespace {
 
 void needs(Rules& rules, Nodes dependents, Nodes prerequisites, std::string reason, Need need = Need::written,
@@ -204,24 +204,4 @@ std::vector<graph::Rule> named_dependencies(const Objects& objects, const Discov
   return rules;
 }
 
-void check_depends_on(const Objects& objects, const std::set<ObjectId>& skipped, Findings& findings) {
-  std::set<ObjectId> known = ids_of(objects);
-  known.insert(skipped.begin(), skipped.end());
-  for (const Object& object : objects) {
-    const auto targets = parse_depends_on(object.annotation(depends_on_annotation));
-    if (!targets) {
-      findings.error(Code::invalid_manifest, object,
-                     fmt::format("cannot read its annotation {}", depends_on_annotation),
-                     "Write GROUP/namespaces/NAMESPACE/KIND/NAME or GROUP/KIND/NAME; the core group is empty.");
-      continue;
-    }
-    for (const ObjectId& target : *targets) {
-      if (target == object.id()) findings.error(Code::invalid_manifest, object, "it depends on itself");
-      if (known.contains(target)) continue;
-      findings.error(Code::invalid_manifest, object,
-                     fmt::format("it depends on {}, which is not in the manifests", format_depends_on({target})));
-    }
-  }
-}
-
-}  // namespace davit::plan
+}  // namespace davit::order

@@ -6,7 +6,7 @@
 #include "object/discovery.hpp"
 #include "rbac/index.hpp"
 
-namespace davit::plan {
+namespace davit::order {
 
 using graph::Need;
 using graph::Node;
@@ -64,4 +64,4 @@ class ObjectSet {
   mutable std::map<rbac::Subject, Identity> identities_;  // As they are asked for.
 };
 
-}  // namespace davit::plan
+}  // namespace davit::order
