@@ -61,7 +61,7 @@ set(groups
   guard+terminal+versions
   hooks+impact+validation
   others+ownership+permissions+plan
-  output+readiness+webhooks
+  output+readiness+webhooks+yaml
   real_health+real_kapp+real_typos+real_versions
   refusals+secrets+silence
   stacks+stages

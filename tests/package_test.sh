@@ -7,7 +7,7 @@ source tests/scratch.sh
 cpack --config "$1/CPackConfig.cmake" -B packages >/dev/null
 tar -tf packages/davit-*.tar.gz | grep -c '/bin/davit$'
 depends=$(dpkg-deb --field packages/davit_*.deb Depends)
-for library in libcurl libfmt libre2 libssl libyaml zlib; do grep -q "$library" <<<"$depends"; done
+for library in libcurl libfmt libre2 libssl libyaml-0 libyaml-cpp zlib; do grep -q "$library" <<<"$depends"; done
 dpkg-deb --extract packages/davit_*.deb root
 ls root/usr/share/{man/man1/davit.1,bash-completion/completions/davit,zsh/vendor-completions/_davit} \
   root/usr/share/fish/vendor_completions.d/davit.fish

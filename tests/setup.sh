@@ -4,8 +4,9 @@
 
 # shellcheck disable=SC2034  # Used by the scripts that source this.
 build_packages=(
-  ca-certificates ccache cmake doctest-dev g++ libcli11-dev libcurl4-openssl-dev libfmt-dev libre2-dev libssl-dev
-  libyaml-dev ninja-build nlohmann-json3-dev openssl pkg-config python3 zlib1g-dev
+  ca-certificates ccache cmake doctest-dev g++ libcli11-dev libcpp-httplib-dev libcrypt-dev libcurl4-openssl-dev
+  libfmt-dev libre2-dev libssl-dev libyaml-cpp-dev libyaml-dev ninja-build nlohmann-json3-dev openssl pkg-config python3
+  zlib1g-dev
 )
 # shellcheck disable=SC2034
 test_packages=(dpkg-dev file fish graphviz groff-base zsh)

@@ -2,8 +2,9 @@
 # The archives that a static davit is linked with. All come from Debian, through the mirror that apt is set to.
 
 declare -A triplets=([amd64]=x86_64-linux-gnu [arm64]=aarch64-linux-gnu)
-# libre2-9 has the licence of libre2-dev.
-archive_packages=(libnghttp2-dev libre2-9 libre2-dev libssl-dev libyaml-dev zlib1g-dev)
+# libcrypt1 and libre2-9 have the licences of libcrypt-dev and libre2-dev.
+archive_packages=(libcrypt1 libcrypt-dev libnghttp2-dev libre2-9 libre2-dev libssl-dev libyaml-cpp-dev libyaml-dev zlib1g-dev)
+source_packages=(cpp-httplib curl)
 
 # cmake_for ARCHITECTURE ARGUMENT...: configures a build whose output does not depend on its folder.
 cmake_for() {
@@ -46,6 +47,13 @@ build_curl() {
   cmake --build "$folder/curl-build" --parallel "$(nproc)" --target install >/dev/null
 }
 
+# Debian has cpp-httplib only as a shared library. Its source is one header, here with Debian's fixes.
+install_httplib() {
+  local folder=$1
+  dpkg-source --extract --no-check "$folder"/downloads/cpp-httplib_*.dsc "$folder/cpp-httplib" >/dev/null
+  cp "$folder/cpp-httplib/httplib.h" "$folder/prefix/include"
+}
+
 # The licence of each library that the binary contains, and the full texts to which those refer.
 print_licenses() {
   local folder=$1 file package
@@ -63,6 +71,8 @@ print_licenses() {
   done
   printf '\n======== %s\n\n' "$(basename "$folder"/downloads/curl_*.dsc .dsc)"
   cat "$folder/curl/COPYING"
+  printf '\n======== %s\n\n' "$(basename "$folder"/downloads/cpp-httplib_*.dsc .dsc)"
+  cat "$folder/cpp-httplib/LICENSE"
   for file in Apache-2.0 GPL-3 LGPL-2.1; do
     printf '\n======== %s\n\n' "$file"
     cat "/usr/share/common-licenses/$file"
@@ -77,23 +87,24 @@ build_libraries() {
   private_apt "$architecture" "$folder/apt" update
   wanted=$(
     private_apt "$architecture" "$folder/apt" download --print-uris "${archive_packages[@]}"
-    private_apt "$architecture" "$folder/apt" source --print-uris curl
+    private_apt "$architecture" "$folder/apt" source --print-uris "${source_packages[@]}"
     cat "${BASH_SOURCE[0]}"
   )
   [[ $wanted != "$(cat "$folder/prefix/made-from" 2>/dev/null)" ]] || return 0
 
-  rm -rf "$folder"/{downloads,root,prefix,curl,curl-build,davit}
+  rm -rf "$folder"/{downloads,root,prefix,cpp-httplib,curl,curl-build,davit}
   mkdir -p "$folder"/{downloads,prefix/lib}
   (
     cd "$folder/downloads" || exit
     private_apt "$architecture" "$folder/apt" download "${archive_packages[@]}"
-    private_apt "$architecture" "$folder/apt" source --download-only curl >/dev/null
+    private_apt "$architecture" "$folder/apt" source --download-only "${source_packages[@]}" >/dev/null
   )
   for file in "$folder"/downloads/*.deb; do dpkg-deb --extract "$file" "$folder/root"; done
   cp "$folder/root/usr/lib/$triplet"/*.a "$folder/prefix/lib"
   cp -r "$folder/root/usr/include" "$folder/prefix"
   cp -r "$folder/root/usr/include/$triplet"/* "$folder/prefix/include"
   build_curl "$architecture" "$folder"
+  install_httplib "$folder"
   print_licenses "$folder" >"$folder/prefix/LICENSES.txt"
   echo "$wanted" >"$folder/prefix/made-from"
 }

@@ -1,6 +1,7 @@
 #include "manifest/yaml_writer.hpp"
 
 #include <fmt/core.h>
+#include <yaml-cpp/emitter.h>
 
 #include "base/text.hpp"
 #include "manifest/scalars.hpp"
@@ -17,87 +18,143 @@ unsigned unsafe_character(std::string_view text) {
   return unicode_control(text);
 }
 
-bool needs_escapes(std::string_view text, std::string_view allowed) {
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const bool control = static_cast<unsigned char>(text[i]) < 0x20 && !contains(allowed, text.substr(i, 1));
-    if (control || unsafe_character(text.substr(i)) != 0) return true;
+// yaml-cpp writes an unsafe character raw, and turns a noncharacter such as U+FDD0 into U+FFFD.
+bool is_beyond_emitter(std::string_view text) {
+  for (; !text.empty(); text.remove_prefix(1)) {
+    const bool ends_plane = utf8_length(text) == 4 && is_among(text.substr(2, 2), {"\xBF\xBE", "\xBF\xBF"});
+    if (unsafe_character(text) != 0 || text.starts_with("\xEF\xB7") || ends_plane) return true;
   }
   return false;
 }
 
-bool is_plain(const std::string& text, bool in_flow) {
-  if (!plain_scalar(text).is_string() || needs_escapes(text, "") || text != trim(text) ||
-      is_among(text, {"<<", "=", "-"})) {
-    return false;
-  }
-  const bool opens_syntax = contains("?:,[]{}#&*!|>'\"%@`", text.substr(0, 1)) || text.starts_with("- ") ||
-                            text.starts_with("---") || text.starts_with("...");
-  return !opens_syntax && !contains(text, ": ") && !contains(text, " #") && !text.ends_with(':') &&
-         (!in_flow || text.find_first_of(",[]{}?") == std::string::npos);
+// yaml-cpp quotes what would break the syntax, but not what YAML 1.1 reads as another type or as a marker.
+bool reads_as_something_else(const std::string& text) {
+  return !plain_scalar(text).is_string() || is_among(text, {"<<", "="}) || contains("?:", text.substr(0, 1)) ||
+         text.starts_with("---") || text.starts_with("...");
 }
 
-std::string flow(const Json& value, bool nested) {
-  if (value.is_string() && is_plain(text_of(value), nested)) return text_of(value);
-  if (!value.is_structured()) return to_yaml_safe_json(value);
-  std::vector<std::string> parts;
-  for (const Json& item : list_at(value, "")) parts.push_back(flow(item, true));
-  for_each_member(value, "", [&](const std::string& key, const Json& below) {
-    parts.push_back(flow(key, true) + ": " + flow(below, true));
-  });
-  return value.is_array() ? "[" + join(parts, ", ") + "]" : "{" + join(parts, ", ") + "}";
+bool has_control_character(std::string_view text) {
+  return std::ranges::any_of(text, [](unsigned char c) { return c < 0x20 && c != '\n'; });
 }
 
 bool fits_literal_block(const std::string& text) {
-  return contains(text, "\n") && !needs_escapes(text, "\n") && !contains(" \n", text.substr(0, 1)) &&
-         !text.ends_with("\n\n") && !contains(text, " \n") && !text.ends_with(' ');
+  return contains(text, "\n") && !has_control_character(text) && !is_beyond_emitter(text) &&
+         !contains(" \n", text.substr(0, 1)) && !text.ends_with("\n\n") && !contains(text, " \n") &&
+         !text.ends_with(' ');
 }
 
-// `out` stands where the value begins, and further lines get `indent`.
-void write(std::string& out, const Json& value, const std::string& indent) {
-  if (fits_literal_block(text_of(value))) {
-    std::vector<std::string> lines = split(text_of(value), '\n');
-    out += lines.back().empty() ? "|\n" : "|-\n";
-    if (lines.back().empty()) lines.pop_back();
-    for (const std::string& line : lines) {
-      out += line.empty() ? "\n" : fmt::format("{}{}\n", indent.empty() ? "  " : indent, line);
+// Drives yaml-cpp, and gives its output two traits of kubectl's for which it has no setting: a list stands at the
+// indentation of its key, and a block without a last newline opens with "|-".
+class Writer {
+ public:
+  explicit Writer(YAML::EMITTER_MANIP style) : style_(style) {
+    emitter_.SetNullFormat(YAML::LowerNull);
+    emitter_.SetOutputCharset(YAML::EscapeAsJson);
+  }
+
+  std::string text_for(const Json& value) && {
+    write(value);
+    collect();
+    return std::move(text_);
+  }
+
+ private:
+  void write(const Json& value) {
+    if (value.is_structured() && value.empty()) {
+      write_as_json(value);  // yaml-cpp would pad it with a space inside a list.
+    } else if (value.is_object()) {
+      write_map(value);
+    } else if (value.is_array()) {
+      emitter_ << style_ << YAML::BeginSeq;
+      for (const Json& item : value) write(item);
+      emitter_ << YAML::EndSeq;
+    } else if (style_ == YAML::Block && fits_literal_block(text_of(value))) {
+      write_block(text_of(value));
+    } else if (value.is_string()) {
+      write_string(text_of(value));
+    } else if (value.is_null()) {
+      emitter_ << YAML::Null;
+    } else {
+      emitter_ << to_json(value);
     }
-    return;
   }
-  if (!value.is_structured() || value.empty()) {
-    out += flow(value, false) + "\n";
-    return;
+
+  void write_map(const Json& map) {
+    // What names a thing comes first, as people write it.
+    const auto leads = [&](std::string_view key) {
+      return style_ == YAML::Block && is_among(key, {"apiVersion", "kind", "metadata", "name"});
+    };
+    emitter_ << style_ << YAML::BeginMap;
+    for (const bool leading : {true, false}) {
+      for_each_member(map, "", [&](const std::string& key, const Json& value) {
+        if (leads(key) == leading) write_member(key, value);
+      });
+    }
+    emitter_ << YAML::EndMap;
   }
-  bool first = true;
-  const auto begin_entry = [&] { out += std::exchange(first, false) ? "" : indent; };
-  for (const Json& item : list_at(value, "")) {
-    begin_entry();
-    out += "- ";
-    write(out, item, indent + "  ");
+
+  void write_member(const std::string& key, const Json& value) {
+    // yaml-cpp writes a longer key in another form, whose value must keep its indentation.
+    constexpr std::size_t longest_simple_key = 1024;
+    const std::size_t outdent = value.is_array() && key.size() <= longest_simple_key ? 2 : 0;
+    write_string(key);
+    collect();
+    outdent_ += outdent;
+    write(value);
+    collect();
+    outdent_ -= outdent;
   }
-  const auto write_member = [&](const std::string& key, const Json& below) {
-    begin_entry();
-    const std::string deeper = below.is_array() ? indent : indent + "  ";
-    out += flow(key, false) + (below.is_structured() && !below.empty() ? ":\n" + deeper : ": ");
-    write(out, below, deeper);
-  };
-  // What names a thing comes first, as people write it.
-  const auto leads = [](std::string_view key) { return is_among(key, {"apiVersion", "kind", "metadata", "name"}); };
-  for (const bool leading : {true, false}) {
-    for_each_member(value, "", [&](const std::string& key, const Json& below) {
-      if (leads(key) == leading) write_member(key, below);
-    });
+
+  void write_block(const std::string& text) {
+    const std::size_t start = collect();
+    emitter_ << YAML::Literal << text.substr(0, text.find_last_not_of('\n') + 1);
+    collect();
+    if (!text.ends_with('\n')) text_.insert(text_.find('|', start) + 1, "-");
   }
-}
+
+  void write_string(const std::string& text) {
+    if (is_beyond_emitter(text)) {
+      write_as_json(text);
+    } else {
+      const bool needs_quotes = reads_as_something_else(text) || has_control_character(text);
+      emitter_ << (needs_quotes ? YAML::DoubleQuoted : YAML::Auto) << text;
+    }
+  }
+
+  // The emitter makes the place with an empty pair of quotes.
+  void write_as_json(const Json& value) {
+    emitter_ << YAML::DoubleQuoted << "";
+    text_.resize(collect() - 2);
+    text_ += to_yaml_safe_json(value);
+  }
+
+  // Moves the emitter's new output to text_, and returns the size of text_.
+  std::size_t collect() {
+    for (const char c : std::string_view(emitter_.c_str(), emitter_.size()).substr(collected_)) {
+      if (c == ' ' && spaces_to_drop_ > 0) {
+        --spaces_to_drop_;
+        continue;
+      }
+      text_ += c;
+      spaces_to_drop_ = c == '\n' ? outdent_ : 0;
+    }
+    collected_ = emitter_.size();
+    return text_.size();
+  }
+
+  YAML::EMITTER_MANIP style_;
+  YAML::Emitter emitter_;
+  std::string text_;
+  std::size_t collected_ = 0;
+  std::size_t outdent_ = 0;
+  std::size_t spaces_to_drop_ = 0;
+};
 
 }  // namespace
 
-std::string to_yaml(const Json& value) {
-  std::string out;
-  write(out, value, "");
-  return out;
-}
+std::string to_yaml(const Json& value) { return Writer(YAML::Block).text_for(value) + "\n"; }
 
-std::string to_flow_yaml(const Json& value) { return flow(value, false); }
+std::string to_flow_yaml(const Json& value) { return Writer(YAML::Flow).text_for(value); }
 
 std::string to_yaml_safe_json(const Json& value) {
   std::string json = to_json(value);

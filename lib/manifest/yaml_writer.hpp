@@ -1,4 +1,4 @@
-// Writes JSON values as block YAML that kubectl, and davit, read back unchanged.
+// Writes JSON values, with yaml-cpp, as YAML that kubectl, and davit, read back unchanged.
 #pragma once
 
 #include "base/json.hpp"

@@ -77,13 +77,13 @@ TEST_CASE("compat only fills in what the planner reads, and never calls it") {
   }
 }
 
-TEST_CASE("libyaml and CLI11 each appear in one file, and curl in one module") {
+TEST_CASE("libyaml, yaml-cpp and CLI11 each appear in one file, and curl in one module") {
   std::map<std::string, std::set<fs::path>> users;
   for (const auto& [file, name] : source_files()) {
     for (const std::string& include : includes_of(file))
       users[include.substr(0, include.find_first_of("/."))].insert(file);
   }
-  for (const char* library : {"<yaml", "<CLI"}) CHECK(users[library].size() == 1);
+  for (const char* library : {"<yaml", "<yaml-cpp", "<CLI"}) CHECK(users[library].size() == 1);
   CHECK(users["<curl"] == std::set<fs::path>{"lib/http/transport.cpp", "lib/http/url.cpp"});
 }
 

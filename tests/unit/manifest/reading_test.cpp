@@ -4,6 +4,7 @@
 #include "manifest/objects.hpp"
 #include "manifest/reader.hpp"
 #include "manifest/yaml_writer.hpp"
+#include "support/awkward_values.hpp"
 #include "support/manifests.hpp"
 #include "support/process.hpp"
 
@@ -110,33 +111,23 @@ TEST_CASE("a folder is read at any depth, in order, through links, without hidde
   CHECK_THROWS_WITH(objects_at(folder.path("absent")), "cannot read it: No such file or directory");
 }
 
-Json random_value(std::mt19937& random, int depth) {
-  static const Words pieces = {"",  " ",          "\n", "a",   "yes", "1", "0x1F", "~",      ":",
-                               "#", "- ",         "'",  "\"",  "{",   ",", "\t",   "\u0085", "\u2028",
-                               "é", "\U0001F600", "<<", "---", "\\",  "|", "?"};
-  const auto text = [&] {
-    return pieces[random() % pieces.size()] + pieces[random() % pieces.size()] +
-           (random() % 2 == 0 ? "" : pieces[random() % pieces.size()]);
-  };
-  const unsigned type = random() % (depth == 0 ? 4 : 6);
-  if (type == 0) return std::array<Json, 4>{nullptr, true, -7, 1.5}.at(random() % 4);
-  if (type < 4) return text();
-  Json value = type == 4 ? Json::array() : Json::object();
-  for (unsigned i = random() % 4; i > 0; --i) {
-    (type == 4 ? value.emplace_back() : value[text()]) = random_value(random, depth - 1);
-  }
-  return value;
-}
-
 TEST_CASE("property: what is written as YAML reads back the same") {
   for (unsigned seed = 0; seed < 2000; ++seed) {
     std::mt19937 random(seed);
-    const Json value = {{"root", random_value(random, 3)}};
+    const Json value = {{"root", awkward_value(random, 3)}};
     for (const std::string& text : {manifest::to_yaml(value), "root: " + manifest::to_flow_yaml(value["root"])}) {
       CAPTURE(text);
       CHECK(to_json(yaml(text)) == to_json(value));
     }
   }
+}
+
+TEST_CASE("YAML is laid out as kubectl lays it out, with names first") {
+  const std::string text =
+      "kind: Thing\nname: one\nargs:\n- \"yes\"\n- \"010\"\n- name: a\n  items:\n  - |\n    one\n\n    two\n"
+      "empty: []\nnone: null\nscript: |-\n  one\n  two\n";
+  CHECK(manifest::to_yaml(yaml(text)) == text);
+  CHECK(manifest::to_flow_yaml(yaml("{a: [1, 'x,y', {}], b: 'on'}")) == R"({a: [1, "x,y", {}], b: "on"})");
 }
 
 TEST_CASE("a mistyped last line is refused, never dropped") {
