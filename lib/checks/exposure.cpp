@@ -9,6 +9,9 @@ namespace {
 
 using Exposures = std::set<std::string>;
 
+// A LoadBalancer has one too.
+constexpr std::string_view node_port = "a NodePort";
+
 Exposures exposures_of_pods(const Object& workload) {
   Exposures found;
   const Json& spec = at(workload.body(), kinds::pod_spec_path(workload.id()));
@@ -30,8 +33,8 @@ Exposures exposures_of(const Object& object) {
   };
   const Json& spec = at(object.body(), "spec");
   if (object.is(kinds::service)) {
-    if (const std::string& type = text_at(spec, "type"); type == "LoadBalancer" || type == "NodePort")
-      found.insert("a " + type);
+    if (text_at(spec, "type") == "LoadBalancer") found.insert("a LoadBalancer");
+    if (text_at(spec, "type") == "NodePort") found.emplace(node_port);
     for (const std::string& address : texts_at(spec, "externalIPs")) found.insert("the external IP " + address);
   } else if (object.is(kinds::ingress)) {
     for (const Json& rule : list_at(spec, "rules")) add_host(text_at(rule, "host"));
@@ -74,10 +77,9 @@ void exposure(Impact& impact) {
     }
     Exposures added = step.deletes() ? Exposures{} : exposures_of(step.object);
     if (added.empty()) continue;
-    for (const std::string& old : exposures_of(impact.before(step).value_or(Object()))) {
-      added.erase(old);
-      if (old == "a LoadBalancer") added.erase("a NodePort");
-    }
+    const Object before = impact.before(step).value_or(Object());
+    for (const std::string& old : exposures_of(before)) added.erase(old);
+    if (text_at(before.body(), "spec.type") == "LoadBalancer") added.erase(std::string(node_port));
     if (added.empty()) continue;
     impact.add(Severity::warning, Code::exposure, step.id(), " gets " + some_of({added.begin(), added.end()}));
   }

@@ -16,6 +16,12 @@
 namespace davit::diff {
 namespace {
 
+constexpr std::string_view hidden_change = "(hidden, changed)";
+
+bool holds_mask(const Json& value) {
+  return value.is_structured() ? std::ranges::any_of(value, holds_mask) : is_mask(value);
+}
+
 Json comparable(const Object& object, const FieldRules& rules) {
   Json body = object.body();
   for (const FieldPath& path : rules.ignored) {
@@ -34,7 +40,7 @@ Json masked(Json body, const std::vector<FieldPath>& fields, const Json& earlier
   for (const FieldPath& field : fields) {
     const Json& old = value_at(earlier, field);
     const Json& value = value_at(plain, field);
-    if (!value.is_null()) set_field(body, field, old.is_null() || old == value ? kinds::hidden : "(hidden, changed)");
+    if (!value.is_null()) set_field(body, field, old.is_null() || old == value ? kinds::hidden : hidden_change);
   }
   return body;
 }
@@ -200,6 +206,12 @@ std::vector<Change> changes(const Object& live, const Object& applied, const Obj
   Comparison comparison(rules.respelling_ignored);
   comparison.compare({"", before, after, written, FieldManagers(live.body())});
   return comparison.take();
+}
+
+bool is_mask(const Json& value) { return is_among(text_of(value), {kinds::hidden, hidden_change}); }
+
+bool has_mask(const Change& change) {
+  return (change.before && holds_mask(*change.before)) || (change.after && holds_mask(*change.after));
 }
 
 std::string image_after(const Change& change) {

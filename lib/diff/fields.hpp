@@ -21,6 +21,11 @@ bool operator==(const Change& a, const Change& b);
 std::vector<Change> changes(const Object& live, const Object& applied, const Object& manifest,
                             const FieldRules& rules = {});
 
+// Whether the value stands in for a secret one.
+bool is_mask(const Json& value);
+// Whether either side of the change holds a mask, at any depth.
+bool has_mask(const Change& change);
+
 // The image that a change sets, be it in a container that it adds. Empty for any other change.
 std::string image_after(const Change& change);
 

@@ -62,7 +62,7 @@ std::vector<Edge> Dag::prerequisites(Node node) const {
       continue;
     }
     for (const std::size_t inner : into_[edge.from]) {
-      found.push_back({edges_[inner].from, node, edges_[inner].need, edge.reason});
+      found.push_back({edges_[inner].from, node, edges_[inner].need, edge.reason, edge.cause});
     }
   }
   return found;
@@ -76,7 +76,8 @@ std::vector<Edge> Dag::dependents(Node node) const {
       found.push_back(edge);
       continue;
     }
-    for (const std::size_t inner : out_of_[edge.to]) found.push_back({node, edges_[inner].to, edge.need, edge.reason});
+    for (const std::size_t inner : out_of_[edge.to])
+      found.push_back({node, edges_[inner].to, edge.need, edge.reason, edge.cause});
   }
   return found;
 }

@@ -16,12 +16,24 @@ enum class Need : std::uint8_t {
   settled,  // It is ready or, if it is being deleted, gone.
 };
 
+// Why one node waits for another, as far as code has to tell reasons apart. People read the `reason`.
+enum class Cause : std::uint8_t {
+  other,
+  field,            // One object names the other in the field whose path is the reason.
+  own_namespace,    // The object is in the Namespace.
+  used_namespace,   // The object's account acts in the Namespace, or the app's record is there.
+  definition,       // The CRD of a custom resource.
+  identity,         // The tokens, bindings and roles of an account.
+  backend_startup,  // A webhook's backend may need the object in order to start.
+};
+
 // `to` waits for `from`.
 struct Edge {
   Node from = 0;
   Node to = 0;
   Need need = Need::written;
   std::string reason;
+  Cause cause = Cause::other;
 };
 
 // Nodes below members() are the caller's. Those above are junctions, through which one group waits for another with

@@ -79,12 +79,12 @@ class Resolver {
   void connect(const std::vector<Node>& first, const std::vector<Node>& then, const Rule& rule) {
     if (first.size() > 1 && then.size() > 1) {
       const Node junction = result_.dag.add_junction();
-      for (const Node from : first) result_.dag.add({from, junction, rule.need, rule.reason});
-      for (const Node to : then) result_.dag.add({junction, to, Need::written, rule.reason});
+      for (const Node from : first) result_.dag.add({from, junction, rule.need, rule.reason, rule.cause});
+      for (const Node to : then) result_.dag.add({junction, to, Need::written, rule.reason, rule.cause});
       return;
     }
     for (const Node from : first)
-      for (const Node to : then) add({from, to, rule.need, rule.reason});
+      for (const Node to : then) add({from, to, rule.need, rule.reason, rule.cause});
   }
 
   // Pair by pair. Edges into a node do not change what it reaches, so one search serves all of them.
@@ -93,7 +93,7 @@ class Resolver {
       const std::vector<bool> after = result_.dag.reachable_from(to);
       for (const Node from : first) {
         if (from == to) continue;
-        const Edge edge{from, to, rule.need, rule.reason};
+        const Edge edge{from, to, rule.need, rule.reason, rule.cause};
         if (!after[from]) {
           add(edge);
         } else if (rule.strength == Strength::inferred) {
@@ -131,15 +131,15 @@ Resolution resolve(std::size_t members, std::vector<Rule> rules) {
   for (std::size_t i = 0; i < rules.size(); ++i) {
     const Rule& rule = rules[i];
     // Only a pair that lies in the rule's own component can close a cycle.
-    const auto those = [&](std::vector<Node> nodes, bool inside) {
+    const auto part_of = [&](std::vector<Node> nodes, bool inside) {
       std::erase_if(nodes, [&](Node node) { return (component[node] == component[members + i]) != inside; });
       return nodes;
     };
-    const std::vector<Node> entangled = those(rule.first, true);
-    resolver.connect(those(rule.first, false), rule.then, rule);
+    const std::vector<Node> entangled = part_of(rule.first, true);
+    resolver.connect(part_of(rule.first, false), rule.then, rule);
     if (entangled.empty()) continue;
-    resolver.connect(entangled, those(rule.then, false), rule);
-    resolver.connect_where_possible(entangled, those(rule.then, true), rule);
+    resolver.connect(entangled, part_of(rule.then, false), rule);
+    resolver.connect_where_possible(entangled, part_of(rule.then, true), rule);
   }
   return resolver.take();
 }

@@ -19,6 +19,7 @@ struct Rule {
   Need need = Need::written;
   Strength strength = Strength::inferred;
   std::string reason;
+  Cause cause = Cause::other;
 };
 
 struct Resolution {

@@ -15,10 +15,10 @@
 namespace davit::order {
 namespace {
 
-void needs(Rules& rules, Nodes dependents, Nodes prerequisites, std::string reason, Need need = Need::written,
-           Strength strength = Strength::inferred) {
+void needs(Rules& rules, Nodes dependents, Nodes prerequisites, std::string reason, Cause cause = Cause::other,
+           Need need = Need::written, Strength strength = Strength::inferred) {
   if (dependents.empty() || prerequisites.empty()) return;
-  rules.push_back({std::move(prerequisites), std::move(dependents), need, strength, std::move(reason)});
+  rules.push_back({std::move(prerequisites), std::move(dependents), need, strength, std::move(reason), cause});
 }
 
 bool is_custom(const Object& object) { return kinds::is_custom(object.id()); }
@@ -27,14 +27,15 @@ Nodes listed(const std::set<Node>& nodes) { return {nodes.begin(), nodes.end()};
 
 void namespaces(const ObjectSet& set, Rules& rules) {
   for (Node node = 0; node < set.size(); ++node) {
-    needs(rules, {node}, set.find(kinds::namespace_id(set[node].id().ns)), "metadata.namespace", Need::written,
-          Strength::hard);
+    needs(rules, {node}, set.find(kinds::namespace_id(set[node].id().ns)), "metadata.namespace", Cause::own_namespace,
+          Need::written, Strength::hard);
   }
 }
 
 void definitions(const ObjectSet& set, Rules& rules) {
   for (const auto& [kind, nodes] : set.custom_kinds()) {
-    needs(rules, nodes, set.definition(kind), "the CRD of " + kind.kind, Need::settled, Strength::hard);
+    needs(rules, nodes, set.definition(kind), "the CRD of " + kind.kind, Cause::definition, Need::settled,
+          Strength::hard);
   }
 }
 
@@ -42,7 +43,7 @@ void declared(const ObjectSet& set, Rules& rules, Strength strength) {
   for (Node node = 0; node < set.size(); ++node) {
     for (const ObjectId& id :
          parse_depends_on(set[node].annotation(depends_on_annotation)).value_or(std::vector<ObjectId>{})) {
-      needs(rules, {node}, set.find(id), "depends-on", Need::settled, strength);
+      needs(rules, {node}, set.find(id), "depends-on", Cause::other, Need::settled, strength);
     }
   }
 }
@@ -56,7 +57,7 @@ void named_accounts(const ObjectSet& set, Rules& rules) {
     for (const kinds::AccountUse& use : set.accounts(set[node])) {
       const std::string account = use.account.str(set[node].id().ns);
       // An account is ready at once, except where it has to be given a token.
-      needs(rules, {node}, set.find(use.account), use.field, Need::settled);
+      needs(rules, {node}, set.find(use.account), use.field, use.implied ? Cause::other : Cause::field, Need::settled);
       std::set<Node> identity;
       std::set<Node> places;
       for (const Node place : set.find(kinds::namespace_id(use.account.ns))) places.insert(place);
@@ -70,15 +71,16 @@ void named_accounts(const ObjectSet& set, Rules& rules) {
         sharing[subject].first.insert(node);
         if (is_custom(set[node])) sharing[subject].second.insert(node);
       }
-      needs(rules, {node}, listed(identity), "the identity of " + account);
-      if (is_custom(set[node])) needs(rules, {node}, listed(places), account + " acts there");
+      needs(rules, {node}, listed(identity), "the identity of " + account, Cause::identity);
+      if (is_custom(set[node])) needs(rules, {node}, listed(places), account + " acts there", Cause::used_namespace);
     }
   }
   for (const auto& [subject, users] : sharing) {
     const auto account = rbac::account_of(subject.name);
     const std::string name = account ? account->str(set[*users.first.begin()].id().ns) : "the group " + subject.name;
-    needs(rules, listed(users.first), set.identity_of(subject).objects, "the identity of " + name);
-    needs(rules, listed(users.second), set.identity_of(subject).namespaces, name + " acts there");
+    needs(rules, listed(users.first), set.identity_of(subject).objects, "the identity of " + name, Cause::identity);
+    needs(rules, listed(users.second), set.identity_of(subject).namespaces, name + " acts there",
+          Cause::used_namespace);
   }
 }
 
@@ -102,7 +104,7 @@ void all_identities(const ObjectSet& set, Rules& rules) {
 void references(const ObjectSet& set, Rules& rules) {
   for (Node node = 0; node < set.size(); ++node) {
     for (kinds::Reference& reference : kinds::references(set[node])) {
-      needs(rules, {node}, set.find(reference.target), std::move(reference.field));
+      needs(rules, {node}, set.find(reference.target), std::move(reference.field), Cause::field);
     }
   }
 }
@@ -126,7 +128,7 @@ void aggregated_apis(const ObjectSet& set, Rules& rules) {
       const std::string& name = each.id().name;
       return each.is(kinds::api_service) && name.ends_with(suffix) && name.find('.') == name.size() - suffix.size();
     });
-    needs(rules, nodes, servers, "the API of " + kind.kind, Need::settled);
+    needs(rules, nodes, servers, "the API of " + kind.kind, Cause::other, Need::settled);
   }
 }
 

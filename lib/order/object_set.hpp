@@ -8,6 +8,7 @@
 
 namespace davit::order {
 
+using graph::Cause;
 using graph::Need;
 using graph::Node;
 using graph::Nodes;

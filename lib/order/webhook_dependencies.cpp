@@ -67,8 +67,8 @@ Nodes parameters_of(const Object& policy, const Object& binding, const ObjectSet
 void webhook_dependencies(const ObjectSet& set, std::vector<graph::Rule>& rules) {
   const Nodes configurations = set.where(
       [](const Object& each) { return kinds::is_webhook_configuration(each.id()) || each.is(kinds::api_service); });
-  const auto add = [&](Nodes first, Nodes then, Need need, const std::string& reason) {
-    rules.push_back({std::move(first), std::move(then), need, Strength::inferred, reason});
+  const auto add = [&](Nodes first, Nodes then, Need need, const std::string& reason, Cause cause = Cause::other) {
+    rules.push_back({std::move(first), std::move(then), need, Strength::inferred, reason, cause});
   };
 
   // Never ready: many backends start only once their configuration exists.
@@ -86,7 +86,8 @@ void webhook_dependencies(const ObjectSet& set, std::vector<graph::Rule>& rules)
       for (const Node node : matched_by(set, std::bind_front(kinds::intercepts, webhook))) {
         (start_up.may_need(set[node]) ? before : after).push_back(node);
       }
-      add(before, {configuration}, Need::written, "the backend of " + webhook.name + " may need it to start");
+      add(before, {configuration}, Need::written, "the backend of " + webhook.name + " may need it to start",
+          Cause::backend_startup);
       add({configuration}, after, Need::written, "the webhook " + webhook.name);
       if (webhook.service) add(set.backends(*webhook.service), after, Need::settled, "the backend of " + webhook.name);
     }
@@ -109,7 +110,7 @@ void admission_policy_dependencies(const ObjectSet& set, std::vector<graph::Rule
             return kinds::is_matched_by_policy(set[policy], set[binding], object, resource, its_namespace);
           });
       std::erase_if(matched, [&](Node node) { return std::ranges::binary_search(parameters, node); });
-      rules.push_back({{policy}, {binding}, Need::written, Strength::inferred, "spec.policyName"});
+      rules.push_back({{policy}, {binding}, Need::written, Strength::inferred, "spec.policyName", Cause::field});
       rules.push_back(
           {parameters, {binding}, Need::written, Strength::inferred, "the parameters of the policy " + name});
       rules.push_back({{binding}, std::move(matched), Need::written, Strength::inferred, "the policy " + name});

@@ -141,7 +141,8 @@ graph::Resolution order_of(const Draft& draft) {
     // Stronger than what a user declares, or the record would go while there is still something to find through it.
     std::erase(leaving, last);
     for (graph::Rule& rule : rules) std::erase(rule.first, last);
-    rules.push_back({leaving, {last}, Need::settled, Strength::hard, "it holds the app's record"});
+    rules.push_back(
+        {leaving, {last}, Need::settled, Strength::hard, "it holds the app's record", graph::Cause::used_namespace});
   }
   return graph::resolve(draft.candidates.size(), std::move(rules));
 }

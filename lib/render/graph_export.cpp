@@ -31,12 +31,19 @@ std::string_view fill_of(const ObjectId& id) {
 }
 
 // "spec.template.spec.volumes[].configMap.name" is "volumes".
-std::string short_reason(const std::string& reason) {
-  if (reason.starts_with("the identity of")) return "identity";
-  if (reason.starts_with("the CRD of")) return "CRD";
-  if (contains(reason, " ")) return reason;
-  const std::string to_last_list = reason.substr(0, reason.rfind("[]"));
+std::string short_field(const std::string& path) {
+  const std::string to_last_list = path.substr(0, path.rfind("[]"));
   return to_last_list.substr(to_last_list.rfind('.') + 1);
+}
+
+std::string short_reason(const graph::Edge& edge) {
+  switch (edge.cause) {
+    case graph::Cause::identity: return "identity";
+    case graph::Cause::definition: return "CRD";
+    case graph::Cause::field:
+    case graph::Cause::own_namespace: return short_field(edge.reason);
+    default: return edge.reason;
+  }
 }
 
 graph::Dag edges_to_draw(const plan::Plan& plan, std::optional<graph::Node> focus) {
@@ -51,8 +58,8 @@ graph::Dag edges_to_draw(const plan::Plan& plan, std::optional<graph::Node> focu
     return !plan.order.is_junction(node) && plan.steps[node].object.is(kinds::name_space);
   };
   for (const graph::Edge& edge : plan.order.edges()) {
-    const bool goes_without_saying = edge.reason == "metadata.namespace" ||
-                                     edge.reason == "it holds the app's record" || edge.reason.ends_with(" acts there");
+    const bool goes_without_saying =
+        edge.cause == graph::Cause::own_namespace || edge.cause == graph::Cause::used_namespace;
     if (!goes_without_saying || (!is_namespace(edge.from) && !is_namespace(edge.to))) drawn.add(edge);
   }
   return drawn.reduced();
@@ -105,7 +112,7 @@ Picture picture_of(const plan::Plan& plan, std::optional<graph::Node> focus) {
   std::ranges::for_each(picture.boxes, shorten);
   for (const graph::Edge& edge : dag.edges()) {
     picture.arrows.try_emplace({box_of[edge.from], box_of[edge.to]},
-                               dag.is_junction(edge.from) || dag.is_junction(edge.to) ? "" : short_reason(edge.reason));
+                               dag.is_junction(edge.from) || dag.is_junction(edge.to) ? "" : short_reason(edge));
   }
   return picture;
 }

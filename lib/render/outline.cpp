@@ -33,7 +33,7 @@ diff::Change with_short_path(diff::Change change) {
 std::string identity_of(const diff::Change& change) {
   const std::string values =
       to_json(Json::array({change.before ? *change.before : Json(), change.after ? *change.after : Json()}));
-  if (is_essential(change) || contains(values, "(hidden")) return {};
+  if (is_essential(change) || diff::has_mask(change)) return {};
   return with_short_path(change).path + "\n" + change.taken_from + "\n" + values;
 }
 
@@ -49,17 +49,16 @@ Detail image_detail(const plan::Step& step, const diff::Change& change, std::siz
   const std::size_t name = change.path.rfind("[name=");
   std::string label = name == std::string::npos ? change.path : "image";
   if (change.after && change.after->is_array()) label = "image in " + label.substr(label.rfind('.') + 1);
-  if (name != std::string::npos && kinds::containers_of(step.object).size() > 1) {
-    label += " of " + change.path.substr(name + 6, change.path.rfind(']') - name - 6);
-  }
-  const std::string owner =
-      change.taken_from.empty() || step.previous_owner ? "" : "  (last set by " + change.taken_from + ")";
-  const std::string whole = fmt::format("{}: {} -> {}", label, before, after);
+  const bool names_container = name != std::string::npos && kinds::containers_of(step.object).size() > 1;
+  const std::string container = names_container ? change.path.substr(name + 6, change.path.rfind(']') - name - 6) : "";
+  const std::string of_container = names_container ? " of " + container : "";
+  const std::string owner = step.previous_owner ? "" : owner_note(change);
+  const std::string whole = fmt::format("{}{}: {} -> {}", label, of_container, before, after);
   const std::size_t tag = after.find(':', after.rfind('/') + 1);
   if (whole.size() <= width || tag == std::string::npos || !before.starts_with(after.substr(0, tag + 1))) {
     return {.text = whole + owner};
   }
-  if (label.starts_with("image of ") && contains(after, label.substr(label.rfind(' ') + 1))) label = "image";
+  if (label != "image" || !contains(after, container)) label += of_container;
   return {.text = fmt::format("{}: {} (was {}){}", label, after, before.substr(tag + 1), owner)};
 }
 
@@ -118,13 +117,11 @@ Sharings shared_changes(const plan::Plan& plan, const graph::Nodes& nodes) {
 
 // A field that has several new values, as a version label has in a set of many programs, is named once.
 Row row_of_values(const std::vector<const Sharing*>& sharings, std::size_t width) {
-  const std::string path = with_short_path(*sharings.front()->change).path;
-  Row row{.note = path + ":"};
+  Row row{.note = with_short_path(*sharings.front()->change).path + ":"};
   std::set<graph::Node> nodes;
   for (const Sharing* each : sharings) {
     nodes.insert(each->nodes.begin(), each->nodes.end());
-    const std::string values = details_of(with_short_path(*each->change), 0).front().text.substr(path.size() + 2);
-    const std::string entry = fmt::format("{} in {}", values, each->nodes.size());
+    const std::string entry = fmt::format("{} in {}", values_in_line(*each->change), each->nodes.size());
     if (!row.details.empty() && row.details.back().text.size() + entry.size() + 3 <= width) {
       row.details.back().text += ",  " + entry;
     } else {

@@ -42,19 +42,12 @@ void add_change(Details& lines, const diff::Change& change, std::size_t context)
            (value && value->is_structured() && manifest::to_flow_yaml(*value).size() > longest_inline_value);
   };
   const auto block = [](const Json& value) { return value.is_string() ? text_of(value) : manifest::to_yaml(value); };
-  const std::string owner = change.taken_from.empty() ? "" : "  (last set by " + change.taken_from + ")";
 
   if (!is_long(change.before) && !is_long(change.after)) {
-    const auto flow = [](const auto& value) { return value ? manifest::to_flow_yaml(*value) : "(none)"; };
-    // A masked value is a note, not a string to be quoted.
-    const auto shown = [&](const auto& value) {
-      return value && text_of(*value).starts_with("(hidden") ? text_of(*value) : flow(value);
-    };
-    lines.push_back(
-        {.text = fmt::format("{}: {} -> {}{}", change.path, shown(change.before), shown(change.after), owner)});
+    lines.push_back({.text = change.path + ": " + values_in_line(change)});
     return;
   }
-  lines.push_back({.text = change.path + ":" + owner});
+  lines.push_back({.text = change.path + ":" + owner_note(change)});
   if (change.before && change.after) {
     add_line_diff(lines, block(*change.before), block(*change.after), context);
   } else {
@@ -73,7 +66,7 @@ std::string order_note(const plan::Plan& plan, graph::Node node, const std::stri
       return fmt::format("after {} ({})", earlier.str(ns), edge.reason);
     }
     if (step.deletes() && kinds::is_custom(earlier) && step.object.is(kinds::service_account) &&
-        edge.reason.starts_with("spec.")) {
+        edge.cause == graph::Cause::field) {
       return fmt::format("after {} is gone", earlier.str(ns));
     }
   }
@@ -89,6 +82,19 @@ Json content_of(const Step& step) {
   }
   if (at(body, "metadata").empty()) body.erase("metadata");
   return body;
+}
+
+std::string owner_note(const diff::Change& change) {
+  return change.taken_from.empty() ? "" : "  (last set by " + change.taken_from + ")";
+}
+
+std::string values_in_line(const diff::Change& change) {
+  const auto shown = [](const auto& value) -> std::string {
+    if (!value) return "(none)";
+    // A mask is a note, not a string to be quoted.
+    return diff::is_mask(*value) ? text_of(*value) : manifest::to_flow_yaml(*value);
+  };
+  return fmt::format("{} -> {}{}", shown(change.before), shown(change.after), owner_note(change));
 }
 
 Details details_of(const diff::Change& change, std::size_t context) {

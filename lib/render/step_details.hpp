@@ -14,6 +14,11 @@ struct Detail {
 
 using Details = std::vector<Detail>;
 
+// "  (last set by MANAGER)", or nothing for a field that was davit's.
+std::string owner_note(const diff::Change& change);
+// "BEFORE -> AFTER", with that note.
+std::string values_in_line(const diff::Change& change);
+
 // `context` is the number of unchanged lines around a changed one.
 Details details_of(const diff::Change& change, std::size_t context);
 // Every change, or all of a new object.

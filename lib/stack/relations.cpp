@@ -121,7 +121,7 @@ class Inference {
     order::Rules rules;
     order::webhook_dependencies(set_, rules);
     for (const graph::Rule& rule : rules) {
-      if (rule.reason.ends_with("to start")) continue;
+      if (rule.cause == graph::Cause::backend_startup) continue;
       std::set<std::size_t> done;
       for (const Node node : rule.then) {
         if (done.insert(app_of_[node]).second) add(node, rule.first, RelationKind::webhook, rule.reason);
