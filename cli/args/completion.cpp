@@ -60,20 +60,14 @@ std::vector<std::string> from_cluster(const Typed& typed, const kube::ConfigOpti
   kube::Client client(std::make_shared<kube::Cluster>(kube::load_config(options)));
   // Nobody waits longer for a completion.
   client.loop().after(std::chrono::seconds(3), [] { throw Error("too slow"); });
-  std::vector<std::string> names;
-  if (!apps) {
-    for (const Object& each : kube::list_now(client, {kinds::resource_of(kinds::name_space)}).objects) {
-      names.push_back(each.id().name);
-    }
-    return names;
-  }
+  const auto name_of = [](const Object& each) { return each.id().name; };
+  if (!apps) return mapped(kube::list_now(client, {kinds::resource_of(kinds::name_space)}).objects, name_of);
   std::string ns = client.config().ns;
   for (const char* flag : {"--namespace", "--app-namespace"}) {
     if (!typed.value_of(flag).empty()) ns = typed.value_of(flag);
   }
   Diagnostics ignored;
-  for (const status::AppSummary& app : status::list_apps(client, ns, ignored)) names.push_back(app.name.name);
-  return names;
+  return mapped(status::list_apps(client, ns, ignored), [](const status::AppSummary& app) { return app.name.name; });
 }
 
 std::vector<std::string> values_for(const Flag& flag, const Typed& typed) {

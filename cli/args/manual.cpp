@@ -21,49 +21,43 @@ void for_each_command(const Command& parent, const std::string& path, const Comm
 }
 
 // Rare flags are many and shared, so each is described once, under the first command that has it.
-class FlagLister {
- public:
-  Flags described_here(const Command& command, std::vector<std::string>& elsewhere) {
-    Flags flags;
-    for (const bool rarely : {false, true}) {
-      for (const Flag& flag : command.flags) {
-        if (flag.rare != rarely) continue;
-        if (seen_.insert(flag.names + flag.help).second || !rarely) {
-          flags.push_back(flag);
-        } else {
-          elsewhere.push_back(long_name(flag));
-        }
-      }
+using SeenFlags = std::set<std::string>;
+
+// The flags to describe under the command, and the names of those that an earlier command has described.
+std::pair<Flags, std::vector<std::string>> flags_of(const Command& command, SeenFlags& seen) {
+  Flags here;
+  std::vector<std::string> above;
+  for (const bool rarely : {false, true}) {
+    for (const Flag& flag : command.flags) {
+      if (flag.rare != rarely) continue;
+      seen.insert(flag.names + flag.help).second || !rarely ? here.push_back(flag) : above.push_back(long_name(flag));
     }
-    return flags;
   }
+  return {here, above};
+}
 
- private:
-  std::set<std::string> seen_;
-};
-
-std::string markdown_flags(FlagLister& lister, const Command& command) {
-  std::vector<std::string> elsewhere;
+std::string markdown_flags(SeenFlags& seen, const Command& command) {
+  const auto [here, above] = flags_of(command, seen);
   std::string text;
-  for (const Flag& flag : lister.described_here(command, elsewhere)) {
+  for (const Flag& flag : here) {
     text += fmt::format("| `{}` | {} |\n", spelling_of(flag),
                         replace_all(replace_all(meaning_of(flag), "|", "\\|"), "*", "\\*"));
   }
   if (!text.empty()) text.insert(0, "\n| Flag | Meaning |\n|---|---|\n");
-  return elsewhere.empty() ? text : fmt::format("{}\nAs above: `{}`.\n", text, join(elsewhere, "`, `"));
+  return above.empty() ? text : fmt::format("{}\nAs above: `{}`.\n", text, join(above, "`, `"));
 }
 
 std::string roff(const std::string& text) {
   return "\\&" + replace_all(replace_all(replace_all(text, "\\", "\\e"), "-", "\\-"), "'", "\\(aq");
 }
 
-std::string roff_flags(FlagLister& lister, const Command& command) {
-  std::vector<std::string> elsewhere;
+std::string roff_flags(SeenFlags& seen, const Command& command) {
+  const auto [here, above] = flags_of(command, seen);
   std::string text;
-  for (const Flag& flag : lister.described_here(command, elsewhere)) {
+  for (const Flag& flag : here) {
     text += fmt::format(".TP\n\\fB{}\\fR\n{}\n", roff(spelling_of(flag)), roff(meaning_of(flag)));
   }
-  return elsewhere.empty() ? text : fmt::format("{}.PP\n{}\n", text, roff("As above: " + join(elsewhere, ", ") + "."));
+  return above.empty() ? text : fmt::format("{}.PP\n{}\n", text, roff("As above: " + join(above, ", ") + "."));
 }
 
 std::string summary_with_aliases(const Command& command) {
@@ -73,28 +67,28 @@ std::string summary_with_aliases(const Command& command) {
 }  // namespace
 
 std::string markdown_manual(const Command& root) {
-  FlagLister lister;
+  SeenFlags seen;
   std::string text =
       "# Commands\n\n`davit __manual markdown` writes this page. A boolean flag takes `=false`. A list may be "
       "repeated, or joined by commas.\n\n## Every command\n" +
-      markdown_flags(lister, root);
+      markdown_flags(seen, root);
   for_each_command(root, root.name, [&](const Command& command, const std::string& path) {
     text += fmt::format("\n## {}\n\n{}\n\n```sh\n{}\n```\n{}", path, summary_with_aliases(command),
-                        join(command.examples, "\n"), markdown_flags(lister, command));
+                        join(command.examples, "\n"), markdown_flags(seen, command));
   });
   return text;
 }
 
 std::string man_page(const Command& root) {
-  FlagLister lister;
+  SeenFlags seen;
   std::string text = fmt::format(
       ".TH DAVIT 1 \"\" \"davit {}\" \"User Commands\"\n.nh\n.ad l\n.SH NAME\ndavit \\- {}\n.SH SYNOPSIS\n{}\n.SH "
       "FLAGS OF EVERY COMMAND\n{}.SH COMMANDS\n",
-      version(), root.summary, usage_of(root, root.name), roff_flags(lister, root));
+      version(), root.summary, usage_of(root, root.name), roff_flags(seen, root));
   for_each_command(root, root.name, [&](const Command& command, const std::string& path) {
     text += fmt::format(".SS {}\n{}\n.PP\n.EX\n", roff(usage_of(command, path)), roff(summary_with_aliases(command)));
     for (const std::string& example : command.examples) text += roff(example) + "\n";
-    text += ".EE\n" + roff_flags(lister, command);
+    text += ".EE\n" + roff_flags(seen, command);
   });
   return text +
          ".SH EXIT STATUS\n0 for success, and 1 for any error. 2 for no changes and 3 for changes, where a flag asks "

@@ -49,8 +49,7 @@ void list_revisions(const state::Record& record, Console& console) {
 }
 
 void print_revision(const Objects& manifests, Console& console) {
-  Json& list = console.document()["manifests"] = Json::array();
-  for (const Object& each : manifests) list.push_back(each.body());
+  console.document()["manifests"] = mapped(manifests, &Object::body);
   console.print_manifests(manifests);
 }
 

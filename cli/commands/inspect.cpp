@@ -67,9 +67,7 @@ KappTable resources_table(const Rows& rows) {
 }
 
 void print_rows(std::ostream& out, const Rows& rows, bool as_tree) {
-  std::vector<std::size_t> depths;
-  std::ranges::transform(rows, std::back_inserter(depths), &status::Inspected::depth);
-  const std::vector<std::string> branches = render::tree_branches(depths);
+  const std::vector<std::string> branches = render::tree_branches(mapped(rows, &status::Inspected::depth));
   std::vector<std::vector<std::string>> table{{"NAMESPACE", "KIND", "NAME", "STATE", "AGE", "DETAIL"}};
   if (as_tree) table = {{"NAMESPACE", "OBJECT", "STATE", "AGE", "DETAIL"}};
   for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -84,8 +82,7 @@ void print_rows(std::ostream& out, const Rows& rows, bool as_tree) {
 }
 
 void suggest_kinds(const InspectOptions& options, const Rows& rows, Session& session) {
-  std::vector<std::string> present;
-  for (const status::Inspected& row : rows) present.push_back(row.id.kind);
+  const auto present = mapped(rows, [](const status::Inspected& row) { return row.id.kind; });
   for (const std::string& kind : options.filter.lists.at("kinds")) {
     const bool matches =
         std::ranges::any_of(present, [&](const std::string& each) { return matches_pattern(each, kind); });

@@ -12,9 +12,7 @@ namespace {
 
 std::vector<std::size_t> visible_columns(const KappTable& table, const std::vector<std::string>& chosen) {
   std::set<std::size_t> visible;
-  std::vector<std::string> keys;
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
-    keys.push_back(table.columns[i].key);
     if (chosen.empty() && !table.columns[i].hidden) visible.insert(i);
   }
   for (const std::string& name : chosen) {
@@ -22,7 +20,8 @@ std::vector<std::size_t> visible_columns(const KappTable& table, const std::vect
       return is_among(lower(name), {column.key, lower(column.title)});
     });
     if (found == table.columns.end()) {
-      throw Error("--column: there is no column " + name, "There are: " + join(keys, ", "));
+      throw Error("--column: there is no column " + name,
+                  "There are: " + join(mapped(table.columns, &KappColumn::key), ", "));
     }
     visible.insert(static_cast<std::size_t>(found - table.columns.begin()));
   }

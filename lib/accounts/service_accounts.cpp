@@ -19,10 +19,6 @@ using kube::Detail;
 
 ApiResource accounts() { return kinds::resource_of(kinds::service_account); }
 
-void add_once(std::vector<std::string>& list, const std::string& item) {
-  if (!is_among(item, list)) list.push_back(item);
-}
-
 // Everything that can name an account of `ns`. Secrets are read as metadata, so no token is ever fetched.
 Objects list_related(kube::Client& client, const std::string& ns, Diagnostics& warnings) {
   Objects objects;

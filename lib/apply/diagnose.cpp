@@ -61,18 +61,17 @@ void add_events(kube::Batch& batch, const Object& subject, int log_lines, Diagno
 // Replicas fail alike, so each trouble is shown once, and one pod is looked into.
 void describe_pods(kube::Batch& batch, const Object& workload, const Objects& pods, int log_lines,
                    Diagnostic& failure) {
-  std::map<std::string, std::vector<ObjectId>> by_trouble;
+  std::map<std::string, std::vector<std::string>> by_trouble;
   const Object* newest = nullptr;
   const auto created = [](const Object& pod) { return text_at(pod.body(), "metadata.creationTimestamp"); };
   for (const Object& pod : pods) {
     const std::string trouble = kinds::pod_trouble(pod);
     if (trouble.empty()) continue;
-    by_trouble[trouble].push_back(pod.id());
+    by_trouble[trouble].push_back(pod.id().str(pod.id().ns));
     if (newest == nullptr || created(pod) > created(*newest)) newest = &pod;
   }
-  for (const auto& [trouble, ids] : by_trouble) {
-    const std::string others = ids.size() > 1 ? fmt::format(" and {} more", ids.size() - 1) : "";
-    add_line(failure, fmt::format("{}{}: {}", ids.front().str(ids.front().ns), others, trouble));
+  for (const auto& [trouble, names] : by_trouble) {
+    add_line(failure, fmt::format("{}: {}", some_of(names, 1), trouble));
   }
   add_events(batch, newest != nullptr ? *newest : workload, log_lines, failure);
 }

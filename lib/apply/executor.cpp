@@ -384,9 +384,7 @@ class Execution {
 
   // What is wrong with the pods comes first, where a narrow terminal does not cut it off.
   void announce(Node node) {
-    std::vector<std::string> parts{pod_failures_.trouble(node), announced_[node]};
-    std::erase(parts, "");
-    report(node, Kind::waiting, join(parts, "; "));
+    report(node, Kind::waiting, join_filled({pod_failures_.trouble(node), announced_[node]}, "; "));
   }
 
   void report(Node node, Kind kind, std::string detail = {}, std::string hint = {}) {

@@ -8,11 +8,6 @@ HookRuns::HookRuns(const plan::Plan& plan) : plan_(plan) {
   }
 }
 
-const HookRuns::Made* HookRuns::find(const ObjectId& id) const {
-  const auto found = made_.find(id);
-  return found == made_.end() ? nullptr : &found->second;
-}
-
 bool HookRuns::succeeded(graph::Node step) {
   const plan::Hook* hook = plan_.steps[step].running_hook();
   if (hook == nullptr) return false;

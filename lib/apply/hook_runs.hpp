@@ -20,7 +20,7 @@ class HookRuns {
   // It may still be running, so it is not deleted.
   void leave(const ObjectId& id) { made_.erase(id); }
   // What an earlier step has made under this name; null if nothing.
-  [[nodiscard]] const Made* find(const ObjectId& id) const;
+  [[nodiscard]] const Made* find(const ObjectId& id) const { return find_in(made_, id); }
 
   // The step has succeeded. Returns whether all the hooks of its event now have.
   bool succeeded(graph::Node step);

@@ -150,7 +150,7 @@ void Waiter::until_ready(const plan::Step& step, const Object& known, Done done)
     if (std::exchange(verdict, detail) != detail || has_controller_under_way()) calm_since = now;
     return state_of_present(wait.step, wait.known, {now - wait.began, now - calm_since, time_now(), wait.is_due});
   };
-  begin(std::make_shared<Wait>(Wait{step, informer_of(step), known, std::move(done), state_of, step.id()}));
+  begin({step, informer_of(step), known, std::move(done), state_of, step.id()});
 }
 
 void Waiter::until_gone(const plan::Step& step, const Object& known, Done done) {
@@ -162,7 +162,7 @@ void Waiter::until_gone(const plan::Step& step, const Object& known, Done done) 
     return left > Duration{} ? WaitState{std::nullopt, blocker, left}
                              : WaitState{Ending::failed, "its controller cannot clean up: " + blocker};
   };
-  begin(std::make_shared<Wait>(Wait{step, informer_of(step), known, std::move(done), state_of, step.id()}));
+  begin({step, informer_of(step), known, std::move(done), state_of, step.id()});
 }
 
 void Waiter::until_pods_gone(const plan::Step& step, Done done) {
@@ -175,18 +175,17 @@ void Waiter::until_pods_gone(const plan::Step& step, Done done) {
     }
     return {Ending::done};
   };
-  begin(std::make_shared<Wait>(Wait{step, pods_of(step), step.object, std::move(done), state_of}));
+  begin({step, pods_of(step), step.object, std::move(done), state_of});
 }
 
 void Waiter::until_exists(const plan::Step& step, Duration timeout, Done done) {
   const auto state_of = [](Wait& wait) -> WaitState {
-    const auto found = wait.shared.informer->objects().find(wait.subject);
-    if (found == wait.shared.informer->objects().end()) return {std::nullopt, "nobody has made it yet"};
-    wait.known = found->second;
+    const Object* found = find_in(wait.shared.informer->objects(), wait.subject);
+    if (found == nullptr) return {std::nullopt, "nobody has made it yet"};
+    wait.known = *found;
     return {Ending::done};
   };
-  begin(std::make_shared<Wait>(Wait{step, informer_of(step), step.object, std::move(done), state_of, step.id()}),
-        timeout);
+  begin({step, informer_of(step), step.object, std::move(done), state_of, step.id()}, timeout);
 }
 
 std::vector<Waiter::Held> Waiter::held(Duration at_least) const {
@@ -195,8 +194,8 @@ std::vector<Waiter::Held> Waiter::held(Duration at_least) const {
   for (const auto& [key, shared] : informers_) {
     for (const auto& [subject, wait] : shared.waits) {
       if (wait->began > latest) continue;
-      const auto cached = shared.informer->objects().find(subject);
-      const Object& object = cached == shared.informer->objects().end() ? wait->known : cached->second;
+      const Object* cached = find_in(shared.informer->objects(), subject);
+      const Object& object = cached != nullptr ? *cached : wait->known;
       if (object.terminating() && health::is_held(object)) all.push_back({&wait->step, object});
     }
   }
@@ -211,7 +210,8 @@ void Waiter::give_up(const plan::Step& step, const std::string& why) {
   }
 }
 
-void Waiter::begin(const std::shared_ptr<Wait>& wait, std::optional<Duration> timeout) {
+void Waiter::begin(Wait wanted, std::optional<Duration> timeout) {
+  const auto wait = std::make_shared<Wait>(std::move(wanted));
   if (!wait->subject.name.empty()) wait->shared.informer->follow(wait->subject);
   wait->timeout = timeout.value_or(timeout_);
   wait->deadline = client_.loop().after(wait->timeout, lifetime_.wrap([this, wait] {

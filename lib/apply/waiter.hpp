@@ -79,7 +79,7 @@ class Waiter {
   SharedInformer& pods_of(const plan::Step& step);
   SharedInformer& informer_for(const plan::Step& user, const kube::Collection& collection);
   void when_started(SharedInformer& shared, std::function<void(bool)> then);
-  void begin(const std::shared_ptr<Wait>& wait, std::optional<Duration> timeout = std::nullopt);
+  void begin(Wait wanted, std::optional<Duration> timeout = std::nullopt);
   void on_change(SharedInformer& shared, const ObjectId& id);
   void check(const std::shared_ptr<Wait>& wait);
   void announce_later(const std::shared_ptr<Wait>& wait);

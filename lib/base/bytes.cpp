@@ -7,7 +7,7 @@
 #include <cctype>
 #include <span>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <openssl/evp.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
@@ -23,12 +23,7 @@ constexpr int gzip_window = MAX_WBITS + 16;
 const unsigned char* bytes_of(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.data()); }
 unsigned char* room_in(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
 
-std::string hex(std::span<const unsigned char> bytes) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string text;
-  for (const unsigned byte : bytes) text += {digits[byte >> 4U], digits[byte & 15U]};
-  return text;
-}
+std::string hex(std::span<const unsigned char> bytes) { return fmt::format("{:02x}", fmt::join(bytes, "")); }
 
 }  // namespace
 
@@ -82,11 +77,8 @@ std::string percent_encode(std::string_view text) {
   std::string encoded;
   for (const char c : text) {
     const auto byte = static_cast<unsigned char>(c);
-    if (std::isalnum(byte) != 0 || c == '-' || c == '_' || c == '.' || c == '~') {
-      encoded += c;
-    } else {
-      encoded += fmt::format("%{:02X}", byte);
-    }
+    const bool is_unreserved = std::isalnum(byte) != 0 || c == '-' || c == '_' || c == '.' || c == '~';
+    encoded += is_unreserved ? std::string(1, c) : fmt::format("%{:02X}", byte);
   }
   return encoded;
 }

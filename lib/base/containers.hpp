@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <string_view>
 #include <utility>
@@ -21,6 +22,34 @@ inline bool is_among(std::string_view value, std::initializer_list<std::string_v
 template <class Item>
 void append(std::vector<Item>& items, std::vector<Item> more) {
   items.insert(items.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
+
+template <class Item>
+void add_once(std::vector<Item>& items, std::type_identity_t<Item> item) {
+  if (!is_among(item, items)) items.push_back(std::move(item));
+}
+
+// What `make`, a function or a member, gives for each item.
+template <class Range, class Make>
+auto mapped(const Range& items, const Make& make) {
+  std::vector<std::decay_t<decltype(std::invoke(make, *std::begin(items)))>> results;
+  results.reserve(std::size(items));
+  for (const auto& item : items) results.push_back(std::invoke(make, item));
+  return results;
+}
+
+// The items that pass the test.
+template <class Container, class Test>
+Container filtered(Container items, const Test& test) {
+  erase_if(items, [&](const auto& item) { return !test(item); });
+  return items;
+}
+
+// Null if the map has no such key.
+template <class Map>
+const typename Map::mapped_type* find_in(const Map& map, const typename Map::key_type& key) {
+  const auto found = map.find(key);
+  return found == map.end() ? nullptr : &found->second;
 }
 
 template <class Key, class Value>

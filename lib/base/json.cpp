@@ -55,11 +55,10 @@ std::string cause_of(const Json::exception& error) {
 }  // namespace
 
 const Json& member(const Json& object, std::string_view key) {
-  static const Json null;
   const auto* members = object.get_ptr<const Json::object_t*>();
-  if (members == nullptr) return null;
+  if (members == nullptr) return null_json;
   const auto found = members->find(key);
-  return found == members->end() ? null : found->second;
+  return found == members->end() ? null_json : found->second;
 }
 
 const Json& at(const Json& root, std::string_view path) {
@@ -91,15 +90,20 @@ const std::vector<Json>& list_at(const Json& root, std::string_view path) {
 }
 
 std::vector<std::string> texts_at(const Json& root, std::string_view path) {
-  std::vector<std::string> texts;
-  for (const Json& item : list_at(root, path)) texts.push_back(text_of(item));
-  return texts;
+  return mapped(list_at(root, path), text_of);
 }
 
 std::map<std::string, std::string> text_map_at(const Json& root, std::string_view path) {
   std::map<std::string, std::string> texts;
   for_each_member(root, path, [&](const std::string& key, const Json& value) { texts[key] = text_of(value); });
   return texts;
+}
+
+std::set<std::string> keys_of_either(const Json& a, const Json& b) {
+  std::set<std::string> keys;
+  for (const Json* side : {&a, &b})
+    for_each_member(*side, "", [&](const std::string& key, const Json&) { keys.insert(key); });
+  return keys;
 }
 
 void for_each_member(const Json& root, std::string_view path, const MemberVisitor& visit) {
@@ -130,5 +134,7 @@ std::optional<Json> parse_json(std::string_view text, JsonSyntaxError* error) {
 }
 
 std::string to_json(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+std::string bare_text(const Json& value) { return value.is_string() ? text_of(value) : to_json(value); }
 
 }  // namespace davit

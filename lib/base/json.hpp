@@ -3,18 +3,20 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <map>
 #include <optional>
+#include <set>
 #include <string>
-#include <string_view>
-#include <vector>
 
 #include <nlohmann/json.hpp>
+
+#include "base/containers.hpp"
 
 namespace davit {
 
 using Json = nlohmann::json;
+
+// For functions that return a reference, and may find nothing.
+inline const Json null_json;
 
 // One key, taken literally. Null when absent.
 const Json& member(const Json& object, std::string_view key);
@@ -30,6 +32,9 @@ const std::vector<Json>& list_at(const Json& root, std::string_view path);
 std::vector<std::string> texts_at(const Json& root, std::string_view path);
 
 std::map<std::string, std::string> text_map_at(const Json& root, std::string_view path);
+
+// The keys that either object has.
+std::set<std::string> keys_of_either(const Json& a, const Json& b);
 
 // Calls `visit` for each member of the object at `path`.
 using MemberVisitor = std::function<void(const std::string& key, const Json& value)>;
@@ -49,5 +54,7 @@ std::optional<Json> parse_json(std::string_view text, JsonSyntaxError* error = n
 
 // Compact, with sorted keys: equal values give equal text.
 std::string to_json(const Json& value);
+// As to_json(), but a string has no quotes.
+std::string bare_text(const Json& value);
 
 }  // namespace davit

@@ -5,8 +5,9 @@
 #include <cmath>
 #include <cstdlib>
 #include <numeric>
+#include <span>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace davit {
 namespace {
@@ -36,12 +37,12 @@ std::vector<std::string> split(std::string_view text, char separator) {
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string text;
-  for (const std::string& part : parts) {
-    if (&part != parts.data()) text += separator;
-    text += part;
-  }
-  return text;
+  return fmt::to_string(fmt::join(parts, separator));
+}
+
+std::string join_filled(std::vector<std::string> parts, std::string_view separator) {
+  std::erase(parts, "");
+  return join(parts, separator);
 }
 
 std::string_view trim(std::string_view text) {
@@ -98,10 +99,11 @@ std::string count_of(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-std::string some_of(const std::vector<std::string>& names, std::size_t most) {
-  if (names.size() <= most) return join(names, ", ");
-  const std::vector<std::string> shown(names.begin(), names.begin() + static_cast<std::ptrdiff_t>(most));
-  return fmt::format("{} and {} more", join(shown, ", "), names.size() - most);
+std::string some_of(const std::vector<std::string>& names, std::size_t most, std::size_t unnamed) {
+  const std::size_t shown = std::min(names.size(), most);
+  const std::size_t more = names.size() - shown + unnamed;
+  return fmt::format("{}{}", fmt::join(std::span(names).first(shown), ", "),
+                     more > 0 ? fmt::format(" and {} more", more) : "");
 }
 
 std::size_t utf8_length(std::string_view text) {

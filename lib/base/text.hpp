@@ -10,6 +10,8 @@ namespace davit {
 
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
+// Leaves the empty parts out.
+std::string join_filled(std::vector<std::string> parts, std::string_view separator);
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
 // The words of a list like "Pre-Install, post-install", in lower case.
@@ -26,8 +28,8 @@ std::optional<double> parse_number(std::string_view text);
 // "1 object", "2 objects".
 std::string count_of(std::size_t count, std::string_view noun);
 
-// "a, b, c and 4 more".
-std::string some_of(const std::vector<std::string>& names, std::size_t most = 5);
+// "a, b, c and 4 more". `unnamed` counts further ones that are not among `names`.
+std::string some_of(const std::vector<std::string>& names, std::size_t most = 5, std::size_t unnamed = 0);
 
 // The length of the UTF-8 sequence that opens the text, or 0 if it is not a valid one.
 std::size_t utf8_length(std::string_view text);

@@ -1,10 +1,9 @@
 #include "base/time.hpp"
 
-#include <array>
 #include <cmath>
 #include <ctime>
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 
 #include "base/text.hpp"
 
@@ -63,11 +62,7 @@ std::optional<Timestamp> parse_timestamp(std::string_view text) {
 }
 
 std::string format_timestamp(Timestamp time) {
-  const std::time_t seconds = time.time_since_epoch().count();
-  std::tm parts{};
-  gmtime_r(&seconds, &parts);
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
+  return fmt::format("{:%Y-%m-%dT%H:%M:%S}Z", fmt::gmtime(static_cast<std::time_t>(time.time_since_epoch().count())));
 }
 
 }  // namespace davit

@@ -52,10 +52,9 @@ void empty_takeover(const Plan& plan, const ClusterState& cluster, Findings& fin
 
 void failure_hooks(const Plan& plan, const ClusterState& /*cluster*/, Findings& findings) {
   std::vector<std::string> names;
-  const auto add = [&](const plan::PlannedObject& each) {
+  for (const plan::PlannedObject& each : plan.other_hooks) {
     if (each.policy.is_hook_of(plan::HookPhase::failure)) names.push_back(each.id().str(plan.options.implied_ns()));
-  };
-  std::ranges::for_each(plan.other_hooks, add);
+  }
   if (names.empty() || !plan.writes() || !plan.options.runs_hooks || plan.options.hook_phase != plan::HookPhase::none)
     return;
   findings.note(Code::hooks, fmt::format("If this fails, the SyncFail hooks run: {}.", some_of(names)));
@@ -69,7 +68,7 @@ void way_around_hooks(const Plan& plan, const ClusterState& /*cluster*/, Finding
   }
   for (plan::Finding& each : findings.all) {
     if (each.severity != Severity::error || !each.object || !hooks.contains(*each.object)) continue;
-    each.text.hint += (each.text.hint.empty() ? "" : "\n") + std::string(plan::delete_without_hooks);
+    each.text.hint = join_filled({each.text.hint, std::string(plan::delete_without_hooks)}, "\n");
   }
 }
 
@@ -120,19 +119,19 @@ void dependents(const Plan& plan, const ClusterState& cluster, Findings& finding
   const AppName& app = plan.options.app;
   const std::optional<AppName> stack = app_named(cluster.record.settings.stack);
   if (plan.options.goal != plan::Goal::delete_app || plan.options.ignores_dependents || !stack) return;
-  const plan::OtherApp* of_stack = cluster.record_of(plan::record_of_stack(*stack).str());
-  if (of_stack == nullptr) return;
+  const plan::OtherApp* stack_record = cluster.record_of(plan::record_of_stack(*stack).str());
+  if (stack_record == nullptr) return;
   std::vector<std::string> names;
-  for (const auto& [name, member] : of_stack->members) {
+  for (const auto& [name, member] : stack_record->members) {
     const AppName other = app_named(name).value_or(AppName{});
     if ((member.needs.contains(app.str()) || member.controllers.contains(app.str())) &&
         !cluster.get(plan::record_id(other)).is_absent)
       names.push_back(other.ns == app.ns ? other.name : name);
   }
-  if (names.empty() && of_stack->error.empty()) return;
+  if (names.empty() && stack_record->error.empty()) return;
   findings.error(Code::dependents,
                  {.message = names.empty() ? fmt::format("cannot tell which apps of the stack {} need {}: {}",
-                                                         stack->str(), app.name, of_stack->error)
+                                                         stack->str(), app.name, stack_record->error)
                                            : fmt::format("the app {} is needed by {}", app.name, some_of(names, 20)),
                   .hint = "Delete those first, or pass --ignore-dependents."});
 }

@@ -19,25 +19,20 @@ bool changes_link(const Step& step) {
 }
 
 std::vector<std::string> in_need_of_restart(const Plan& plan, const ClusterState& cluster, const ObjectId& account) {
-  const auto runs_as_it = [&](const Object& each) { return kinds::accounts_named_by(each).front().account == account; };
+  const auto runs_as_it = [&](const Object& each) { return kinds::pod_account(each) == account; };
   std::set<ObjectId> workloads;
   for (const Object& each : cluster.related_objects) {
     if (kinds::is_running(each) && runs_as_it(each)) workloads.insert(kinds::workload_of(each));
   }
   for (const Step& step : plan.steps) {
-    if (!kinds::is_workload(step.id()) || step.object.is(kinds::job) || step.object.is(kinds::cron_job)) continue;
-    const bool restarts = std::ranges::any_of(
-        step.changes(), [](const diff::Change& change) { return change.path.starts_with("spec.template."); });
-    if (restarts || step.deletes()) {
+    if (!kinds::is_workload(step.id()) || kinds::runs_to_end(step.id())) continue;
+    if (std::ranges::any_of(step.changes(), diff::is_in_pod_template) || step.deletes()) {
       workloads.erase(step.id());
     } else if (step.live && runs_as_it(step.object)) {
       workloads.insert(step.id());
     }
   }
-  std::vector<std::string> names;
-  names.reserve(workloads.size());
-  for (const ObjectId& id : workloads) names.push_back(id.str(account.ns));
-  return names;
+  return mapped(workloads, [&](const ObjectId& id) { return id.str(account.ns); });
 }
 
 }  // namespace

@@ -19,15 +19,13 @@ std::optional<Object> Impact::after(const Step& step) const {
   if (step.action() == Action::create || step.action() == Action::replace || !step.live || step.live->is_partial()) {
     return step.object;
   }
-  const auto dry_run = cluster.dry_runs.find(step.id());
-  return dry_run != cluster.dry_runs.end() && !dry_run->second.error ? dry_run->second.applied
-                                                                     : step.predicted(*step.live);
+  const plan::DryRun* dry_run = find_in(cluster.dry_runs, step.id());
+  return dry_run != nullptr && !dry_run->error ? dry_run->applied : step.predicted(*step.live);
 }
 
 bool Impact::is_new_write(const Step& step) const {
-  const auto entry = cluster.inventory.find(step.id());
-  const bool has_run =
-      step.policy.hook && entry != cluster.inventory.end() && entry->second.finished == step.marks.digest;
+  const plan::InventoryEntry* entry = find_in(cluster.inventory, step.id());
+  const bool has_run = step.policy.hook && entry != nullptr && entry->finished == step.marks.digest;
   return step.deletes() || (step.as_apply() != nullptr && !has_run && !step.is_later_run);
 }
 

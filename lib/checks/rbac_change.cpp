@@ -12,7 +12,7 @@ const rbac::Grants& RbacState::grants_of(const rbac::Subject& subject) const {
 }
 
 rbac::Grants RbacState::lacking(const rbac::Subject& subject, rbac::Grants grants) const {
-  const std::optional<ObjectId> account = subject.is_group ? std::nullopt : rbac::account_of(subject.name);
+  const std::optional<ObjectId> account = rbac::account_of(subject);
   for (const rbac::Subject& each : account ? rbac::principal_of(*account).subjects() : std::vector{subject}) {
     grants = rbac::beyond(std::move(grants), grants_of(each));
   }

@@ -8,11 +8,9 @@ namespace davit::checks {
 
 class RbacState {
  public:
-  explicit RbacState(Objects objects) : objects_(std::move(objects)), index_(objects_) {}
-  RbacState(const RbacState&) = delete;
-  RbacState& operator=(const RbacState&) = delete;
+  explicit RbacState(Objects objects) : index_(std::move(objects)) {}
 
-  [[nodiscard]] const Objects& objects() const { return objects_; }
+  [[nodiscard]] const Objects& objects() const { return index_.objects(); }
   [[nodiscard]] const rbac::Index& index() const { return index_; }
   // Of the subject itself.
   [[nodiscard]] const rbac::Grants& grants_of(const rbac::Subject& subject) const;
@@ -20,7 +18,6 @@ class RbacState {
   [[nodiscard]] rbac::Grants lacking(const rbac::Subject& subject, rbac::Grants grants) const;
 
  private:
-  Objects objects_;
   rbac::Index index_;
   mutable std::map<rbac::Subject, rbac::Grants> known_;
 };

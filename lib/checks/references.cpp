@@ -78,8 +78,8 @@ class Makers {
 
   // An operator may write anything anywhere, and makes only what its resources ask for.
   void add_grants_of(const Object& workload) {
-    const bool is_job = workload.is(kinds::job) || workload.is(kinds::cron_job);
-    const std::string user = rbac::principal_of(kinds::accounts_named_by(workload).front().account).user;
+    const bool is_job = kinds::runs_to_end(workload.id());
+    const std::string user = rbac::principal_of(kinds::pod_account(workload)).user;
     if (!accounts_.emplace(user, is_job).second) return;
     for (const rbac::Grant& grant : rbac_.grants_of({false, user})) {
       if (is_job || !grant.ns.empty()) grants_.insert(grant);
@@ -95,13 +95,11 @@ class Makers {
 };
 
 std::vector<std::string> lacking_keys(const Reference& reference, const Object& target) {
-  std::vector<std::string> keys = reference.keys;
-  std::erase_if(keys, [&](const std::string& key) {
-    return kinds::account_of_token(target) ||
-           std::ranges::any_of(std::array{"data", "binaryData", "stringData"},
-                               [&](const char* field) { return at(target.body(), field).contains(key); });
+  if (kinds::account_of_token(target)) return {};
+  return filtered(reference.keys, [&](const std::string& key) {
+    return std::ranges::none_of(std::array{"data", "binaryData", "stringData"},
+                                [&](const char* field) { return at(target.body(), field).contains(key); });
   });
-  return keys;
 }
 
 struct Missing {

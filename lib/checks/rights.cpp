@@ -14,8 +14,8 @@ namespace davit::checks {
 namespace {
 
 ObjectId id_of(const rbac::Subject& subject) {
-  const std::optional<ObjectId> account = subject.is_group ? std::nullopt : rbac::account_of(subject.name);
-  return account.value_or(make_id({kinds::rbac_group, subject.is_group ? "Group" : "User"}, "", subject.name));
+  return rbac::account_of(subject).value_or(
+      make_id({kinds::rbac_group, subject.is_group ? "Group" : "User"}, "", subject.name));
 }
 
 // Labels decide into which roles a ClusterRole is aggregated.
@@ -74,8 +74,7 @@ void add_affected(std::set<rbac::Subject>& subjects, const RbacState& state, con
 void read_roles_of(Impact& impact, const RbacState& state, const rbac::Subject& subject) {
   if (!impact.reads.lists.empty()) return;  // Those may bring them.
   const bool has_cluster_roles = impact.cluster.listed.contains(make_id(kinds::cluster_role, "", ""));
-  const rbac::Principal alone = subject.is_group ? rbac::Principal{"", {subject.name}} : rbac::Principal{subject.name};
-  for (const std::size_t binding : state.index().bindings_of(alone)) {
+  for (const std::size_t binding : state.index().bindings_of(rbac::alone(subject))) {
     const ObjectId role = rbac::role_of(state.objects()[binding]);
     if (impact.step_of(role) == nullptr && (role.is(kinds::role) || !has_cluster_roles)) impact.look_up(role, true);
   }
@@ -122,12 +121,11 @@ std::set<ObjectId> finalized_kinds(const Impact& impact, const rbac::Grants& gra
 }
 
 rbac::Subject account_of_pods(const Object& workload) {
-  return {false, rbac::principal_of(kinds::accounts_named_by(workload).front().account).user};
+  return {false, rbac::principal_of(kinds::pod_account(workload)).user};
 }
 
 bool keeps_running(const Step& step) {
-  return kinds::is_workload(step.id()) && !step.object.is(kinds::job) && !step.object.is(kinds::cron_job) &&
-         !step.policy.hook;
+  return kinds::is_workload(step.id()) && !kinds::runs_to_end(step.id()) && !step.policy.hook;
 }
 
 // What can still be finalized afterwards: by the plan's workloads, or by an account that is not the plan's.

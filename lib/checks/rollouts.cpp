@@ -33,8 +33,7 @@ struct Rollout {
   [[nodiscard]] bool restarts() const {
     if (step.as_apply() == nullptr || is_held(after) || pods() == 0) return false;
     return (is_held(before) && has_outdated_pods(before)) ||
-           std::ranges::any_of(step.changes(),
-                               [](const diff::Change& each) { return each.path.starts_with("spec.template."); });
+           std::ranges::any_of(step.changes(), diff::is_in_pod_template);
   }
 };
 
@@ -54,9 +53,9 @@ std::string cause_of_restart(const Step& step) {
   std::vector<std::string> images;
   std::vector<std::string> fields;
   for (const diff::Change& change : step.changes()) {
-    if (!change.path.starts_with("spec.template.")) continue;
+    if (!diff::is_in_pod_template(change)) continue;
     if (const std::string image = diff::image_after(change); !image.empty()) {
-      if (!is_among(image, images)) images.push_back(image);
+      add_once(images, image);
     } else {
       fields.push_back(change.path.substr(change.path.find('.', sizeof "spec.template") + 1));
     }
@@ -119,10 +118,8 @@ void services_without_pods(Impact& impact) {
 std::set<std::string> changed_keys(const Object& before, const Object& after) {
   std::set<std::string> keys;
   for (const char* field : {"data", "binaryData"}) {
-    for (const Object* side : {&before, &after}) {
-      for_each_member(side->body(), field, [&](const std::string& key, const Json&) {
-        if (member(at(before.body(), field), key) != member(at(after.body(), field), key)) keys.insert(key);
-      });
+    for (const std::string& key : keys_of_either(at(before.body(), field), at(after.body(), field))) {
+      if (member(at(before.body(), field), key) != member(at(after.body(), field), key)) keys.insert(key);
     }
   }
   return keys;
@@ -212,7 +209,7 @@ void stale_config(Impact& impact) {
     for (const kinds::Reference& reference : read_at_start(each.after)) {
       const std::set<std::string>& keys = changed[reference.target];
       const bool is_stale = reference.keys.empty() ? !keys.empty() : keys.contains(reference.keys.front());
-      if (is_stale && !is_among(reference.target.str(id.ns), names)) names.push_back(reference.target.str(id.ns));
+      if (is_stale) add_once(names, reference.target.str(id.ns));
     }
     if (names.empty()) continue;
 

@@ -15,14 +15,6 @@
 namespace davit::checks {
 namespace {
 
-std::string some_names(const Plan& plan, const graph::Nodes& nodes, const std::string& usual_ns) {
-  constexpr std::size_t most = 5;
-  std::vector<std::string> names;
-  for (const graph::Node node : std::span(nodes).first(std::min(most, nodes.size())))
-    names.push_back(plan.steps[node].id().str(usual_ns));
-  return join(names, ", ") + (nodes.size() > most ? fmt::format(" and {} more", nodes.size() - most) : "");
-}
-
 // `lost` names what the account loses.
 void check_actor(const Plan& plan, const Object& actor, const std::function<std::string(const ObjectId&)>& lost,
                  Findings& findings) {
@@ -52,7 +44,7 @@ void check_pods(const Plan& plan, const ClusterState& cluster, const plan::Forei
   for (const Object& each : cluster.related_objects) {
     if (kinds::is_running(each) && !foreign_objects.goes_with_plan(each) &&
         !plan.inventory.contains(kinds::workload_of(each))) {
-      pods[kinds::accounts_named_by(each).front().account].push_back(&each);
+      pods[kinds::pod_account(each)].push_back(&each);
     }
   }
   for (const Step& step : plan.steps) {
@@ -92,7 +84,8 @@ void accounts_in_use(const Plan& plan, const ClusterState& cluster, Findings& fi
   for (const Object& each : cluster.related_objects) {
     const bool outside = !plan.inventory.contains(each.id()) && !foreign_objects.goes_with_plan(each);
     const auto lost = [&](const ObjectId& account) {
-      return some_names(plan, losses.of(rbac::principal_of(account)), each.id().ns);
+      return some_of(mapped(losses.of(rbac::principal_of(account)),
+                            [&](graph::Node node) { return plan.steps[node].id().str(each.id().ns); }));
     };
     if (outside && kinds::acts_as_account(each.id()) && !kinds::has_ended(each))
       check_actor(plan, each, lost, findings);

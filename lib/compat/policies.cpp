@@ -1,12 +1,11 @@
 #include "compat/policies.hpp"
 
 #include "base/text.hpp"
-#include "compat/argo/hooks.hpp"
 #include "compat/helm/hooks.hpp"
 #include "compat/kapp/filters.hpp"
 #include "compat/kapp/labels.hpp"
-#include "compat/kapp/strategies.hpp"
 #include "compat/kapp/versioned_objects.hpp"
+#include "compat/policy_readers.hpp"
 #include "compat/readiness.hpp"
 
 namespace davit::compat {

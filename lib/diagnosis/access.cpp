@@ -11,20 +11,19 @@ const Access::Rbac& Access::rbac(const std::string& ns) {
       all.insert(all.end(), listed.objects.begin(), listed.objects.end());
       is_complete = is_complete && listed.is_known;
     }
-    by_namespace_.try_emplace("", std::move(all), is_complete);
+    by_namespace_.try_emplace("", Rbac{rbac::Index(std::move(all)), is_complete});
   }
   if (!cluster.list(kinds::role_binding, "", true).error) return by_namespace_.at("");
   if (by_namespace_.contains(ns)) return by_namespace_.at(ns);
   const plan::Listed own = cluster.list(kinds::role_binding, ns, true);
-  return by_namespace_.try_emplace(ns, Objects(own.objects.begin(), own.objects.end()), false).first->second;
+  return by_namespace_.try_emplace(ns, Rbac{rbac::Index({own.objects.begin(), own.objects.end()}), false})
+      .first->second;
 }
 
 Objects Access::bindings_of(const ObjectId& account) {
-  const Rbac& known = rbac(account.ns);
-  Objects bindings;
-  for (const std::size_t each : known.index.bindings_of(rbac::principal_of(account).without_universal_groups()))
-    bindings.push_back(known.objects[each]);
-  return bindings;
+  const rbac::Index& index = rbac(account.ns).index;
+  return mapped(index.bindings_of(rbac::principal_of(account).without_universal_groups()),
+                [&](std::size_t each) { return index.objects()[each]; });
 }
 
 const std::vector<Access::Finalizing>& Access::finalizing(const GroupKind& kind) {
@@ -33,13 +32,13 @@ const std::vector<Access::Finalizing>& Access::finalizing(const GroupKind& kind)
   if (!is_new || resource == nullptr) return entry->second;
   // The server has filled in the rules of aggregated roles.
   std::map<ObjectId, bool> roles;
-  for (const Object& each : rbac().objects) {
+  for (const Object& each : rbac().index.objects()) {
     rbac::Rights rights = rbac::rights_of(each);
     if (!rbac::may_finalize(rights, kind.group, resource->plural)) continue;
     std::erase_if(rights, [](const rbac::Right& right) { return right.group == "*"; });
     roles[each.id()] = rbac::may_finalize(rights, kind.group, resource->plural);
   }
-  for (const Object& each : rbac().objects) {
+  for (const Object& each : rbac().index.objects()) {
     if (kinds::is_binding(each.id()) && roles.contains(rbac::role_of(each)))
       entry->second.push_back({each, roles.at(rbac::role_of(each))});
   }

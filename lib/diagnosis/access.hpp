@@ -10,12 +10,7 @@ namespace davit::diagnosis {
 class Access {
  public:
   struct Rbac {
-    Rbac(Objects all, bool complete) : objects(std::move(all)), is_complete(complete) {}
-    Rbac(const Rbac&) = delete;
-    Rbac& operator=(const Rbac&) = delete;
-
-    Objects objects;
-    rbac::Index index{objects};
+    rbac::Index index;
     bool is_complete;  // Only then does it show that a right is missing.
   };
 

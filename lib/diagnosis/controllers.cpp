@@ -37,7 +37,7 @@ std::optional<Accounts> controller_accounts(const Object& resource, Access& acce
 }
 
 bool runs_as(const Object& workload, const std::set<std::string>& names) {
-  return names.contains("") || names.contains(kinds::accounts_named_by(workload).front().account.name);
+  return names.contains("") || names.contains(kinds::pod_account(workload).name);
 }
 
 bool has_running_container(const Object& pod) {

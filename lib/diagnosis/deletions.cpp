@@ -238,7 +238,7 @@ class Follower {
           fmt::format("{}: {}", text_at(each.body(), "reason"), trim(text_at(each.body(), "message")));
     std::vector<std::string> texts;
     for (const auto& [time, text] : by_time) {
-      if (texts.size() < 3 && !is_among(text, texts)) texts.push_back(text);
+      if (texts.size() < 3) add_once(texts, text);
     }
     return texts;
   }

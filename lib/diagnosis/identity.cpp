@@ -155,8 +155,7 @@ bool may_be_impersonated(const Object& resource, Access& access) {
   if (kinds::needs_token(resource.id())) return false;
   const Objects pods = controller_pods(resource, access).value_or(Objects{});
   return pods.empty() || std::ranges::any_of(pods, [&](const Object& pod) {
-           const rbac::Rights rights =
-               access.rbac().index.rights_of(rbac::principal_of(kinds::accounts_named_by(pod).front().account));
+           const rbac::Rights rights = access.rbac().index.rights_of(rbac::principal_of(kinds::pod_account(pod)));
            return std::ranges::any_of(rights, [](const rbac::Right& right) {
              return is_among(right.verb, {"impersonate", "*"}) &&
                     is_among(right.resource, {"serviceaccounts", "users", "*"});

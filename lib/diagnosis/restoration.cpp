@@ -24,7 +24,7 @@ bool is_about_identity(const Cause& cause) {
 Objects called_for(const Cause& cause, const History& history, Access& access) {
   Objects all = history.manifests;
   const std::set<ObjectId> own = ids_of(all);
-  std::ranges::copy_if(access.rbac(cause.resource.id().ns).objects, std::back_inserter(all),
+  std::ranges::copy_if(access.rbac(cause.resource.id().ns).index.objects(), std::back_inserter(all),
                        [&](const Object& each) { return !own.contains(each.id()); });
   const order::ObjectSet set(all, access.cluster.discovery);
   std::set<graph::Node> nodes;
@@ -43,7 +43,7 @@ Objects called_for(const Cause& cause, const History& history, Access& access) {
   for (const graph::Node node : workloads) {
     if (!kinds::rolls_out(all[node].id())) continue;
     nodes.insert(node);
-    add_identity(kinds::accounts_named_by(all[node]).front().account);
+    add_identity(kinds::pod_account(all[node]));
     for (const kinds::Reference& each : kinds::references(all[node])) add(set.find(each.target));
   }
   for (const graph::Node node : graph::Nodes(nodes.begin(), nodes.end()))
@@ -56,7 +56,7 @@ Objects called_for(const Cause& cause, const History& history, Access& access) {
 }
 
 // No annotation may make it a hook, or keep it from being deleted again.
-Object until_period_ends(Object manifest, const Cause& cause, const plan::ClusterState& cluster) {
+Object as_temporary(Object manifest, const Cause& cause, const plan::ClusterState& cluster) {
   const bool is_binding = kinds::is_binding(manifest.id());
   // If the run is killed, the cluster takes the rights away by itself once their owner is gone.
   const Object* owner = &cause.resource;
@@ -146,7 +146,7 @@ Restoration restoration_for(const Cause& cause, const History& history, Access& 
     if (history.wanted.contains(manifest.id())) {
       restoration.lasting.insert(manifest.id());
     } else if (cause.resource.terminating() || cause.code == Code::no_backend) {
-      restoration.temporary.emplace(manifest.id(), until_period_ends(manifest, cause, cluster));
+      restoration.temporary.emplace(manifest.id(), as_temporary(manifest, cause, cluster));
     } else {
       return;
     }

@@ -52,8 +52,6 @@ std::string member_path(const std::string& parent, const std::string& key) {
   return parent.empty() ? key : parent + "." + key;
 }
 
-std::string bare(const Json& value) { return value.is_string() ? text_of(value) : to_json(value); }
-
 // The part of a value that someone set, without the defaults that the server added.
 Json owned_part(const Json& value, const FieldManagers& managers) {
   if (managers.empty() || managers.whole() || !value.is_structured()) return value;
@@ -99,11 +97,7 @@ class Comparison {
 
  private:
   void compare_maps(const Place& place) {
-    std::set<std::string> keys;
-    for (const Json* side : {&place.before, &place.after}) {
-      for_each_member(*side, "", [&](const std::string& key, const Json&) { keys.insert(key); });
-    }
-    for (const std::string& key : keys) {
+    for (const std::string& key : keys_of_either(place.before, place.after)) {
       compare({member_path(place.path, key), member(place.before, key), member(place.after, key),
                member(place.written, key), place.managers.of_member(key)});
     }
@@ -131,8 +125,8 @@ class Comparison {
     const auto visit = [&](const Json& item) {
       const Json& old = old_items.like(item);
       const Json& written = written_items.like(item);
-      compare({fmt::format("{}[{}={}]", place.path, key, bare(member(item, key))), old, new_items.like(item), written,
-               place.managers.of_item(old)});
+      compare({fmt::format("{}[{}={}]", place.path, key, bare_text(member(item, key))), old, new_items.like(item),
+               written, place.managers.of_item(old)});
     };
     Json old_order = Json::array();
     Json new_order = Json::array();
@@ -152,7 +146,6 @@ class Comparison {
 
   // What the lists share at their ends is skipped, so that an insertion does not show as a change of all after it.
   void compare_by_position(const Place& place) {
-    static const Json null;
     const std::vector<Json>& before = list_at(place.before, "");
     const std::vector<Json>& after = list_at(place.after, "");
     const std::vector<Json>& written = list_at(place.written, "");
@@ -160,8 +153,8 @@ class Comparison {
     const auto old_size = static_cast<std::size_t>(before.rend() - old_end);
     const auto new_size = static_cast<std::size_t>(after.rend() - new_end);
     for (std::size_t i = 0; i < std::max(old_size, new_size); ++i) {
-      const Json& old = i < old_size ? before[i] : null;
-      const Json& next = i < new_size ? after[i] : null;
+      const Json& old = i < old_size ? before[i] : null_json;
+      const Json& next = i < new_size ? after[i] : null_json;
       compare({fmt::format("{}[{}]", place.path, i), old, next,
                written.size() == after.size() && i < new_size ? written[i] : next, place.managers.of_item(old)});
     }
@@ -194,6 +187,12 @@ bool operator==(const Change& a, const Change& b) {
   return a.path == b.path && same(a.before, b.before) && same(a.after, b.after);
 }
 
+Json change_json(const Change& change) {
+  return {{"path", change.path},
+          {"before", change.before ? *change.before : Json()},
+          {"after", change.after ? *change.after : Json()}};
+}
+
 std::vector<Change> changes(const Object& live, const Object& applied, const Object& manifest,
                             const FieldRules& rules) {
   std::vector<FieldPath> secret;
@@ -219,8 +218,7 @@ std::string image_after(const Change& change) {
   if (change.path.ends_with(".image") || change.path.ends_with("Image")) return text_of(*change.after);
   std::vector<std::string> images{text_at(*change.after, "image")};
   for (const Json& item : list_at(*change.after, "")) images.push_back(text_at(item, "image"));
-  std::erase(images, "");
-  return join(images, ", ");
+  return join_filled(images, ", ");
 }
 
 std::vector<std::string> unchanged_iam_annotations(const Object& account, const std::vector<Change>& changes) {

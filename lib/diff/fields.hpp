@@ -14,6 +14,8 @@ struct Change {
 };
 
 bool operator==(const Change& a, const Change& b);
+// `path`, `before` and `after`. A side that the change lacks is null.
+Json change_json(const Change& change);
 
 // The changes from `live` to `applied`, which is what the server makes of `manifest`. Left out are the server's
 // bookkeeping and defaults, davit's marks, and amounts that a controller only spelled differently. Secret values
@@ -25,6 +27,8 @@ std::vector<Change> changes(const Object& live, const Object& applied, const Obj
 bool is_mask(const Json& value);
 // Whether either side of the change holds a mask, at any depth.
 bool has_mask(const Change& change);
+
+inline bool is_in_pod_template(const Change& change) { return change.path.starts_with("spec.template."); }
 
 // The image that a change sets, be it in a container that it adds. Empty for any other change.
 std::string image_after(const Change& change);

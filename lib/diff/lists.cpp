@@ -24,9 +24,8 @@ ItemsByKey::ItemsByKey(const std::vector<Json>& items, std::string_view key) : k
 }
 
 const Json& ItemsByKey::like(const Json& item) const {
-  static const Json null;
   const auto found = items_.find(to_json(member(item, key_)));
-  return found == items_.end() ? null : *found->second;
+  return found == items_.end() ? null_json : *found->second;
 }
 
 }  // namespace davit::diff

@@ -124,10 +124,8 @@ Object object_named(kube::Client& client, const Discovery& discovery, const std:
   const auto is_custom = [](const ApiResource& each) { return kinds::is_custom({each.group}); };
   if (!std::ranges::all_of(meant, is_custom)) std::erase_if(meant, is_custom);
   if (meant.size() > 1 && is_custom(meant.front())) {
-    std::vector<std::string> names;
-    names.reserve(meant.size());
-    for (const ApiResource& each : meant)
-      names.push_back(diagnosis::argument_for({each.group, each.kind, "", parts[1]}));
+    const auto names = mapped(
+        meant, [&](const ApiResource& each) { return diagnosis::argument_for({each.group, each.kind, "", parts[1]}); });
     throw Error(fmt::format("several groups have the kind \"{}\"", parts[0]), "Write " + join(names, " or ") + ".");
   }
   ObjectId id{meant.front().group, meant.front().kind, meant.front().namespaced ? ns : "", parts[1]};

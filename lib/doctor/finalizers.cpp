@@ -39,9 +39,8 @@ void remove_finalizers(kube::Client& client, const Discovery& discovery, const R
   const Object& object = removal.object;
   const ApiResource& resource = *discovery.preferred(object.id().group_kind());
   const auto without = [&](std::string_view path) {
-    std::vector<std::string> names = texts_at(object.body(), path);
-    std::erase_if(names, [&](const std::string& each) { return is_among(each, removal.finalizers); });
-    return Json(names);
+    return Json(
+        filtered(texts_at(object.body(), path), [&](const auto& each) { return !is_among(each, removal.finalizers); }));
   };
   const auto send = [&](kube::Request request) {
     kube::Reply reply = client.call(std::move(request));

@@ -30,7 +30,7 @@ std::string text_of_condition(const Json& condition, const Json& body) {
 }
 
 std::string text_of_field(const std::string& path, const Json& value, const Json& parent) {
-  std::string text = path + " is " + cut_to(value.is_string() ? text_of(value) : to_json(value), 200);
+  std::string text = path + " is " + cut_to(bare_text(value), 200);
   for (const char* key : {"message", "errorMessage", "failureMessage", "error.message", "phaseReason", "reason"}) {
     const std::string_view message = trim(text_at(parent, key));
     if (!message.empty() && &at(parent, key) != &value) return text.append(": ").append(message);

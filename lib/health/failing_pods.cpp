@@ -11,9 +11,9 @@
 namespace davit::health {
 namespace {
 
-std::vector<const Json*> container_statuses(const Object& holder) {
-  std::vector<const Json*> statuses = find_all(holder.body(), "status.initContainerStatuses[]");
-  std::ranges::copy(find_all(holder.body(), "status.containerStatuses[]"), std::back_inserter(statuses));
+std::vector<const Json*> container_statuses(const Object& pod) {
+  std::vector<const Json*> statuses = find_all(pod.body(), "status.initContainerStatuses[]");
+  append(statuses, find_all(pod.body(), "status.containerStatuses[]"));
   return statuses;
 }
 
@@ -51,15 +51,15 @@ bool is_of_last_write(const Object& workload, const Object& candidate) {
   if (!kinds::runs_pod(workload, candidate) || candidate.terminating()) return false;
   // Both times are the server's.
   const bool later = std::ranges::any_of(list_at(workload.body(), "metadata.managedFields"), [&](const Json& entry) {
-    return text_at(entry, "manager") == field_manager && text_at(entry, "operation") == "Apply" &&
-           text_at(candidate.body(), "metadata.creationTimestamp") >= text_at(entry, "time");
+    return is_davits_apply(entry) && text_at(candidate.body(), "metadata.creationTimestamp") >= text_at(entry, "time");
   });
-  const std::vector<const Json*> images = find_all(candidate.body(), "spec.containers[].image");
+  const auto has_image = [&](const Json* wanted) {
+    return std::ranges::any_of(find_all(candidate.body(), "spec.containers[].image"),
+                               [&](const Json* each) { return *each == *wanted; });
+  };
   return later &&
          std::ranges::all_of(find_all(workload.body(), kinds::pod_spec_path(workload.id()) + ".containers[].image"),
-                             [&](const Json* image) {
-                               return std::ranges::any_of(images, [&](const Json* each) { return *each == *image; });
-                             });
+                             has_image);
 }
 
 std::optional<Duration> grace_for(const Object& candidate) {
@@ -77,9 +77,9 @@ std::optional<Duration> grace_for(const Object& candidate) {
   return std::nullopt;
 }
 
-std::vector<ContainerRun> containers_of(const Object& holder) {
+std::vector<ContainerRun> containers_of(const Object& pod) {
   std::vector<ContainerRun> runs;
-  for (const Json* status : container_statuses(holder)) {
+  for (const Json* status : container_statuses(pod)) {
     const bool ended = has(*status, "state.terminated");
     runs.push_back(
         {.name = text_at(*status, "name"),

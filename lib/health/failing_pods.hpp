@@ -27,6 +27,6 @@ struct ContainerRun {
 };
 
 // Init containers first.
-std::vector<ContainerRun> containers_of(const Object& holder);
+std::vector<ContainerRun> containers_of(const Object& pod);
 
 }  // namespace davit::health

@@ -107,12 +107,7 @@ Readiness of_claim(const Json& body) {
 
 Readiness of_token(const Json& body) { return has(body, "data.token") ? ready() : pending("no token in it yet"); }
 
-struct BuiltinRule {
-  KindName kind;
-  ReadinessRule rule;
-};
-
-constexpr BuiltinRule builtin_rules[] = {
+constexpr std::pair<KindName, ReadinessRule> builtin_rules[] = {
     {kinds::api_service, of_api_service},
     {kinds::claim, of_claim},
     {kinds::crd, of_crd},
@@ -127,8 +122,8 @@ constexpr BuiltinRule builtin_rules[] = {
 };
 
 ReadinessRule rule_for(const Object& object) {
-  for (const BuiltinRule& each : builtin_rules)
-    if (object.is(each.kind)) return each.rule;
+  for (const auto& [kind, rule] : builtin_rules)
+    if (object.is(kind)) return rule;
   if (kinds::account_of_token(object) && has(object.body(), "type")) return of_token;
   return kinds::is_custom(object.id()) ? by_convention : nullptr;
 }

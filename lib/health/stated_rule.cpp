@@ -114,20 +114,16 @@ const StatedRules& known_kind_rules() {
   static const StatedRules rules = [] {
     const manifest::Reading reading = manifest::read_documents(std::string(known_kinds_yaml), "known_kinds.yaml");
     throw_if_any(reading.problems);
-    StatedRules all;
-    for (const manifest::Document& each : reading.documents) all.push_back(rule_in_document(each.value, "davit's"));
-    return all;
+    return mapped(reading.documents, [](const auto& each) { return rule_in_document(each.value, "davit's"); });
   }();
   return rules;
 }
 
 StatedRules rules_for(const ObjectId& id, const StatedRules& rules) {
-  StatedRules found;
-  for (const auto& rule : rules) {
+  return filtered(rules, [&](const auto& rule) {
     const bool of_group = rule->group.empty() ? id.group.empty() : matches_pattern(id.group, rule->group);
-    if (of_group && (rule->kinds.empty() || is_among(id.kind, rule->kinds))) found.push_back(rule);
-  }
-  return found;
+    return of_group && (rule->kinds.empty() || is_among(id.kind, rule->kinds));
+  });
 }
 
 std::optional<Readiness> by_stated_rules(const StatedRules& rules, const Object& live) {

@@ -16,8 +16,6 @@ std::string_view unquoted(std::string_view text) {
   return is_quoted ? text.substr(1, text.size() - 2) : text;
 }
 
-std::string spelling_of(const Json& value) { return value.is_string() ? text_of(value) : to_json(value); }
-
 std::vector<WaitTest::Step> steps_of(const std::string& path) {
   static const RE2 every(R"(\.?\[\*\]|\.\*)");
   static const RE2 key(R"(\.((?:[\w/:-]|\\\.)+))");
@@ -60,7 +58,7 @@ std::vector<const Json*> children_of(const Json& node, const WaitTest::Step& ste
   std::vector<const Json*> children;
   if (!node.is_structured()) return children;
   for (const Json& child : node) {
-    const std::string field = spelling_of(at(child, step.filter_field));
+    const std::string field = bare_text(at(child, step.filter_field));
     const bool equal = any_case ? lower(field) == lower(step.filter_value) : field == step.filter_value;
     if (step.filter_field.empty() || equal != step.filter_negated) children.push_back(&child);
   }
@@ -107,7 +105,7 @@ std::vector<WaitTest::Result> WaitTest::results(const Json& body) const {
   if (is_condition_ && reached.size() > 1) reached.erase(reached.begin(), reached.end() - 1);
   std::vector<Result> found;
   for (const auto& [value, parent, stale] : reached) {
-    const std::string spelling = is_condition_ ? lower(spelling_of(*value)) : spelling_of(*value);
+    const std::string spelling = is_condition_ ? lower(bare_text(*value)) : bare_text(*value);
     const bool holds = value_ ? spelling == *value_ : !value->empty();
     const bool of_condition = has(*parent, "type") && has(*parent, "status");
     const std::string detail = of_condition ? text_of_condition(*parent, body) : text_of_field(name_, *value, *parent);

@@ -1,7 +1,6 @@
 #include "http/transport.hpp"
 
 #include <array>
-#include <set>
 #include <unistd.h>
 
 #include <curl/curl.h>
@@ -59,8 +58,17 @@ std::string system_ca_file() {
   return "";
 }
 
+std::shared_ptr<CURLM> new_multi() {
+  static const bool initialised = curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK;
+  CURLM* multi = initialised ? curl_multi_init() : nullptr;
+  if (multi == nullptr) throw Error("cannot initialise libcurl");
+  return {multi, curl_multi_cleanup};
+}
+
+}  // namespace
+
 // One request. curl's callbacks only fill buffers, so no exception has to cross them.
-class Transfer {
+class Transport::Transfer {
  public:
   Transfer(Request request, std::function<void(Response)> done, Clock::time_point& heard)
       : request_(std::move(request)), done_(std::move(done)), heard_(heard) {
@@ -185,147 +193,104 @@ class Transfer {
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle_{curl_easy_init(), curl_easy_cleanup};
 };
 
-CURLM* new_multi() {
-  static const bool initialised = curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK;
-  CURLM* multi = initialised ? curl_multi_init() : nullptr;
-  if (multi == nullptr) throw Error("cannot initialise libcurl");
-  return multi;
+Transport::Transport() : multi_(new_multi()) {}
+
+Transport::~Transport() {
+  for (const auto& [id, transfer] : transfers_) curl_multi_remove_handle(multi_.get(), transfer->handle());
 }
-
-}  // namespace
-
-class Transport::Loop {
- public:
-  Loop() = default;
-  Loop(const Loop&) = delete;
-  Loop& operator=(const Loop&) = delete;
-  ~Loop() {
-    for (const auto& [id, transfer] : transfers_) curl_multi_remove_handle(multi_.get(), transfer->handle());
-  }
-
-  Clock::time_point heard;
-
-  Id send(Request request, std::function<void(Response)> done) {
-    const std::size_t connection = request.connection;
-    const auto transfer = std::make_shared<Transfer>(std::move(request), std::move(done), heard);
-    if (connection > 0) transfer->use(pools_[connection] ? pools_[connection] : pools_[connection] = new_pool());
-    transfers_[++last_id_] = transfer;
-    if (transfer->streams()) streams_.insert(last_id_);
-    curl_multi_add_handle(multi_.get(), transfer->handle());
-    return last_id_;
-  }
-
-  Id after(Duration delay, std::function<void()> fire) {
-    const Clock::time_point due = Clock::now() + delay;
-    timers_[{due, ++last_id_}] = std::move(fire);
-    due_[last_id_] = due;
-    return last_id_;
-  }
-
-  void cancel(Id id) {
-    if (const auto timer = due_.extract(id)) timers_.erase({timer.mapped(), id});
-    abandoned_.erase(id);
-    streams_.erase(id);
-    if (const auto transfer = transfers_.extract(id)) {
-      curl_multi_remove_handle(multi_.get(), transfer.mapped()->handle());
-    }
-  }
-
-  // The connections belong to the multi handle, and curl has no other way to close one.
-  void reconnect() {
-    for (const auto& [id, transfer] : transfers_) curl_multi_remove_handle(multi_.get(), transfer->handle());
-    multi_.reset(new_multi());
-    pools_.clear();
-    streams_.clear();
-    abandoned_.merge(transfers_);
-    after({}, [this] {
-      while (!abandoned_.empty()) abandoned_.extract(abandoned_.begin()).mapped()->abandon();
-    });
-  }
-
-  void run_until(const std::function<bool()>& done) {
-    while (!done()) {
-      int running = 0;
-      if (const CURLMcode code = curl_multi_perform(multi_.get(), &running); code != CURLM_OK) {
-        throw Error(curl_multi_strerror(code));
-      }
-      const bool streamed = deliver_data();
-      const bool finished = finish_transfers();
-      if (fire_timers() || streamed || finished) continue;
-      Duration pause = std::chrono::milliseconds(100);
-      if (!timers_.empty()) pause = std::clamp<Duration>(timers_.begin()->first.first - Clock::now(), {}, pause);
-      curl_multi_poll(multi_.get(), nullptr, 0, static_cast<int>(milliseconds(pause)), nullptr);
-    }
-  }
-
-  void wake() { curl_multi_wakeup(multi_.get()); }
-
- private:
-  // Any callback may add or cancel transfers, so no iterator is kept across one.
-  bool deliver_data() {
-    bool any = false;
-    for (auto next = streams_.begin(); next != streams_.end();) {
-      const Id id = *next;
-      const std::shared_ptr<Transfer> transfer = transfers_.at(id);
-      any = any || transfer->has_data();
-      if (transfer->has_data()) transfer->deliver_data();
-      next = streams_.upper_bound(id);
-    }
-    return any;
-  }
-
-  bool finish_transfers() {
-    bool any = false;
-    int left = 0;
-    while (const CURLMsg* message = curl_multi_info_read(multi_.get(), &left)) {
-      const CURLcode code = message->data.result;
-      const auto [id, transfer] =
-          *std::ranges::find(transfers_, message->easy_handle, [](const auto& each) { return each.second->handle(); });
-      cancel(id);
-      transfer->finish(code);
-      any = true;
-    }
-    return any;
-  }
-
-  bool fire_timers() {
-    const Clock::time_point now = Clock::now();
-    bool any = false;
-    while (!timers_.empty() && timers_.begin()->first.first <= now) {
-      const auto timer = timers_.extract(timers_.begin());
-      due_.erase(timer.key().second);
-      timer.mapped()();
-      any = true;
-    }
-    return any;
-  }
-
-  std::map<std::size_t, Pool> pools_;
-  std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{new_multi(), curl_multi_cleanup};
-  std::map<Id, std::shared_ptr<Transfer>> transfers_;
-  std::map<Id, std::shared_ptr<Transfer>> abandoned_;  // Their callbacks are yet to be told.
-  std::set<Id> streams_;                               // The transfers that are read as they come.
-  std::map<std::pair<Clock::time_point, Id>, std::function<void()>> timers_;
-  std::map<Id, Clock::time_point> due_;
-  Id last_id_ = 0;
-};
-
-Transport::Transport() : loop_(std::make_unique<Loop>()) {}
-Transport::~Transport() = default;
 
 Transport::Id Transport::send(Request request, std::function<void(Response)> done) {
-  return loop_->send(std::move(request), std::move(done));
+  const std::size_t connection = request.connection;
+  const auto transfer = std::make_shared<Transfer>(std::move(request), std::move(done), heard_);
+  if (connection > 0) transfer->use(pools_[connection] ? pools_[connection] : pools_[connection] = new_pool());
+  transfers_[++last_id_] = transfer;
+  if (transfer->streams()) streams_.insert(last_id_);
+  curl_multi_add_handle(multi_.get(), transfer->handle());
+  return last_id_;
 }
+
 Transport::Id Transport::after(Duration delay, std::function<void()> fire) {
-  return loop_->after(delay, std::move(fire));
+  const Clock::time_point due = Clock::now() + delay;
+  timers_[{due, ++last_id_}] = std::move(fire);
+  due_[last_id_] = due;
+  return last_id_;
 }
-void Transport::cancel(Id id) { loop_->cancel(id); }
 
-void Transport::reconnect() { loop_->reconnect(); }
+void Transport::cancel(Id id) {
+  if (const auto timer = due_.extract(id)) timers_.erase({timer.mapped(), id});
+  abandoned_.erase(id);
+  streams_.erase(id);
+  if (const auto transfer = transfers_.extract(id)) {
+    curl_multi_remove_handle(multi_.get(), transfer.mapped()->handle());
+  }
+}
 
-std::chrono::steady_clock::time_point Transport::last_heard() const { return loop_->heard; }
-void Transport::run_until(const std::function<bool()>& done) { loop_->run_until(done); }
+// The connections belong to the multi handle, and curl has no other way to close one.
+void Transport::reconnect() {
+  for (const auto& [id, transfer] : transfers_) curl_multi_remove_handle(multi_.get(), transfer->handle());
+  multi_ = new_multi();
+  pools_.clear();
+  streams_.clear();
+  abandoned_.merge(transfers_);
+  after({}, [this] {
+    while (!abandoned_.empty()) abandoned_.extract(abandoned_.begin()).mapped()->abandon();
+  });
+}
 
-void Transport::wake() { loop_->wake(); }
+void Transport::run_until(const std::function<bool()>& done) {
+  while (!done()) {
+    int running = 0;
+    if (const CURLMcode code = curl_multi_perform(multi_.get(), &running); code != CURLM_OK) {
+      throw Error(curl_multi_strerror(code));
+    }
+    const bool streamed = deliver_data();
+    const bool finished = finish_transfers();
+    if (fire_timers() || streamed || finished) continue;
+    Duration pause = std::chrono::milliseconds(100);
+    if (!timers_.empty()) pause = std::clamp<Duration>(timers_.begin()->first.first - Clock::now(), {}, pause);
+    curl_multi_poll(multi_.get(), nullptr, 0, static_cast<int>(milliseconds(pause)), nullptr);
+  }
+}
+
+void Transport::wake() { curl_multi_wakeup(multi_.get()); }
+
+// Any callback may add or cancel transfers, so no iterator is kept across one.
+bool Transport::deliver_data() {
+  bool any = false;
+  for (auto next = streams_.begin(); next != streams_.end();) {
+    const Id id = *next;
+    const std::shared_ptr<Transfer> transfer = transfers_.at(id);
+    any = any || transfer->has_data();
+    if (transfer->has_data()) transfer->deliver_data();
+    next = streams_.upper_bound(id);
+  }
+  return any;
+}
+
+bool Transport::finish_transfers() {
+  bool any = false;
+  int left = 0;
+  while (const CURLMsg* message = curl_multi_info_read(multi_.get(), &left)) {
+    const CURLcode code = message->data.result;
+    const auto [id, transfer] =
+        *std::ranges::find(transfers_, message->easy_handle, [](const auto& each) { return each.second->handle(); });
+    cancel(id);
+    transfer->finish(code);
+    any = true;
+  }
+  return any;
+}
+
+bool Transport::fire_timers() {
+  const Clock::time_point now = Clock::now();
+  bool any = false;
+  while (!timers_.empty() && timers_.begin()->first.first <= now) {
+    const auto timer = timers_.extract(timers_.begin());
+    due_.erase(timer.key().second);
+    timer.mapped()();
+    any = true;
+  }
+  return any;
+}
 
 }  // namespace davit::http

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -32,7 +33,8 @@ struct Request {
   Duration timeout = std::chrono::minutes(2);  // Zero for none.
   std::size_t max_size = std::size_t{1} << 30U;
   std::size_t connection = 0;  // Requests with different numbers do not share one.
-                               // If set, receives the body of a successful response piece by piece.
+
+  // If set, receives the body of a successful response piece by piece.
   std::function<void(std::string_view)> on_data;
 };
 
@@ -75,16 +77,31 @@ class Transport {
   // Fails every request under way as broken, and closes the connections.
   void reconnect();
   // When the last byte of any response arrived.
-  [[nodiscard]] std::chrono::steady_clock::time_point last_heard() const;
+  [[nodiscard]] std::chrono::steady_clock::time_point last_heard() const { return heard_; }
 
   // `done` is asked after every round of callbacks, and at least ten times a second.
   void run_until(const std::function<bool()>& done);
-  // Makes that ask `done` at once. Any thread may call it.
+  // Makes run_until ask `done` at once. Any thread may call it.
   void wake();
 
  private:
-  class Loop;
-  std::unique_ptr<Loop> loop_;
+  class Transfer;
+  using Instant = std::chrono::steady_clock::time_point;
+
+  // Each returns whether it called anything back.
+  bool deliver_data();
+  bool finish_transfers();
+  bool fire_timers();
+
+  Instant heard_;
+  std::map<std::size_t, std::shared_ptr<void>> pools_;  // curl's share handles, by Request::connection.
+  std::shared_ptr<void> multi_;                         // curl's multi handle.
+  std::map<Id, std::shared_ptr<Transfer>> transfers_;
+  std::map<Id, std::shared_ptr<Transfer>> abandoned_;  // Their callbacks are yet to be told.
+  std::set<Id> streams_;                               // The transfers that are read as they come.
+  std::map<std::pair<Instant, Id>, std::function<void()>> timers_;
+  std::map<Id, Instant> due_;
+  Id last_id_ = 0;
 };
 
 // A member of whatever hands callbacks to the loop: those that it has wrapped do nothing once it is destroyed.

@@ -12,6 +12,7 @@ namespace {
 struct ActingKind {
   KindName kind;
   bool installs = false;
+  std::string_view default_account;  // Used when a resource names none.
 };
 
 constexpr ActingKind acting_kinds[] = {
@@ -36,7 +37,7 @@ constexpr ActingKind acting_kinds[] = {
     {{"source.toolkit.fluxcd.io", "OCIRepository"}},
     {{"fluxcd.controlplane.io", "ResourceSetInputProvider"}},
     // Pods or tasks run as the account.
-    {{"infra.contrib.fluxcd.io", "Terraform"}},
+    {{"infra.contrib.fluxcd.io", "Terraform"}, false, "tf-runner"},
     {{"pulumi.com", "Stack"}},
     {{"argoproj.io", "Workflow"}},
     {{"argoproj.io", "CronWorkflow"}},
@@ -50,15 +51,6 @@ constexpr ActingKind acting_kinds[] = {
     {{"monitoring.coreos.com", "ThanosRuler"}},
     {{"postgresql.cnpg.io", "Cluster"}},
     {{"pkg.crossplane.io", "DeploymentRuntimeConfig"}},
-};
-
-struct DefaultAccount {
-  KindName kind;
-  std::string_view account;
-};
-
-constexpr DefaultAccount default_accounts[] = {
-    {{"infra.contrib.fluxcd.io", "Terraform"}, "tf-runner"},
 };
 
 bool names_an_account(std::string_view key) {
@@ -117,19 +109,17 @@ std::vector<AccountUse> accounts_named_by(const Object& object) {
   const std::string& ns = object.id().ns.empty() ? text_at(spec, "namespace") : object.id().ns;
   std::vector<AccountUse> found;
   search(spec, "spec", ns, found);
-  for (const auto& [kind, account] : default_accounts) {
-    if (object.is(kind) && found.empty()) {
+  for (const auto& [kind, installs, account] : acting_kinds) {
+    if (!account.empty() && object.is(kind) && found.empty()) {
       found.push_back({make_id(service_account, ns, account), "its default account", true});
     }
   }
   return found;
 }
 
-std::vector<KindName> kinds_that_act_as_accounts() {
-  std::vector<KindName> names;
-  for (const ActingKind& each : acting_kinds) names.push_back(each.kind);
-  return names;
-}
+ObjectId pod_account(const Object& workload) { return account_of_pods(workload).account; }
+
+std::vector<KindName> kinds_that_act_as_accounts() { return mapped(acting_kinds, &ActingKind::kind); }
 
 bool acts_as_account(const ObjectId& id) {
   return std::ranges::any_of(acting_kinds, [&](const ActingKind& each) { return id.is(each.kind); });

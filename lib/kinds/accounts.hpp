@@ -15,6 +15,9 @@ struct AccountUse {
 // fields with the usual names, at any depth.
 std::vector<AccountUse> accounts_named_by(const Object& object);
 
+// The account that a workload's pods run as.
+ObjectId pod_account(const Object& workload);
+
 // The kinds that are known to make use of the account that a resource names.
 std::vector<KindName> kinds_that_act_as_accounts();
 bool acts_as_account(const ObjectId& id);

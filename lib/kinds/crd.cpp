@@ -28,12 +28,15 @@ void add_defined_kinds(Discovery& discovery, const Objects& objects) {
   }
 }
 
-const Json& schema_of(const Object& definition, std::string_view version) {
-  static const Json none;
+const Json& version_named(const Object& definition, std::string_view version) {
   for (const Json& each : list_at(definition.body(), "spec.versions")) {
-    if (text_at(each, "name") == version) return at(each, "schema.openAPIV3Schema");
+    if (text_at(each, "name") == version) return each;
   }
-  return none;
+  return null_json;
+}
+
+const Json& schema_of(const Object& definition, std::string_view version) {
+  return at(version_named(definition, version), "schema.openAPIV3Schema");
 }
 
 bool declares_conditions(const Object& definition, std::string_view version) {

@@ -17,7 +17,8 @@ const ApiResource* defined_resource(const ObjectId& definition, const Discovery&
 // Adds the versions that the definitions among `objects` serve.
 void add_defined_kinds(Discovery& discovery, const Objects& objects);
 
-// Null if the definition has no such version.
+// Both give null if the definition has no such version.
+const Json& version_named(const Object& definition, std::string_view version);
 const Json& schema_of(const Object& definition, std::string_view version);
 
 bool declares_conditions(const Object& definition, std::string_view version);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "kinds/crd.hpp"
 
 namespace davit::kinds {
 namespace {
@@ -78,12 +79,8 @@ struct SchemaChanges {
 
   void count(const Json& before, const Json& after) {
     if (before == after) return;
-    std::set<std::string> keys;
-    for (const Json* side : {&before, &after}) {
-      for_each_member(*side, "", [&](const std::string& key, const Json&) { keys.insert(key); });
-    }
     bool differs = false;
-    for (const std::string& key : keys) {
+    for (const std::string& key : keys_of_either(before, after)) {
       const Json& old = member(before, key);
       const Json& next = member(after, key);
       if (key == "properties") {
@@ -106,13 +103,6 @@ struct SchemaChanges {
   }
 };
 
-const Json* version_named(const Object& definition, const std::string& name) {
-  for (const Json& version : list_at(definition.body(), "spec.versions")) {
-    if (text_at(version, "name") == name) return &version;
-  }
-  return nullptr;
-}
-
 }  // namespace
 
 DefinitionRisks risks_of_update(const Object& live, const Object& manifest) {
@@ -123,12 +113,11 @@ DefinitionRisks risks_of_update(const Object& live, const Object& manifest) {
   }
   for (const Json& version : list_at(live.body(), "spec.versions")) {
     const std::string& name = text_at(version, "name");
-    const Json* next = version_named(manifest, name);
-    if (next == nullptr && is_among(name, texts_at(live.body(), "status.storedVersions"))) {
+    const Json& next = version_named(manifest, name);
+    if (next.is_null() && is_among(name, texts_at(live.body(), "status.storedVersions"))) {
       risks.fatal.push_back(fmt::format("it drops {}, in which resources may be stored", name));
-    } else if (next != nullptr && true_at(*next, "served")) {
-      SchemaComparison(name, risks.breaking)
-          .compare(at(version, "schema.openAPIV3Schema"), at(*next, "schema.openAPIV3Schema"), "");
+    } else if (true_at(next, "served")) {
+      SchemaComparison(name, risks.breaking).compare(schema_of(live, name), schema_of(manifest, name), "");
     } else if (true_at(version, "served")) {
       risks.breaking.push_back(name + " is no longer served");
     }
@@ -139,9 +128,8 @@ DefinitionRisks risks_of_update(const Object& live, const Object& manifest) {
 std::string summary_of_schema_changes(const Object& live, const Object& manifest) {
   SchemaChanges found;
   for (const Json& version : list_at(live.body(), "spec.versions")) {
-    if (const Json* next = version_named(manifest, text_at(version, "name"))) {
-      found.count(at(version, "schema.openAPIV3Schema"), at(*next, "schema.openAPIV3Schema"));
-    }
+    const std::string& name = text_at(version, "name");
+    if (!version_named(manifest, name).is_null()) found.count(schema_of(live, name), schema_of(manifest, name));
   }
   std::vector<std::string> counts;
   for (const auto& [count, how] :
@@ -149,8 +137,7 @@ std::string summary_of_schema_changes(const Object& live, const Object& manifest
     if (count > 0)
       counts.push_back(fmt::format("{} {}", counts.empty() ? count_of(count, "field") : std::to_string(count), how));
   }
-  if (!found.descriptions) return join(counts, ", ");
-  return join(counts, ", ") + (counts.empty() ? "" : "; ") + "descriptions changed";
+  return join_filled({join(counts, ", "), found.descriptions ? "descriptions changed" : ""}, "; ");
 }
 
 }  // namespace davit::kinds

@@ -22,9 +22,7 @@ std::vector<std::string> finalizers_of(const Object& object) {
 }
 
 std::vector<std::string> foreign_finalizers(const Object& object) {
-  std::vector<std::string> names = finalizers_of(object);
-  std::erase_if(names, is_kubernetes_finalizer);
-  return names;
+  return filtered(finalizers_of(object), std::not_fn(is_kubernetes_finalizer));
 }
 
 }  // namespace davit::kinds

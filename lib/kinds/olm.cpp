@@ -40,12 +40,9 @@ Objects installed_for(const Object& version, const std::string& ns) {
   }
   for (const Json& webhook : list_at(version.body(), "spec.webhookdefinitions")) {
     objects.emplace_back(body_of(service, ns, ""));
-    if (text_at(webhook, "type") == "ValidatingAdmissionWebhook") {
-      objects.emplace_back(body_of(validating_webhooks, "", ""));
-    }
-    if (text_at(webhook, "type") == "MutatingAdmissionWebhook") {
-      objects.emplace_back(body_of(mutating_webhooks, "", ""));
-    }
+    const std::string& type = text_at(webhook, "type");
+    if (type == "ValidatingAdmissionWebhook") objects.emplace_back(body_of(validating_webhooks, "", ""));
+    if (type == "MutatingAdmissionWebhook") objects.emplace_back(body_of(mutating_webhooks, "", ""));
   }
   return objects;
 }

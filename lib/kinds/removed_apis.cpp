@@ -9,6 +9,8 @@ struct Row {
   Removal removal;
 };
 
+constexpr Removal of_webhooks{"1.22", "admissionregistration.k8s.io/v1"};
+
 constexpr Row rows[] = {
     {"extensions/v1beta1", "Ingress", {"1.22", "networking.k8s.io/v1"}},
     {"extensions/v1beta1", "NetworkPolicy", {"1.16", "networking.k8s.io/v1"}},
@@ -16,12 +18,8 @@ constexpr Row rows[] = {
     {"extensions/v1beta1", "", {"1.16", "apps/v1"}},
     {"apps/v1beta1", "", {"1.16", "apps/v1"}},
     {"apps/v1beta2", "", {"1.16", "apps/v1"}},
-    {"admissionregistration.k8s.io/v1beta1",
-     "MutatingWebhookConfiguration",
-     {"1.22", "admissionregistration.k8s.io/v1"}},
-    {"admissionregistration.k8s.io/v1beta1",
-     "ValidatingWebhookConfiguration",
-     {"1.22", "admissionregistration.k8s.io/v1"}},
+    {"admissionregistration.k8s.io/v1beta1", "MutatingWebhookConfiguration", of_webhooks},
+    {"admissionregistration.k8s.io/v1beta1", "ValidatingWebhookConfiguration", of_webhooks},
     {"apiextensions.k8s.io/v1beta1", "", {"1.22", "apiextensions.k8s.io/v1"}},
     {"apiregistration.k8s.io/v1beta1", "", {"1.22", "apiregistration.k8s.io/v1"}},
     {"certificates.k8s.io/v1beta1", "CertificateSigningRequest", {"1.22", "certificates.k8s.io/v1"}},

@@ -64,18 +64,16 @@ bool matches_request(const Json& selectors, const std::vector<Json>& rules, cons
 }  // namespace
 
 std::vector<Webhook> webhooks_of(const Object& configuration) {
-  std::vector<Webhook> webhooks;
-  if (!is_webhook_configuration(configuration.id())) return webhooks;
-  for (const Json& spec : list_at(configuration.body(), "webhooks")) {
-    webhooks.push_back({text_at(spec, "name"), service_in(at(spec, "clientConfig.service")), &spec});
-  }
-  return webhooks;
+  if (!is_webhook_configuration(configuration.id())) return {};
+  return mapped(list_at(configuration.body(), "webhooks"), [](const Json& spec) {
+    return Webhook{text_at(spec, "name"), service_in(at(spec, "clientConfig.service")), &spec};
+  });
 }
 
 std::vector<ObjectId> services_called_for(const Object& object) {
   std::vector<ObjectId> services;
   const auto add = [&](const std::optional<ObjectId>& id) {
-    if (id && !is_among(*id, services)) services.push_back(*id);
+    if (id) add_once(services, *id);
   };
   for (const Webhook& webhook : webhooks_of(object)) add(webhook.service);
   if (object.is(api_service)) add(service_in(at(object.body(), "spec.service")));

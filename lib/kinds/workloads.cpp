@@ -46,6 +46,8 @@ const Json& pod_labels(const Object& workload) {
 
 bool rolls_out(const ObjectId& id) { return id.is(deployment) || id.is(stateful_set) || id.is(daemon_set); }
 
+bool runs_to_end(const ObjectId& id) { return id.is(job) || id.is(cron_job); }
+
 std::size_t pod_count(const Object& workload) {
   const char* path = workload.is(daemon_set) ? "status.desiredNumberScheduled" : "spec.replicas";
   return static_cast<std::size_t>(std::max<std::int64_t>(0, int_at(workload.body(), path, 1)));
@@ -120,8 +122,7 @@ std::string pod_trouble(const Object& troubled) {
 
 bool serves(const Object& workload, const Object& frontend) {
   const Json& selector = at(frontend.body(), "spec.selector");
-  const bool ends = workload.is(job) || workload.is(cron_job);
-  return !ends && workload.id().ns == frontend.id().ns && !selector.empty() &&
+  return !runs_to_end(workload.id()) && workload.id().ns == frontend.id().ns && !selector.empty() &&
          has_labels(pod_labels(workload), selector);
 }
 

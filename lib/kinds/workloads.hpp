@@ -16,6 +16,8 @@ const Json& pod_labels(const Object& workload);
 // The kinds that replace their pods when their template changes.
 bool rolls_out(const ObjectId& id);
 
+// Jobs and CronJobs, whose pods are not meant to go on running.
+bool runs_to_end(const ObjectId& id);
 // How many pods a workload is to keep running. For a DaemonSet, only its status tells.
 std::size_t pod_count(const Object& workload);
 

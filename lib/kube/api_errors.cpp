@@ -1,5 +1,8 @@
 #include "kube/api_errors.hpp"
 
+#include <iomanip>
+#include <sstream>
+
 #include <fmt/core.h>
 
 #include "base/text.hpp"
@@ -151,10 +154,7 @@ std::string warning_text(std::string_view header) {
   const std::size_t open = header.find('"');
   if (open == std::string_view::npos) return std::string(header);
   std::string text;
-  for (std::size_t i = open + 1; i < header.size() && header[i] != '"'; ++i) {
-    if (header[i] == '\\' && i + 1 < header.size()) ++i;
-    text += header[i];
-  }
+  std::istringstream(std::string(header.substr(open))) >> std::quoted(text);
   return text;
 }
 

@@ -11,9 +11,17 @@ constexpr const char* discovery_formats =
     "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,"
     "application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
 
-bool is_stored(const Json& resource) {
+bool has_verbs(const Json& resource, const char* one, const char* other) {
   const std::vector<std::string> verbs = texts_at(resource, "verbs");
-  return is_among("list", verbs) && is_among("delete", verbs);
+  return is_among(one, verbs) && is_among(other, verbs);
+}
+
+// `listed` is the resource's entry in either form of discovery.
+void add_resource(Discovery& discovery, ApiResource resource, const Json& listed) {
+  resource.stored = has_verbs(listed, "list", "delete");
+  for (std::string& name : texts_at(listed, "shortNames"))
+    discovery.add_short_name(std::move(name), {resource.group, resource.kind});
+  discovery.add(std::move(resource));
 }
 
 bool has_item(const Json& root, std::string_view pattern, const std::string& text) {
@@ -23,10 +31,7 @@ bool has_item(const Json& root, std::string_view pattern, const std::string& tex
 // Two resources can share a kind, and the first one added counts. OpenShift's processedtemplates can only be created.
 std::vector<const Json*> applicable_first(const Json& list) {
   std::vector<const Json*> resources = find_all(list, "resources[]");
-  std::ranges::stable_partition(resources, [](const Json* resource) {
-    const std::vector<std::string> verbs = texts_at(*resource, "verbs");
-    return is_among("get", verbs) && is_among("patch", verbs);
-  });
+  std::ranges::stable_partition(resources, [](const Json* resource) { return has_verbs(*resource, "get", "patch"); });
   return resources;
 }
 
@@ -43,13 +48,11 @@ void read_versions(Batch& batch, Discovery& discovery, const std::string& group,
     if (is_fatal(reply.error)) throw error_from(reply.error, "discover the cluster's APIs");
     if (reply.error && !reply.error.absent()) discovery.add_unavailable(group);
     for (const Json* each : applicable_first(reply.body)) {
-      const Json& resource = *each;
-      if (contains(text_at(resource, "name"), "/")) continue;
-      for (std::string& each_name : texts_at(resource, "shortNames"))
-        discovery.add_short_name(std::move(each_name), {group, text_at(resource, "kind")});
-      discovery.add({group, version, text_at(resource, "kind"), text_at(resource, "name"),
-                     true_at(resource, "namespaced"), is_stored(resource),
-                     has_item(reply.body, "resources[].name", text_at(resource, "name") + "/status")});
+      const std::string& plural = text_at(*each, "name");
+      if (contains(plural, "/")) continue;
+      ApiResource resource{group, version, text_at(*each, "kind"), plural, true_at(*each, "namespaced")};
+      resource.has_status = has_item(reply.body, "resources[].name", plural + "/status");
+      add_resource(discovery, std::move(resource), *each);
     }
     read_versions(batch, discovery, group, versions);
   });
@@ -61,9 +64,7 @@ void read_root(Batch& batch, Discovery& discovery, const Reply& reply) {
   read_versions(batch, discovery, "", texts_at(reply.body, "versions"));
   for (const Json& group : list_at(reply.body, "groups")) {
     std::vector<std::string> versions{text_at(group, "preferredVersion.version")};
-    for (const Json& version : list_at(group, "versions")) {
-      if (text_at(version, "version") != versions.front()) versions.push_back(text_at(version, "version"));
-    }
+    for (const Json& version : list_at(group, "versions")) add_once(versions, text_at(version, "version"));
     read_versions(batch, discovery, text_at(group, "name"), std::move(versions));
   }
 }
@@ -80,13 +81,10 @@ void read_aggregated(const Json& list, Discovery& discovery) {
         continue;
       }
       for (const Json* each : applicable_first(version)) {
-        const Json& resource = *each;
-        if (text_at(resource, "responseKind.kind").empty()) continue;
-        for (std::string& each_name : texts_at(resource, "shortNames"))
-          discovery.add_short_name(std::move(each_name), {name, text_at(resource, "responseKind.kind")});
-        discovery.add({name, text_at(version, "version"), text_at(resource, "responseKind.kind"),
-                       text_at(resource, "resource"), text_at(resource, "scope") == "Namespaced", is_stored(resource),
-                       has_item(resource, "subresources[].subresource", "status")});
+        ApiResource resource{name, text_at(version, "version"), text_at(*each, "responseKind.kind"),
+                             text_at(*each, "resource"), text_at(*each, "scope") == "Namespaced"};
+        resource.has_status = has_item(*each, "subresources[].subresource", "status");
+        if (!resource.kind.empty()) add_resource(discovery, std::move(resource), *each);
       }
     }
   }

@@ -41,8 +41,6 @@ struct Entry {
 // The first file to name an entry gives all of it.
 class Merged {
  public:
-  void add(const fs::path& file) { add(file, source::read_file(file)); }
-
   void add(const fs::path& file, std::string bytes) {
     manifest::Reading reading = manifest::read_documents(std::move(bytes), file.string());
     throw_if_any(std::move(reading.problems));
@@ -60,9 +58,7 @@ class Merged {
   }
 
   [[nodiscard]] std::vector<std::string> names(const std::string& type) {
-    std::vector<std::string> found;
-    for (const auto& [name, entry] : entries_[type]) found.push_back(name);
-    return found;
+    return mapped(entries_[type], [](const auto& entry) { return entry.first; });
   }
 
   [[nodiscard]] const Entry& get(const std::string& type, const std::string& name) {
@@ -91,16 +87,14 @@ Merged read_files(const ConfigOptions& options) {
   if (!options.kubeconfig_text.empty()) {
     merged.add("(the kubeconfig given as text)",
                replace_all(options.kubeconfig_text, "${KAPP_KUBERNETES_SERVICE_HOST_PORT}", address_in_cluster()));
-    return merged;
-  }
-  if (!options.kubeconfig.empty()) {
-    merged.add(options.kubeconfig);
-    return merged;
-  }
-  const std::string listed = environment("KUBECONFIG");
-  for (const std::string& file :
-       listed.empty() ? std::vector{environment("HOME") + "/.kube/config"} : split(listed, ':')) {
-    if (std::error_code ignored; fs::exists(file, ignored)) merged.add(file);
+  } else if (!options.kubeconfig.empty()) {
+    merged.add(options.kubeconfig, source::read_file(options.kubeconfig));
+  } else {
+    const std::string listed = environment("KUBECONFIG");
+    for (const std::string& file :
+         listed.empty() ? std::vector{environment("HOME") + "/.kube/config"} : split(listed, ':')) {
+      if (std::error_code ignored; fs::exists(file, ignored)) merged.add(file, source::read_file(file));
+    }
   }
   return merged;
 }

@@ -1,4 +1,4 @@
-// One document of a YAML or JSON file.
+// One document of a YAML or JSON file, and the reader of each language.
 #pragma once
 
 #include "base/error.hpp"
@@ -37,5 +37,10 @@ struct Section {
   std::string_view text;
   Location start;
 };
+
+// Adds all the JSON objects of the section, or none and returns why.
+std::optional<Diagnostic> read_json(const Section& section, Reading& reading);
+// The section is valid UTF-8 and ends with a newline. Adds at most one document or one problem.
+void read_yaml(const Section& section, Reading& reading);
 
 }  // namespace davit::manifest

@@ -1,6 +1,7 @@
-#include "manifest/json_reader.hpp"
+// Reads JSON objects that follow one another, keeping their line numbers.
 
 #include "base/containers.hpp"
+#include "manifest/document.hpp"
 
 namespace davit::manifest {
 namespace {

@@ -100,8 +100,7 @@ void add_document(Document document, const std::string& file, Loaded& loaded) {
 
 Loaded objects_in(std::vector<File> files, const Amend& amend) {
   Loaded loaded;
-  std::vector<std::string> names;
-  std::ranges::transform(files, std::back_inserter(names), &File::name);
+  const std::vector<std::string> names = mapped(files, &File::name);
   auto name = names.begin();
   for (Reading& reading : read_documents(std::move(files))) {
     if (amend) amend(reading, *name);

@@ -8,8 +8,6 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "manifest/json_reader.hpp"
-#include "manifest/yaml_reader.hpp"
 
 namespace davit::manifest {
 namespace {

@@ -1,4 +1,4 @@
-#include "manifest/yaml_reader.hpp"
+// Reads one YAML document into JSON. Aliases, merge keys and tags mean what they do to kubectl.
 
 #include <set>
 
@@ -6,6 +6,7 @@
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
+#include "manifest/document.hpp"
 #include "manifest/scalars.hpp"
 #include "manifest/yaml_events.hpp"
 
@@ -159,7 +160,7 @@ class Builder {
 
   void set_key(Collection& map, int line, const Json& key) {
     if (key.is_null() || key.is_structured()) fail(line, "a key is missing, null or not a scalar");
-    const std::string name = key.is_string() ? text_of(key) : to_json(key);
+    const std::string name = bare_text(key);
     if (map.value.contains(name) && map.merged.erase(name) == 0 && reading_.warnings.size() < max_warnings) {
       reading_.warnings.push_back(
           {fmt::format("the key {} appears twice; the last one counts", name), location(section_, line)});

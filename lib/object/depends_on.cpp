@@ -20,13 +20,15 @@ std::optional<std::vector<ObjectId>> parse_depends_on(std::string_view text) {
   return ids;
 }
 
+std::vector<ObjectId> declared_dependencies(const Object& object) {
+  return parse_depends_on(object.annotation(depends_on_annotation)).value_or(std::vector<ObjectId>{});
+}
+
 std::string format_depends_on(const std::vector<ObjectId>& ids) {
-  std::vector<std::string> references;
-  references.reserve(ids.size());
-  for (const ObjectId& id : ids) {
-    references.push_back(id.group + (id.ns.empty() ? "" : "/namespaces/" + id.ns) + "/" + id.kind + "/" + id.name);
-  }
-  return join(references, ",");
+  const auto reference_to = [](const ObjectId& id) {
+    return id.group + (id.ns.empty() ? "" : "/namespaces/" + id.ns) + "/" + id.kind + "/" + id.name;
+  };
+  return join(mapped(ids, reference_to), ",");
 }
 
 }  // namespace davit

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "object/id.hpp"
+#include "object/object.hpp"
 
 namespace davit {
 
@@ -13,6 +13,8 @@ constexpr std::string_view depends_on_annotation = "config.kubernetes.io/depends
 
 // Nothing when a reference is malformed.
 std::optional<std::vector<ObjectId>> parse_depends_on(std::string_view text);
+// What the object's own annotation names; none if that is malformed.
+std::vector<ObjectId> declared_dependencies(const Object& object);
 std::string format_depends_on(const std::vector<ObjectId>& ids);
 
 }  // namespace davit

@@ -36,21 +36,16 @@ std::set<std::string> Discovery::api_versions() const {
 }
 
 std::vector<ApiResource> Discovery::all_preferred() const {
-  std::vector<ApiResource> resources;
-  resources.reserve(kinds_.size());
-  for (const auto& [kind, versions] : kinds_) resources.push_back(versions.front());
-  return resources;
+  return mapped(kinds_, [](const auto& entry) { return entry.second.front(); });
 }
 
 std::vector<ApiResource> Discovery::named(std::string_view word) const {
   const std::string name = lower(word.substr(0, word.find('.')));
-  std::vector<ApiResource> found = all_preferred();
-  std::erase_if(found, [&](const ApiResource& each) {
+  return filtered(all_preferred(), [&](const ApiResource& each) {
     const bool has_name =
         name == lower(each.kind) || name == each.plural || short_names_.contains({name, {each.group, each.kind}});
-    return !has_name || (name.size() < word.size() && word.substr(name.size() + 1) != each.group);
+    return has_name && (name.size() == word.size() || word.substr(name.size() + 1) == each.group);
   });
-  return found;
 }
 
 }  // namespace davit

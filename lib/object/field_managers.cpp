@@ -99,20 +99,20 @@ std::string FieldManagers::other() const {
   return {};
 }
 
+bool is_davits_apply(const Json& entry) {
+  return text_at(entry, "manager") == field_manager && text_at(entry, "operation") == "Apply";
+}
+
 const Json& applied_fields(const Object& live) {
-  static const Json null;
   for (const Json& entry : list_at(live.body(), "metadata.managedFields")) {
-    if (text_at(entry, "manager") == field_manager && text_at(entry, "operation") == "Apply")
-      return at(entry, "fieldsV1");
+    if (is_davits_apply(entry)) return at(entry, "fieldsV1");
   }
-  return null;
+  return null_json;
 }
 
 Json managed_fields_of_others(const Json& live) {
-  Json entries = Json::array();
-  for (const Json& entry : list_at(live, "metadata.managedFields")) {
-    if (text_at(entry, "manager") != field_manager) entries.push_back(entry);
-  }
+  Json entries = filtered(list_at(live, "metadata.managedFields"),
+                          [](const Json& entry) { return text_at(entry, "manager") != field_manager; });
   // The server reads an empty list as "leave as it is", and one empty entry as "clear".
   if (entries.empty()) entries.push_back(Json::object());
   return entries;

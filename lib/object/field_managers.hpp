@@ -38,6 +38,8 @@ class FieldManagers {
   std::vector<ManagedFields> entries_;
 };
 
+// Whether an entry of managedFields is that of davit's applies.
+bool is_davits_apply(const Json& entry);
 // The field set of davit's applies; null if there is none.
 const Json& applied_fields(const Object& live);
 

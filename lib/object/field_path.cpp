@@ -13,9 +13,8 @@ namespace {
 using PartKind = PathPart::Kind;
 
 const Json& child_of(const Json& node, const PathPart& part) {
-  static const Json null;
   if (part.kind == PartKind::key) return member(node, part.key);
-  return part.index < list_at(node, "").size() ? node[part.index] : null;
+  return part.index < list_at(node, "").size() ? node[part.index] : null_json;
 }
 
 void expand_into(const Json& node, const FieldPath& path, FieldPath& walked, std::vector<FieldPath>& found) {

@@ -18,10 +18,6 @@ bool is_taken_over(const Json& entry, FromKubectl kubectl) {
                             "kubectl-last-applied"});
 }
 
-bool is_davits(const Json& entry) {
-  return text_at(entry, "manager") == field_manager && text_at(entry, "operation") == "Apply";
-}
-
 // Moves the parts of a field set that lie under one of `keys`, at any depth, into the result.
 Json extract(Json& fields, const std::vector<std::string>& keys) {
   Json taken = Json::object();
@@ -50,14 +46,13 @@ std::string step_of(const std::string& key) {
   if (!key.starts_with("k:")) return "[" + key.substr(2) + "]";
   std::vector<std::string> terms;
   for_each_member(parse_json(key.substr(2)).value_or(Json()), "", [&](const std::string& name, const Json& value) {
-    terms.push_back(fmt::format("{}={}", name, value.is_string() ? text_of(value) : to_json(value)));
+    terms.push_back(fmt::format("{}={}", name, bare_text(value)));
   });
   return "[" + join(terms, ",") + "]";
 }
 
 // The part of a manifest's value that one key of a field set stands for.
 const Json& written_under(const Json& written, const std::string& key) {
-  static const Json null;
   if (key.starts_with("f:")) return member(written, key.substr(2));
   const Json wanted = parse_json(key.substr(std::min<std::size_t>(2, key.size()))).value_or(Json());
   for (const Json& item : list_at(written, "")) {
@@ -68,7 +63,7 @@ const Json& written_under(const Json& written, const std::string& key) {
     });
     if (is_it) return item;
   }
-  return null;
+  return null_json;
 }
 
 void collect_paths(const Json& theirs, const Json& ours, const Json& written, const std::string& path,
@@ -126,13 +121,13 @@ Object with_fields_taken_over(const Object& live, const FieldTakeover& takeover,
   Json entries = Json::array();
   for (Json entry : list_at(live.body(), "metadata.managedFields")) {
     const bool named = is_among(text_at(entry, "manager"), takeover.managers) && !has(entry, "subresource");
-    if (!is_davits(entry) && !named && !is_taken_over(entry, takeover.kubectl)) {
+    if (!is_davits_apply(entry) && !named && !is_taken_over(entry, takeover.kubectl)) {
       if (has(entry, "subresource") || !subtract(entry["fieldsV1"], takeover.former))
         entries.push_back(std::move(entry));
       continue;
     }
     Json fields = at(entry, "fieldsV1").is_object() ? entry["fieldsV1"] : Json::object();
-    entry["fieldsV1"] = is_davits(entry) ? Json::object() : extract(fields, spared);
+    entry["fieldsV1"] = is_davits_apply(entry) ? Json::object() : extract(fields, spared);
     ours["fieldsV1"].update(fields, /*merge_objects=*/true);
     if (!entry["fieldsV1"].empty()) entries.push_back(std::move(entry));
   }

@@ -34,7 +34,7 @@ bool has_label(const Object& live, const std::string& label) {
 
 std::string other_tool(const Object& live) {
   if (const std::string release = helm_release_of(live); !release.empty()) return "the Helm release " + release;
-  if (live.labels().contains("kapp.k14s.io/is-app")) return "kapp, as the record of an app";
+  if (live.labels().contains(kapp_record_label)) return "kapp, as the record of an app";
   const std::string& app = live.label("kapp.k14s.io/app");
   return !app.empty() && is_written_by_kapp(live) ? "the kapp app labelled kapp.k14s.io/app=" + app : "";
 }

@@ -41,8 +41,7 @@ void definitions(const ObjectSet& set, Rules& rules) {
 
 void declared(const ObjectSet& set, Rules& rules, Strength strength) {
   for (Node node = 0; node < set.size(); ++node) {
-    for (const ObjectId& id :
-         parse_depends_on(set[node].annotation(depends_on_annotation)).value_or(std::vector<ObjectId>{})) {
+    for (const ObjectId& id : declared_dependencies(set[node])) {
       needs(rules, {node}, set.find(id), "depends-on", Cause::other, Need::settled, strength);
     }
   }

@@ -50,7 +50,7 @@ Nodes ObjectSet::controllers(const GroupKind& kind, RightsTest may) const {
     return entry->second;
   };
   for (const graph::Node workload : workloads_) {
-    const ObjectId account = kinds::accounts_named_by(objects_[workload]).front().account;
+    const ObjectId account = kinds::pod_account(objects_[workload]);
     if (std::ranges::any_of(rbac::principal_of(account).subjects(), is_entitled)) found.push_back(workload);
   }
   return found;
@@ -59,8 +59,7 @@ Nodes ObjectSet::controllers(const GroupKind& kind, RightsTest may) const {
 const ObjectSet::Identity& ObjectSet::identity_of(const rbac::Subject& subject) const {
   const auto [entry, is_new] = identities_.try_emplace(subject);
   if (!is_new) return entry->second;
-  const rbac::Principal alone =
-      subject.is_group ? rbac::Principal{.groups = {subject.name}} : rbac::Principal{subject.name};
+  const rbac::Principal alone = rbac::alone(subject);
   std::set<graph::Node> namespaces;
   for (const graph::Node binding : rbac_.bindings_of(alone)) {
     for (const graph::Node place : find(kinds::namespace_id(objects_[binding].id().ns))) namespaces.insert(place);

@@ -109,11 +109,11 @@ Plan build_plan(Draft draft, const ClusterState& cluster) {
             draft.options.goal == Goal::deploy && !cluster.record.exists,
             std::move(draft.other_hooks)};
 
-  // That of the app's record has a check of its own.
+  // The namespace of the app's record has a check of its own.
   std::set<std::string> missing_namespaces;
   if (cluster.known_absent(kinds::namespace_id(plan.options.app.ns))) missing_namespaces.insert(plan.options.app.ns);
-  std::set<ObjectId> written_definitions =
-      ids_of(cluster.rest_of_stack.coming);  // A check holds their resources to their schemas.
+  // A check holds the resources of these CRDs to their schemas.
+  std::set<ObjectId> written_definitions = ids_of(cluster.rest_of_stack.coming);
   // In order, so that a prerequisite which turns out to be unchanged defers nothing.
   for (const graph::Node node : plan.order.sorted()) {
     if (plan.order.is_junction(node)) continue;
@@ -136,8 +136,8 @@ Plan build_plan(Draft draft, const ClusterState& cluster) {
     if (candidate.object.is(kinds::crd) && plan.steps[node].as_apply() != nullptr) {
       written_definitions.insert(candidate.id());
     }
-    if (const auto dry_run = cluster.dry_runs.find(candidate.id()); dry_run != cluster.dry_runs.end()) {
-      learn_from_dry_run(plan.steps[node], dry_run->second, plan.inventory);
+    if (const DryRun* dry_run = find_in(cluster.dry_runs, candidate.id())) {
+      learn_from_dry_run(plan.steps[node], *dry_run, plan.inventory);
     }
     // The app keeps an object that it had, and does not gain one that it has not marked.
     if (candidate.writes() && !plan.steps[node].writes() && candidate.policy.update == UpdateStrategy::skip &&

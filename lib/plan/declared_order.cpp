@@ -45,14 +45,13 @@ void order_groups(const Draft& draft, Rules& rules) {
     for (const std::string& group : draft.candidates[node].policy.groups) groups[group].push_back(node);
     for (const GroupRule& rule : draft.candidates[node].policy.group_rules) by_rule[rule].push_back(node);
   }
-  const auto those = [&](Nodes nodes, bool leaving) {
-    std::erase_if(nodes, [&](Node node) { return draft.candidates[node].leaves() != leaving; });
-    return nodes;
+  const auto on_side = [&](Nodes nodes, bool leaving) {
+    return filtered(std::move(nodes), [&](Node node) { return draft.candidates[node].leaves() == leaving; });
   };
   const auto translated = [&](const GroupRule& rule, const Nodes& nodes) {
     // A loop among live objects must not make an app impossible to delete.
     const Strength strength = rule.of_delete && rule.of_group_deletes ? Strength::inferred : Strength::hard;
-    graph::Rule order{those(groups[rule.group], rule.of_group_deletes), those(nodes, rule.of_delete), Need::settled,
+    graph::Rule order{on_side(groups[rule.group], rule.of_group_deletes), on_side(nodes, rule.of_delete), Need::settled,
                       rule.optional ? Strength::fallback : strength, rule.text};
     if (!rule.after) std::swap(order.first, order.then);
     return order;

@@ -133,13 +133,13 @@ Decision decide(const Candidate& candidate, const ClusterState& cluster, const O
   };
   if (!candidate.needs_dry_run) return without_dry_run(candidate);
   if (candidate.policy.update == UpdateStrategy::skip && candidate.live) return skipped(candidate);
-  const auto dry_run = cluster.dry_runs.find(candidate.id());
-  if (dry_run == cluster.dry_runs.end()) return deferred("");
-  const ApiError& error = dry_run->second.error;
-  if (dry_run->second.in_other_namespace && !error.is(Reason::invalid)) {
+  const DryRun* dry_run = find_in(cluster.dry_runs, candidate.id());
+  if (dry_run == nullptr) return deferred("");
+  const ApiError& error = dry_run->error;
+  if (dry_run->in_other_namespace && !error.is(Reason::invalid)) {
     return error ? deferred("") : Decision{Apply{candidate.action, Validation::partial}, candidate.note};
   }
-  if (!error) return passed(candidate, dry_run->second);
+  if (!error) return passed(candidate, *dry_run);
   if (error.is(Reason::denied) && options.preview)
     return compared(candidate, Validation::not_permitted, changes_of(candidate));
   if (!error.fields.empty() && candidate.live &&
@@ -147,11 +147,11 @@ Decision decide(const Candidate& candidate, const ClusterState& cluster, const O
     return deferred("it takes two writes");
   }
   // A caller who may not create it is told so, with the other rights that are missing.
-  const bool may_replace = error.is(Reason::immutable) || dry_run->second.replacement_error.is(Reason::denied);
+  const bool may_replace = error.is(Reason::immutable) || dry_run->replacement_error.is(Reason::denied);
   if (may_replace && candidate.policy.update != UpdateStrategy::update && is_replaceable(candidate))
-    return replaced(candidate, dry_run->second);
+    return replaced(candidate, *dry_run);
   const std::string why = defer_reason(error);
-  return why.empty() ? refused(candidate, dry_run->second) : deferred(why);
+  return why.empty() ? refused(candidate, *dry_run) : deferred(why);
 }
 
 bool changes_object(const Candidate& candidate, const ClusterState& cluster, const Options& options) {

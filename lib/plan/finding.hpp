@@ -104,11 +104,7 @@ struct Findings {
       if (each.severity == severity && !each.is_impact) texts.push_back(each.text);
     return texts;
   }
-  [[nodiscard]] std::vector<std::string> notes() const {
-    std::vector<std::string> messages;
-    for (const Diagnostic& each : of(Severity::note)) messages.push_back(each.message);
-    return messages;
-  }
+  [[nodiscard]] std::vector<std::string> notes() const { return mapped(of(Severity::note), &Diagnostic::message); }
 };
 
 }  // namespace davit::plan

@@ -11,7 +11,7 @@ class IdentityLosses {
  public:
   // `targets` are the candidates of a draft or the steps of a plan.
   IdentityLosses(const auto& targets, const Inventory& inventory, const Objects& related)
-      : objects_(with_bindings(objects_of(targets), inventory, related)), index_(objects_) {
+      : index_(with_bindings(objects_of(targets), inventory, related)) {
     for (const auto& each : targets) deleted_.push_back(each.deletes());
   }
 
@@ -32,7 +32,6 @@ class IdentityLosses {
     return objects;
   }
 
-  Objects objects_;
   rbac::Index index_;
   std::vector<bool> deleted_;
   mutable std::map<std::vector<rbac::Subject>, graph::Nodes> known_;

@@ -79,11 +79,6 @@ struct PlannedObject {
 };
 
 // The `object` of each.
-Objects objects_of(const auto& objects_of_plan) {
-  Objects objects;
-  objects.reserve(objects_of_plan.size());
-  for (const PlannedObject& each : objects_of_plan) objects.push_back(each.object);
-  return objects;
-}
+Objects objects_of(const auto& objects_of_plan) { return mapped(objects_of_plan, &PlannedObject::object); }
 
 }  // namespace davit::plan

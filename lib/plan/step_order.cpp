@@ -33,25 +33,19 @@ class Narrowing {
   [[nodiscard]] Nodes against(const Candidate& resource) const {
     const std::vector<kinds::AccountUse> uses = set_.accounts(resource.object);
     const bool has_default_account = uses.empty() && has(resource.object.body(), "metadata.finalizers");
-    Nodes found;
-    for (const Node node : narrowing_) {
+    return filtered(narrowing_, [&](Node node) {
       const auto affects = [&](const kinds::AccountUse& use) {
         return takes_from(node, rbac::principal_of(use.account));
       };
-      if (has_default_account || std::ranges::any_of(uses, affects) || finalizes(node, resource.resource)) {
-        found.push_back(node);
-      }
-    }
-    return found;
+      return has_default_account || std::ranges::any_of(uses, affects) || finalizes(node, resource.resource);
+    });
   }
 
  private:
   static Objects live_objects(const Draft& draft) {
-    Objects objects;
-    for (const Candidate& each : draft.candidates) {
-      objects.push_back(each.live && !each.live->is_partial() ? *each.live : each.object);
-    }
-    return objects;
+    return mapped(draft.candidates, [](const Candidate& each) {
+      return each.live && !each.live->is_partial() ? *each.live : each.object;
+    });
   }
 
   [[nodiscard]] bool changes_role(Node node) const {

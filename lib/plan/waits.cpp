@@ -58,9 +58,7 @@ std::map<GroupKind, graph::Nodes> controllers_in(const Plan& plan, const Cluster
   const order::ObjectSet set(objects, kinds_of_steps);
   for (auto& [kind, nodes] : controllers) {
     nodes = set.controllers(kind, rbac::may_report);
-    std::erase_if(nodes, [&](Node node) {
-      return plan.steps[node].leaves() || set[node].is(kinds::job) || set[node].is(kinds::cron_job);
-    });
+    std::erase_if(nodes, [&](Node node) { return plan.steps[node].leaves() || kinds::runs_to_end(set[node].id()); });
   }
   return controllers;
 }

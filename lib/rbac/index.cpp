@@ -22,9 +22,9 @@ std::vector<Json> builtin_selectors(const ObjectId& role) {
 
 }  // namespace
 
-Index::Index(const Objects& objects) : objects_(objects) {
-  for (std::size_t i = 0; i < objects.size(); ++i) {
-    const Object& object = objects[i];
+Index::Index(Objects objects) : objects_(std::move(objects)) {
+  for (std::size_t i = 0; i < objects_.size(); ++i) {
+    const Object& object = objects_[i];
     if (object.is(kinds::service_account)) credentials_.emplace(object.id(), i);
     if (const auto account = kinds::account_of_token(object)) credentials_.emplace(*account, i);
     if (kinds::is_role(object.id())) roles_.emplace(object.id(), i);
@@ -80,10 +80,7 @@ Rights Index::rights_of(const Principal& principal) const {
     if (role_of(objects_[binding]) == make_id(kinds::cluster_role, "", "cluster-admin")) {
       rights.push_back({"*", "*", "", "*"});
     }
-    for (const std::size_t role : roles_of(objects_[binding])) {
-      const Rights more = rbac::rights_of(objects_[role]);
-      rights.insert(rights.end(), more.begin(), more.end());
-    }
+    for (const std::size_t role : roles_of(objects_[binding])) append(rights, rbac::rights_of(objects_[role]));
   }
   return rights;
 }

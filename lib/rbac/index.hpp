@@ -6,10 +6,12 @@
 
 namespace davit::rbac {
 
-// Objects are named by their position in the set, which must outlive the index.
+// Objects are named by their position in the set.
 class Index {
  public:
-  explicit Index(const Objects& objects);
+  explicit Index(Objects objects);
+
+  [[nodiscard]] const Objects& objects() const { return objects_; }
 
   [[nodiscard]] std::vector<std::size_t> bindings_of(const Principal& principal) const;
 
@@ -25,7 +27,7 @@ class Index {
   [[nodiscard]] Grants grants_of(const Subject& subject) const;
 
  private:
-  const Objects& objects_;
+  Objects objects_;
   std::multimap<Subject, std::size_t> bindings_;
   std::multimap<ObjectId, std::size_t> credentials_;  // An account to itself and its token Secrets.
   std::map<ObjectId, std::size_t> roles_;

@@ -30,6 +30,14 @@ std::optional<ObjectId> account_of(std::string_view user) {
   return make_id(kinds::service_account, parts[2], parts[3]);
 }
 
+std::optional<ObjectId> account_of(const Subject& subject) {
+  return subject.is_group ? std::nullopt : account_of(subject.name);
+}
+
+Principal alone(const Subject& subject) {
+  return subject.is_group ? Principal{"", {subject.name}} : Principal{subject.name};
+}
+
 std::vector<Subject> subjects_of(const Object& binding) {
   std::vector<Subject> subjects;
   for (const Json& subject : list_at(binding.body(), "subjects")) {

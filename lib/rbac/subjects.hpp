@@ -23,6 +23,10 @@ struct Principal {
 };
 
 Principal principal_of(const ObjectId& account);
+// Just that user or group, without the groups that it is in.
+Principal alone(const Subject& subject);
+// Nothing for a group, or for a user that is no account.
+std::optional<ObjectId> account_of(const Subject& subject);
 std::optional<ObjectId> account_of(std::string_view user);
 
 std::vector<Subject> subjects_of(const Object& binding);

@@ -45,12 +45,10 @@ void print_finding(std::ostream& out, const diagnosis::Finding& finding, const d
 }
 
 Json advice_json(const diagnosis::Advice& advice, const diagnosis::CommandLine& flags) {
-  Json entry = {{"text", advice.text}, {"commands", Json::array()}, {"afterwards", Json::array()}};
-  for (const diagnosis::CommandLine& each : advice.commands)
-    entry["commands"].push_back(diagnosis::shell_line(each, flags));
-  for (const diagnosis::CommandLine& each : advice.afterwards)
-    entry["afterwards"].push_back(diagnosis::shell_line(each, flags));
-  return entry;
+  const auto line_of = [&](const diagnosis::CommandLine& each) { return diagnosis::shell_line(each, flags); };
+  return {{"text", advice.text},
+          {"commands", mapped(advice.commands, line_of)},
+          {"afterwards", mapped(advice.afterwards, line_of)}};
 }
 
 Json finding_json(const diagnosis::Finding& finding, const diagnosis::CommandLine& flags) {

@@ -119,18 +119,11 @@ Picture picture_of(const plan::Plan& plan, std::optional<graph::Node> focus) {
 
 // Both languages take numeric entities, which open differently.
 std::string as_entities(std::string_view text, std::string_view opening) {
-  std::string escaped;
-  for (const char c : printable(one_line(text))) {
-    escaped +=
-        contains("&<>\"#;`\\[]|", {&c, 1}) ? fmt::format("{}{};", opening, static_cast<int>(c)) : std::string(1, c);
-  }
-  return escaped;
+  return with_entities(printable(one_line(text)), "&<>\"#;`\\[]|", opening);
 }
 
 std::string label_of(const Box& box, std::string_view opening) {
-  std::vector<std::string> lines;
-  lines.reserve(box.lines.size());
-  for (const std::string& line : box.lines) lines.push_back(as_entities(line, opening));
+  auto lines = mapped(box.lines, [&](const std::string& line) { return as_entities(line, opening); });
   if (!box.fill.empty()) lines.front() = "<b>" + lines.front() + "</b>";
   return join(lines, "<br/>");
 }

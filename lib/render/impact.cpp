@@ -18,9 +18,7 @@ constexpr std::pair<Code, const char*> labels[] = {
 };
 
 std::string briefs_of(const FindingList& findings, std::size_t most) {
-  std::vector<std::string> briefs;
-  for (const plan::Finding* each : findings) briefs.push_back(each->brief);
-  return some_of(briefs, most);
+  return some_of(mapped(findings, &plan::Finding::brief), most);
 }
 
 std::string first_deploy_text(const FindingList& gains, const FindingList& exposed) {

@@ -16,11 +16,7 @@ Json fields_json(const plan::Step& step) {
       fields.push_back({{"path", key}, {"before", nullptr}, {"after", value}});
     });
   }
-  for (const diff::Change& change : step.changes()) {
-    fields.push_back({{"path", change.path},
-                      {"before", change.before ? *change.before : Json()},
-                      {"after", change.after ? *change.after : Json()}});
-  }
+  for (const diff::Change& change : step.changes()) fields.push_back(diff::change_json(change));
   return fields;
 }
 
@@ -53,11 +49,7 @@ Json diagnostic_json(const Diagnostic& diagnostic) {
           {"line", diagnostic.where.line}};
 }
 
-Json diagnostics_json(const Diagnostics& diagnostics) {
-  Json list = Json::array();
-  for (const Diagnostic& each : diagnostics) list.push_back(diagnostic_json(each));
-  return list;
-}
+Json diagnostics_json(const Diagnostics& diagnostics) { return mapped(diagnostics, diagnostic_json); }
 
 Json findings_json(const plan::Findings& findings) {
   Json list = Json::array();

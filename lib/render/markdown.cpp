@@ -13,15 +13,7 @@ namespace {
 
 // For a heading, a table's cell or a summary.
 std::string as_html(std::string_view text) {
-  std::string escaped;
-  for (const char c : cut_to(printable(one_line(text)), 400)) {
-    if (contains("&<>\"`*_[]|\\~@#$!", {&c, 1})) {
-      escaped += fmt::format("&#{};", static_cast<int>(c));
-    } else {
-      escaped += c;
-    }
-  }
-  return escaped;
+  return with_entities(cut_to(printable(one_line(text)), 400), "&<>\"`*_[]|\\~@#$!", "&#");
 }
 
 // Whole lines, up to `room` bytes, in a fence that is longer than any run of backticks in them.

@@ -33,7 +33,7 @@ class Reasons {
   [[nodiscard]] std::vector<std::string> lines() const {
     std::vector<std::string> lines;
     for (const auto& [reason, names, others] : groups_) {
-      if (!names.empty()) lines.push_back(fmt::format("after {} ({})", listed(names, others), reason));
+      if (!names.empty()) lines.push_back(fmt::format("after {} ({})", some_of(names, most_names, others), reason));
     }
     return lines;
   }
@@ -46,12 +46,6 @@ class Reasons {
     std::vector<std::string> names;
     std::size_t others = 0;
   };
-
-  static std::string listed(std::vector<std::string> names, std::size_t others) {
-    others += names.size() - std::min(names.size(), most_names);
-    names.resize(std::min(names.size(), most_names));
-    return join(names, ", ") + (others > 0 ? fmt::format(" and {} more", others) : "");
-  }
 
   Group& group_for(const std::string& reason) {
     const auto found = std::ranges::find(groups_, reason, &Group::reason);
@@ -105,9 +99,7 @@ void print_tree(std::ostream& out, const plan::Plan& plan, Style style) {
     rows.emplace_back(depths[node], style(one_line(plan.steps[node].id().str(plan.options.implied_ns()))) +
                                         style(notes[node].empty() ? "" : one_line("  " + notes[node]), Colour::dim));
   }
-  std::vector<std::size_t> levels;
-  std::ranges::transform(rows, std::back_inserter(levels), [](const auto& row) { return row.first; });
-  const std::vector<std::string> branches = tree_branches(levels);
+  const std::vector<std::string> branches = tree_branches(mapped(rows, [](const auto& row) { return row.first; }));
   for (std::size_t i = 0; i < rows.size(); ++i) out << branches[i] << rows[i].second << '\n';
 }
 

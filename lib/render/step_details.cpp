@@ -139,8 +139,7 @@ std::string note_of(const plan::Plan& plan, graph::Node node, const std::string&
   if (step.validation() == Validation::deferred)
     notes.push_back("not checked yet" + (step.note.empty() || is_among(step.note, notes) ? "" : ": " + step.note));
   if (step.validation() != Validation::deferred) notes.push_back(step.note);
-  std::erase(notes, "");
-  return join(notes, "; ");
+  return join_filled(notes, "; ");
 }
 
 std::string conclusion_of(const plan::Plan& plan) {

@@ -28,6 +28,13 @@ std::string Style::operator()(std::string_view text, Colour wanted) const {
 
 std::string one_line(std::string_view text) { return replace_all(std::string(text), "\n", " "); }
 
+std::string with_entities(std::string_view text, std::string_view special, std::string_view opening) {
+  std::string escaped;
+  for (const char c : text)
+    escaped += contains(special, {&c, 1}) ? fmt::format("{}{};", opening, static_cast<int>(c)) : std::string(1, c);
+  return escaped;
+}
+
 void print_table(std::ostream& out, const std::vector<std::vector<std::string>>& rows) {
   const auto shown = [](const std::string& cell) { return cell.empty() ? "-" : printable(one_line(cell)); };
   std::vector<std::size_t> widths(rows.front().size());

@@ -21,6 +21,9 @@ struct Style {
 // For text that has to stay on one line.
 std::string one_line(std::string_view text);
 
+// `text` with each of `special` as a numeric entity that begins with `opening`.
+std::string with_entities(std::string_view text, std::string_view special, std::string_view opening);
+
 // The first row is the header. Columns are separated by at least two spaces, and an empty cell shows as "-".
 void print_table(std::ostream& out, const std::vector<std::vector<std::string>>& rows);
 

@@ -15,9 +15,8 @@ void add(FieldErrors& errors, const std::string& path, const std::string& messag
 void check_enum(const Json& value, const Json& schema, const std::string& path, FieldErrors& errors) {
   const std::vector<Json>& allowed = list_at(schema, "enum");
   if (allowed.empty() || is_among(value, allowed)) return;
-  std::vector<std::string> names;
-  names.reserve(allowed.size());
-  for (const Json& each : allowed) names.push_back(text_of(each).empty() ? to_json(each) : text_of(each));
+  const auto names =
+      mapped(allowed, [](const Json& each) { return text_of(each).empty() ? to_json(each) : text_of(each); });
   const std::string meant = nearest(text_of(value), names);
   add(errors, path, "must be one of " + some_of(names, 12), meant.empty() ? "" : "Did you mean " + meant + "?");
 }
@@ -92,7 +91,7 @@ void check_alternatives(const Json& value, const std::vector<Json>& alternatives
     FieldErrors its;
     check(value, alternative, path, its);
     if (its.empty()) return;
-    if (!is_among(its.front().message, reasons)) reasons.push_back(its.front().message);
+    add_once(reasons, its.front().message);
   }
   if (!reasons.empty()) add(errors, path, "fits none of the forms that it may have", join(reasons, "\nor "));
 }

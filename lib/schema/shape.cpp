@@ -13,11 +13,10 @@ namespace {
 
 // A CRD's schema need not have these, and cannot narrow which of them there are.
 const Json& standard_fields() {
-  static const Json fields = parse_json(R"({"apiVersion": {}, "kind": {}, "metadata": {"properties": {
+  static const Json fields = Json::parse(R"({"apiVersion": {}, "kind": {}, "metadata": {"properties": {
     "annotations": {}, "creationTimestamp": {}, "deletionGracePeriodSeconds": {}, "deletionTimestamp": {},
     "finalizers": {}, "generateName": {}, "generation": {}, "labels": {}, "managedFields": {}, "name": {},
-    "namespace": {}, "ownerReferences": {}, "resourceVersion": {}, "selfLink": {}, "uid": {}}}})")
-                                 .value_or(Json());
+    "namespace": {}, "ownerReferences": {}, "resourceVersion": {}, "selfLink": {}, "uid": {}}}})");
   return fields;
 }
 

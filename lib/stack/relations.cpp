@@ -72,8 +72,7 @@ class Inference {
   void add_named(Node node) {
     const Object& object = set_[node];
     add(node, set_.find(kinds::namespace_id(object.id().ns)), RelationKind::required, "its namespace");
-    for (const ObjectId& id :
-         parse_depends_on(object.annotation(depends_on_annotation)).value_or(std::vector<ObjectId>{}))
+    for (const ObjectId& id : declared_dependencies(object))
       add(node, set_.find(id), RelationKind::required, "depends-on");
     for (const kinds::Reference& each : kinds::references(object))
       add(node, set_.find(each.target), kind_of(object, each), each.field);
@@ -95,7 +94,7 @@ class Inference {
   [[nodiscard]] Nodes controllers_of(const GroupKind& kind) const {
     for (const order::ObjectSet::RightsTest may : {may_finalize_by_name, rbac::may_finalize}) {
       Nodes nodes = set_.controllers(kind, may);
-      std::erase_if(nodes, [&](Node node) { return set_[node].is(kinds::job) || set_[node].is(kinds::cron_job); });
+      std::erase_if(nodes, [&](Node node) { return kinds::runs_to_end(set_[node].id()); });
       if (!nodes.empty()) return nodes;
     }
     return {};

@@ -100,9 +100,7 @@ std::vector<KappApp> list_kapp_apps(kube::Client& client, const std::string& ns,
 std::vector<KappChange> list_kapp_changes(kube::Client& client, const KappApp& app) {
   const kube::Listing listing = kube::list_now(client, records_in(app.name.ns, app.changes_selector));
   if (listing.error) throw kube::error_from(listing.error, "list kapp's changes");
-  std::vector<KappChange> changes;
-  changes.reserve(listing.objects.size());
-  for (const Object& each : listing.objects) changes.push_back(change_from(spec_of(each), each.id().name));
+  auto changes = mapped(listing.objects, [](const Object& each) { return change_from(spec_of(each), each.id().name); });
   std::ranges::sort(changes, std::greater(), &KappChange::started);
   return changes;
 }

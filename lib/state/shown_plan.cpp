@@ -11,10 +11,7 @@ Json encode_step(const plan::Step& step) {
   if (!step.id().ns.empty()) body["metadata"]["namespace"] = step.id().ns;
   Json stored = {{"action", plan::name_of(step.action())}, {"object", std::move(body)}, {"note", step.note}};
   for (const diff::Change& change : step.changes()) {
-    stored["changes"].push_back({{"path", change.path},
-                                 {"before", change.before ? *change.before : Json()},
-                                 {"after", change.after ? *change.after : Json()},
-                                 {"taken-from", change.taken_from}});
+    stored["changes"].emplace_back(diff::change_json(change))["taken-from"] = change.taken_from;
   }
   return stored;
 }
@@ -56,9 +53,7 @@ Json encode_shown(const plan::Plan& plan) {
 }
 
 plan::Plan decode_shown(const Json& stored, const plan::Options& options) {
-  std::vector<plan::Step> steps;
-  for (const Json& each : list_at(stored, "steps")) steps.push_back(decode_step(each));
-  plan::Plan plan = plan::plan_to_show(options, std::move(steps));
+  plan::Plan plan = plan::plan_to_show(options, mapped(list_at(stored, "steps"), decode_step));
   plan.is_first = true_at(stored, "first");
   for (const Json& each : list_at(stored, "findings")) {
     const std::optional<plan::Code> code = plan::code_named(text_at(each, "code"));

@@ -48,8 +48,8 @@ Inspected describe_listed(const ObjectId& id, const plan::ClusterState& cluster,
     }
     return row;
   }
-  if (const auto unreadable = cluster.unreadable.find(id); unreadable != cluster.unreadable.end()) {
-    return {id, "unknown", unreadable->second.is(Reason::denied) ? "you may not read it" : unreadable->second.message};
+  if (const ApiError* error = find_in(cluster.unreadable, id)) {
+    return {id, "unknown", error->is(Reason::denied) ? "you may not read it" : error->message};
   }
   if (!cluster.sought.contains(id) && cluster.discovery.unavailable().contains(id.group)) {
     return {id, "unknown", "its API server does not answer"};
@@ -152,13 +152,8 @@ Inspected describe(const Object& live, const health::Rule& rule) {
   if (live.terminating())
     return {live.id(), "deleting", health::deletion_blocker(live), live, 0, "its deletionTimestamp"};
   const health::Readiness readiness = readiness_by(rule, live);
-  Inspected row{live.id(),
-                readiness.state == health::Readiness::State::pending ? "pending" : "failed",
-                readiness.detail,
-                live,
-                0,
-                readiness.rule};
-  if (readiness.ready()) row.state = "ready";
+  const char* unready = readiness.state == health::Readiness::State::pending ? "pending" : "failed";
+  Inspected row{live.id(), readiness.ready() ? "ready" : unready, readiness.detail, live, 0, readiness.rule};
   if (live.is(kinds::pod) && !kinds::pod_trouble(live).empty()) row.detail = kinds::pod_trouble(live);
   return row;
 }
@@ -174,9 +169,8 @@ std::vector<Inspected> inspect(kube::Client& client, const observe::AppState& ap
                                const RuleOf& rule_of, const InspectOptions& options, Diagnostics& warnings) {
   plan::ClusterState cluster = read_app(client, app_state, app, options.whole, warnings);
   read_for_rules(client, rule_of, cluster);
-  std::vector<Inspected> own;
-  own.reserve(cluster.inventory.size());
-  for (const auto& [id, entry] : cluster.inventory) own.push_back(describe_listed(id, cluster, rule_of));
+  auto own =
+      mapped(cluster.inventory, [&](const auto& entry) { return describe_listed(entry.first, cluster, rule_of); });
   read_pod_troubles(client, own);
   std::ranges::sort(own, {}, [](const Inspected& row) { return std::tie(row.id.ns, row.id.kind, row.id.name); });
   if (!options.descendants) return own;

@@ -105,11 +105,11 @@ void apply_filter(plan::DesiredState& want, const plan::ClusterState& cluster) {
   const plan::KappOptions& options = want.options.kapp;
   if (options.filter.empty() && !options.patch) return;
   const Filter filter(options.filter, want.options.time());
-  bool filtered = false;
+  bool leaves_out = false;
   for (plan::Desired& each : want.objects) {
     if (filter.passes(each.manifest, cluster.find(each.manifest.id()))) continue;
     each.policy.manage = plan::Manage::leave;
-    filtered = true;
+    leaves_out = true;
   }
   std::set<ObjectId> records;
   for (const auto& [id, entry] : cluster.inventory) {
@@ -119,11 +119,11 @@ void apply_filter(plan::DesiredState& want, const plan::ClusterState& cluster) {
     } else if (!cluster.known_absent(id) &&
                (options.patch || !filter.passes(live != nullptr ? *live : Object(id), live))) {
       want.retained.insert(id);
-      filtered = filtered || !options.filter.empty();
+      leaves_out = leaves_out || !options.filter.empty();
     }
   }
   // Another tool's record is what finds the objects that were left out.
-  if (filtered) want.retained.merge(records);
+  if (leaves_out) want.retained.merge(records);
 }
 
 void apply_diff_filter(plan::DesiredState& want, const plan::ClusterState& cluster) {

@@ -9,9 +9,7 @@ namespace {
 Matcher read_matcher(const Json& spec);
 
 Matcher all_of(const Json& list) {
-  std::vector<Matcher> parts;
-  std::ranges::transform(list_at(list, ""), std::back_inserter(parts), read_matcher);
-  return [parts](const Object& object) {
+  return [parts = mapped(list_at(list, ""), read_matcher)](const Object& object) {
     return std::ranges::all_of(parts, [&](const Matcher& part) { return part(object); });
   };
 }
@@ -71,9 +69,7 @@ Json with_lower_keys(const Json& value) {
 
 Matcher read_matchers(const Json& list) {
   if (!list.is_null() && !list.is_array()) throw Error("matchers must be a list");
-  std::vector<Matcher> parts;
-  std::ranges::transform(list_at(list, ""), std::back_inserter(parts), read_matcher);
-  return [parts](const Object& object) {
+  return [parts = mapped(list_at(list, ""), read_matcher)](const Object& object) {
     return std::ranges::any_of(parts, [&](const Matcher& part) { return part(object); });
   };
 }

@@ -1,9 +1,10 @@
-#include "compat/kapp/strategies.hpp"
+// The annotations by which a manifest tells kapp how to write an object, or to leave it alone.
 
 #include <fmt/core.h>
 
 #include "base/text.hpp"
 #include "compat/kapp/annotations.hpp"
+#include "compat/policy_readers.hpp"
 #include "object/other_tools.hpp"
 
 namespace davit::compat {

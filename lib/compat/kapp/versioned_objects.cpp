@@ -160,8 +160,7 @@ class Versions {
         rewritten[key] = to_json(reference);
       }
     }
-    const std::vector<ObjectId> declared =
-        parse_depends_on(referrer.annotation(depends_on_annotation)).value_or(std::vector<ObjectId>{});
+    const std::vector<ObjectId> declared = declared_dependencies(referrer);
     std::vector<ObjectId> targets = declared;
     for (ObjectId& id : targets) {
       id.name = current_name(id.name, id.ns, [&](const Object& target) { return target.id() == id; }).value_or(id.name);
