@@ -1,4 +1,3 @@
-#include "status/inspect.hpp"
 
 #include "args/flags.hpp"
 #include "base/text.hpp"

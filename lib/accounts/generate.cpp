@@ -1,6 +1,5 @@
 #include "accounts/generate.hpp"
 
-#include "base/containers.hpp"
 #include "kinds/builtin.hpp"
 #include "observe/app_state.hpp"
 #include "observe/reads.hpp"
@@ -11,7 +10,7 @@ namespace davit::accounts {
 
 namespace {
 
-// Those that a rollback could write, and that can still be written.
+// The manifests that a rollback could write, and that can still be written.
 Objects stored_manifests(kube::Client& client, const state::Record& record, const Discovery& discovery) {
   Objects all;
   for (const state::Revision& revision : record.revisions) {

@@ -2,9 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "base/containers.hpp"
 #include "base/text.hpp"
-#include "health/readiness.hpp"
 #include "kinds/accounts.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"

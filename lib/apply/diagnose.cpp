@@ -8,7 +8,6 @@
 #include "health/failing_pods.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/workloads.hpp"
-#include "kube/requests.hpp"
 #include "observe/reads.hpp"
 
 namespace davit::apply {
@@ -38,7 +37,7 @@ void add_log(kube::Batch& batch, const Object& pod, int log_lines, Diagnostic& f
       }));
 }
 
-// Its recent warnings and, for a pod, then the end of its log.
+// The subject's recent warnings and, for a pod, then the end of its log.
 void add_events(kube::Batch& batch, const Object& subject, int log_lines, Diagnostic& failure) {
   const kube::Collection events{.resource = kinds::resource_of(kinds::event),
                                 .ns = subject.id().ns.empty() ? "default" : subject.id().ns,

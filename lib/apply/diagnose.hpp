@@ -9,7 +9,7 @@ namespace davit::apply {
 // Adds what it finds to the hint of `failure`, by the time the batch is done.
 void diagnose(kube::Batch& batch, const plan::Step& step, const Object& last_seen, int log_lines, Diagnostic& failure);
 
-// The same for an object that is being deleted: the chain of what it waits for. Not for use inside a callback.
+// Adds the chain of what a terminating object waits for. Not for use inside a callback.
 void diagnose_deletion(kube::Client& client, const Discovery& discovery, const Object& terminating,
                        Diagnostic& failure);
 

@@ -6,8 +6,8 @@
 #include "apply/hook_runs.hpp"
 #include "apply/pod_failure_watcher.hpp"
 #include "apply/stuck_watcher.hpp"
-#include "apply/waiter.hpp"
 #include "apply/writer.hpp"
+#include "base/text.hpp"
 #include "kinds/workloads.hpp"
 #include "observe/contents.hpp"
 #include "plan/foreign_objects.hpp"
@@ -74,7 +74,7 @@ class Execution {
     for (const auto& [index, node, last_seen] : to_diagnose_) {
       if (last_seen.terminating()) diagnose_deletion(client_, discovery_, last_seen, outcome_.failures[index]);
     }
-    // It comes last, since a failed hook's pods are what tells why.
+    // Hooks are deleted last, since a failed hook's pods are what tells why.
     delete_hooks(hooks_.take_at_end_of_run(outcome_));
     return std::move(outcome_);
   }

@@ -17,7 +17,7 @@ class HookRuns {
   explicit HookRuns(const plan::Plan& plan);
 
   void made(graph::Node step, const Object& object) { made_[object.id()] = {step, object}; }
-  // It may still be running, so it is not deleted.
+  // The hook may still be running, so it is not deleted.
   void leave(const ObjectId& id) { made_.erase(id); }
   // What an earlier step has made under this name; null if nothing.
   [[nodiscard]] const Made* find(const ObjectId& id) const { return find_in(made_, id); }

@@ -1,7 +1,5 @@
 #include "apply/stuck_watcher.hpp"
 
-#include <fmt/core.h>
-
 #include "diagnosis/deletions.hpp"
 #include "observe/reads.hpp"
 

@@ -1,8 +1,6 @@
 // Looks for the causes of deletes that a run has been waiting for, while it goes on waiting.
 #pragma once
 
-#include <chrono>
-
 #include "apply/waiter.hpp"
 #include "diagnosis/chain.hpp"
 

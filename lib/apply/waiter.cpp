@@ -56,7 +56,7 @@ struct Waiter::Wait {
 Waiter::Waiter(kube::Client& client, const plan::Plan& plan, const WatchScopes& scopes, Duration timeout,
                Callbacks callbacks)
     : client_(client), plan_(plan), scopes_(scopes), timeout_(timeout), callbacks_(std::move(callbacks)) {
-  for (const plan::Step& step : plan.steps) siblings_[kind_in_namespace(step.id())] += step.wait ? 1 : 0;
+  for (const plan::Step& step : plan.steps) waiting_steps_[kind_in_namespace(step.id())] += step.wait ? 1 : 0;
 }
 
 Waiter::SharedInformer& Waiter::informer_for(const plan::Step& user, const kube::Collection& collection) {
@@ -82,7 +82,7 @@ Waiter::SharedInformer& Waiter::informer_of(const plan::Step& step) {
   }
   const std::string scope = scopes_.scope_of(step.resource, collection.ns);
   // A watch of one name can be granted by resourceNames, which matters most for a Job that deletes itself.
-  const bool alone = scope == collection.ns && siblings_[kind_in_namespace(step.id())] <= 1;
+  const bool alone = scope == collection.ns && waiting_steps_[kind_in_namespace(step.id())] <= 1;
   if (alone || step.action() == plan::Action::await || kinds::deletes_itself(step.object)) {
     collection.only_name = step.id().name;
     return informer_for(step, collection);

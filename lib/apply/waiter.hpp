@@ -90,10 +90,10 @@ class Waiter {
   const WatchScopes& scopes_;
   Duration timeout_;
   Callbacks callbacks_;
-  std::map<ObjectId, std::size_t> siblings_;  // How many steps wait, by kind and namespace.
+  std::map<ObjectId, std::size_t> waiting_steps_;  // How many steps wait, by kind and namespace.
   std::map<std::string, SharedInformer> informers_;
-  std::map<const plan::Step*, std::set<std::string>> used_;  // These two hold keys of `informers_`.
-  std::set<std::string> idle_;
+  std::map<const plan::Step*, std::set<std::string>> used_;  // The keys of the informers that each step uses.
+  std::set<std::string> idle_;                               // The keys of the informers without users.
   http::Lifetime lifetime_;
 };
 

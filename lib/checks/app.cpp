@@ -60,7 +60,7 @@ void failure_hooks(const Plan& plan, const ClusterState& /*cluster*/, Findings& 
   findings.note(Code::hooks, fmt::format("If this fails, the SyncFail hooks run: {}.", some_of(names)));
 }
 
-void way_around_hooks(const Plan& plan, const ClusterState& /*cluster*/, Findings& findings) {
+void hint_at_skipping_hooks(const Plan& plan, const ClusterState& /*cluster*/, Findings& findings) {
   if (plan.hook_phase != plan::HookPhase::delete_app) return;
   std::set<ObjectId> hooks;
   for (const Step& step : plan.steps) {

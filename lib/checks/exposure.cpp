@@ -45,7 +45,7 @@ Exposures exposures_of(const Object& object) {
   return found;
 }
 
-// It is not missed if the pods that it selects go too, or if it only gets another name.
+// A NetworkPolicy is not missed if the pods that it selects go too, or if it only gets another name.
 bool is_missed(const Impact& impact, const Object& policy, const std::vector<const Step*>& neighbours) {
   if (impact.deletes(kinds::namespace_id(policy.id().ns))) return false;
   const Json& selector = at(policy.body(), "spec.podSelector");

@@ -14,7 +14,7 @@ void remembered_rules(const Plan& plan, const ClusterState& cluster, Findings& f
 }
 
 void erased_history(const Plan& plan, const ClusterState& cluster, Findings& findings) {
-  // That the oldest revision makes room for a new one is no news.
+  // Only a lower limit is news: the oldest revision always makes room for a new one.
   const std::size_t most = plan.settings.history_max.value_or(plan::usual_history);
   if (most >= cluster.record.settings.history_max.value_or(plan::usual_history)) return;
   std::vector<plan::Revision> after = cluster.record.revisions;

@@ -21,7 +21,7 @@ class Impact {
   [[nodiscard]] bool deletes(const ObjectId& id) const { return step_of(id) != nullptr && step_of(id)->deletes(); }
   [[nodiscard]] std::string name_of(const ObjectId& id) const { return id.str(plan.options.implied_ns()); }
 
-  // Each of these asks for what it has not got, and gives what is known so far.
+  // Each of the next three asks for what it has not got, and gives what is known so far.
   const Object* look_up(const ObjectId& id, bool whole);
   void list(KindName kind, const std::string& ns);  // In every namespace if that is empty.
   const plan::Contents* contents_of(const ObjectId& container);

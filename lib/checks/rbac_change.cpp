@@ -1,6 +1,5 @@
 #include "checks/rbac_change.hpp"
 
-#include "base/containers.hpp"
 #include "rbac/comparison.hpp"
 
 namespace davit::checks {
@@ -40,7 +39,7 @@ RbacState rbac_state(const Impact& impact, When when) {
   const bool has_all_cluster_roles = cluster.listed.contains(make_id(kinds::cluster_role, "", "")) &&
                                      !is_among(make_id(kinds::cluster_role, "", ""), cluster.unlisted);
   for (auto& [id, object] : all) {
-    // Its rules follow from those of its parts.
+    // An aggregated role's rules follow from those of its parts.
     if (has_all_cluster_roles && has(object.body(), "aggregationRule"))
       object.edit([](Json& body) { body.erase("rules"); });
     if (!kinds::is_binding(id)) continue;

@@ -14,7 +14,7 @@ class RbacState {
   [[nodiscard]] const rbac::Index& index() const { return index_; }
   // Of the subject itself.
   [[nodiscard]] const rbac::Grants& grants_of(const rbac::Subject& subject) const;
-  // Those of `grants` that the subject has neither itself nor, if it is an account, through its groups.
+  // The `grants` that the subject has neither itself nor, if it is an account, through its groups.
   [[nodiscard]] rbac::Grants lacking(const rbac::Subject& subject, rbac::Grants grants) const;
 
  private:

@@ -124,7 +124,7 @@ std::optional<Missing> find_missing(Impact& impact, const Reference& reference) 
   return keys.empty() ? std::nullopt : std::optional(Missing{id, std::move(keys)});
 }
 
-// Its pod would wait for something that is made only once it has ended.
+// The hook's pod would wait for something that is made only once it has ended.
 void names_of_later_steps(Impact& impact, graph::Node node) {
   const Step& hook = impact.plan.steps[node];
   std::vector<Reference> named = required_references(hook.object);

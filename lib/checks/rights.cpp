@@ -72,7 +72,7 @@ void add_affected(std::set<rbac::Subject>& subjects, const RbacState& state, con
 }
 
 void read_roles_of(Impact& impact, const RbacState& state, const rbac::Subject& subject) {
-  if (!impact.reads.lists.empty()) return;  // Those may bring them.
+  if (!impact.reads.lists.empty()) return;  // The lists may bring the roles.
   const bool has_cluster_roles = impact.cluster.listed.contains(make_id(kinds::cluster_role, "", ""));
   for (const std::size_t binding : state.index().bindings_of(rbac::alone(subject))) {
     const ObjectId role = rbac::role_of(state.objects()[binding]);

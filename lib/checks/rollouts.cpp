@@ -5,7 +5,6 @@
 #include "checks/impact.hpp"
 #include "kinds/references.hpp"
 #include "kinds/workloads.hpp"
-#include "object/selector.hpp"
 
 namespace davit::checks {
 namespace {

@@ -1,5 +1,4 @@
 // Resources that the server cannot check yet, because their CRD is written by the same plan.
-#include "base/containers.hpp"
 #include "checks/checks.hpp"
 #include "kinds/crd.hpp"
 #include "kinds/webhooks.hpp"

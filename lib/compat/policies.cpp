@@ -1,5 +1,7 @@
 #include "compat/policies.hpp"
 
+#include <fmt/core.h>
+
 #include "base/text.hpp"
 #include "compat/helm/hooks.hpp"
 #include "compat/kapp/filters.hpp"

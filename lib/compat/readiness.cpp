@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/containers.hpp"
 #include "base/text.hpp"
 #include "compat/kapp/annotations.hpp"
 #include "compat/policy_readers.hpp"

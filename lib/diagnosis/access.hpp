@@ -6,7 +6,7 @@
 
 namespace davit::diagnosis {
 
-// It is good for one pass over the facts.
+// An Access is good for one pass over the cluster's state.
 class Access {
  public:
   struct Rbac {
@@ -22,9 +22,9 @@ class Access {
 
   explicit Access(const plan::ClusterState& known) : cluster(known) {}
 
-  // That of the whole cluster or, if the caller may not read that, what there is in `ns`.
+  // The RBAC of the whole cluster or, if the caller may not read that, what there is in `ns`.
   const Rbac& rbac(const std::string& ns = {});
-  // Those that are the account's in particular.
+  // The bindings that are the account's in particular.
   Objects bindings_of(const ObjectId& account);
   const std::vector<Finalizing>& finalizing(const GroupKind& kind);
 

@@ -32,7 +32,7 @@ enum class Certainty : std::uint8_t {
   certain,
 };
 
-// The arguments of one.
+// A program and its arguments.
 using CommandLine = std::vector<std::string>;
 
 // "kubectl", "-n NS" if there is one, and the arguments.
@@ -47,7 +47,7 @@ std::string shell_line(CommandLine command, const CommandLine& more = {});
 struct Advice {
   std::string text;
   std::vector<CommandLine> commands;
-  std::vector<CommandLine> afterwards;  // These take back what the others did.
+  std::vector<CommandLine> afterwards;  // To take back what `commands` did.
 
   bool operator==(const Advice&) const = default;
 };
@@ -55,7 +55,7 @@ struct Advice {
 struct Cause {
   Code code{};
   Certainty certainty = Certainty::certain;
-  Object resource;   // That has the trouble.
+  Object resource;   // The object that has the trouble.
   ObjectId lacking;  // The account or Service, if it is about one.
   Object caller;     // What makes the API server call that Service.
 };
@@ -87,7 +87,7 @@ struct Finding {
   ObjectId object;
   Link chain;
 
-  // That of its surest cause.
+  // The code of the surest cause.
   [[nodiscard]] Code code() const;
   // Each piece once.
   [[nodiscard]] std::vector<Advice> advice() const;

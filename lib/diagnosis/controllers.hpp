@@ -9,7 +9,7 @@ namespace davit::diagnosis {
 // The running pods whose accounts may take a finalizer off the resource. Nothing if that cannot be told.
 std::optional<Objects> controller_pods(const Object& resource, Access& access);
 
-// It has a cause if there are none, and otherwise only names them.
+// The link has a cause if no such pod runs, and otherwise only names the pods' workloads.
 std::optional<Link> controller_link(const Object& resource, Access& access);
 
 // The fail-closed webhooks without a backend that are called for that operation on the object: UPDATE or DELETE.

@@ -8,7 +8,6 @@
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
 #include "kinds/finalizers.hpp"
-#include "kinds/references.hpp"
 #include "kinds/workloads.hpp"
 
 namespace davit::diagnosis {
@@ -271,7 +270,7 @@ class Follower {
   const plan::ClusterState& cluster_;
   std::set<ObjectId> visited_;  // In this chain.
   std::set<ObjectId> with_events_;
-  std::vector<std::string> failures_;  // That the Namespace whose contents are being followed reports.
+  std::vector<std::string> failures_;  // As reported by the Namespace whose contents are being followed.
   std::map<std::string, std::map<std::string, std::vector<const Object*>>>
       dependents_;  // By namespace, and the owner's UID.
 };

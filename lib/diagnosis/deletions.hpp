@@ -11,7 +11,7 @@ constexpr std::chrono::seconds likely_after{5};
 // Some clean-ups take minutes, so a delete without a known cause counts as stuck only after this.
 constexpr std::chrono::minutes usual_stuck_after{10};
 
-// Those of the objects that are in no other's chain, oldest first. One that is not stuck yet is a note.
+// A finding for each object that is in no other's chain, oldest first. A delete that is not stuck yet is a note.
 Findings follow_deletions(const Objects& terminating, Duration stuck_after, Access& access);
 
 // Whether the object of this link is stuck, rather than on its way.

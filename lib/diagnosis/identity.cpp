@@ -55,7 +55,7 @@ std::vector<Advice> advice_on(const Identity& identity, Access& access) {
     advice.text = fmt::format(
         "Nothing can be created in {}. If the controller impersonates the account, a binding elsewhere serves it.",
         account.ns);
-    // It would hold in every namespace, which is too much for a guess.
+    // The grant would hold in every namespace, which is too much for a guess.
     if (identity.denied) add_grant(advice, identity, access.cluster);
     if (!identity.denied) advice.text += " --fix makes one, if you pass the manifests of its rights with -f.";
     return {advice};

@@ -18,7 +18,7 @@ std::optional<ObjectId> object_in_flux_inventory(const std::string& text) {
              : std::nullopt;
 }
 
-Advice of_flux(const Object& resource) {
+Advice orphans_in_flux_inventory(const Object& resource) {
   std::vector<std::string> names;
   Advice advice;
   for (const Json& entry : list_at(resource.body(), "status.inventory.entries")) {
@@ -44,7 +44,7 @@ Advice orphans_of(const Object& resource) {
   if (true_at(body, "spec.noopDelete") || policy == "Orphan" ||
       (at(body, "spec.prune") == false && is_among(policy, {"", "MirrorPrune"})))
     return {"It was not going to delete what it has made."};
-  if (!at(body, "status.inventory.entries").empty()) return of_flux(resource);
+  if (!at(body, "status.inventory.entries").empty()) return orphans_in_flux_inventory(resource);
   if (id.is({"kappctrl.k14s.io", "App"}) || id.is({"packaging.carvel.dev", "PackageInstall"})) {
     // The label finds the objects even when their record has gone with its Namespace.
     const std::string& label = text_at(body, "status.deploy.kapp.associatedResources.label");

@@ -4,7 +4,6 @@
 
 #include "base/text.hpp"
 #include "diagnosis/identity.hpp"
-#include "kinds/accounts.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
 #include "kinds/references.hpp"

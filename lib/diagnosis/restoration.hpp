@@ -29,7 +29,7 @@ std::vector<AppName> apps_around(const Cause& cause, Access& access);
 // Empty if the history has nothing that would help.
 Restoration restoration_for(const Cause& cause, const History& history, Access& access);
 
-// Both are of one history.
+// Both restorations are of one history.
 void merge(Restoration& all, Restoration more);
 
 }  // namespace davit::diagnosis

@@ -1,6 +1,5 @@
 #include "diagnosis/scan.hpp"
 
-#include "base/containers.hpp"
 #include "diagnosis/controllers.hpp"
 #include "diagnosis/identity.hpp"
 #include "kinds/accounts.hpp"

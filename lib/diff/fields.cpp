@@ -2,11 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "diff/lists.hpp"
 #include "kinds/accounts.hpp"
-#include "kinds/builtin.hpp"
 #include "kinds/normalize.hpp"
 #include "kinds/secrets.hpp"
 #include "object/field_managers.hpp"

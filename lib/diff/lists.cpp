@@ -1,8 +1,5 @@
 #include "diff/lists.hpp"
 
-#include <algorithm>
-#include <set>
-
 namespace davit::diff {
 
 std::string_view item_key(const std::vector<Json>& a, const std::vector<Json>& b) {

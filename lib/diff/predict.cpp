@@ -1,6 +1,5 @@
 #include "diff/predict.hpp"
 
-#include "base/containers.hpp"
 #include "diff/lists.hpp"
 #include "object/field_managers.hpp"
 #include "object/quantity.hpp"

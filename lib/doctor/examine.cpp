@@ -49,7 +49,7 @@ void advise_last_resort(Finding& finding, Duration stuck_after) {
 struct Restorable {
   std::map<std::size_t, diagnosis::Restoration> by_history;
   std::set<ObjectId> awaited;
-  std::map<const Link*, std::size_t> histories;  // That have what each link's cause lacks.
+  std::map<const Link*, std::size_t> histories;  // The history that has what each link's cause lacks.
   std::set<std::size_t> beyond;                  // The findings for which something reaches beyond its namespace.
 };
 
@@ -74,7 +74,7 @@ Restorable restorable_from(const diagnosis::Findings& findings, const std::vecto
         if (cause.resource.terminating()) all.awaited.insert(cause.resource.id());
         diagnosis::merge(all.by_history[index], std::move(found));
       }
-      // That the controller is gone is only a likelihood, and no reason not to wait.
+      // A missing controller is only a likelihood, and no reason not to wait.
       covers_all = covers_all && (all.histories.contains(link) || cause.certainty != diagnosis::Certainty::certain);
     }
     const auto is_restored = [&](const Link* each) { return all.histories.contains(each); };

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "diagnosis/restoration.hpp"
-#include "diagnosis/scan.hpp"
 #include "doctor/records.hpp"
 
 namespace davit::doctor {
@@ -18,7 +17,7 @@ struct Examination {
   diagnosis::Findings findings;
   Diagnostics unseen;
   std::vector<diagnosis::Restoration> restorations;
-  std::set<ObjectId> awaited;  // These are to go once the restorations are made.
+  std::set<ObjectId> awaited;  // What is to go once the restorations are made.
   Repairs repairs;
 
   [[nodiscard]] bool has_trouble() const {

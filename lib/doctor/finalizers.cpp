@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/text.hpp"
 #include "diagnosis/orphans.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/finalizers.hpp"

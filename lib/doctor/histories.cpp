@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "base/containers.hpp"
 #include "deploy/order_preview.hpp"
 #include "doctor/records.hpp"
 #include "object/other_tools.hpp"

@@ -12,10 +12,10 @@ class Histories {
   // `ns` is where to look for records if the caller may not do so everywhere.
   Histories(kube::Client& client, std::string ns) : client_(client), ns_(std::move(ns)) {}
 
-  // They are read once. What cannot be read goes to `unseen`.
+  // The records are read once. What cannot be read goes to `unseen`.
   const std::vector<state::Record>& records(Diagnostics& unseen);
 
-  // Those of the apps that have marked an object near a cause, or list what it lacks; then those of their stacks.
+  // The histories of the apps that have marked an object near a cause, or list what it lacks; then of their stacks.
   std::vector<diagnosis::History> around(const diagnosis::Findings& findings, plan::ClusterState& cluster,
                                          Diagnostics& unseen);
 

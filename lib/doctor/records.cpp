@@ -7,6 +7,7 @@
 #include "kinds/builtin.hpp"
 #include "kube/requests.hpp"
 #include "object/field_managers.hpp"
+#include "object/marks.hpp"
 #include "observe/reads.hpp"
 #include "plan/foreign_objects.hpp"
 #include "state/lock.hpp"

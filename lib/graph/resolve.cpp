@@ -1,10 +1,9 @@
 #include "graph/resolve.hpp"
 
-#include <algorithm>
 #include <limits>
-#include <map>
 #include <queue>
-#include <utility>
+
+#include "base/containers.hpp"
 
 namespace davit::graph {
 namespace {
@@ -132,8 +131,8 @@ Resolution resolve(std::size_t members, std::vector<Rule> rules) {
     const Rule& rule = rules[i];
     // Only a pair that lies in the rule's own component can close a cycle.
     const auto part_of = [&](std::vector<Node> nodes, bool inside) {
-      std::erase_if(nodes, [&](Node node) { return (component[node] == component[members + i]) != inside; });
-      return nodes;
+      return filtered(std::move(nodes),
+                      [&](Node node) { return (component[node] == component[members + i]) == inside; });
     };
     const std::vector<Node> entangled = part_of(rule.first, true);
     resolver.connect(part_of(rule.first, false), rule.then, rule);

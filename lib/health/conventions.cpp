@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/containers.hpp"
 #include "base/text.hpp"
 #include "health/conditions.hpp"
 #include "health/status_words.hpp"
@@ -14,7 +13,7 @@ namespace {
 struct Sign {
   Sense sense = Sense::none;
   std::string text;
-  bool of_whole = false;  // It speaks for the whole resource, in a usual way.
+  bool of_whole = false;  // The sign speaks for the whole resource, in a usual way.
 };
 
 using Signs = std::vector<Sign>;

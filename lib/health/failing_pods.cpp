@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/containers.hpp"
 #include "health/conditions.hpp"
 #include "kinds/names.hpp"
 #include "kinds/workloads.hpp"

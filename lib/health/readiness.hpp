@@ -11,9 +11,9 @@ struct Readiness {
 
   State state = State::ready;
   std::string detail;                  // Such as "2 of 3 ready".
-  bool unblocks = false;               // It is pending, but what needs it may start.
-  bool is_guess = false;               // It is pending on weak evidence, so a wait for it gives way in time.
-  bool is_for_want_of_status = false;  // It is ready only because there is nothing to judge.
+  bool unblocks = false;               // Pending, but what needs the object may start.
+  bool is_guess = false;               // Pending on weak evidence, so a wait gives way in time.
+  bool is_for_want_of_status = false;  // Ready only because there is nothing to judge.
   std::string rule;                    // What decided, such as "the rule of Deployment" or "davit/ready-when".
 
   [[nodiscard]] bool ready() const { return state == State::ready; }

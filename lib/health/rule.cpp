@@ -1,7 +1,5 @@
 #include "health/rule.hpp"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "health/conditions.hpp"

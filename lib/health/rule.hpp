@@ -3,7 +3,6 @@
 
 #include <variant>
 
-#include "health/readiness.hpp"
 #include "health/stated_rule.hpp"
 
 namespace davit::health {

@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "base/containers.hpp"
 #include "base/text.hpp"
 #include "health/conditions.hpp"
 #include "manifest/reader.hpp"

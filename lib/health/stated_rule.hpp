@@ -2,8 +2,6 @@
 // known_kinds.yaml.
 #pragma once
 
-#include <memory>
-
 #include "health/readiness.hpp"
 #include "health/wait_test.hpp"
 
@@ -39,7 +37,7 @@ std::shared_ptr<const StatedRule> rule_in_document(const Json& document, std::st
 
 const StatedRules& known_kind_rules();
 
-// Those for the object's kind, in their order.
+// The rules for the object's kind, in their order.
 StatedRules rules_for(const ObjectId& id, const StatedRules& rules);
 
 // Nothing if none of them decides.

@@ -1,9 +1,7 @@
 #include "health/status_words.hpp"
 
-#include <algorithm>
 #include <cctype>
 
-#include "base/containers.hpp"
 #include "base/text.hpp"
 
 namespace davit::health {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "base/containers.hpp"
 #include "base/text.hpp"
 #include "health/conditions.hpp"
 

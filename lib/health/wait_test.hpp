@@ -1,8 +1,6 @@
 // One test of an object, spelt as for kubectl wait --for: condition=Ready, jsonpath={.status.phase}=Running or create.
 #pragma once
 
-#include <optional>
-
 #include "base/json.hpp"
 
 namespace davit::health {

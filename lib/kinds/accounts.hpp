@@ -26,7 +26,7 @@ bool acts_as_account(const ObjectId& id);
 // one that its spec names at the top.
 std::optional<ObjectId> acting_account(const Object& resource);
 
-// Those of this cluster that a resource of a known kind needs for its pods, or to reach another system.
+// The accounts of this cluster that a resource of a known kind needs for its pods, or to reach another system.
 std::vector<ObjectId> accounts_used_otherwise(const Object& resource);
 
 // Whether its controller is known to act with a token of the account, rather than impersonate it.

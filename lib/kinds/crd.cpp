@@ -1,5 +1,7 @@
 #include "kinds/crd.hpp"
 
+#include "kinds/names.hpp"
+
 namespace davit::kinds {
 
 GroupKind defined_kind(const Object& definition) {

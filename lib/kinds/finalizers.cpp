@@ -1,6 +1,5 @@
 #include "kinds/finalizers.hpp"
 
-#include "base/text.hpp"
 #include "kinds/names.hpp"
 
 namespace davit::kinds {

@@ -11,7 +11,7 @@
 namespace davit::kinds {
 namespace {
 
-// Both hold references in the form of depends-on.
+// Both annotations hold references in the form of depends-on.
 constexpr std::string_view resource_annotation = "davit/guard-for";
 constexpr std::string_view guarded_annotation = "davit/guards";
 

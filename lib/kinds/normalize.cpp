@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "base/bytes.hpp"
-#include "base/containers.hpp"
 #include "base/text.hpp"
 #include "kinds/accounts.hpp"
 #include "kinds/builtin.hpp"

@@ -8,7 +8,7 @@ namespace davit::kinds {
 struct Reference {
   ObjectId target;
   std::string field;
-  std::vector<std::string> keys;  // Those that it names of a ConfigMap or Secret.
+  std::vector<std::string> keys;  // The keys that the field names of a ConfigMap or Secret.
   bool optional = false;
 };
 

@@ -1,6 +1,5 @@
 #include "kube/client.hpp"
 
-#include <algorithm>
 #include <ranges>
 
 #include <fmt/core.h>

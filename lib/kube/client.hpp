@@ -4,7 +4,6 @@
 #include <deque>
 #include <random>
 #include <stop_token>
-#include <utility>
 
 #include "kinds/secrets.hpp"
 #include "kube/cluster.hpp"
@@ -38,14 +37,14 @@ struct Reply {
 
 using OnReply = std::function<void(Reply)>;
 
-// It belongs to one thread, and has a connection of its own.
+// A client belongs to one thread, and has a connection of its own.
 class Client {
  public:
   using Listener = std::function<void(const std::string&)>;
 
   struct Listeners {
     Listener warning;  // Each warning of the server, once.
-    Listener silence;  // That the server does not answer.
+    Listener silence;  // A notice when the server does not answer.
     Listener trace;    // A line for each request, without header or body.
   };
 

@@ -2,11 +2,6 @@
 // forgotten it, and every retry on it would then be in vain.
 #pragma once
 
-#include <chrono>
-#include <functional>
-#include <optional>
-#include <utility>
-
 #include "http/transport.hpp"
 
 namespace davit::kube {

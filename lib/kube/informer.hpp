@@ -19,7 +19,7 @@ class WatchStream {
 
 class Informer {
  public:
-  // It gets the object that changed, or an id without a name when any may have.
+  // The callback gets the object that changed, or an id without a name when any may have.
   using OnChange = std::function<void(const ObjectId&)>;
   using Cache = std::map<ObjectId, Object>;
 

@@ -1,6 +1,5 @@
 #include "kube/multi_namespace_list.hpp"
 
-#include "base/containers.hpp"
 #include "kinds/normalize.hpp"
 
 namespace davit::kube {

@@ -1,7 +1,5 @@
 #include "manifest/field_lines.hpp"
 
-#include <utility>
-
 #include "manifest/yaml_events.hpp"
 #include "object/field_path.hpp"
 

@@ -1,13 +1,12 @@
 // Reads JSON objects that follow one another, keeping their line numbers.
 
-#include "base/containers.hpp"
 #include "manifest/document.hpp"
 
 namespace davit::manifest {
 namespace {
 
 // Finds where the value that opens `text` ends, and on which lines its items start. The parser tells neither.
-// It also counts the values, before the parser would spend memory on them.
+// The scan also counts the values, before the parser would spend memory on them.
 std::size_t scan(std::string_view text, int& line, std::vector<int>& item_lines, std::size_t& values) {
   int depth = 0;
   std::string_view last_top_text;

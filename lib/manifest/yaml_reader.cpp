@@ -1,7 +1,5 @@
 // Reads one YAML document into JSON. Aliases, merge keys and tags mean what they do to kubectl.
 
-#include <set>
-
 #include <fmt/core.h>
 
 #include "base/bytes.hpp"

@@ -9,7 +9,7 @@ namespace davit {
 
 struct FieldError {
   std::string field;    // Such as spec.ports[0].name. Empty if it is about the whole object.
-  std::string message;  // It names the field.
+  std::string message;  // With the field's name.
   std::string hint;
 
   bool operator==(const FieldError&) const = default;
@@ -40,7 +40,7 @@ struct ApiError {
   Reason reason = Reason::none;
   std::string message;
   std::string hint;
-  FieldErrors fields;  // Those that the server's validation, or a CRD's rule, objects to.
+  FieldErrors fields;  // The fields that the server's validation, or a CRD's rule, objects to.
 
   explicit operator bool() const { return reason != Reason::none; }
   [[nodiscard]] bool is(Reason other) const { return reason == other; }

@@ -2,9 +2,6 @@
 // GROUP/namespaces/NAMESPACE/KIND/NAME or GROUP/KIND/NAME.
 #pragma once
 
-#include <optional>
-#include <vector>
-
 #include "object/object.hpp"
 
 namespace davit {

@@ -1,7 +1,5 @@
 #include "object/discovery.hpp"
 
-#include <algorithm>
-
 #include "base/text.hpp"
 
 namespace davit {

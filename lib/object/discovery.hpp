@@ -16,7 +16,7 @@ struct ApiResource {
   std::string kind;
   std::string plural;
   bool namespaced = true;
-  bool stored = true;       // It can be listed and deleted, unlike a review or a metric.
+  bool stored = true;       // Its objects can be listed and deleted, unlike a review or a metric.
   bool has_status = false;  // As a subresource.
 
   [[nodiscard]] std::string api_version() const { return group.empty() ? version : group + "/" + version; }

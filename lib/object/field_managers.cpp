@@ -1,7 +1,5 @@
 #include "object/field_managers.hpp"
 
-#include "base/containers.hpp"
-
 namespace davit {
 namespace {
 

@@ -4,7 +4,6 @@
 // "v:..." to a member of a set, and a leaf owns everything below it.
 #pragma once
 
-#include "base/json.hpp"
 #include "object/object.hpp"
 
 namespace davit {
@@ -25,7 +24,7 @@ class FieldManagers {
   [[nodiscard]] FieldManagers of_member(std::string_view key) const;
   [[nodiscard]] FieldManagers of_item(const Json& item) const;
   [[nodiscard]] FieldManagers only(std::string_view manager) const;
-  // Those that keep a list's item in being, rather than own only fields of it.
+  // The managers that keep a list's item in being, rather than own only fields of it.
   [[nodiscard]] FieldManagers of_itself() const;
 
   [[nodiscard]] bool empty() const { return entries_.empty(); }

@@ -25,7 +25,7 @@ PathPart keys_matching(const std::string& pattern);
 // The single fields that `path` stands for in `root`. Maps on the way to them need not exist; items must.
 std::vector<FieldPath> expand(const Json& root, const FieldPath& path);
 
-// These take the path of a single field.
+// The next three take the path of a single field.
 const Json& value_at(const Json& root, const FieldPath& path);
 // Makes the maps on the way. Does nothing if an item is missing, or something else is in the place of a map.
 void set_field(Json& root, const FieldPath& path, Json value);

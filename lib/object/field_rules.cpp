@@ -1,7 +1,5 @@
 #include "object/field_rules.hpp"
 
-#include <algorithm>
-
 #include "base/bytes.hpp"
 #include "object/field_managers.hpp"
 

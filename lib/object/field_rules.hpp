@@ -17,7 +17,7 @@ struct Rebase {
 };
 
 struct FieldRules {
-  std::vector<Rebase> rebases;      // They apply in order.
+  std::vector<Rebase> rebases;      // Applied in order.
   std::vector<FieldPath> masked;    // Maps whose values are never shown.
   std::vector<FieldPath> ignored;   // A difference here is not a change.
   bool respelling_ignored = false;  // Nor is a controller's other spelling of the same quantity or duration.

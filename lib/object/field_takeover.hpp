@@ -23,7 +23,7 @@ using FromKubectl = FieldTakeover::FromKubectl;
 
 // By manager, the paths of the fields outside any metadata that are neither davit's as well, nor the manifest's.
 std::map<std::string, std::vector<std::string>> added_by_others(const Object& live, const Object& manifest);
-// Those that kubectl added to an object that davit has applied.
+// The paths of the fields that kubectl added to an object that davit has applied.
 std::vector<std::string> hand_edits(const Object& live, const Object& manifest);
 
 // `live` with its managedFields rewritten.

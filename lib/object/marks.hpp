@@ -7,7 +7,7 @@ namespace davit {
 
 constexpr std::string_view app_label = "davit/app";
 
-// These two say where a manifest came from. They are part of it, but no diff shows them.
+// The source marks say where a manifest came from. They are part of the manifest, but no diff shows them.
 constexpr std::string_view secret_fields_annotation = "davit/secret-fields";
 constexpr std::string_view chart_crd_annotation = "davit/chart-crd";
 void remove_source_marks(Json& body);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <set>
 
 #include "base/error.hpp"
 #include "base/json.hpp"
@@ -49,7 +48,7 @@ class Object {
  private:
   ObjectId id_;
   std::shared_ptr<Json> body_;
-  const Json* labels_;  // These point into the body, which spares looking for them again and again.
+  const Json* labels_;  // Labels and annotations are read often, so both point into the body.
   const Json* annotations_;
   Location source_;
   bool partial_ = false;

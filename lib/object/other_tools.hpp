@@ -25,7 +25,7 @@ bool is_written_by_kapp(const Object& live);
 // `label` is "key=value".
 bool has_label(const Object& live, const std::string& label);
 
-// Those in which kapp and Helm keep their books.
+// The annotations in which kapp and Helm keep their books.
 std::vector<std::string> bookkeeping_annotations();
 // The field managers that wrote those annotations. kapp's is named after its executable, whatever that is called.
 std::vector<std::string> managers_of_other_tools(const Object& live);

@@ -1,7 +1,6 @@
 #include "observe/dry_run.hpp"
 
 #include "base/text.hpp"
-#include "kinds/builtin.hpp"
 #include "kube/api_errors.hpp"
 #include "kube/requests.hpp"
 #include "schema/shape.hpp"
@@ -152,7 +151,7 @@ void dry_run_in_other_namespace(kube::Batch& batch, const plan::PlannedObject& p
       take(reply);
       return;
     }
-    // That namespace has an object of the same name.
+    // The other namespace has an object of the same name.
     const auto [same_resource, same_body] = for_other_namespace(planned, planned.body(nullptr));
     try_as_new(batch, same_resource, same_body, take);
   });

@@ -1,8 +1,5 @@
 #include "order/dependencies.hpp"
 
-#include <fmt/core.h>
-
-#include "base/containers.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
 #include "kinds/guard_policy.hpp"
@@ -47,7 +44,7 @@ void declared(const ObjectSet& set, Rules& rules, Strength strength) {
   }
 }
 
-// Those that act as a subject with many bindings wait for them together, or the edges would be as many as the pairs.
+// The users of a subject with many bindings wait for the bindings together, or there would be an edge for each pair.
 void named_accounts(const ObjectSet& set, Rules& rules) {
   constexpr std::size_t most_for_each = 16;
   std::map<rbac::Subject, std::pair<std::set<Node>, std::set<Node>>>

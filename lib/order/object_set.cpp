@@ -1,7 +1,5 @@
 #include "order/object_set.hpp"
 
-#include <algorithm>
-
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
 #include "kinds/names.hpp"

@@ -3,7 +3,6 @@
 
 #include "graph/resolve.hpp"
 #include "kinds/accounts.hpp"
-#include "object/discovery.hpp"
 #include "rbac/index.hpp"
 
 namespace davit::order {

@@ -1,6 +1,5 @@
 // The order around webhooks, admission policies and APIServices: what they need, then their configuration, then what
 // they intercept.
-#include "base/containers.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/guard_policy.hpp"
 #include "kinds/names.hpp"

@@ -1,6 +1,5 @@
 #include "plan/autoscaling.hpp"
 
-#include "base/containers.hpp"
 #include "kinds/references.hpp"
 #include "object/field_managers.hpp"
 

@@ -4,7 +4,6 @@
 
 #include "base/text.hpp"
 #include "kinds/crd.hpp"
-#include "kinds/normalize.hpp"
 #include "kinds/webhooks.hpp"
 #include "object/field_managers.hpp"
 #include "plan/delete_protection.hpp"
@@ -146,7 +145,7 @@ Plan build_plan(Draft draft, const ClusterState& cluster) {
     }
   }
   if (!order.cycle.empty()) report_cycle(order.cycle, plan);
-  // That a hook runs before what it names is what the chart asks for, and no news.
+  // A hook that runs before what it names does as its chart asks, which is no news.
   std::erase_if(plan.dropped, [&](const graph::Edge& edge) {
     return plan.steps[edge.to].policy.is_hook_of(plan.hook_phase) ||
            plan.steps[edge.from].policy.is_hook_of(plan.hook_phase);

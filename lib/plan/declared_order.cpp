@@ -4,7 +4,6 @@
 #include "kinds/workloads.hpp"
 #include "object/other_tools.hpp"
 #include "order/dependencies.hpp"
-#include "order/object_set.hpp"
 #include "plan/hooks.hpp"
 #include "plan/step_order.hpp"
 

@@ -1,6 +1,5 @@
 #include "plan/delete_protection.hpp"
 
-#include "base/containers.hpp"
 #include "kinds/accounts.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"

@@ -24,13 +24,13 @@ struct Draft {
   Discovery discovery;
   std::set<ObjectId> skipped;
   std::vector<Candidate> candidates;       // One for each manifest of a deploy, then those that leave.
-  std::vector<PlannedObject> other_hooks;  // Those for deleting, testing and the like, which have no part in a deploy.
+  std::vector<PlannedObject> other_hooks;  // Hooks for deleting, testing and the like, which have no part in a deploy.
   Inventory inventory;
   HookPhase hook_phase = HookPhase::none;  // Whose hooks run.
   Findings findings;
 
-  [[nodiscard]] bool is_record_namespace(const PlannedObject& target) const {
-    return options.app.has_record() && target.object.is(kinds::name_space) && target.id().name == options.app.ns;
+  [[nodiscard]] bool is_record_namespace(const PlannedObject& planned) const {
+    return options.app.has_record() && planned.object.is(kinds::name_space) && planned.id().name == options.app.ns;
   }
 };
 

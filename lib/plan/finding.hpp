@@ -1,8 +1,6 @@
 // What there is to say about a plan, besides its steps.
 #pragma once
 
-#include <algorithm>
-
 #include "object/api_error.hpp"
 #include "object/field_takeover.hpp"
 

@@ -19,10 +19,10 @@ inline AppName record_of_stack(const AppName& stack) { return {stack.ns, std::st
 
 class ForeignObjects {
  public:
-  // `targets` are the candidates of a draft or the steps of a plan. The cluster's discovery must outlive this.
-  ForeignObjects(const auto& targets, std::string app_id, const Discovery& discovery)
+  // `planned` are the candidates of a draft or the steps of a plan. The cluster's discovery must outlive this.
+  ForeignObjects(const auto& planned, std::string app_id, const Discovery& discovery)
       : app_id_(std::move(app_id)), discovery_(discovery) {
-    for (const auto& each : targets) {
+    for (const auto& each : planned) {
       if (each.goes_with_app && each.live) deleted_uids_.insert(each.live->uid());
       if (!each.deletes()) continue;
       deleted_.insert(each.id());

@@ -1,6 +1,5 @@
 #include "plan/guard.hpp"
 
-#include "base/containers.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/guard_policy.hpp"
 #include "kinds/names.hpp"

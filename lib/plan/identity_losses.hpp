@@ -9,10 +9,10 @@ namespace davit::plan {
 
 class IdentityLosses {
  public:
-  // `targets` are the candidates of a draft or the steps of a plan.
-  IdentityLosses(const auto& targets, const Inventory& inventory, const Objects& related)
-      : index_(with_bindings(objects_of(targets), inventory, related)) {
-    for (const auto& each : targets) deleted_.push_back(each.deletes());
+  // `planned` are the candidates of a draft or the steps of a plan.
+  IdentityLosses(const auto& planned, const Inventory& inventory, const Objects& related)
+      : index_(with_bindings(objects_of(planned), inventory, related)) {
+    for (const auto& each : planned) deleted_.push_back(each.deletes());
   }
 
   [[nodiscard]] const graph::Nodes& of(const rbac::Principal& principal) const {

@@ -11,7 +11,7 @@ struct InventoryEntry {
   std::string uid;
   std::string digest;   // Of the manifest that was last applied; never that of a secret one.
   std::string version;  // A state of the object that is known to be what that manifest asks for; may be empty.
-  bool moved = false;   // It came from another app of the stack, so earlier revisions lack it.
+  bool moved = false;   // The object came from another app of the stack, so earlier revisions lack it.
 
   // With what the object tells, which is not where it came from.
   void renew(InventoryEntry seen) {

@@ -51,10 +51,10 @@ struct PlannedObject {
   std::vector<std::string> hand_edits;  // Paths of fields that someone added with kubectl, and that stay.
   bool autoscaled = false;
   bool manifest_changed = false;  // Since davit last applied it, as far as the marks and the inventory tell.
-  bool fields_lost = false;       // It is the app's own, but its managedFields no longer say which fields davit set.
+  bool fields_lost = false;       // The app's own object, but its managedFields no longer say which fields davit set.
   std::string rules_digest;       // Of the rules under which it is compared; empty without any.
-  bool is_later_run = false;      // It is a hook that an earlier step of the same plan runs too.
-  bool goes_with_app = false;     // It is a hook of a delete, and is itself deleted once the hooks have ended.
+  bool is_later_run = false;      // A hook that an earlier step of the same plan runs too.
+  bool goes_with_app = false;     // A hook of a delete, which is itself deleted once the hooks have ended.
 
   [[nodiscard]] const ObjectId& id() const { return object.id(); }
   [[nodiscard]] bool is_other_tools_record() const { return previous_owner && previous_owner->is_record; }

@@ -38,7 +38,7 @@ struct Hook {
 // Puts the object's apply or delete before or after the applies or deletes of a group.
 struct GroupRule {
   std::string text;       // As it was written; the reason of its edges.
-  bool optional = false;  // It gives way to any other rule.
+  bool optional = false;  // The rule gives way to any other rule.
   bool of_delete = false;
   bool after = false;
   bool of_group_deletes = false;

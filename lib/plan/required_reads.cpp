@@ -1,6 +1,5 @@
 #include "plan/required_reads.hpp"
 
-#include "base/containers.hpp"
 #include "kinds/accounts.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/normalize.hpp"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "graph/dag.hpp"
-#include "plan/cluster_state.hpp"
+#include "plan/desired_state.hpp"
 #include "plan/draft.hpp"
 
 namespace davit::plan {

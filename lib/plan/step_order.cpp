@@ -1,6 +1,5 @@
 #include "plan/step_order.hpp"
 
-#include "base/containers.hpp"
 #include "kinds/builtin.hpp"
 #include "object/selector.hpp"
 #include "order/dependencies.hpp"

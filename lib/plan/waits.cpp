@@ -2,6 +2,7 @@
 
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
+#include "kinds/workloads.hpp"
 #include "order/object_set.hpp"
 
 namespace davit::plan {
@@ -23,7 +24,7 @@ bool is_needed_settled(const Plan& plan, Node node) {
   });
 }
 
-// It would count as ready, but only because no controller has said anything.
+// The step's object would count as ready, but only because no controller has said anything.
 bool passes_without_status(const Step& step) {
   if (!step.policy.awaited || step.leaves() || step.action() == Action::skip || !kinds::is_custom(step.id()))
     return false;

@@ -10,7 +10,7 @@ namespace davit::plan {
 // kinds.
 void ask_about_waits(const Plan& plan, const ClusterState& cluster);
 
-// Those reads must have been made.
+// The reads of ask_about_waits() must have been made.
 void decide_waits(Plan& plan, const ClusterState& cluster);
 
 }  // namespace davit::plan

@@ -5,7 +5,7 @@
 
 namespace davit::rbac {
 
-// Those of `grants` that nothing in `held` covers.
+// The `grants` that nothing in `held` covers.
 Grants beyond(Grants grants, const Grants& held);
 
 // The rules of a role, as if it were bound in the whole cluster.

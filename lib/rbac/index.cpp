@@ -1,6 +1,5 @@
 #include "rbac/index.hpp"
 
-#include "base/containers.hpp"
 #include "kinds/accounts.hpp"
 #include "kinds/names.hpp"
 #include "object/selector.hpp"

@@ -25,7 +25,7 @@ bool allows(const Rights& held, const Right& wanted);
 
 // Whether these rights suffice to take a finalizer off a resource, as its controller's must.
 bool may_finalize(const Rights& held, std::string_view group, std::string_view plural);
-// Or to write its status.
+// Whether the rights suffice to write a resource's status.
 bool may_report(const Rights& held, std::string_view group, std::string_view plural);
 
 }  // namespace davit::rbac

@@ -8,7 +8,7 @@ namespace davit::render {
 // GitHub takes 65,536 characters.
 constexpr std::size_t longest_comment = 65'000;
 
-// Its impact comes first, then what takes something away, then images and replicas; what comes last is cut first.
+// The impact comes first, then what takes something away, then images and replicas; what comes last is cut first.
 // `errors` say why it may not run.
 std::string plan_markdown(const plan::Plan& plan, const std::string& title, const Diagnostics& errors,
                           std::size_t context, std::size_t longest = longest_comment);

@@ -83,7 +83,7 @@ void check_map(const Json& map, const Json& schema, const std::string& path, Fie
   });
 }
 
-// That only one of `oneOf` may fit is not checked: an alternative can seem to fit for what is left to the server.
+// `oneOf` is checked as `anyOf`: a second alternative can seem to fit for what is left to the server.
 void check_alternatives(const Json& value, const std::vector<Json>& alternatives, const std::string& path,
                         FieldErrors& errors) {
   std::vector<std::string> reasons;

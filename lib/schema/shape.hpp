@@ -19,7 +19,7 @@ struct Shaped {
 // `named` has the schemas that "$ref" names.
 Shaped shape(const Object& object, const Json& schema, const Json& named = {});
 
-// The same by the schema of the object's kind in one of the server's OpenAPI documents. Without one it finds no error.
+// As shape(), by the schema of the object's kind in an OpenAPI document of the server. No schema means no error.
 Shaped shape_by_document(const Object& object, const Json& document);
 
 // How the server spells the path of a member.

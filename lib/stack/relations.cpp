@@ -1,8 +1,9 @@
 #include "stack/relations.hpp"
 
-#include "base/text.hpp"
+#include <fmt/core.h>
+
+#include "kinds/names.hpp"
 #include "kinds/references.hpp"
-#include "kinds/webhooks.hpp"
 #include "kinds/workloads.hpp"
 #include "object/depends_on.hpp"
 #include "order/dependencies.hpp"

@@ -12,7 +12,7 @@ namespace davit::state {
 LockState await_lock(kube::Client& client, const Record& record, Duration timeout,
                      std::string_view flag = "--lock-timeout");
 
-// Those of the records whose locks stay unrenewed for so long. It returns sooner if all are renewed or freed.
+// The records whose locks stay unrenewed until a takeover is due. Returns sooner if all are renewed or freed.
 std::vector<const Record*> dead_locks(kube::Client& client, std::vector<const Record*> locked);
 
 class Lock {
@@ -30,7 +30,7 @@ class Lock {
   // Whether a write may be sent: only while no other run could yet take this one for dead.
   [[nodiscard]] kube::WriteGate gate() const;
   [[nodiscard]] bool lost() const { return lost_; }
-  // It was lost because the record is gone.
+  // The lock was lost because the record is gone.
   [[nodiscard]] bool vanished() const { return vanished_; }
 
  private:

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/containers.hpp"
 #include "kinds/builtin.hpp"
 #include "kube/requests.hpp"
 #include "plan/foreign_objects.hpp"

@@ -1,14 +1,14 @@
 #include "status/inspect.hpp"
 
-#include "base/containers.hpp"
 #include "health/failing_pods.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/workloads.hpp"
 #include "kube/multi_namespace_list.hpp"
-#include "kube/requests.hpp"
 #include "migrate/kapp_takeover.hpp"
 #include "migrate/previous_owner.hpp"
+#include "object/marks.hpp"
 #include "observe/reads.hpp"
+#include "plan/required_reads.hpp"
 
 namespace davit::status {
 namespace {

@@ -38,7 +38,7 @@ struct Config {
   RuleList<Rebase> rebases;
   RuleList<health::ByConditions> waits;
   Json wait_source;               // `waits`, as they were written.
-  health::StatedRules readiness;  // Those of davit's own documents.
+  health::StatedRules readiness;  // From davit's own documents.
   RuleList<FieldPath> ownership;
   RuleList<FieldPath> scoping;
   RuleList<FieldPath> default_scoping;

@@ -1,7 +1,6 @@
 #include "compat/kapp/labels.hpp"
 
 #include "base/bytes.hpp"
-#include "base/containers.hpp"
 #include "compat/kapp/annotations.hpp"
 #include "kinds/names.hpp"
 #include "kinds/workloads.hpp"
