@@ -47,7 +47,7 @@ TEST_CASE_FIXTURE(DoctorScenario,
                         replace_all(bundle(", impersonates: true"), "name: site", "name: site, namespace: " + team))));
   ns = team;
   strand("rolebinding/installer");
-  kubectl("delete --wait=false namespace/" + team);
+  strand_namespace();
   const Json found = finding("account-gone", "namespace/" + team);
   cluster.audit();
   const Ran careful = davit("doctor namespace/" + team + " --fix -y");
@@ -93,6 +93,7 @@ TEST_CASE_FIXTURE(DoctorScenario,
   const auto fixing = start("doctor disk/data --fix --beyond-namespace -y");
   REQUIRE(fixing->prints("Waiting until"));
   CHECK(names("secrets,configmaps,deployments", "-l davit/app") == "login operator");
+  cluster.await_rights("system:serviceaccount:" + ns + ":operator", "patch disks.example.com -n " + ns);
   kubectl(R"(patch disk/data --type merge -p {"metadata":{"finalizers":null}} --as system:serviceaccount:)" + ns +
           ":operator");
   const Ran ran = fixing->wait();
@@ -130,9 +131,9 @@ TEST_CASE_FIXTURE(DoctorScenario, "the last resort lists what it orphans, with t
   patch("kustomization/apps --subresource status",
         "status: {inventory: {entries: [{id: " + outside + "_system__reader_rbac.authorization.k8s.io_Role}]}}");
   patch("app/web --subresource status", "status: {deploy: {kapp: {associatedResources: {label: " + label + "}}}}");
-  kubectl("delete --wait=false namespace/" + ns);
+  strand_namespace();
   const Json found = finding("account-gone");
-  REQUIRE(eventually([&] { return !exists("configmap/davit.web.app"); }));
+  REQUIRE_FALSE(exists("configmap/davit.web.app"));
   CHECK(omits(text_at(found, "hint"), "--serviceaccount=" + ns + ":installer"));
   const std::string command = "doctor namespace/" + ns + " --dangerous-remove-finalizers";
   CHECK(refused(davit(command),

@@ -65,7 +65,7 @@ TEST_CASE_FIXTURE(DoctorScenario,
                   "in a Terminating Namespace, a binding elsewhere serves a controller that impersonates") {
   apply(identity(ns, "installer") + bundle(", impersonates: true"));
   strand("rolebinding/installer");
-  kubectl("delete --wait=false namespace/" + ns);
+  strand_namespace();
   const Json found = finding("account-gone", "namespace/" + ns);
   CHECK(says(chain_of(found),
              "\n  waits for Bundle/site, held by example.com/clean-up\n    it cleans up as ServiceAccount/installer, "
@@ -89,7 +89,7 @@ TEST_CASE_FIXTURE(DoctorScenario,
 TEST_CASE_FIXTURE(DoctorScenario, "no binding is advised for a controller that looks for the account") {
   apply(identity(ns, "installer") + bundle());
   strand("serviceaccount/installer rolebinding/installer");
-  kubectl("delete --wait=false namespace/" + ns);
+  strand_namespace();
   const Json found = finding("account-gone", "namespace/" + ns);
   CHECK(omits(text_at(found, "hint"), "binding"));
   const Ran ran = follow(found.at("advice").at(0));

@@ -16,7 +16,14 @@ struct Guarded : Scenario {
   void deploy_guarded() const {
     REQUIRE(exited(deploy(example, "--guard")));
     cluster.kubectl("wait --for condition=Ready --timeout 60s bundle/pages -n " + site);
-    REQUIRE(eventually([&] { return is_guarded("serviceaccount/publisher"); }));
+    // The server takes up each policy in its own time.
+    for (const std::string& what :
+         Words{"serviceaccount/publisher", "secret/publisher-token", "role/publisher", "rolebinding/publisher",
+               "namespace/" + site, "deployment/operator", "serviceaccount/operator",
+               "clusterrole/" + site + "-operator", "clusterrolebinding/" + site + "-operator"}) {
+      CAPTURE(what);
+      REQUIRE(eventually([&] { return is_guarded(what); }));
+    }
   }
 
   [[nodiscard]] std::string policies() const { return cluster.kubectl("get validatingadmissionpolicies -o json"); }
@@ -29,13 +36,6 @@ TEST_SUITE_BEGIN("guard");
 
 TEST_CASE_FIXTURE(Guarded, "kubectl delete -f cannot strand the resource, and works once it is gone") {
   deploy_guarded();
-  for (const std::string& what :
-       Words{"secret/publisher-token", "role/publisher", "rolebinding/publisher", "namespace/" + site,
-             "deployment/operator", "serviceaccount/operator", "clusterrole/" + site + "-operator",
-             "clusterrolebinding/" + site + "-operator"}) {
-    CAPTURE(what);
-    CHECK(is_guarded(what));
-  }
   CHECK(refused(cluster.try_kubectl("delete --timeout 60s -f -", example), {"Delete it first"}));
   CHECK(eventually([&] { return cluster.get("bundle/pages -n " + site).is_null(); }));
   CHECK(cluster.get("configmap/pages-content -n " + site).is_null());

@@ -115,8 +115,15 @@ std::string Cluster::kubectl(const std::string& arguments, std::string_view inpu
   return ran.out;
 }
 
-void Cluster::apply(const std::string& manifests) const {
-  for (const std::string& name : split(kubectl(std::string(apply_input) + " -o name", manifests), '\n')) {
+void Cluster::apply(const std::string& manifests, const std::string& flags) const {
+  for (const std::string& name : split(kubectl(std::string(apply_input) + " -o name " + flags, manifests), '\n')) {
+    // Admission goes by a quota's status, which a controller writes.
+    const auto is_counted = [&] {
+      const Json quotas = get("resourcequotas -A");
+      return std::ranges::all_of(list_at(quotas, "items"), [](const Json& each) { return has(each, "status.used"); });
+    };
+    if (name.starts_with("resourcequota/") && !eventually(is_counted))
+      throw std::runtime_error(name + " has no status");
     if (!name.starts_with("customresourcedefinition")) continue;
     const std::string resource = name.substr(name.find('/') + 1);
     const std::string plural = resource.substr(0, resource.find('.'));

@@ -50,8 +50,8 @@ class Cluster {
   [[nodiscard]] Ran try_kubectl(const std::string& arguments, std::string_view input = "") const;
   // Must succeed. Returns its output.
   std::string kubectl(const std::string& arguments, std::string_view input = "") const;
-  // Also waits until the CRDs among them are served.
-  void apply(const std::string& manifests) const;
+  // Also waits until the CRDs among them are served, and the quotas are in force.
+  void apply(const std::string& manifests, const std::string& flags = "") const;
   // Null if it does not exist.
   [[nodiscard]] Json get(const std::string& what) const;
   void await_rights(const std::string& user, const std::string& verb_and_resource) const;

@@ -16,6 +16,12 @@ void DoctorScenario::strand(const std::string& what) const {
   REQUIRE(eventually([&] { return contains(to_json(get("bundle/site")), "DeleteFailed"); }));
 }
 
+void DoctorScenario::strand_namespace() const {
+  kubectl("delete --wait=false namespace/" + ns);
+  // The controller deletes kind after kind, in no fixed order, and writes its conditions after the last.
+  REQUIRE(eventually([&] { return contains(to_json(get("namespace/" + ns)), "SomeFinalizersRemain"); }));
+}
+
 Json DoctorScenario::finding(const std::string& code, const std::string& arguments) const {
   Json found;
   Ran ran;
@@ -46,8 +52,9 @@ void DoctorScenario::cure(const Json& found, const std::string& what) const {
   REQUIRE(exited(follow(advice)));
   REQUIRE(goes(what));
   CHECK(exited(follow(advice, "afterwards")));
-  if (!exists("namespace/" + ns)) return;
   const Ran after = davit("doctor");
+  // A Terminating Namespace may go at any moment. One that is there now was there for all of the doctor's run.
+  if (!exists("namespace/" + ns)) return;
   CHECK(exited(after));
   CHECK(after.out.empty());
 }

@@ -10,6 +10,8 @@ struct DoctorScenario : Scenario {
   [[nodiscard]] std::string bundle(const std::string& more = "") const;
   // Deletes `what`, and then the Bundle, which hangs.
   void strand(const std::string& what) const;
+  // Deletes the Namespace, and returns once only what finalizers hold is left in it.
+  void strand_namespace() const;
 
   // Waits until `davit doctor` with these arguments has a finding with that code, and returns it.
   [[nodiscard]] Json finding(const std::string& code, const std::string& arguments = "") const;

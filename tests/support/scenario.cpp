@@ -40,7 +40,7 @@ std::unique_ptr<Process> Scenario::start(const std::string& arguments, const std
 std::string Scenario::kubectl(const std::string& arguments, std::string_view input) const {
   return cluster.kubectl("-n " + ns + " " + arguments, input);
 }
-void Scenario::apply(const std::string& manifests) const { kubectl(std::string(apply_input), manifests); }
+void Scenario::apply(const std::string& manifests) const { cluster.apply(manifests, "-n " + ns); }
 Json Scenario::get(const std::string& what) const { return cluster.get("-n " + ns + " " + what); }
 
 void Scenario::patch(const std::string& what, const std::string& change) const {
