@@ -100,7 +100,7 @@ TEST_CASE_FIXTURE(Accounts, "naming an account that is nowhere gives a warning")
 TEST_CASE_FIXTURE(Accounts,
                   "the iam example's link is remembered until it is removed, and a change names what to restart") {
   const Ran first = deploy(uploads, "--sa-annotation uploads:" + role_arn + "=arn:aws:iam::1:role/a,b=c");
-  CHECK(omits(first.err, "restart"));
+  CHECK(omits(ended(first).err, "restart"));
   CHECK(exited(diff(uploads), 0));
   REQUIRE(exited(deploy(uploads + config_map("more"))));
   CHECK(annotation("uploads", role_arn) == "arn:aws:iam::1:role/a,b=c");

@@ -32,7 +32,7 @@ TEST_CASE("graph draws its order as a tree, for Graphviz, in Mermaid and as JSON
   const std::string shop = "graph -n shop -f examples/shop -f - -o ";
   const std::string odd = role("Role", R"('a"<b>]#;')", "");
   CHECK(says(offline(shop + "tree", odd).out, "|- ConfigMap/web  metadata.namespace\n|  `- Deployment/web"));
-  const Ran drawn = run({"dot", "-Tsvg"}, offline(shop + "dot", odd).out);
+  const Ran drawn = ended(run({"dot", "-Tsvg"}, ended(offline(shop + "dot", odd)).out));
   CHECK(drawn.err.empty());
   CHECK(says(drawn.out, "storefront"));
   CHECK(says(offline(shop + "mermaid", odd).out, "<br/>a#34;#60;b#62;#93;#35;#59;\"]"));
@@ -50,7 +50,7 @@ TEST_CASE("docs/commands.md is what the table of commands gives, and the man pag
   const Ran page = run({"groff", "-man", "-Tascii", "-ww", "-P-cbou"}, offline("__manual man").out);
   CHECK(page.err.empty());
   CHECK(says(page.out, "--rollback-on-failure"));
-  CHECK(omits(offline("deploy --help").out, "--filter-kind"));
+  CHECK(omits(offline("deploy --help"), "--filter-kind"));
   CHECK(says(offline("deploy --help-all").out, "--filter-kind"));
 }
 
@@ -85,7 +85,7 @@ TEST_CASE("every command has help with examples, and colour is only for those wh
   }
   CHECK(says(offline("help deploy").out, "--wait-timeout"));
   CHECK(says(offline("version").out, "davit version "));
-  CHECK(omits(offline("graph -f examples/shop").out, "\x1b"));
+  CHECK(omits(offline("graph -f examples/shop"), "\x1b"));
   CHECK(says(offline("graph -f examples/shop --color always").out, "\x1b[1m"));
 }
 

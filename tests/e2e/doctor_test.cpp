@@ -94,7 +94,7 @@ TEST_CASE_FIXTURE(DoctorScenario, "no binding is advised for a controller that l
   CHECK(omits(text_at(found, "hint"), "binding"));
   const Ran ran = follow(found.at("advice").at(0));
   CHECK(says(ran.out, "Nothing remains."));
-  CHECK(omits(ran.out, "The last resort"));
+  CHECK(omits(ran, "The last resort"));
 }
 
 TEST_CASE_FIXTURE(DoctorScenario, "a controller that does not run is a likelihood, with the Events of the resource") {
@@ -112,7 +112,7 @@ TEST_CASE_FIXTURE(DoctorScenario, "a controller that does not run is a likelihoo
   CHECK(found.at("causes").at(0).at("certain") == false);
   CHECK(says(chain_of(found), "unless it runs outside the cluster\n    Deployment/operator in " + ns +
                                   " is scaled to 0\n  event Detach: no "));
-  CHECK(omits(davit("doctor").out, "\x1b"));
+  CHECK(omits(davit("doctor"), "\x1b", 3));
   REQUIRE(exited(follow(found.at("advice").at(0))));
   CHECK(eventually([&] { return davit("doctor").code == 0; }));
   CHECK(says(davit("doctor volume/data").out, "too early"));

@@ -64,7 +64,7 @@ TEST_CASE_FIXTURE(KappScenario,
   CHECK(refused(deploy(config_map("a"), "-a another"), {"belongs to the kapp app"}));
   CHECK(refused(remove(user_with("{apiGroups: [''], resources: [configmaps], verbs: ['*']}")),
                 {"cannot list", "nothing was changed"}));
-  CHECK(omits(remove("--diff-run").out, "ServiceAccount/unlisted"));
+  CHECK(omits(ended(remove("--diff-run")).out, "ServiceAccount/unlisted"));
 
   cluster.audit();
   REQUIRE(exited(remove("--dangerous-disable-gk-scoping")));

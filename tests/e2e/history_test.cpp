@@ -101,11 +101,9 @@ TEST_CASE_FIXTURE(
   const Ran ran = deploy(release(2), as);
   CHECK(exited(ran));
   CHECK(says(ran.err, "manifests are not stored"));
-  CHECK(
-      omits(deploy(release(3),
-                   "--history-max 5 --history-max 0 -a other --dangerous-override-ownership-of-existing-resources" + as)
-                .err,
-            "warning"));
+  const std::string flags =
+      "--history-max 5 --history-max 0 -a other --dangerous-override-ownership-of-existing-resources";
+  CHECK(omits(deploy(release(3), flags + as), "warning"));
   REQUIRE(exited(remove(as)));
   CHECK(eventually([&] { return stored_parts(*this) == 0; }));
 }

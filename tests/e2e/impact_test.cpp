@@ -47,7 +47,7 @@ TEST_CASE_FIXTURE(Shop, "an upgrade's impact stands above the question, heads th
   CHECK(list_at(json_of(json), "warnings").empty());
   CHECK(list_at(json_of(json), "notes").empty());
 
-  const std::string comment = diff(release(2), "-o markdown").out;
+  const std::string comment = ended(diff(release(2), "-o markdown"), 3).out;
   CHECK(comment.find("- **data loss** PersistentVolumeClaim/uploads: 50Gi") < comment.find("| Action |"));
 
   const auto asked = start("deploy -a app", release(2), Process::Input::terminal);
@@ -169,7 +169,9 @@ TEST_CASE_FIXTURE(Scenario, "history shows a revision, what it changed, and who 
   }
   const Ran first = davit("history -a app --diff 1 -o json");
   CHECK(int_at(json_of(first), "summary.create") == 4);
-  for (const char* value : {"hunter", "aHVudGVy"}) CHECK(omits(shown.all() + changed.all() + first.all(), value));
+  for (const char* value : {"hunter", "aHVudGVy"}) {
+    for (const Ran& ran : {shown, changed, first}) CHECK(omits(ran, value));
+  }
   CHECK(refused(davit("history -a app --show 9"), {"9"}));
 
   const Json history = json_of(davit("history -a app -o json"));
@@ -194,7 +196,7 @@ TEST_CASE_FIXTURE(Scenario, "a changed readiness rule is named by the plan and b
            "}\n";
   };
   REQUIRE(exited(deploy(with_rule("Up"))));
-  CHECK(omits(diff(with_rule("Up")).out, "readiness rules"));
+  CHECK(omits(diff(with_rule("Up")), "readiness rules"));
   CHECK(says(diff(with_rule("Open")).out, "readiness rules that the app remembers.\nNo changes to objects: "));
   REQUIRE(exited(deploy(with_rule("Open"))));
   CHECK(says(davit("history -a app --diff 2").out, "readyWhen: condition=Up -> condition=Open"));
@@ -210,7 +212,7 @@ TEST_CASE_FIXTURE(Scenario, "all rights have a line of their own in a first depl
              "ServiceAccount/web gains every verb on everything cluster-wide"));
   REQUIRE(exited(deploy(account("web"))));
   CHECK(says(diff(bound_to("RoleBinding", "system:node"), "-c=false").out, "; and more"));
-  const std::string in_full = diff(bound_to("RoleBinding", "system:node")).out;
+  const std::string in_full = ended(diff(bound_to("RoleBinding", "system:node")), 3).out;
   CHECK(omits(in_full, "and more"));
   CHECK(occurrences(in_full, "ServiceAccount/web gains ") > 3);
 }

@@ -228,7 +228,7 @@ TEST_CASE_FIXTURE(Scenario, "mask and exclusion rules shape the diff, also from 
   const std::string config = config_map("config, labels: {kapp.k14s.io/config: ''}", "config.yml: " + to_json(rules));
   const Ran created =
       deploy(config + config_map("private", "k: swordfish") + config_map("a", "ignored: a, drifts: a"), "-c");
-  CHECK(omits(created.all(), "swordfish"));
+  CHECK(omits(created, "swordfish"));
   CHECK(exists("configmap/config"));
   const std::string same = config + config_map("private", "k: swordfish");
   CHECK(says(diff(config + config_map("private", "k: tuna")).out, "data.k: (hidden) -> (hidden, changed)"));

@@ -215,7 +215,7 @@ TEST_CASE_FIXTURE(Scenario, "the diff flags shape the plan") {
     return config_map("a", std::string(R"(k: "1\n2\n3\n4\n)") + middle + R"(\n5\n")") + secret("s");
   };
   REQUIRE(exited(deploy(text("old"))));
-  const auto plan = [&](const std::string& flags) { return deploy(text("new"), "--diff-run " + flags).out; };
+  const auto plan = [&](const std::string& flags) { return ended(deploy(text("new"), "--diff-run " + flags)).out; };
   CHECK(omits(plan("-c --diff-context 0"), "  4\n"));
   CHECK(says(plan("-c --diff-context=-1"), "  1\n"));
   CHECK(omits(plan("--diff-summary=false"), "ConfigMap/a"));
@@ -261,7 +261,7 @@ TEST_CASE_FIXTURE(Scenario,
   const std::string deprecated = object("v1", "Endpoints", "old") +
                                  workload("p", {.kind = "Pod", .pod = "nodeSelector: {beta.kubernetes.io/os: linux}"});
   CHECK(says(diff(deprecated).err, "the server says"));
-  CHECK(omits(diff(deprecated, "--warnings=false").err, "the server says"));
+  CHECK(omits(diff(deprecated, "--warnings=false"), "the server says", 3));
 }
 
 // A dead API holds up the whole cluster, so this comes last.

@@ -89,7 +89,7 @@ TEST_CASE_FIXTURE(Scenario, "a copy of an app's objects in another namespace is 
   copy.apply(to_json(body));
   const Ran ran = copy.deploy(config_map("one"));
   CHECK(says(ran.out, "1 adopted"));
-  CHECK(omits(ran.err, "--app-namespace"));
+  CHECK(omits(ran, "--app-namespace"));
   CHECK(exited(diff(config_map("one")), 0));
 }
 

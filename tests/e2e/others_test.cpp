@@ -72,7 +72,7 @@ TEST_CASE_FIXTURE(Others, "fields added by hand stay and are noted, until --reve
   const std::string pod_template = to_json(at(get("deployment/web"), "spec.template"));
   CHECK(omits(pod_template, "DEBUG"));
   CHECK(says(pod_template, "restartedAt"));
-  CHECK(omits(diff(manifests, "--revert-edits").out, "web"));
+  CHECK(omits(diff(manifests, "--revert-edits"), "web"));
 }
 
 TEST_CASE_FIXTURE(Others,

@@ -43,7 +43,7 @@ TEST_CASE_FIXTURE(Scenario, "-o json prints one document for each command, witho
 
   CHECK(int_at(json_of(davit("list -o json"))["apps"][0], "objects") == 3);
   CHECK(text_at(json_of(davit("inspect -a app -o json"))["objects"][0], "state") == "ready");
-  CHECK(omits(davit("inspect -a app -o json --raw").out, "aHVudGVy"));
+  CHECK(omits(davit("inspect -a app -o json --raw"), "aHVudGVy"));
   CHECK(json_of(davit("graph -a app -o json"))["nodes"].size() == 3);
   CHECK(int_at(json_of(remove("-o json")), "summary.delete") == 3);
 }
@@ -126,8 +126,8 @@ TEST_CASE_FIXTURE(Scenario, "logs merges the app's pods, filters them, follows n
   const Ran all = davit("logs -a app");
   CHECK(occurrences(all.out, " starts\n") == 3);
   CHECK(says(all.out, "lone > main | main starts\n"));
-  CHECK(omits(all.out, "stranger"));
-  CHECK(omits(all.out, "\x1b"));
+  CHECK(omits(all, "stranger"));
+  CHECK(omits(all, "\x1b"));
   CHECK(davit("logs -a app -m web-% -c proxy --lines 1 --container-tag=false").out == "two\\x1b[2J\n");
 
   const auto following = start("logs -a app -f -c main");
@@ -156,8 +156,8 @@ TEST_CASE_FIXTURE(Scenario, "a deploy shows the logs of the pods that ask for it
   CHECK(says(ran.err, "logs     loud-"));
   const Ran again = deploy(first + config_map("a"));
   CHECK(occurrences(again.err, "logs     later-") == 2);
-  CHECK(omits(again.err, "logs     loud-"));
-  CHECK(omits(deploy(first + config_map("b"), "--logs=false").err, " starts"));
+  CHECK(omits(again, "logs     loud-"));
+  CHECK(omits(deploy(first + config_map("b"), "--logs=false"), " starts"));
   CHECK(occurrences(deploy(first + config_map("c"), "--logs-all").err, " starts\n") == 6);
   const std::string both = job("both", "kapp.k14s.io/deploy-logs: for-new-or-existing");
   for (const char* name : {"new", "existing"}) {
@@ -212,7 +212,7 @@ TEST_CASE_FIXTURE(
                               "spec.mode gets the enum"}) {
     CHECK(says(narrowed.err, finding));
   }
-  CHECK(diff(gadgets(replace_all(before, "maximum: 10", "maximum: 20"))).err.empty());
+  CHECK(ended(diff(gadgets(replace_all(before, "maximum: 10", "maximum: 20"))), 3).err.empty());
   CHECK(refused(deploy(gadgets(before, "v2"), "--preflight CRDUpgradeSafety"), {"it drops v1", "nothing was changed"}));
   CHECK(refused(deploy(gadgets(before, "v1", "Cluster")), {"scope changes from Namespaced to Cluster"}));
 }
@@ -221,7 +221,7 @@ TEST_CASE_FIXTURE(Scenario, "--debug traces requests, without their content") {
   const Ran ran = deploy(secret("login"), "--debug");
   CHECK(
       says(ran.err, "debug: PATCH /api/v1/namespaces/" + ns + "/secrets/login?fieldManager=davit&force=true 201 in "));
-  CHECK(omits(ran.all(), "aHVudGVy"));
+  CHECK(omits(ran, "aHVudGVy"));
 }
 
 TEST_SUITE_END();

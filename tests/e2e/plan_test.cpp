@@ -53,14 +53,14 @@ TEST_CASE_FIXTURE(Scenario, "server defaults and other spellings never show") {
   const Ran respelt =
       diff(workload("web", {.spec = "revisionHistoryLimit: 10", .container = "resources: {limits: {cpu: 1000m}}"}));
   CHECK(says(respelt.out, "to values that the cluster has already"));
-  CHECK(omits(respelt.out, "->"));
+  CHECK(omits(respelt, "->", 3));
   const std::string with_init = workload(
       "web", {.pod = "initContainers: [{name: init, image: 'init:1'}]", .container = "resources: {limits: {cpu: 1}}"});
   for (const std::string& manifests : {with_init, workload("web")}) {
     const Ran ran = deploy(manifests, "-c");
     CHECK(says(ran.out, "init:1"));
-    CHECK(omits(ran.out, "terminationMessage"));
-    CHECK(omits(ran.out, "imagePullPolicy"));
+    CHECK(omits(ran, "terminationMessage"));
+    CHECK(omits(ran, "imagePullPolicy"));
   }
 }
 
@@ -101,9 +101,10 @@ TEST_CASE_FIXTURE(Scenario, "an amount that a controller only respelled is no ch
 TEST_CASE_FIXTURE(Scenario, "Secret values show nowhere, and a key dropped from stringData goes") {
   kubectl("apply -f -", secret("login", "password: old-value, theirs: their-value"));
   std::string output =
-      deploy(secret("login", "password: first-value, spare: spare-value") + secret("new", "key: new-value"), "-c")
+      ended(
+          deploy(secret("login", "password: first-value, spare: spare-value") + secret("new", "key: new-value"), "-c"))
           .all();
-  output += deploy(secret("login", "password: second-value"), "-c").all();
+  output += ended(deploy(secret("login", "password: second-value"), "-c")).all();
   CHECK(says(output, "data.password: (hidden) -> (hidden, changed)"));
   CHECK(says(output, "data.spare: (hidden) -> (none)"));
   const Ran mistyped = deploy(secret("login", "password: 123456789"));

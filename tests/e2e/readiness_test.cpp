@@ -117,7 +117,7 @@ TEST_CASE_FIXTURE(Reporting, "a first status costs nothing without a sign of a c
   report("mill/second", "phase: Running");
   const Ran ran = deploying->wait();
   CHECK(says(ran.err, "ready    Mill/second"));
-  CHECK(omits(ran.err, "warning"));
+  CHECK(omits(ran, "warning"));
 }
 
 TEST_CASE_FIXTURE(Reporting,
@@ -131,7 +131,7 @@ TEST_CASE_FIXTURE(Reporting,
   CHECK(exited(first));
   CHECK(says(first.err, "Forge/one: going on without knowing that it is ready: no status"));
   CHECK(omits(first.err, "ready    Forge/one"));
-  CHECK(omits(deploy(manifests).err, "Forge"));
+  CHECK(omits(ended(deploy(manifests)).err, "Forge"));
 }
 
 TEST_CASE_FIXTURE(Reporting, "a guess gives way, with a hint that works; a firm verdict does not") {
@@ -144,7 +144,7 @@ TEST_CASE_FIXTURE(Reporting, "a guess gives way, with a hint that works; a firm 
   CHECK(says(davit("wait -a app --wait-timeout 1s").out, "but for 1 object"));
   const std::string hinted = "davit/ready-when: \"condition=Ready\"";
   REQUIRE(says(guessed.err, hinted));
-  CHECK(omits(deploy(custom("Vat", "one, annotations: {" + hinted + "}", "size: 2")).err, "warning"));
+  CHECK(omits(deploy(custom("Vat", "one, annotations: {" + hinted + "}", "size: 2")), "warning"));
 
   report("vat/one", "health: red, conditions: null");
   CHECK(refused(deploy(custom("Vat", "one", "size: 2"), "--wait-timeout 1s"),

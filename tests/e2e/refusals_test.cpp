@@ -118,7 +118,7 @@ TEST_CASE_FIXTURE(Scenario, "a preview says what it may not read, and predicts n
   const Ran ran =
       diff(manifests, user_with("{apiGroups: ['', batch], resources: [configmaps, jobs], verbs: [get, list]}"));
   CHECK(says(ran.out, "Not compared, because you may not read it: Secret/login"));
-  CHECK(omits(ran.out, "replace"));
+  CHECK(omits(ran, "replace", 3));
 }
 
 TEST_CASE_FIXTURE(Scenario,

@@ -72,7 +72,7 @@ TEST_CASE_FIXTURE(Scenario, "a new account waits for its generated token only wh
   CHECK(has(get("serviceaccount/robot"), "secrets") == generates);
   if (!generates) CHECK(cluster.audit().matching("davit watch").empty());
   CHECK(exited(diff(account("robot")), 0));
-  CHECK(omits(davit("service-account export robot").out, "secrets"));
+  CHECK(omits(davit("service-account export robot"), "secrets"));
 }
 
 TEST_CASE_FIXTURE(Scenario, "the account example updates its fields, and keeps generated entries out of sight") {
@@ -88,7 +88,7 @@ TEST_CASE_FIXTURE(Scenario, "the account example updates its fields, and keeps g
       replace_all(replace_all(example, "Token: false", "Token: true"), "- name: registry", "- name: mirror");
   const Ran ran = deploy(changed, "-c");
   CHECK(says(ran.out, "automountServiceAccountToken: false -> true"));
-  CHECK(omits(ran.out, "dockercfg"));
+  CHECK(omits(ended(ran).out, "dockercfg"));
   CHECK(at(get("serviceaccount/builder"), "imagePullSecrets") ==
         yaml("[{name: mirror}, {name: builder-dockercfg-x7k2p}]"));
 
@@ -103,7 +103,7 @@ TEST_CASE_FIXTURE(Scenario, "the account example updates its fields, and keeps g
 
 TEST_CASE_FIXTURE(Scenario, "the installer example deploys and deletes with a token, confined to its namespace") {
   const std::string app = " -a app -f examples/installer";
-  const std::string rbac = davit("rbac --service-account installer" + app).out;
+  const std::string rbac = ended(davit("rbac --service-account installer" + app)).out;
   CHECK(omits(rbac, "ClusterRole"));
   apply(rbac);
   cluster.await_rights("system:serviceaccount:" + ns + ":installer", "get configmap/davit.app -n " + ns);

@@ -88,6 +88,18 @@ Evidence exited(const Ran& ran, int code) {
 Evidence says(const std::string& text, std::string_view part) { return {contains(text, part), "\n" + text}; }
 Evidence omits(const std::string& text, std::string_view part) { return {!contains(text, part), "\n" + text}; }
 
+Evidence omits(const Ran& ran, std::string_view part, int code) {
+  Evidence checked = exited(ran, code);
+  checked.holds = checked.holds && !contains(ran.all(), part);
+  return checked;
+}
+
+Ran ended(Ran ran, int code) {
+  if (const Evidence checked = exited(ran, code); !checked)
+    throw std::runtime_error("expected exit code " + std::to_string(code) + ", but got " + checked.evidence);
+  return ran;
+}
+
 Evidence refused(const Ran& ran, std::initializer_list<std::string_view> parts) {
   Evidence checked = exited(ran, 1);
   for (const std::string_view part : parts) {

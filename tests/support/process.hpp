@@ -55,9 +55,15 @@ doctest::String toString(const Evidence& checked);
 
 Evidence exited(const Ran& ran, int code = 0);
 Evidence says(const std::string& text, std::string_view part);
+// For text that is no program's output, or the output of a run whose end has been checked.
 Evidence omits(const std::string& text, std::string_view part);
+// The program exited with `code`, and neither of its streams holds the part. One that fails early omits everything.
+Evidence omits(const Ran& ran, std::string_view part, int code = 0);
 // It exited with 1, and its output holds each part.
 Evidence refused(const Ran& ran, std::initializer_list<std::string_view> parts);
+
+// Throws unless the program exited with `code`. For checks of one stream: omits(ended(ran).err, "warning").
+Ran ended(Ran ran, int code = 0);
 
 // Polls, and gives up after a minute.
 bool eventually(const std::function<bool()>& condition);
