@@ -1,6 +1,6 @@
 // Accounts in use, links to cloud IAM, and the service-account commands.
 #include "source/files.hpp"
-#include "support/scenario.hpp"
+#include "support/documents.hpp"
 
 namespace davit::test {
 namespace {
@@ -32,12 +32,13 @@ TEST_CASE_FIXTURE(Accounts, "an account or its RBAC is not deleted while a resou
   REQUIRE(exited(deploy(identity(ns, "installer") + cluster_role + account("unused"))));
   apply(app("theirs") + binding("RoleBinding", "theirs", "ClusterRole/" + ns, subject(ns, "installer")));
   cluster.audit();
-  CHECK(refused(remove(),
-                {"App/theirs in " + ns + ": it acts as ServiceAccount/installer", "--dangerous-delete-foreign"}));
-  CHECK(
-      refused(deploy(account("installer") + cluster_role), {"stranded without Role/installer, RoleBinding/installer"}));
-  CHECK(refused(deploy(identity(ns, "installer")), {"stranded without ClusterRole/" + ns}));
-  CHECK(refused(davit("delete -y -f -", account("installer")), {"App/theirs"}));
+  CHECK(fails_with(remove("-o json"), "account-in-use App/theirs",
+                   {"acts as ServiceAccount/installer", "--dangerous-delete-foreign"}));
+  CHECK(fails_with(deploy(account("installer") + cluster_role, "-o json"), "account-in-use App/theirs",
+                   {"without Role/installer, RoleBinding/installer"}));
+  CHECK(fails_with(deploy(identity(ns, "installer"), "-o json"), "account-in-use App/theirs",
+                   {"without ClusterRole/" + ns}));
+  CHECK(fails_with(davit("delete -y -f - -o json", account("installer")), "account-in-use App/theirs"));
   CHECK(cluster.audit().writes().empty());
   CHECK(exited(deploy(identity(ns, "installer") + cluster_role)));
   CHECK(exited(remove("--dangerous-delete-foreign")));
@@ -48,7 +49,7 @@ TEST_CASE_FIXTURE(Accounts, "a run that has ended no longer holds its account") 
   cluster.apply(replace_all(definition("TaskRun"), "example.com", "tekton.dev"));
   REQUIRE(exited(deploy(account("runner"))));
   apply(object("tekton.dev/v1", "TaskRun", "build", "spec: {serviceAccountName: runner}"));
-  CHECK(refused(remove(), {"TaskRun/build"}));
+  CHECK(fails_with(remove("-o json"), "account-in-use TaskRun/build"));
   patch("taskrun/build --subresource status", "status: {completionTime: '2024-01-01T00:00:00Z'}");
   CHECK(exited(remove()));
 }
@@ -65,9 +66,9 @@ TEST_CASE_FIXTURE(Accounts, "the account of a released resource is released with
 TEST_CASE_FIXTURE(Accounts, "others' running pods give a warning, and the app's own do not") {
   REQUIRE(exited(deploy(account("shared") + workload("own", {.pod = "serviceAccountName: shared"}))));
   apply(workload("theirs", {.kind = "Pod", .pod = "serviceAccountName: shared"}));
-  const Ran ran = remove();
+  const Ran ran = remove("-o json");
   CHECK(exited(ran));
-  CHECK(says(ran.err, "will lose their access: Pod/theirs\n"));
+  CHECK(finds(ran, "warning account-in-use ServiceAccount/shared", {": Pod/theirs\n"}));
 }
 
 TEST_CASE_FIXTURE(Accounts, "a known kind is awaited by its own conditions, a failed delete included") {
@@ -92,9 +93,10 @@ TEST_CASE_FIXTURE(Accounts, "a known kind is awaited by its own conditions, a fa
 TEST_CASE_FIXTURE(Accounts, "naming an account that is nowhere gives a warning") {
   apply(account("present"));
   const Ran ran = diff(workload("one", {.pod = "serviceAccountName: absent"}) +
-                       workload("two", {.pod = "serviceAccountName: present"}) + workload("three"));
-  CHECK(says(ran.err, "names ServiceAccount/absent, which is in neither the manifests nor the cluster"));
-  CHECK(split(trim(ran.err), '\n').size() == 1);
+                           workload("two", {.pod = "serviceAccountName: present"}) + workload("three"),
+                       "-o json");
+  CHECK(finds(ran, "warning missing-reference Deployment/one", {"ServiceAccount/absent", "in neither"}));
+  CHECK(json_of(ran).at("warnings").size() == 1);
 }
 
 TEST_CASE_FIXTURE(Accounts,
@@ -105,17 +107,17 @@ TEST_CASE_FIXTURE(Accounts,
   REQUIRE(exited(deploy(uploads + config_map("more"))));
   CHECK(annotation("uploads", role_arn) == "arn:aws:iam::1:role/a,b=c");
 
-  CHECK(says(deploy(uploads, "--sa-annotation " + in("uploads") + ":" + role_arn + "=other").err,
-             "only after a restart: Deployment/uploader"));
-  CHECK(says(deploy(uploads, "--sa-annotation uploads:" + role_arn + "-").err,
-             "only after a restart: Deployment/uploader"));
+  CHECK(finds(deploy(uploads, "-o json --sa-annotation " + in("uploads") + ":" + role_arn + "=other"),
+              "warning iam-link ServiceAccount/uploads", {"Deployment/uploader"}));
+  CHECK(finds(deploy(uploads, "-o json --sa-annotation uploads:" + role_arn + "-"),
+              "warning iam-link ServiceAccount/uploads", {"Deployment/uploader"}));
   CHECK(annotation("uploads", role_arn).empty());
   CHECK(exited(diff(uploads), 0));
 }
 
 TEST_CASE_FIXTURE(Accounts, "an account that leaves the manifests is pruned although its annotation is remembered") {
   REQUIRE(exited(deploy(account("one"), "--sa-annotation one:key=value")));
-  CHECK(says(deploy(config_map("other")).out, "1 deleted"));
+  CHECK(action_of(deploy(config_map("other"), "-o json"), "ServiceAccount/one") == "delete");
   REQUIRE(exited(deploy(account("one"))));
   CHECK(annotation("one", "key") == "value");
 }

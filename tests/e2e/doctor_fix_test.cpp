@@ -2,6 +2,7 @@
 #include <csignal>
 
 #include "support/doctor.hpp"
+#include "support/documents.hpp"
 
 namespace davit::test {
 namespace {
@@ -23,7 +24,7 @@ TEST_CASE_FIXTURE(DoctorScenario, "what an app still wants comes back for good, 
   CHECK(exited(davit("doctor --fix --diff-run"), 3));
   CHECK(cluster.audit().writes().empty());
   cure(finding("account-gone"), "bundle/site");
-  CHECK(says(davit("diff -a app").out, "1 to create, 1 to update, 3 unchanged"));
+  CHECK(summary_of(davit("diff -a app -o json")) == "1 create, 3 unchanged, 1 update");
   CHECK(list_at(json_of(davit("history -a app -o json")), "revisions").size() == 1);
 }
 

@@ -1,6 +1,8 @@
 // Each cause that the doctor knows, on objects that davit never deployed. All its advice is followed.
 #include "support/doctor.hpp"
 
+#include "support/documents.hpp"
+
 namespace davit::test {
 namespace {
 
@@ -40,6 +42,7 @@ TEST_CASE_FIXTURE(DoctorScenario, "an account, a binding or a role that is gone 
   for (const auto& [kind, expected] : cases) {
     apply(identity(ns, "installer") + bundle());
     strand(kind + "/installer");
+    CHECK(findings_of(davit("doctor -o json")) == FindingLabels{"error " + expected.first + " Bundle/site"});
     const Ran ran = davit("doctor");
     CHECK(exited(ran, 3));
     CHECK(says(ran.out, expected.second));
@@ -115,7 +118,7 @@ TEST_CASE_FIXTURE(DoctorScenario, "a controller that does not run is a likelihoo
   CHECK(omits(davit("doctor"), "\x1b", 3));
   REQUIRE(exited(follow(found.at("advice").at(0))));
   CHECK(eventually([&] { return davit("doctor").code == 0; }));
-  CHECK(says(davit("doctor volume/data").out, "too early"));
+  CHECK(findings_of(ended(davit("doctor volume/data -o json"))) == FindingLabels{"note stuck Volume/data"});
 
   // Nothing really runs in that pod, so only the last resort is left.
   const Json unknown = finding("stuck", "--stuck-after 1s");

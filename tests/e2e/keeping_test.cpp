@@ -1,6 +1,6 @@
 // Nothing is lost that was to be kept: objects, running hooks, history and saved plans.
 #include "source/files.hpp"
-#include "support/scenario.hpp"
+#include "support/documents.hpp"
 
 namespace davit::test {
 namespace {
@@ -16,8 +16,8 @@ TEST_CASE_FIXTURE(Scenario, "other tools' marks keep an object from being pruned
       config_map("helm, annotations: {helm.sh/resource-policy: ' Keep '}") +
       config_map("on-remove, annotations: {cli-utils.sigs.k8s.io/on-remove: keep}");
   REQUIRE(exited(deploy(kept + account("other"))));
-  CHECK(says(diff(account("other")).out, "6 to release"));
-  CHECK(says(remove().out, "1 deleted, 6 released"));
+  CHECK(summary_of(diff(account("other"), "-o json")) == "6 release, 1 unchanged");
+  CHECK(summary_of(remove("-o json")) == "1 delete, 6 release");
   CHECK(names("configmaps") == "argo detach flux flux-label helm kube-root-ca.crt on-remove");
 }
 
@@ -72,12 +72,12 @@ TEST_CASE_FIXTURE(Scenario, "an adopted object stays adopted, and one's own stay
   REQUIRE(exited(deploy(manifests)));
   patch("configmap/adopted", "metadata: {annotations: null}");
   kubectl("replace --validate=false -f -", config_map("own"));
-  SUBCASE("after a deploy") { CHECK(says(deploy(manifests).out, "2 updated")); }
+  SUBCASE("after a deploy") { CHECK(summary_of(deploy(manifests, "-o json")) == "2 update"); }
   SUBCASE("after a rename") {
     REQUIRE(exited(davit("rename -a app --new-name other -y")));
     REQUIRE(exited(davit("deploy -a app --prev-app other -y -f -", manifests)));
   }
-  CHECK(says(remove().out, "1 deleted, 1 released"));
+  CHECK(summary_of(remove("-o json")) == "1 delete, 1 release");
   CHECK(names("configmaps") == "adopted kube-root-ca.crt");
 }
 
@@ -87,8 +87,8 @@ TEST_CASE_FIXTURE(Scenario, "a copy of an app's objects in another namespace is 
   Json body = get("configmap/one");
   for (const char* key : {"uid", "resourceVersion", "managedFields", "namespace"}) body["metadata"].erase(key);
   copy.apply(to_json(body));
-  const Ran ran = copy.deploy(config_map("one"));
-  CHECK(says(ran.out, "1 adopted"));
+  const Ran ran = copy.deploy(config_map("one"), "-o json");
+  CHECK(summary_of(ran) == "1 adopt");
   CHECK(omits(ran, "--app-namespace"));
   CHECK(exited(diff(config_map("one")), 0));
 }
@@ -99,10 +99,10 @@ TEST_CASE_FIXTURE(Scenario, "objects that are restored without their record are 
   for (const char* key : {"uid", "resourceVersion", "managedFields"}) body["metadata"].erase(key);
   kubectl("delete configmap/one configmap/davit.app");
   kubectl("create --field-manager restore --validate=false -f -", to_json(body));
-  const Ran ran = deploy(config_map("one"));
+  const Ran ran = deploy(config_map("one"), "-o json");
   CHECK(exited(ran));
-  CHECK(says(ran.err, "the app's record is missing"));
-  CHECK(says(remove().out, "1 deleted"));
+  CHECK(finds(ran, "warning missing-record"));
+  CHECK(summary_of(remove("-o json")) == "1 delete");
 }
 
 TEST_CASE_FIXTURE(Scenario, "a bound claim is unchanged by an empty volumeName, and no hint offers to replace it") {
@@ -148,8 +148,7 @@ TEST_CASE_FIXTURE(Scenario, "the length of the history is remembered, and the pl
   }
   REQUIRE(exited(davit("rollback -a app -y")));
   CHECK(json_of(davit("history -a app -o json")).at("revisions").size() == 13);
-  CHECK(
-      says(deploy(config_map("one"), "--history-max 0 --diff-run").err, "erases the stored manifests of 13 revisions"));
+  CHECK(finds(deploy(config_map("one"), "--history-max 0 --diff-run -o json"), "warning history", {"13 revisions"}));
   CHECK(exited(davit("rollback -a app -y --to 1")));
 }
 

@@ -1,7 +1,7 @@
 // Whose an object is, and what becomes of it when it leaves the app.
 #include "observe/app_state.hpp"
 #include "state/record_store.hpp"
-#include "support/scenario.hpp"
+#include "support/documents.hpp"
 
 namespace davit::test {
 namespace {
@@ -17,7 +17,7 @@ TEST_CASE_FIXTURE(Scenario, "list and inspect show what is deployed, and delete 
   CHECK(says(table, "Deployment web ready"));
   CHECK(says(table, "ConfigMap lost missing"));
 
-  CHECK(says(remove().out, "2 deleted"));
+  CHECK(summary_of(remove("-o json")) == "2 delete");
   CHECK(kubectl("get configmaps,deployments,pods -o name") == "configmap/kube-root-ca.crt\n");
   CHECK(refused(davit("inspect -a app"), {"there is no app"}));
   const Ran again = davit("delete -a app");
@@ -27,9 +27,9 @@ TEST_CASE_FIXTURE(Scenario, "list and inspect show what is deployed, and delete 
 
 TEST_CASE_FIXTURE(Scenario, "an object that existed is adopted, and later released with its values") {
   kubectl("create configmap shared --from-literal theirs=1");
-  CHECK(says(deploy(config_map("shared", "ours: '2'")).out, "= adopt    ConfigMap/shared"));
-  CHECK(says(deploy(config_map("shared", "ours: '3'")).out, "1 updated"));
-  CHECK(says(deploy(config_map("other")).out, "= release  ConfigMap/shared"));
+  CHECK(action_of(deploy(config_map("shared", "ours: '2'"), "-o json"), "ConfigMap/shared") == "adopt");
+  CHECK(summary_of(deploy(config_map("shared", "ours: '3'"), "-o json")) == "1 update");
+  CHECK(action_of(deploy(config_map("other"), "-o json"), "ConfigMap/shared") == "release");
   const Json released = get("configmap/shared");
   CHECK(at(released, "data") == yaml("{theirs: '1', ours: '3'}"));
   CHECK(omits(to_json(released), "davit"));
@@ -45,9 +45,10 @@ TEST_CASE_FIXTURE(Scenario, "another app's or release's object is an error that 
                    ns + "}") +
         config_map("kapped, labels: {kapp.k14s.io/app: '17'}, annotations: {kapp.k14s.io/identity: 'v1;" + ns +
                    "//ConfigMap/kapped;v1'}"));
-  CHECK(refused(
-      deploy(config_map("taken") + config_map("charted") + config_map("kapped")),
-      {"belongs to the app " + in("first"), "belongs to the Helm release " + in("web"), "belongs to the kapp app"}));
+  const Ran ran = deploy(config_map("taken") + config_map("charted") + config_map("kapped"), "-o json");
+  CHECK(fails_with(ran, "other-owner ConfigMap/taken", {"the app " + in("first")}));
+  CHECK(fails_with(ran, "other-owner ConfigMap/charted", {"the Helm release " + in("web")}));
+  CHECK(fails_with(ran, "other-owner ConfigMap/kapped", {"the kapp app"}));
 }
 
 TEST_CASE_FIXTURE(Scenario, "only what the record lists and the label confirms is deleted") {
@@ -55,7 +56,7 @@ TEST_CASE_FIXTURE(Scenario, "only what the record lists and the label confirms i
   apply(config_map("child, labels: " + to_json(at(get("configmap/mine"), "metadata.labels"))));
   kubectl("delete configmap/replaced");
   kubectl("create configmap replaced");
-  CHECK(says(remove().err, "no longer carries this app's label"));
+  CHECK(finds(remove("-o json"), "warning other-owner ConfigMap/replaced"));
   CHECK(exists("configmap/child"));
   CHECK(exists("configmap/replaced"));
   CHECK_FALSE(exists("configmap/mine"));
@@ -64,8 +65,7 @@ TEST_CASE_FIXTURE(Scenario, "only what the record lists and the label confirms i
 TEST_CASE_FIXTURE(Scenario, "the app's own Namespace is created first and deleted last") {
   const std::string home = ns + "-home";
   const std::string in_home = " -y -a app -n " + home;
-  CHECK(refused(cluster.davit("deploy -f -" + in_home, config_map("one")),
-                {"the app's namespace, " + home + ", does not exist"}));
+  CHECK(fails_with(cluster.davit("deploy -o json -f -" + in_home, config_map("one")), "missing-namespace", {home}));
   REQUIRE(exited(cluster.davit("deploy -f -" + in_home, config_map("one") + config_map(in("elsewhere")) +
                                                             account("default") + name_space(home))));
   CHECK(cluster.audit().writes().front() == "davit patch namespaces /" + home);
@@ -80,7 +80,7 @@ TEST_CASE_FIXTURE(Scenario, "marked objects without a record are resumed") {
   const std::string in_home = " -y -a app -n " + home;
   REQUIRE(exited(cluster.davit("deploy -f -" + in_home, manifests)));
   cluster.kubectl("delete configmap davit.app -n " + home);
-  CHECK(says(cluster.davit("deploy -f -" + in_home, manifests).out, "No changes"));
+  CHECK(summary_of(cluster.davit("deploy -o json -f -" + in_home, manifests)) == "2 unchanged");
   cluster.kubectl("delete configmap davit.app one -n " + home);
   CHECK(says(cluster.davit("delete --wait=false" + in_home).out, "- delete   Namespace/" + home));
 }
@@ -89,10 +89,11 @@ TEST_CASE_FIXTURE(Scenario, "a Namespace or CRD that holds something which stays
   const std::string other = ns + "-other";
   const std::string staying = config_map(other + "/wanted") + custom("Keepsake", "wanted");
   REQUIRE(exited(deploy(name_space(other) + definition("Keepsake") + staying)));
-  const Ran ran = deploy(staying);
-  CHECK(says(ran.out, "it holds ConfigMap/wanted, which stays"));
-  CHECK(says(ran.out, "it holds Keepsake/wanted in " + ns + ", which stays"));
-  CHECK(says(ran.out, "2 released"));
+  const Ran ran = deploy(staying, "-o json");
+  CHECK(says(text_at(change_of(ran, "Namespace/" + other), "note"), "ConfigMap/wanted"));
+  CHECK(says(text_at(change_of(ran, "CustomResourceDefinition/keepsakes.example.com"), "note"),
+             "Keepsake/wanted in " + ns));
+  CHECK(summary_of(ran) == "2 release, 2 unchanged");
   CHECK(exists("keepsake/wanted"));
 }
 
@@ -102,7 +103,8 @@ TEST_CASE_FIXTURE(Scenario, "a CRD with others' resources is refused, and a Name
   REQUIRE(exited(deploy(manifests)));
   cluster.apply(custom("Trinket", in("theirs")) + secret(other + "/theirs"));
   cluster.audit();
-  CHECK(refused(remove(), {"would also delete Trinket/theirs in " + ns, "--dangerous-delete-foreign"}));
+  CHECK(fails_with(remove("-o json"), "foreign-objects CustomResourceDefinition/trinkets.example.com",
+                   {"Trinket/theirs in " + ns, "--dangerous-delete-foreign"}));
   CHECK(cluster.audit().writes().empty());
 
   kubectl("delete trinket/theirs");
@@ -150,8 +152,8 @@ TEST_CASE_FIXTURE(Scenario, "objects are found in a namespace crowded with other
   apply(crowd + config_map("z-theirs"));
   const std::string manifests = config_map("z-one") + config_map("z-two") + config_map("z-three");
   REQUIRE(exited(deploy(manifests)));
-  CHECK(
-      says(deploy(manifests + config_map("z-theirs") + config_map("z-new")).out, "1 created, 1 adopted, 3 unchanged"));
+  CHECK(summary_of(deploy(manifests + config_map("z-theirs") + config_map("z-new"), "-o json")) ==
+        "1 adopt, 1 create, 3 unchanged");
 }
 
 TEST_CASE_FIXTURE(Scenario, "the look for foreign objects reads every page of a list") {
@@ -159,7 +161,8 @@ TEST_CASE_FIXTURE(Scenario, "the look for foreign objects reads every page of a 
   for (int i = 0; i < 510; ++i) manifests += config_map(ns + "-full/a-" + std::to_string(i));
   REQUIRE(exited(deploy(manifests)));
   cluster.apply(config_map(ns + "-full/z-theirs"));
-  CHECK(says(remove("--diff-run").err, "it holds ConfigMap/z-theirs, which"));
+  CHECK(finds(remove("--diff-run -o json"), "warning foreign-objects Namespace/" + ns + "-full",
+              {"holds ConfigMap/z-theirs, which"}));
 }
 
 TEST_CASE_FIXTURE(Scenario, "a record of format 1 opens whole, and a newer one is refused") {
@@ -168,10 +171,10 @@ TEST_CASE_FIXTURE(Scenario, "a record of format 1 opens whole, and a newer one i
   const std::string app = " -a fixture -n fixture ";
   CHECK(says(cluster.davit("list -n fixture").out, "succeeded"));
   CHECK(exited(cluster.davit("diff --exit-code -f tests/fixtures/format-1/manifests.yaml" + app), 0));
-  CHECK(says(cluster.davit("delete --diff-run" + app).out, "2 to delete, 1 to release"));
+  CHECK(summary_of(cluster.davit("delete --diff-run -o json" + app)) == "2 delete, 1 release");
   CHECK(refused(cluster.davit("diff" + app), {"revision 1 are not stored"}));
   REQUIRE(exited(cluster.davit("deploy -y -f tests/fixtures/format-1/manifests.yaml -f -" + app, config_map("more"))));
-  CHECK(says(cluster.davit("delete --diff-run" + app).out, "3 to delete, 1 to release"));
+  CHECK(summary_of(cluster.davit("delete --diff-run -o json" + app)) == "3 delete, 1 release");
   CHECK(occurrences(cluster.davit("history" + app).out, "succeeded") == 2);
   cluster.kubectl(R"(patch configmap/davit.fixture -n fixture -p {"data":{"format":"4"}})");
   CHECK(refused(cluster.davit("delete -y" + app), {"has format 4", "Upgrade davit"}));

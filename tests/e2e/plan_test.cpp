@@ -1,6 +1,6 @@
 // What the plan shows, and what is checked before the first write.
 #include "base/bytes.hpp"
-#include "support/scenario.hpp"
+#include "support/documents.hpp"
 
 namespace davit::test {
 namespace {
@@ -86,8 +86,8 @@ TEST_CASE_FIXTURE(Scenario, "a deleted object and a removed mark are put back") 
   REQUIRE(exited(deploy(manifests)));
   kubectl("delete configmap/one");
   kubectl("label configmap/two davit/app-");
-  CHECK(says(deploy(manifests).out, "1 created, 1 updated"));
-  CHECK(says(remove().out, "2 deleted"));
+  CHECK(summary_of(deploy(manifests, "-o json")) == "1 create, 1 update");
+  CHECK(summary_of(remove("-o json")) == "2 delete");
 }
 
 TEST_CASE_FIXTURE(Scenario, "an amount that a controller only respelled is no change") {
@@ -95,7 +95,8 @@ TEST_CASE_FIXTURE(Scenario, "an amount that a controller only respelled is no ch
   REQUIRE(exited(deploy(custom("Widget", "widget", "syncPeriod: 1h"))));
   patch("widget/widget --field-manager controller", "spec: {syncPeriod: 1h0m0s}");
   CHECK(exited(diff(custom("Widget", "widget", "syncPeriod: 1h")), 0));
-  CHECK(says(diff(custom("Widget", "widget", "syncPeriod: 2h")).out, "1h0m0s -> 2h"));
+  CHECK(change_of(diff(custom("Widget", "widget", "syncPeriod: 2h"), "-o json"), "Widget/widget").at("fields") ==
+        yaml("[{path: spec.syncPeriod, before: 1h0m0s, after: 2h}]"));
 }
 
 TEST_CASE_FIXTURE(Scenario, "Secret values show nowhere, and a key dropped from stringData goes") {
@@ -131,6 +132,12 @@ TEST_CASE_FIXTURE(Scenario, "every problem is reported together, with its line, 
        "(stdin):30: ConfigMap/flag: data.debug must be a string",
        "(stdin):35: Deployment/twice: container main lists the variable A twice",
        "(stdin):37: ConfigMap/fine: it is also defined, differently, at (stdin):2", "nothing was changed"}));
+  const Ran coded = deploy(manifests, "-o json");
+  for (const char* label : {"rejected Deployment/typo", "rejected Service/port", "missing-namespace ConfigMap/lost",
+                            "unserved-api Gadget/unknown", "invalid-manifest ConfigMap/flag",
+                            "invalid-manifest Deployment/twice", "invalid-manifest ConfigMap/fine"}) {
+    CHECK(fails_with(coded, label));
+  }
   CHECK(cluster.audit().writes().empty());
 }
 
@@ -165,9 +172,10 @@ TEST_CASE_FIXTURE(Scenario, "a resource may use a field that its CRD gains in th
                        "spec: {type: object, properties: {" + fields + "}}");
   };
   REQUIRE(exited(deploy(with_fields("a: {type: string}") + custom("Dial", "dial", "a: x"))));
-  const Ran ran = deploy(with_fields("a: {type: string}, b: {type: string}") + custom("Dial", "dial", "a: x, b: z"));
+  const Ran ran =
+      deploy(with_fields("a: {type: string}, b: {type: string}") + custom("Dial", "dial", "a: x, b: z"), "-o json");
   CHECK(exited(ran));
-  CHECK(says(ran.out, "spec.b: (none) -> z"));
+  CHECK(change_of(ran, "Dial/dial").at("fields") == yaml("[{path: spec.b, before: null, after: z}]"));
 }
 
 TEST_CASE_FIXTURE(Scenario, "a read-only user can preview") {
@@ -232,7 +240,7 @@ TEST_CASE_FIXTURE(Scenario, "awkward characters arrive whole, and never reach th
   CHECK(omits(ran.all(), "\x1b"));
   CHECK(text_at(get("configmap/odd"), "data.text") == "a\u0085b \u2028 \x7f\u009b \U0001F600 / \x1b[31m");
   CHECK(exited(diff(manifests), 0));
-  CHECK(says(remove().out, "2 deleted"));
+  CHECK(summary_of(remove("-o json")) == "2 delete");
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 // A good input passes, a bad one does not, and the hint that comes with a refusal works.
 #include "observe/app_state.hpp"
-#include "support/scenario.hpp"
+#include "support/documents.hpp"
 
 namespace davit::test {
 namespace {
@@ -51,7 +51,7 @@ TEST_CASE_FIXTURE(Scenario, "the fallback replaces whatever words the server obj
   const Ran unasked = deploy(manifests("2", ""));
   CHECK(refused(unasked, {"choose once", "deletes its data"}));
   CHECK(occurrences(unasked.err, "kapp.k14s.io/update-strategy: fallback-on-replace") == 3);
-  CHECK(says(deploy(manifests("2", fallback)).out, "4 replaced"));
+  CHECK(summary_of(deploy(manifests("2", fallback), "-o json")) == "4 replace");
   CHECK(value("disk/one", "spec.zone") == "z2");
   CHECK(exited(remove()));
 }
@@ -60,7 +60,8 @@ TEST_CASE_FIXTURE(Scenario, "the fallback never replaces on a denial, or for a m
   const Webhook webhook(cluster);
   REQUIRE(exited(deploy(config_map("one" + fallback))));
   CHECK(refused(deploy(config_map("one, labels: {verdict: deny}" + fallback)), {"not on my watch"}));
-  CHECK(refused(deploy(config_map("one" + fallback, "'bad key': b")), {"bad key"}));
+  CHECK(fails_with(deploy(config_map("one" + fallback, "'bad key': b"), "-o json"), "rejected ConfigMap/one",
+                   {"bad key"}));
   CHECK(cluster.audit().matching("davit delete").empty());
 }
 
@@ -70,7 +71,8 @@ TEST_CASE_FIXTURE(Scenario, "a clash with a field that was set by hand names it,
       {.spec = "replicas: 0", .container = "env: [{name: A, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]"});
   REQUIRE(exited(deploy(web)));
   kubectl("set env deployment/web A=plain");
-  CHECK(refused(deploy(web), {"kubectl-set", "env[name=A].value", "--revert-edits"}));
+  CHECK(fails_with(deploy(web, "-o json"), "rejected Deployment/web",
+                   {"kubectl-set", "env[name=A].value", "--revert-edits"}));
   CHECK(exited(deploy(web, "--revert-edits")));
   CHECK(omits(value("deployment/web", "spec"), "plain"));
 }

@@ -1,5 +1,5 @@
 // Faults in manifests are found before the first write, all together, also where the Namespace or CRD is new.
-#include "support/scenario.hpp"
+#include "support/documents.hpp"
 
 namespace davit::test {
 namespace {
@@ -52,8 +52,9 @@ TEST_CASE_FIXTURE(Scenario, "a bad quantity is named, and an unquoted value hide
                   {"(stdin):15: Deployment/web", "limits.memory: expected a quantity", "Did you mean image?",
                    "(stdin):16: Deployment/web", "the value of A in container main must be a string"}));
     for (const char* name : {"old", "other"}) {
-      CHECK(refused(deploy(workload(name, {.container = large}) + name_space(ns + "-new"), "--into-ns " + target),
-                    {"limits.memory: expected a quantity"}));
+      CHECK(fails_with(
+          deploy(workload(name, {.container = large}) + name_space(ns + "-new"), "-o json --into-ns " + target),
+          std::string("rejected Deployment/") + name, {"limits.memory: expected a quantity"}));
     }
   }
 }
@@ -80,9 +81,9 @@ TEST_CASE_FIXTURE(Scenario, "the quota, Pod Security level, webhooks and objects
   CHECK(exited(clean, 3));
   CHECK(clean.err.empty());
   CHECK(occurrences(clean.out, "Not checked: ") == 1);
-  CHECK(refused(diff(manifests(", imagePullPolicy: Alwys")),
-                {"Pod/one: spec.containers[0].imagePullPolicy",
-                 "Deployment/web: spec.template.spec.containers[0].imagePullPolicy"}));
+  const Ran faulty = diff(manifests(", imagePullPolicy: Alwys"), "-o json");
+  CHECK(fails_with(faulty, "rejected Pod/one", {"spec.containers[0].imagePullPolicy"}));
+  CHECK(fails_with(faulty, "rejected Deployment/web", {"spec.template.spec.containers[0].imagePullPolicy"}));
   cluster.kubectl("delete -f -", limits);
   cluster.kubectl("label namespace default pod-security.kubernetes.io/enforce- pod-security.kubernetes.io/warn-");
 }
@@ -104,7 +105,7 @@ TEST_CASE_FIXTURE(Scenario, "a resource is held to the schema that its CRD will 
   CHECK(refused(deploy(dial(first, "size: 10, nots: a")), {"less than or equal to 9", "Did you mean note?"}));
 
   const std::string second = "size: {type: integer, maximum: 5}, colour: {type: string}";
-  CHECK(refused(deploy(dial(second, "size: 7")), {"spec.size: must be at most 5"}));
+  CHECK(fails_with(deploy(dial(second, "size: 7"), "-o json"), "schema Dial/d", {"spec.size: must be at most 5"}));
   CHECK(refused(deploy(dial(second, "size: 1, color: red")), {"Did you mean colour?"}));
   CHECK(exited(deploy(dial(second, "size: 1, colour: red"))));
   CHECK(exited(remove()));
