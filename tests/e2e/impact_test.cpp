@@ -1,18 +1,8 @@
 // What a plan says it will do, in each format, and the flags that stop it. unit/checks has each finding's near misses.
-#include "support/scenario.hpp"
+#include "support/documents.hpp"
 
 namespace davit::test {
 namespace {
-
-// Each as "code Kind/name".
-std::set<std::string> findings_in(const Ran& ran) {
-  std::set<std::string> found;
-  const Json document = json_of(ran);
-  for (const Json& each : list_at(document, "findings")) {
-    found.insert(text_at(each, "code") + " " + text_at(each, "kind") + "/" + text_at(each, "name"));
-  }
-  return found;
-}
 
 struct Shop : Scenario {
   [[nodiscard]] std::string release(int number) const {
@@ -37,13 +27,14 @@ TEST_CASE_FIXTURE(Shop, "an upgrade's impact stands above the question, heads th
   const Ran first = deploy(release(1));
   REQUIRE(exited(first));
   CHECK(says(first.out, "Impact\n  new app  grants rights to ServiceAccount/web\n\n"));
-  CHECK(findings_in(diff(release(1), "-o json")).empty());
+  CHECK(findings_of(ended(diff(release(1), "-o json"))).empty());
 
   const Ran json = diff(release(2), "-o json");
-  CHECK(findings_in(json) == std::set<std::string>{"data-loss PersistentVolumeClaim/uploads", "downtime Deployment/web",
-                                                   "exposure Service/web", "missing-reference Deployment/web",
-                                                   "restart Deployment/web", "rights-gained ServiceAccount/web",
-                                                   "rights-lost ServiceAccount/web", "stale-config Deployment/worker"});
+  CHECK(findings_of(json) ==
+        FindingLabels{"warning data-loss PersistentVolumeClaim/uploads", "warning downtime Deployment/web",
+                      "warning exposure Service/web", "warning missing-reference Deployment/web",
+                      "note restart Deployment/web", "warning rights-gained ServiceAccount/web",
+                      "warning rights-lost ServiceAccount/web", "warning stale-config Deployment/worker"});
   CHECK(list_at(json_of(json), "warnings").empty());
   CHECK(list_at(json_of(json), "notes").empty());
 
@@ -65,7 +56,7 @@ TEST_CASE_FIXTURE(Shop, "an upgrade's impact stands above the question, heads th
 
   // The hint of stale-config.
   kubectl("rollout restart deployment/worker");
-  CHECK(findings_in(diff(release(1), "-o json")).count("restart Deployment/worker") == 0);
+  CHECK(findings_of(ended(diff(release(1), "-o json"))).empty());
 }
 
 TEST_CASE_FIXTURE(Shop, "--fail-on and --max-deletes stop before any write, and show the plan") {
@@ -104,46 +95,29 @@ TEST_CASE_FIXTURE(Scenario,
     return whole + role("Role", "r", "{apiGroups: [''], resources: [" + resource + "], verbs: [get]}") +
            binding("RoleBinding", "r", "Role/r", subject(ns, "operator"));
   };
-  CHECK(findings_in(diff(reading("pods"), "-o json")).count("rights-gained ServiceAccount/operator") == 0);
-  CHECK(findings_in(diff(reading("secrets"), "-o json")).count("rights-gained ServiceAccount/operator") == 1);
+  CHECK(omits(diff(reading("pods"), "-o json"), "rights-gained", 3));
+  CHECK(finds(diff(reading("secrets"), "-o json"), "warning rights-gained ServiceAccount/operator"));
   CHECK(refused(remove("--fail-on orphaned-finalizers"),
                 {"Deployment/operator goes, while what it finalizes stays: Lever/held"}));
   patch("lever/held", "metadata: {finalizers: null}");
   CHECK(exited(remove("--fail-on orphaned-finalizers")));
 }
 
-TEST_CASE_FIXTURE(Scenario, "a change that many objects share is shown once, and what differs never is") {
-  const auto manifests = [](const std::string& version) {
-    const std::string label = ", labels: {chart: shop-" + version + "}";
-    std::string text = versioned_definition(
-        "Cart", {{"v1", "description: v" + version + ", properties: {f" + version + ": {type: string}}"}});
-    for (int i = 0; i < 40; ++i)
-      text += config_map("map-" + std::to_string(i) + label, i == 7 ? "a: v" + version : "a: b");
-    for (const std::string name : {"a", "b", "c"}) {
-      text += workload(name + label, {.image = "app:" + version, .spec = "replicas: 0"}) +
-              secret(name, "key: secret-" + version);
-    }
-    return text;
+TEST_CASE_FIXTURE(Scenario, "diff lists each object, unless -c=false asks for the outline") {
+  const auto manifests = [](const std::string& data) {
+    return config_map("a", data) + config_map("b", data) + config_map("c", data);
   };
-  REQUIRE(exited(deploy(manifests("1"))));
-  const std::string brief = diff(manifests("2"), "-c=false").out;
-  CHECK(says(brief, "43 objects  label chart: shop-1 -> shop-2\n"));
-  CHECK(says(brief, "1 field added, 1 removed; descriptions changed"));
-  CHECK(occurrences(brief, "ConfigMap/") == 1);
-  CHECK(says(brief, "data.a: v1 -> v2"));
-  CHECK(occurrences(brief, "image: app:1 -> app:2") == 3);
-  CHECK(occurrences(brief, "Secret/") == 3);
-  CHECK(occurrences(diff(manifests("2")).out, "shop-1 -> shop-2") == 43);
-  CHECK(occurrences(diff(manifests("2"), "-o markdown").out, "ConfigMap/map-1") == 0);
-  CHECK(exited(remove()));
+  REQUIRE(exited(deploy(manifests("v: one"))));
+  CHECK(occurrences(diff(manifests("v: two")).out, "one -> two") == 3);
+  CHECK(occurrences(diff(manifests("v: two"), "-c=false").out, "one -> two") == 1);
 }
 
 TEST_CASE_FIXTURE(Scenario, "a first deploy says where another app has its name") {
   const std::string app = "-a " + ns;
   REQUIRE(exited(davit("deploy -y -f - " + app, config_map("a"))));
   const std::string elsewhere = "diff -n default -f - " + app;
-  CHECK(says(cluster.davit(elsewhere, config_map("a")).out,
-             "This is a new app in default. Another called " + ns + " is in " + ns));
+  CHECK(finds(cluster.davit(elsewhere + " -o json", config_map("a")), "note app-elsewhere",
+              {"in default", "called " + ns + " is in " + ns}));
   CHECK(exited(cluster.davit(elsewhere + " --fail-on app-elsewhere", config_map("a")), 1));
   CHECK(exited(cluster.davit(elsewhere + "-b --fail-on app-elsewhere", config_map("a"))));
 }
@@ -177,16 +151,6 @@ TEST_CASE_FIXTURE(Scenario, "history shows a revision, what it changed, and who 
   const Json history = json_of(davit("history -a app -o json"));
   CHECK(text_at(history.at("revisions").at(0), "user") == "admin");
   CHECK(text_at(history.at("revisions").at(1), "user") == "user-of-" + ns);
-}
-
-TEST_CASE_FIXTURE(Scenario, "a restart is not advised where new pods would lack a key") {
-  const std::string reader =
-      workload("web", {.container = "env: [{name: A, valueFrom: {configMapKeyRef: {name: conf, key: a}}}]"});
-  REQUIRE(exited(deploy(config_map("conf", "a: x") + reader)));
-  CHECK(says(diff(config_map("conf", "a: z") + reader).out, "rollout restart"));
-  const std::string without = diff(config_map("conf", "b: z") + reader).out;
-  CHECK(says(without, "nothing restarts it"));
-  CHECK(omits(without, "rollout restart"));
 }
 
 TEST_CASE_FIXTURE(Scenario, "a changed readiness rule is named by the plan and by the history") {

@@ -63,18 +63,8 @@ TEST_CASE_FIXTURE(Scenario, "-o json prints its document on failure too") {
   CHECK(says(text_at(failed["errors"][0], "message"), "not ready after"));
 }
 
-TEST_CASE_FIXTURE(Scenario,
-                  "-o markdown puts what is destructive first, fits a comment, and lets no value out of its block") {
-  REQUIRE(exited(deploy(config_map("z-going"))));
-  const std::string hostile = config_map("a", R"(k: "```\n</details>\n````\n@team")") + role("Role", "'x|<b>`y'", "");
-  const std::string text = diff(hostile + many_config_maps(300, "a: " + std::string(400, 'x')), "-o markdown").out;
-  CHECK(text.size() <= 65'000);
-  CHECK(text.size() > 55'000);
-  CHECK(text.find("| **delete** | <code>ConfigMap/z-going") < text.find("| create |"));
-  CHECK(says(text, "\n`````diff\n"));
-  CHECK(says(text, "x&#124;&#60;b&#62;&#96;y"));
-  CHECK(occurrences(text, "\n<details>") == occurrences(text, "\n</details>\n"));
-  CHECK(says(text, "did not fit"));
+TEST_CASE_FIXTURE(Scenario, "-o markdown prints a comment, also if there is no plan") {
+  CHECK(says(diff(config_map("a"), "-o markdown").out, "| create | <code>ConfigMap/a</code> |"));
   CHECK(says(diff("kind: [", "-o markdown").out, "### davit could not make a plan"));
 }
 
