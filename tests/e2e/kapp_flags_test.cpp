@@ -54,7 +54,7 @@ TEST_CASE_FIXTURE(Scenario, "app-change lists the changes newest first, and coll
   CHECK(column_of(listed, "description")
             .starts_with(
                 "update: Op: 1 create, 1 delete, 0 update, 0 noop, 0 exists / Wait to: 1 reconcile, 1 delete, 0 noop"));
-  CHECK(column_of(davit("ac list -a app --json --before 2001-01-01"), "name").empty());
+  CHECK(column_of(ended(davit("ac list -a app --json --before 2001-01-01")), "name").empty());
   CHECK(column_of(davit("ac list -a app --json --after 2001-01-01T00:00:00Z"), "successful") == "true true true");
   CHECK(says(davit("ac gc -a app --max 1 -y").out, "Deleted 2 revisions"));
   CHECK(words(names("secrets")).size() == 1);
@@ -158,7 +158,7 @@ TEST_CASE_FIXTURE(Scenario, "--labels go on the record and cannot change, and li
   CHECK(names("configmaps", "-l team=red,env=test") == "davit.app");
   CHECK(refused(deploy(config_map("a"), "--labels team=blue"), {"team=red, which cannot change"}));
   CHECK(column_of(davit("list --json --filter-labels team=red"), "name") == "app");
-  CHECK(column_of(davit("list --json --filter-age 1h+"), "name").empty());
+  CHECK(column_of(ended(davit("list --json --filter-age 1h+")), "name").empty());
   const Json metadata = yaml(source::read_file(folder.path("metadata")));
   CHECK(text_at(metadata, "labelKey") + "=" + text_at(metadata, "labelValue") == davit("label -a app").out);
   CHECK(at(metadata, "usedGKs") == yaml("[{Group: '', Kind: ConfigMap}]"));
