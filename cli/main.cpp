@@ -8,6 +8,7 @@
 #include "args/parser.hpp"
 #include "commands/commands.hpp"
 #include "process/system.hpp"
+#include "stack/schema.hpp"
 #include "ui/signals.hpp"
 
 namespace davit::cli {
@@ -61,7 +62,8 @@ int dispatch(const std::string& program, const std::vector<std::string>& words, 
     return exit_success;
   }
   if (words.size() == 2 && words[0] == "__manual") {
-    std::cout << (words[1] == "man" ? man_page(root) : markdown_manual(root));
+    if (words[1] == "schema") std::cout << stack::schema_of_file(/*for_editors=*/true).dump(2) << '\n';
+    if (words[1] != "schema") std::cout << (words[1] == "man" ? man_page(root) : markdown_manual(root));
     return exit_success;
   }
   Diagnostics remarks;

@@ -3,32 +3,12 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <functional>
-#include <variant>
-#include <vector>
 
-#include "base/time.hpp"
+#include "base/option.hpp"
 
 namespace davit::cli {
 
-struct Flag {
-  // The targets of flags that are accepted only for the sake of kapp's scripts. `help` gives the reason.
-  struct NoEffect {};
-  struct Refused {};  // When it is true.
-
-  using Target = std::variant<bool*, std::optional<bool>*, std::string*, std::vector<std::string>*, Duration*,
-                              std::size_t*, std::int64_t*, std::optional<std::int64_t>*, NoEffect, Refused>;
-
-  std::string names;  // "-a,--app"; without dashes, a positional argument.
-  Target target;
-  std::string value_name;  // Empty for a boolean.
-  std::string help;
-  bool required = false;
-  std::vector<std::string> choices;
-  std::string variable;                            // Of the environment; it stands in when the flag is not given.
-  bool rare = false;                               // Only --help-all lists it.
-  std::vector<std::string>* all_values = nullptr;  // Also gets those that the last one wins over.
-};
+using Flag = Option;
 
 using Flags = std::vector<Flag>;
 

@@ -36,10 +36,9 @@ std::string help_entry(const std::string& term, const std::string& description, 
 }
 
 std::string default_of(const Flag& flag) {
-  if (const auto* duration = std::get_if<Duration*>(&flag.target)) return " (" + format_duration(**duration) + ")";
-  if (const auto* number = std::get_if<std::size_t*>(&flag.target)) return fmt::format(" ({})", **number);
-  if (const auto* number = std::get_if<std::int64_t*>(&flag.target)) return fmt::format(" ({})", **number);
-  if (const auto* boolean = std::get_if<bool*>(&flag.target)) return **boolean ? " (true)" : "";
+  const Json value = flag.value.get ? flag.value.get() : Json();
+  if (value.is_number() || value == true || has(flag.value.schema, "format"))
+    return fmt::format(" ({})", value.is_string() ? text_of(value) : to_json(value));
   return flag.required ? " (required)" : "";
 }
 
@@ -57,11 +56,6 @@ std::string help_section(std::string_view title, const Flags& flags, bool all) {
 
 }  // namespace
 
-std::string long_name(const Flag& flag) {
-  const std::vector<std::string> names = split(flag.names, ',');
-  return names.size() > 1 && names[0].size() == 2 ? names[1] : names[0];
-}
-
 std::string spelling_of(const Flag& flag) {
   if (!flag.names.starts_with('-')) return flag.names;
   return (flag.names[1] == '-' ? "" : flag.names.substr(0, 2) + ", ") + long_name(flag) +
@@ -69,8 +63,8 @@ std::string spelling_of(const Flag& flag) {
 }
 
 std::string meaning_of(const Flag& flag) {
-  if (std::holds_alternative<Flag::NoEffect>(flag.target)) return "No effect: " + flag.help;
-  if (std::holds_alternative<Flag::Refused>(flag.target)) return "Refused: " + flag.help;
+  if (flag.effect == Flag::Effect::none) return "No effect: " + flag.help;
+  if (flag.effect == Flag::Effect::refused) return "Refused: " + flag.help;
   std::vector<std::string> others = split(flag.names, ',');
   std::erase_if(others, [&](const std::string& name) { return name.size() == 2 || name == long_name(flag); });
   if (!flag.variable.empty()) others.push_back("$" + flag.variable);

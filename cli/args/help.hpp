@@ -7,7 +7,6 @@
 namespace davit::cli {
 
 // "--app" for "-a,--app".
-std::string long_name(const Flag& flag);
 
 // "-a, --app NAME".
 std::string spelling_of(const Flag& flag);

@@ -5,8 +5,13 @@
 namespace davit::cli {
 namespace {
 
-constexpr Flag::NoEffect no_effect;
-constexpr Flag::Refused refused;
+Flag no_effect(std::string name, const char* value_name, const char* why) {
+  return {.names = std::move(name), .value_name = value_name, .help = why, .effect = Flag::Effect::none};
+}
+
+Flag refused(const char* name, const char* why) {
+  return {.names = name, .help = why, .effect = Flag::Effect::refused};
+}
 
 }  // namespace
 
@@ -18,47 +23,38 @@ Flags kapp_global_flags(GlobalOptions& options) {
       {"--warnings", &options.server_warnings, "", "Pass on the server's warnings"},
       or_variable("KAPP_KUBECONFIG_YAML", {"--kubeconfig-yaml", &options.connection.kubeconfig_text, "YAML",
                                            "The kubeconfig itself, which beats any file"}),
-      {"--kube-api-qps", no_effect, "N", "davit slows down when the server asks it to"},
-      {"--kube-api-burst", no_effect, "N", "davit slows down when the server asks it to"},
-      {"--profile", no_effect, "NAME", "davit has no profiler of its own"},
-      {"--profile-output", no_effect, "FILE", "davit has no profiler of its own"},
+      no_effect("--kube-api-qps", "N", "davit slows down when the server asks it to"),
+      no_effect("--kube-api-burst", "N", "davit slows down when the server asks it to"),
+      no_effect("--profile", "NAME", "davit has no profiler of its own"),
+      no_effect("--profile-output", "FILE", "davit has no profiler of its own"),
   });
 }
 
 Flags kapp_diff_flags(ChangeOptions& options) {
+  return flags_of(options.plan.as_given, {OptionGroup::kapp_diff}) +
+         rare({
+             {"--diff-summary", &options.display.summary, "", "List the plan's steps"},
+             {"--diff-changes-yaml", &options.display.yaml, "", "Print the manifests that are to be applied"},
+             {"--diff-context", &options.display.context, "N", "Unchanged lines around a changed one; -1 for all"},
+             no_effect("--diff-line-numbers", "", "changes are shown by their field"),
+             no_effect("--diff-anchored", "", "changes are shown by their field"),
+             no_effect("--diff-mask", "", "secret values are always masked"),
+             no_effect("--diff-against-last-applied", "", "the server compares the manifest with the live object"),
+             refused("--diff-ui-alpha", "davit serves no web page; see davit graph"),
+         });
+}
+
+Flags kapp_wait_flags() {
   return rare({
-      {"--diff-summary", &options.display.summary, "", "List the plan's steps"},
-      {"--diff-changes-yaml", &options.display.yaml, "", "Print the manifests that are to be applied"},
-      {"--diff-context", &options.display.context, "N", "Unchanged lines around a changed one; -1 for all"},
-      {"--diff-filter", &options.plan.as_given.kapp.diff_filter, "JSON", "Make only the changes that match"},
-      {"--diff-line-numbers", no_effect, "", "changes are shown by their field"},
-      {"--diff-anchored", no_effect, "", "changes are shown by their field"},
-      {"--diff-mask", no_effect, "", "secret values are always masked"},
-      {"--diff-against-last-applied", no_effect, "", "the server compares the manifest with the live object"},
-      {"--diff-ui-alpha", refused, "", "davit serves no web page; see davit graph"},
+      no_effect("--apply-check-interval", "DURATION", "davit watches"),
+      no_effect("--wait-check-interval", "DURATION", "davit watches"),
+      no_effect("--wait-concurrency", "N", "davit watches"),
+      no_effect("--wait-ignored", "", "a workload's pods are awaited with it, and nothing else that controllers made"),
+      refused("--apply-ignored", "davit does not write what controllers made; see kapp.k14s.io/owned-for-deletion"),
   });
 }
 
-Flags kapp_wait_flags(WaitOptions& options) {
-  return rare({
-      {"--wait-resource-timeout", &options.resource_timeout, "DURATION",
-       "Like --wait-timeout; the shorter counts, and 0 is none"},
-      {"--apply-timeout", &options.limits.apply_timeout, "DURATION",
-       "How long to wait for an object marked kapp.k14s.io/exists, or, for at most 1m, for a webhook"},
-      {"--exit-early-on-apply-error", &options.limits.halt_on_failed_write, "",
-       "Stop at the first write that fails, instead of going on with what does not need it"},
-      {"--exit-early-on-wait-error", &options.limits.halt_on_failed_wait, "", "Stop at the first wait that fails"},
-      {"--apply-check-interval", no_effect, "DURATION", "davit watches"},
-      {"--wait-check-interval", no_effect, "DURATION", "davit watches"},
-      {"--wait-concurrency", no_effect, "N", "davit watches"},
-      {"--wait-ignored", no_effect, "",
-       "a workload's pods are awaited with it, and nothing else that controllers made"},
-      {"--apply-ignored", refused, "",
-       "davit does not write what controllers made; see kapp.k14s.io/owned-for-deletion"},
-  });
-}
-
-Flags kapp_selection_flags(FilterOptions& filter, plan::KappOptions& kapp) {
+Flags kapp_selection_flags(FilterOptions& filter, plan::Options& options) {
   auto& lists = filter.lists;
   return rare({
              {"--filter", &filter.expression, "JSON", "Only the objects that match; it overrides the other filters"},
@@ -69,13 +65,9 @@ Flags kapp_selection_flags(FilterOptions& filter, plan::KappOptions& kapp) {
              {"--filter-kind-name", &lists["kindNames"], "KIND/NAME", "Only these"},
              {"--filter-kind-ns", &lists["kindNamespaces"], "KIND/NS", "Only these"},
              {"--filter-kind-ns-name", &lists["kindNsNames"], "KIND/NS/NAME", "Only these"},
-             {"--dangerous-ignore-failing-api-services", &kapp.ignore_failing_apis, "",
-              "Do not wait for the app's APIServices"},
-             {"--dangerous-disable-gk-scoping", &kapp.search_all_kinds, "",
-              "Look for a kapp app's objects among all kinds, not only those in its record"},
-             {"--dangerous-scope-to-fallback-allowed-namespaces", no_effect, "", "davit knows its objects by name"},
+             no_effect("--dangerous-scope-to-fallback-allowed-namespaces", "", "davit knows its objects by name"),
          }) +
-         kapp_list_flags(filter);
+         flags_of(options, {OptionGroup::kapp_discovery}) + kapp_list_flags(filter);
 }
 
 Flags kapp_list_flags(FilterOptions& options) {
@@ -86,27 +78,15 @@ Flags kapp_list_flags(FilterOptions& options) {
 }
 
 Flags kapp_input_flags(PlanOptions& options) {
-  plan::KappOptions& kapp = options.as_given.kapp;
-  return rare({
-      {"-p,--patch", &kapp.patch, "", "Add and update, but prune nothing"},
-      {"--labels", &options.labels, "KEY=VALUE", "Label the app's record"},
-      {"--allow-check", &kapp.allow_check, "", "Refuse objects that the next three flags do not allow"},
-      {"--allow-ns", &kapp.allowed_namespaces, "NAMESPACES", "Allow objects in these"},
-      {"--allow-all-ns", &kapp.allow_all_namespaces, "", "Allow objects in any namespace"},
-      {"--allow-cluster", &kapp.allow_cluster, "", "Allow cluster-scoped objects"},
-      {"--dangerous-allow-empty-list-of-resources", &kapp.allow_empty, "",
-       "Take input without objects, and so prune everything"},
-      {"--dangerous-override-ownership-of-existing-resources", &kapp.override_ownership, "",
-       "Take objects from other apps and releases"},
-      {"--default-label-scoping-rules", &kapp.default_scoping, "",
-       "In an app that was kapp's, keep its label in selectors"},
-      {"--preflight", &options.preflights, "CHECKS",
-       "PermissionValidation and CRDUpgradeSafety, which run without it too"},
-      {"--sort", no_effect, "", "the order comes from the objects"},
-      {"--existing-non-labeled-resources-check", no_effect, "", "davit always looks whose an object is"},
-      {"--existing-non-labeled-resources-check-concurrency", no_effect, "N",
-       "davit looks with one request for each kind"},
-  });
+  return flags_of(options.as_given, {OptionGroup::kapp_input}) +
+         rare({
+             {"--preflight", &options.preflights, "CHECKS",
+              "PermissionValidation and CRDUpgradeSafety, which run without it too"},
+             no_effect("--sort", "", "the order comes from the objects"),
+             no_effect("--existing-non-labeled-resources-check", "", "davit always looks whose an object is"),
+             no_effect("--existing-non-labeled-resources-check-concurrency", "N",
+                       "davit looks with one request for each kind"),
+         });
 }
 
 Flags kapp_log_flags(DeployOptions& options) {
@@ -120,12 +100,7 @@ Flags kapp_log_flags(DeployOptions& options) {
 
 Flags kapp_delete_flags(const std::string& prefix) {
   return rare(
-      {{fmt::format("--{}apply-default-update-strategy", prefix), no_effect, "NAME", "a delete updates nothing"}});
-}
-
-Flags previous_app_flag(PlanOptions& options) {
-  return rare({{"--prev-app", &options.as_given.kapp.previous_app, "NAME",
-                "The app's earlier name, for when it has no record under this one"}});
+      {no_effect(fmt::format("--{}apply-default-update-strategy", prefix), "NAME", "a delete updates nothing")});
 }
 
 }  // namespace davit::cli

@@ -4,7 +4,7 @@
 
 #include "args/command.hpp"
 #include "deploy/request.hpp"
-#include "source/load.hpp"
+#include "plan/option_table.hpp"
 
 namespace davit::cli {
 
@@ -41,29 +41,11 @@ struct FilterOptions {
 };
 
 struct PlanOptions {
-  plan::Options as_given;  // Those that need no parsing.
+  plan::Options as_given;
   AppOptions app;
   source::Inputs inputs;
-  source::ChartOptions chart;
-  std::vector<std::string> regenerated;
-  bool no_hooks = false;
-  std::vector<std::string> map_ns;
   FilterOptions filter;
-  std::string update_strategy;
-  std::vector<std::string> account_annotations;
-  std::vector<std::string> labels;
   std::vector<std::string> preflights;
-
-  [[nodiscard]] bool has_input() const {
-    return !inputs.files.empty() || !inputs.kustomizations.empty() || !chart.reference.empty();
-  }
-  [[nodiscard]] bool reads_standard_input() const;
-};
-
-struct WaitOptions {
-  bool wait = true;
-  plan::Limits limits;
-  Duration resource_timeout{};
 };
 
 struct DisplayOptions {
@@ -79,30 +61,24 @@ struct DisplayOptions {
 // Of every command that makes a plan to run.
 struct ChangeOptions {
   PlanOptions plan;
-  WaitOptions waiting;
   DisplayOptions display;
-  std::string message;
-  std::optional<std::int64_t> history_max;
-  std::vector<std::string> fail_on;
-  std::optional<std::int64_t> max_deletes;
+  std::string plan_file;
+  bool logs = true;
+  bool all_logs = false;
 };
 
 struct DeployOptions : ChangeOptions {
-  bool rollback_on_failure = false;
-  bool logs = true;
-  bool all_logs = false;
   std::string metadata_file;
-  std::string plan_file;
 };
 
-std::string checked_namespace(const std::string& name, const std::string& flag);
+using plan::checked_namespace;
 // NAME or NAMESPACE/NAME.
 ObjectId account_named(const std::string& text, const std::string& usual_ns);
 
 // `ns` is that of -n, or else of the context.
 AppName app_of(const AppOptions& given, const std::string& ns);
 plan::Options options_of(const PlanOptions& given, plan::Goal goal, const std::string& ns);
-// Without its documents.
+// Without its source.
 deploy::Request request_of(const ChangeOptions& given, plan::Goal goal, const std::string& ns);
 // As JSON; empty if there is none.
 std::string filter_of(const FilterOptions& given);

@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include <CLI/CLI.hpp>
+#include <fmt/core.h>
 
 #include "args/help.hpp"
 #include "base/containers.hpp"
@@ -35,54 +36,38 @@ bool splits_at_commas(const Flag& flag, const std::string& value) {
   return flag.value_name != "PATH" || (!contains(value, "://") && !std::filesystem::exists(value, ignored));
 }
 
+Json pairs_of(const Flag& flag, const std::vector<std::string>& items) {
+  Json pairs = Json::object();
+  for (const std::string& pair : items) {
+    const std::vector<std::string> parts = split(pair, '=');
+    if (parts.size() != 2 || parts[0].empty())
+      throw Error(fmt::format("{}: cannot read \"{}\"", long_name(flag), pair), "Write " + flag.value_name + ".");
+    pairs[parts[0]] = parts[1];
+  }
+  return pairs;
+}
+
 // Stores what was given for a flag. Unless it takes a list, the last value wins.
-struct Assignment {
-  const Flag& flag;
-  const std::vector<std::string>& values;
-  Diagnostics& remarks;
-
-  void operator()(Flag::NoEffect /*target*/) const {
-    remarks.push_back({long_name(flag) + " has no effect: " + flag.help});
-  }
-  void operator()(Flag::Refused /*target*/) const {
-    if (boolean_of(flag, values.back())) throw Error(long_name(flag) + " is not supported: " + flag.help);
-  }
-  void operator()(std::int64_t* target) const { *target = number_of(flag, values.back()); }
-  void operator()(std::optional<std::int64_t>* target) const { *target = number_of(flag, values.back()); }
-
-  void operator()(bool* target) const { *target = boolean_of(flag, values.back()); }
-  void operator()(std::optional<bool>* target) const { *target = boolean_of(flag, values.back()); }
-  void operator()(std::vector<std::string>* target) const {
-    for (const std::string& value : values) {
-      if (splits_at_commas(flag, value)) {
-        append(*target, split(value, ','));
-      } else {
-        target->push_back(value);
-      }
-    }
-  }
-  void operator()(std::string* target) const {
-    if (flag.required && values.back().empty()) throw Error(long_name(flag) + " is empty");
-    if (flag.value_name == "REF" && values.size() > 1) throw Error(long_name(flag) + " can be given only once");
-    if (!flag.choices.empty() && !is_among(values.back(), flag.choices)) {
-      throw Error(long_name(flag) + ": there is no \"" + values.back() + "\"",
-                  "There are: " + join(flag.choices, ", "));
-    }
-    *target = values.back();
-  }
-  void operator()(Duration* target) const {
-    const auto duration = parse_duration(values.back());
-    if (!duration) {
-      throw Error(long_name(flag) + ": \"" + values.back() + "\" is not a duration", "Write it like 30s, 5m or 1h30m.");
-    }
-    *target = *duration;
-  }
-  void operator()(std::size_t* target) const {
-    const long long number = parse_integer(values.back()).value_or(0);
-    if (number < 1) throw Error(long_name(flag) + ": expected a number of 1 or more, not \"" + values.back() + "\"");
-    *target = static_cast<std::size_t>(number);
-  }
-};
+void assign_flag(const Flag& flag, const std::vector<std::string>& values, Diagnostics& remarks) {
+  const std::string name = long_name(flag);
+  const std::string& last = values.back();
+  if (flag.effect == Flag::Effect::none) remarks.push_back({name + " has no effect: " + flag.help});
+  if (flag.effect == Flag::Effect::refused && boolean_of(flag, last))
+    throw Error(name + " is not supported: " + flag.help);
+  if (flag.effect != Flag::Effect::as_said) return;
+  if (flag.required && last.empty()) throw Error(name + " is empty");
+  if (flag.value_name == "REF" && values.size() > 1) throw Error(name + " can be given only once");
+  if (!flag.choices.empty() && !is_among(last, flag.choices))
+    throw Error(name + ": there is no \"" + last + "\"", "There are: " + join(flag.choices, ", "));
+  std::vector<std::string> items;
+  for (const std::string& value : values)
+    append(items, splits_at_commas(flag, value) ? split(value, ',') : std::vector{value});
+  const std::string& type = flag.value.type();
+  if (type == "boolean") return flag.value.set(boolean_of(flag, last), name);
+  if (type == "integer") return flag.value.set(number_of(flag, last), name);
+  if (type != "string") return flag.value.set(type == "array" ? Json(items) : pairs_of(flag, items), name);
+  for (const std::string& each : flag.value_name == "PATH" ? items : std::vector{last}) flag.value.set(each, name);
+}
 
 class Parser {
  public:
@@ -166,7 +151,7 @@ class Parser {
         values.push_back(environment(flag.variable));
       }
       if (flag.all_values != nullptr) *flag.all_values = values;
-      if (!values.empty()) std::visit(Assignment{flag, values, remarks_}, flag.target);
+      if (!values.empty()) assign_flag(flag, values, remarks_);
       if (values.empty() && flag.required) throw Error(long_name(flag) + " is required", see_help);
     }
   }

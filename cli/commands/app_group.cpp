@@ -1,5 +1,7 @@
 #include "stack/app_group.hpp"
 
+#include <fmt/core.h>
+
 #include "args/flags.hpp"
 #include "commands/change.hpp"
 #include "commands/commands.hpp"
@@ -13,7 +15,7 @@ namespace {
 struct GroupOptions : DeployOptions {
   std::string group;
   std::string directory;
-  WaitOptions deleting;  // For the apps that a deploy deletes.
+  plan::Options deleting;  // For the apps that a deploy deletes.
 };
 
 // Throws what is wrong with any of the apps.
@@ -22,40 +24,44 @@ stack::Plan check_group(const GroupOptions& options, const stack::Folders& folde
   stack::Options all{.base = request_of(options, plan::Goal::deploy, session.ns_for(options.plan.app)),
                      .connection = session.global.connection};
   all.base.options.remembered.record_labels[std::string(state::app_group_label)] = options.group;
-  all.base.assesses_impact = all.base.options.preview || !all.base.thresholds.fail_on.empty();
+  all.base.assesses_impact = all.base.options.preview || !all.base.options.thresholds.fail_on.empty();
   Diagnostics warnings;
-  stack::Stack group =
+  const stack::Stack group =
       stack::stack_of_group(session.client(), options.group, folders, all.base.options.app.ns, all, warnings);
   session.console.warn(warnings);
-  stack::Plan plan = stack::prepare(std::move(group), std::move(all), progress);
+  stack::Plan plan = stack::prepare(group, all, progress.listener());
   throw_if_any(stack::errors_of(plan));
   return plan;
 }
 
 // Each app is shown, approved and concluded by itself, as scripts for kapp expect.
-int change_member(const stack::App& app, const GroupOptions& options, const WaitOptions& deleting, Session& session) {
-  GroupOptions own = options;
+int change_member(const stack::App& app, const deploy::Prepared* shown, GroupOptions own, const plan::Options& deleting,
+                  Session& session) {
+  plan::Options& given = own.plan.as_given;
   own.plan.app.name = app.entry.app.name;
-  if (app.role == stack::App::Role::deleted) own.waiting = deleting;
   // Planning it again would find that those before it have not run.
-  if (own.plan.as_given.preview && app.prepared) return Change(own, session).show(*app.prepared);
-  if (app.role == stack::App::Role::deleted) return delete_app(own, session);
+  if (given.preview && shown != nullptr) return change_app(own, session, [&](deploy::Reporter&) { return *shown; });
+  if (app.role == stack::App::Role::deleted) {
+    std::tie(given.wait, given.limits, given.kapp.resource_timeout) =
+        std::tie(deleting.wait, deleting.limits, deleting.kapp.resource_timeout);
+    return delete_app(own, session);
+  }
   own.plan.inputs.files = texts_at(app.entry.keys, "files");
-  own.plan.labels.push_back(fmt::format("{}={}", state::app_group_label, options.group));
-  return deploy_app(own, session);
+  given.remembered.record_labels[std::string(state::app_group_label)] = own.group;
+  return deploy_app(own, session, plan_from_flags(own, plan::Goal::deploy, session));
 }
 
-int run_group(const GroupOptions& options, const stack::Folders& folders, const WaitOptions& deleting,
+int run_group(const GroupOptions& options, const stack::Folders& folders, const plan::Options& deleting,
               Session& session) {
   StackProgress progress(session.console, session.global);
   const stack::Plan plan = check_group(options, folders, progress, session);
   int worst = exit_success;
-  stack::run_in_order(stack::order_of_group(plan), 1, [&](graph::Node node) {
-    const int code = change_member(plan.apps[node], options, deleting, session);
+  // Those of the folders by name, then the others, in reverse.
+  for (std::size_t index = 0; index < plan.apps.size() && worst != exit_error && stop_signal() == 0; ++index) {
+    const int code = change_member(plan.apps[index], plan.plan_of(index), options, deleting, session);
     worst = code == exit_error ? code : std::max(code, worst);
     if (stop_signal() == 0) set_writing(false);
-    return code != exit_error && stop_signal() == 0;
-  });
+  }
   return stop_signal() != 0 ? exit_signalled + stop_signal() : worst;
 }
 
@@ -65,7 +71,7 @@ int deploy_group(const GroupOptions& options, Session& session) {
 }
 
 int delete_group(const GroupOptions& options, Session& session) {
-  return run_group(options, {}, options.waiting, session);
+  return run_group(options, {}, options.plan.as_given, session);
 }
 
 }  // namespace
@@ -74,7 +80,7 @@ Command app_group_command(Session& session) {
   const auto options = std::make_shared<GroupOptions>();
   const Flags common =
       Flags{{"-g,--group", &options->group, "NAME", "The group", true}, app_flags(options->plan.app, false).back()};
-  const Flags placing = placement_flags(options->plan);
+  const Flags placing = flags_of(options->plan.as_given, {OptionGroup::placement});
   return {
       .name = "app-group",
       .aliases = {"ag", "appgroup"},
@@ -92,7 +98,8 @@ Command app_group_command(Session& session) {
                       {.name = "delete",
                        .summary = "Delete every app of a group",
                        .examples = {"davit app-group delete -g platform"},
-                       .flags = common + rare(writing_flags(*options) + Flags{no_hooks_flag(options->plan)}) +
+                       .flags = common +
+                                rare(writing_flags(*options) + flags_of(options->plan.as_given, {OptionGroup::hooks})) +
                                 kapp_delete_flags(),
                        .run = [options, &session] { return delete_group(*options, session); }}},
       .rare = true,

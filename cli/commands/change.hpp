@@ -1,47 +1,32 @@
-// What deploy, diff, delete and rollback do alike.
+// What deploy, diff, delete and rollback do alike for one app.
 #pragma once
 
 #include "commands/session.hpp"
-#include "ui/deploy_printer.hpp"
 
 namespace davit::cli {
 
-class Change {
- public:
-  Change(const ChangeOptions& options, Session& session);
+using MakePlan = std::function<deploy::Prepared(deploy::Reporter&)>;
+using Adjust = std::function<deploy::Request(deploy::Request, const observe::AppState&, deploy::Reporter&)>;
 
-  // Reads the documents while it connects, lets `adjust` change the request, and loads the app's state.
-  void load(plan::Goal goal, const std::function<void()>& adjust = [] {});
-  // Makes the request that of a file from diff --out, and returns what that showed.
-  plan::Plan take_saved_plan(Json stored, const std::string& file);
-  // Shows, confirms and commits the request.
-  const deploy::Result& run();
-  // Shows and concludes a preview that is made already.
-  int show(const deploy::Prepared& prepared);
-  int conclude(const deploy::Result& result) { return printer.conclude(result, session_.console.document()); }
-  // Turns an error of `body` into an exit code, saying whether anything was changed.
-  int reporting_errors(const std::function<int()>& body);
+// Plans what the flags ask for, or what `adjust` makes of that. The sources are parsed while it connects.
+MakePlan plan_from_flags(const ChangeOptions& options, plan::Goal goal, Session& session,
+                         const Adjust& adjust = nullptr);
 
-  deploy::Request request;
-  observe::AppState app;
-  DeployPrinter printer;
+// Plans again what diff --out has saved. In a preview, a plan that can no longer be applied is given as it was saved.
+MakePlan plan_from_file(const ChangeOptions& options, const Json& stored, Session& session);
 
- private:
-  const ChangeOptions& options_;
-  Session& session_;
-};
+// Shows, confirms and commits the plan, calls `then` unless it was refused, and returns the exit code.
+int change_app(const ChangeOptions& options, Session& session, const MakePlan& make_plan,
+               const std::function<void(const deploy::Report&)>& then = nullptr);
 
-// Throws if a flag is given that would make a saved plan another.
-void forbid_planning_flags(const GlobalOptions& global);
+// The content of --plan; null without that flag, or if the file holds no JSON. Throws if a flag is given that would
+// make the plan another.
+Json read_saved_plan(const ChangeOptions& options, const GlobalOptions& global);
+void save_plan(const std::string& file, std::string_view text, Console& console);
 
 void warn_of_idle_flags(const ChangeOptions& options, Session& session);
-// Null if the file holds no JSON.
-Json read_saved_plan(const std::string& file);
 
-// `saved` is the content of --plan.
-int deploy_app(const DeployOptions& options, Session& session, Json saved = {});
+int deploy_app(const DeployOptions& options, Session& session, const MakePlan& make_plan);
 int delete_app(const ChangeOptions& options, Session& session);
-// For a request with that goal. It shows their progress, but no plan, and does not ask.
-deploy::Result run_hooks(deploy::Request request, Session& session);
 
 }  // namespace davit::cli

@@ -8,18 +8,15 @@ namespace {
 
 int run_delete(const ChangeOptions& options, Session& session) {
   const PlanOptions& given = options.plan;
-  if (is_for_stack(given.app, session)) {
-    warn_of_idle_flags(options, session);
-    return change_stack(options, {plan::Goal::delete_app}, session);
-  }
+  if (is_for_stack(given.app, session)) return change_stack(options, {plan::Goal::delete_app}, session);
   const bool by_app = !given.app.name.empty();
-  if (by_app == given.has_input())
+  if (by_app != given.inputs.empty())
     throw Error("pass either -a, to delete an app, or -f, to delete the objects in files");
-  if (by_app && (!given.as_given.placement.into_ns.empty() || !given.map_ns.empty()))
+  if (by_app && (!given.as_given.placement.into_ns.empty() || !given.as_given.placement.map_ns.empty()))
     throw Error("--into-ns and --map-ns apply only to -f");
-  if (!given.chart.reference.empty() && given.chart.release_name.empty())
+  if (!given.inputs.chart.reference.empty() && given.inputs.chart.release_name.empty())
     throw Error("--chart needs --release-name here, since the names of its objects depend on that");
-  if (!by_app && given.no_hooks)
+  if (!by_app && !given.as_given.runs_hooks)
     session.console.warn(Diagnostic{"--no-hooks has no effect without -a: only an app has hooks that run"});
   if (!by_app && !given.app.ns.empty()) throw Error("--app-namespace applies only to -a");
   return delete_app(options, session);
@@ -28,16 +25,12 @@ int run_delete(const ChangeOptions& options, Session& session) {
 }  // namespace
 
 int delete_app(const ChangeOptions& options, Session& session) {
-  Change change(options, session);
-  return change.reporting_errors([&] {
-    change.load(options.plan.app.name.empty() ? plan::Goal::delete_objects : plan::Goal::delete_app);
-    const deploy::Result& result = change.run();
-    const int code = change.conclude(result);
-    if (const AppName& app = result.plan.options.app; app.has_record() && !result.app.record && !result.app.kapp) {
-      if (const std::string hint = observe::suggest_app(session.client(), app); !hint.empty())
-        session.console.notice(hint);
-    }
-    return code;
+  const plan::Goal goal = options.plan.app.name.empty() ? plan::Goal::delete_objects : plan::Goal::delete_app;
+  return change_app(options, session, plan_from_flags(options, goal, session), [&](const deploy::Report& report) {
+    const AppName& app = report.plan.options.app;
+    if (!app.has_record() || report.app.record || report.app.kapp) return;
+    if (const std::string hint = observe::suggest_app(session.client(), app); !hint.empty())
+      session.console.notice(hint);
   });
 }
 
@@ -48,11 +41,11 @@ Command delete_command(Session& session) {
       .summary = "Delete an app, or the objects in files, in safe order",
       .examples = {"davit delete -a shop -n shop", "davit delete -s platform.yaml", "davit delete -f manifests/"},
       .flags = app_flags(options->plan.app, false) + input_flags(options->plan) + stack_run_flags(options->plan.app) +
-               writing_flags(*options) +
-               Flags{output_flag(session.global), no_hooks_flag(options->plan), ignore_dependents_flag(options->plan),
-                     delete_foreign_flag(options->plan)} +
-               kapp_selection_flags(options->plan.filter, options->plan.as_given.kapp) + kapp_delete_flags() +
-               previous_app_flag(options->plan),
+               writing_flags(*options) + Flags{output_flag(session.global)} +
+               flags_of(options->plan.as_given,
+                        {OptionGroup::hooks, OptionGroup::dependents, OptionGroup::foreign_objects}) +
+               kapp_selection_flags(options->plan.filter, options->plan.as_given) + kapp_delete_flags() +
+               flags_of(options->plan.as_given, {OptionGroup::previous_app}),
       .run = [options, &session] { return run_delete(*options, session); },
   };
 }

@@ -70,8 +70,8 @@ class DoctorRun {
                    .error.absent()) {
       throw Error("there is no " + id.str());
     }
-    if (!given.files.has_input()) return;
-    const deploy::Request files = session.rendered(given.files, plan::Goal::deploy);
+    if (given.files.inputs.empty()) return;
+    const state::Input files = session.rendered(given.files, plan::Goal::deploy);
     const AppName place{scope.ns.empty() ? session.ns() : scope.ns};
     options_.paths = given.files.inputs.files;
     options_.files = {place, deploy::applied_objects({.app = place}, files.documents, discovery_)};

@@ -51,11 +51,11 @@ plan::Plan order_of(const GraphOptions& options, Session& session) {
     return stack::order_as_plan(read_stack_order(options.plan, /*offline=*/true, session), options.delete_order);
   const plan::Goal goal = options.delete_order ? plan::Goal::delete_objects : plan::Goal::deploy;
   // With a chart, -a only names the release.
-  if (options.plan.chart.reference.empty() && options.plan.app.name.empty() != options.plan.has_input()) {
+  if (options.plan.inputs.chart.reference.empty() && options.plan.app.name.empty() != !options.plan.inputs.empty()) {
     throw Error("pass either -f, for the order of manifests, or -a, for that of a live app");
   }
-  if (options.plan.has_input()) {
-    deploy::Request request = session.rendered(options.plan, goal);
+  if (!options.plan.inputs.empty()) {
+    state::Input request = session.rendered(options.plan, goal);
     request.options.app.name.clear();
     request.options.preview = false;
     return deploy::plan_offline(request.options, request.documents);

@@ -132,14 +132,15 @@ Command inspect_command(Session& session) {
           output_flag(session.global),
       } +
       rare({{"--managed-fields", &options->managed_fields, "", "With --raw, keep metadata.managedFields"}});
-  plan::KappOptions unused;
+  plan::Options unused;
   Flags selection = kapp_selection_flags(options->filter, unused);
   for (Flag& flag : selection) {
     if (flag.names.starts_with("--dangerous")) {
       flag = {.names = flag.names,
-              .target = Flag::NoEffect{},
+
               .help = "inspect looks for what the record lists",
-              .rare = true};
+              .rare = true,
+              .effect = Flag::Effect::none};
     }
   }
   return {

@@ -7,6 +7,7 @@
 #include "commands/stack.hpp"
 #include "compat/policies.hpp"
 #include "plan/foreign_objects.hpp"
+#include "stack/requests.hpp"
 
 namespace davit::cli {
 namespace {
@@ -52,12 +53,12 @@ Installed apps_of_stack(const RbacOptions& options, Session& session) {
     throw Error("the targets have several contexts, and RBAC is for one cluster", "Choose with --target.");
   if (const auto& clients = plan.connections.front().clients) session.use(clients->config());
   Installed installed{plan::record_of_stack({plan.connections.front().ns, plan.stack.name})};
-  for (const stack::App& app : plan.apps) {
-    if (!app.is_selected || !app.run) continue;
-    const bool is_own = app.role == stack::App::Role::namespaces;
+  for (std::size_t index = 0; const deploy::Request& request : stack::requests_of(plan)) {
+    const stack::App& app = plan.apps[index++];
+    if (!app.is_selected || app.has_left_for_other_stack) continue;
+    const auto* own = std::get_if<deploy::Documents>(&request.source);
     plan::DesiredState want =
-        compat::translate(is_own ? app.run->request.documents : app.request.documents, app.run->request.options, {})
-            .want;
+        compat::translate(own != nullptr ? own->objects : app.rendered.documents, request.options, {}).want;
     want.findings = {};
     installed.apps.push_back(std::move(want));
   }
@@ -119,7 +120,7 @@ Command rbac_command(Session& session) {
            "davit rbac -s platform.yaml --service-account ci/installer --for deploy,rollback,diagnose",
            "davit rbac -a argocd -n argocd -f bundle/manifests/ --service-account argocd/installer --for-controller"},
       .flags = app_flags(options->plan.app, false) + input_flags(options->plan) + stack_run_flags(options->plan.app) +
-               own + settings_flags(options->plan),
+               own + flags_of(options->plan.as_given, {OptionGroup::settings}),
       .run = [options, &session] { return print_installer(*options, session); },
   };
 }

@@ -1,9 +1,12 @@
+#include <fmt/core.h>
+
 #include "args/flags.hpp"
 #include "base/text.hpp"
 #include "commands/commands.hpp"
 #include "commands/stack.hpp"
 #include "deploy/order_preview.hpp"
 #include "manifest/yaml_writer.hpp"
+#include "stack/requests.hpp"
 
 namespace davit::cli {
 namespace {
@@ -25,7 +28,7 @@ bool has_cluster(Session& session) {
   }
 }
 
-void print_manifests(const deploy::Request& request, const Discovery& discovery, bool shows_secrets, Console& console) {
+void print_manifests(const state::Input& request, const Discovery& discovery, bool shows_secrets, Console& console) {
   Json& list = console.document()["manifests"] = Json::array();
   const plan::Plan plan = deploy::plan_of_manifests(request.options, request.documents, discovery);
   throw_if_any(plan.findings.of(plan::Severity::error));
@@ -43,17 +46,18 @@ int render_stack(const RenderOptions& options, Session& session) {
   console.document()["apps"] = Json::array();
   const stack::Plan plan = read_stack_order(
       options.plan, options.offline || kube::context_names(session.global.connection).empty(), session);
+  const std::vector<deploy::Request> requests = stack::requests_of(plan);
   int code = exit_success;
-  for (const stack::App& app : plan.apps) {
-    if (!app.is_selected || !app.run || app.role != stack::App::Role::deployed) continue;
+  for (std::size_t index = 0; index < plan.apps.size(); ++index) {
+    const stack::App& app = plan.apps[index];
+    if (!app.is_selected || app.role != stack::App::Role::deployed) continue;
     console.out() << "# App: " << app.label << "\n";
-    deploy::Request request = app.request;
-    request.options.owned_by_others = app.run->request.options.owned_by_others;
+    state::Input request{requests[index].options, app.rendered.documents};
     // A Namespace that it shares is still one of its manifests.
     for (const Object& each : request.documents) request.options.owned_by_others.erase(each.id());
     Json own = console.apart([&] {
-      for (const plan::Finding& each : request.findings.all) console.warn(each.text);
-      print_manifests(request, app.run->app.discovery, options.shows_secrets, console);
+      for (const plan::Finding& each : app.rendered.findings.all) console.warn(each.text);
+      print_manifests(request, app.state.discovery, options.shows_secrets, console);
     });
     if (!at(own, "errors").empty()) code = exit_error;
     own.update(
@@ -66,10 +70,10 @@ int render_stack(const RenderOptions& options, Session& session) {
 int run_render(const RenderOptions& options, Session& session) {
   if (is_for_stack(options.plan.app, session)) return render_stack(options, session);
   session.console.document()["manifests"] = Json::array();
-  const bool asks = !options.offline && !options.plan.chart.reference.empty() && has_cluster(session);
+  const bool asks = !options.offline && !options.plan.inputs.chart.reference.empty() && has_cluster(session);
   observe::AppState app;
-  const deploy::Request request = session.rendered(options.plan, plan::Goal::deploy, asks ? &app : nullptr);
-  if (!asks && !options.plan.regenerated.empty())
+  const state::Input request = session.rendered(options.plan, plan::Goal::deploy, asks ? &app : nullptr);
+  if (!asks && !options.plan.inputs.regenerated.empty())
     session.console.warn(Diagnostic{"--regenerate has no effect without a cluster: every value is new"});
   print_manifests(request, app.discovery, options.shows_secrets, session.console);
   return exit_success;
@@ -80,7 +84,7 @@ int run_render(const RenderOptions& options, Session& session) {
 Command render_command(Session& session) {
   const auto options = std::make_shared<RenderOptions>();
   const Flags own = {
-      regenerate_flag(options->plan),
+      flags_of(options->plan.inputs, {InputGroup::regenerate}).front(),
       {"--show-secrets", &options->shows_secrets, "", "Print the values of Secrets, and those that were encrypted"},
       {"--offline", &options->offline, "", "Render a chart without asking a cluster"},
       output_flag(session.global),

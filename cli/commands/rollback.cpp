@@ -12,16 +12,14 @@ struct RollbackOptions : ChangeOptions {
 };
 
 int run_rollback(const RollbackOptions& options, Session& session) {
-  Change change(options, session);
-  return change.reporting_errors([&] {
-    change.load(plan::Goal::deploy);
-    change.request = deploy::roll_back(session.client(), change.request, change.app, options.to, change.printer);
-    const deploy::Result& result = change.run();
-    const int code = change.conclude(result);
-    if (!options.to && !result.writes())
-      session.console.notice("The app already is as that revision had it. --to chooses another.");
-    return code;
-  });
+  const Adjust roll_back = [&](deploy::Request request, const observe::AppState& app, deploy::Reporter& out) {
+    return deploy::roll_back(session.client(), std::move(request), app, options.to, out);
+  };
+  return change_app(options, session, plan_from_flags(options, plan::Goal::deploy, session, roll_back),
+                    [&](const deploy::Report& report) {
+                      if (!options.to && !report.writes())
+                        session.console.notice("The app already is as that revision had it. --to chooses another.");
+                    });
 }
 
 }  // namespace
@@ -34,7 +32,8 @@ Command rollback_command(Session& session) {
       .examples = {"davit rollback -a shop -n shop", "davit rollback -a shop --to 4 --diff-run -c"},
       .flags = app_flags(options->plan.app, true) +
                Flags{{"--to", &options->to, "N", "Go back to this revision instead"}, output_flag(session.global)} +
-               writing_flags(*options) + history_flags(*options) + rare(planning_flags(options->plan)),
+               writing_flags(*options) + flags_of(options->plan.as_given, {OptionGroup::history}) +
+               rare(planning_flags(options->plan)),
       .run = [options, &session] { return run_rollback(*options, session); },
   };
 }

@@ -5,25 +5,8 @@
 #include "args/flags.hpp"
 #include "base/text.hpp"
 #include "compat/policies.hpp"
-#include "deploy/documents.hpp"
 
 namespace davit::cli {
-namespace {
-
-void check_source_flags(const PlanOptions& given, const GlobalOptions& global) {
-  PlanOptions unused;
-  if (global.given.contains("--chart")) require(global, "--chart", !given.chart.reference.empty());
-  if (given.chart.reference.empty())
-    forbid(global, chart_flags(unused) + Flags{regenerate_flag(unused)}, "applies only to --chart");
-  if (given.inputs.kustomizations.empty()) forbid(global, {{"--kustomize-option"}}, "applies only to -k");
-  if (is_among("", given.inputs.kustomizations)) throw Error("--kustomize is empty");
-  if (is_among("", given.regenerated))
-    throw Error("--regenerate= is empty", "Write --regenerate, or --regenerate=KIND/NAME.");
-  if (is_among("-", given.inputs.files) && is_among("-", given.chart.values))
-    throw Error("-f and --values cannot both read standard input");
-}
-
-}  // namespace
 
 kube::Client& Session::client() {
   if (!client_) use(kube::load_config(global.connection));
@@ -70,45 +53,35 @@ std::string Session::offline_ns() const {
   return ns_or(config.ns);
 }
 
-void Session::load(const PlanOptions& given, deploy::Request& request, const std::function<void()>& meanwhile) {
-  check_source_flags(given, global);
-  std::shared_ptr<const source::Chart> chart;
-  if (!given.chart.reference.empty())
-    chart = std::make_shared<source::Chart>(source::load_chart(given.chart, given.inputs.timeout));
-  if (chart && chart->path == given.chart.reference && !is_among(given.chart.version, {"", chart->version})) {
-    console.warn(Diagnostic{
-        fmt::format("--chart-version has no effect on a chart on this machine, which is {}", chart->version)});
-  }
-  manifest::Loaded loaded = source::load(given.inputs, given.as_given.kapp.allow_empty, meanwhile);
-  console.warn(loaded.warnings);
-  append(request.documents, std::move(loaded.objects));
-  if (!chart) return;
-  deploy::ChartRequest wanted{std::move(chart), given.regenerated};
-  // That is how the parser gives a flag without a value.
-  std::ranges::replace(wanted.regenerated, std::string("true"), std::string());
-  request.to_render = std::move(wanted);
+deploy::Sources Session::load(const PlanOptions& given, const std::function<void()>& meanwhile) const {
+  const source::Inputs& inputs = given.inputs;
+  source::Inputs unused;
+  if (global.given.contains("--chart")) require(global, "--chart", !inputs.chart.reference.empty());
+  if (inputs.chart.reference.empty()) forbid(global, flags_of(unused, {InputGroup::chart}), "applies only to --chart");
+  if (inputs.kustomizations.empty()) forbid(global, flags_of(unused, {InputGroup::kustomize}), "applies only to -k");
+  if (is_among("-", inputs.files) && is_among("-", inputs.chart.values))
+    throw Error("-f and --values cannot both read standard input");
+  deploy::Sources sources = deploy::load_sources(inputs, given.as_given.kapp.allow_empty, meanwhile);
+  if (!sources.chart && !sources.render_again) forbid(global, {{"--regenerate"}}, "applies only to --chart");
+  return sources;
 }
 
-deploy::Request Session::rendered(const PlanOptions& given, plan::Goal goal, observe::AppState* app) {
+state::Input Session::rendered(const PlanOptions& given, plan::Goal goal, observe::AppState* app) {
   require_input(given);
-  deploy::Request request{{options_of(given, goal, offline_ns())}};
+  deploy::Request request{options_of(given, goal, offline_ns()), load(given)};
   request.options.preview = true;
-  load(given, request);
-  observe::AppState none;
-  const bool asks = app != nullptr && request.to_render;
+  const bool asks = app != nullptr && !given.inputs.chart.reference.empty();
   if (asks) *app = observe::load_app_state(client(), request.options.app);
-  request = deploy::with_documents(asks ? &client() : nullptr, std::move(request), asks ? *app : none);
-  // Nothing is deployed from it, so a chart that could not look anything up is still worth seeing.
-  for (const plan::Finding& each : request.findings.all) {
-    if (each.severity == plan::Severity::error && each.code != plan::Code::lookup) throw Error(Diagnostics{each.text});
-    console.warn(each.text);
-  }
-  return request;
+  const auto reader = asks ? deploy::reader_of(client()) : std::make_unique<deploy::Reader>();
+  deploy::Rendered rendered = deploy::render(*reader, request, asks ? *app : observe::AppState());
+  console.warn(rendered.findings.of(plan::Severity::warning));
+  throw_if_any(rendered.findings.of(plan::Severity::error));
+  return {std::move(request.options), std::move(rendered.documents)};
 }
 
 plan::DesiredState Session::desired_state(const PlanOptions& given, bool asks_cluster) {
   observe::AppState app;
-  deploy::Request request = rendered(given, plan::Goal::deploy, asks_cluster ? &app : nullptr);
+  state::Input request = rendered(given, plan::Goal::deploy, asks_cluster ? &app : nullptr);
   plan::DesiredState want = compat::translate(std::move(request.documents), request.options, {}).want;
   want.findings = {};  // They are for a deploy to report.
   return want;

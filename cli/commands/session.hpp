@@ -14,7 +14,7 @@ class Session {
   GlobalOptions global;
   Console console;
   // Freeing a large plan takes a tenth of the run, so the last one is left to the end of the process.
-  std::optional<deploy::Result> last_result;
+  std::optional<deploy::Report> last_report;
 
   // Reads the kubeconfig the first time.
   kube::Client& client();
@@ -27,11 +27,12 @@ class Session {
   std::string ns_for(const AppOptions& given);
   AppName app(const AppOptions& given) { return app_of(given, ns_for(given)); }
 
-  // Reads the documents of -f and -k into `request`, parsing them while `meanwhile` runs, and fetches its chart.
-  void load(const PlanOptions& given, deploy::Request& request, const std::function<void()>& meanwhile = [] {});
+  // Parses while `meanwhile` runs.
+  deploy::Sources load(const PlanOptions& given, const std::function<void()>& meanwhile = [] {}) const;
+
   // For commands that only look at manifests. Their chart is rendered: for the cluster if there is `app`, which gets
   // the app's state.
-  deploy::Request rendered(const PlanOptions& given, plan::Goal goal, observe::AppState* app = nullptr);
+  state::Input rendered(const PlanOptions& given, plan::Goal goal, observe::AppState* app = nullptr);
   // What a deploy of them would apply, for commands that only derive other manifests from that.
   plan::DesiredState desired_state(const PlanOptions& given, bool asks_cluster);
   // Throws unless the user agrees, or has passed --yes.

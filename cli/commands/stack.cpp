@@ -1,12 +1,17 @@
 #include "commands/stack.hpp"
 
+#include <fmt/core.h>
+
 #include "args/flags.hpp"
 #include "base/text.hpp"
+#include "commands/change.hpp"
 #include "render/json.hpp"
 #include "source/files.hpp"
 #include "stack/prepare.hpp"
 #include "stack/saved_plan.hpp"
 #include "stack/targets.hpp"
+#include "ui/deploy_printer.hpp"
+#include "ui/report.hpp"
 #include "ui/signals.hpp"
 #include "ui/stack_printer.hpp"
 #include "ui/stack_progress.hpp"
@@ -14,16 +19,15 @@
 namespace davit::cli {
 namespace {
 
-stack::Stack read_file_of(const AppOptions& given, Session& session) {
+// A flag that the file would overrule might be meant to lead to another stack.
+stack::Stack read_file_of(const AppOptions& given, const stack::Selection& selection, const GlobalOptions& global) {
   stack::Stack read = stack::read_stack(source::read_file(given.stack), given.stack);
-  const auto all_have = [&](const std::string stack::Target::* key) {
-    return std::ranges::none_of(read.targets, [&](const stack::Target& each) { return (each.*key).empty(); });
-  };
-  if (all_have(&stack::Target::context))
-    forbid(session.global, {{"--context"}},
-           "cannot be used: the stack names its contexts, and --target chooses among them");
-  if (all_have(&stack::Target::ns) && session.global.given.contains("--namespace"))
-    session.console.warn(Diagnostic{"--namespace has no effect: the stack names its own"});
+  for (const stack::Target& each : stack::selected_targets(read, selection)) {
+    if (!is_among(each.context, {"", global.connection.context}))
+      forbid(global, {{"--context"}}, "cannot be used: the stack names its contexts, and --target chooses among them");
+    if (!is_among(each.ns, {"", global.ns}))
+      forbid(global, {{"--namespace"}}, "cannot be used: the stack names its own, " + each.ns);
+  }
   return read;
 }
 
@@ -41,14 +45,11 @@ stack::Options options_for(const AppOptions& given, const Session& session) {
 stack::Options options_for(ChangeOptions given, plan::Goal goal, const Session& session) {
   stack::Options options = options_for(given.plan.app, session);
   PlanOptions unused;
-  forbid(session.global, kapp_selection_flags(unused.filter, unused.as_given.kapp),
+  forbid(session.global, kapp_selection_flags(unused.filter, unused.as_given),
          "is for one app, and cannot be combined with -s");
-  options.regenerated = given.plan.regenerated;
-  // That is how the parser gives a flag without a value.
-  std::ranges::replace(options.regenerated, std::string("true"), std::string());
-  if (options.selection.apps.size() != 1 && !std::ranges::all_of(options.regenerated, &std::string::empty))
+  options.inputs = given.plan.inputs;
+  if (options.selection.apps.size() != 1 && !std::ranges::all_of(options.inputs.regenerated, &std::string::empty))
     throw Error("with a stack, --regenerate takes a name only for one app", "Select that with -a.");
-  options.render_timeout = given.plan.inputs.timeout;
   given.plan.app = {};
   options.base = request_of(given, goal, "default");
   return options;
@@ -58,55 +59,44 @@ void start_document(const stack::Stack& read, Console& console) {
   console.document().update({{"stack", {{"name", read.name}}}, {"apps", Json::array()}});
 }
 
-int conclude_preview(const stack::Plan& plan, StackPrinter& printer, const ChangeOptions& given, const std::string& out,
-                     Console& console) {
-  if (!out.empty()) {
-    source::replace_private_file(out, stack::save_plan(plan));
-    console.notice("Saved. To apply exactly this: davit deploy --plan " + out);
-  }
-  console.say(printer.summary() + ".");
-  if (printer.changes_objects())
-    return given.display.exit_code || given.display.diff_exit_status ? exit_changes : exit_success;
-  return given.display.diff_exit_status ? exit_no_changes : exit_success;
-}
-
-int run_plan(stack::Plan& plan, const ChangeOptions& given, const StackChange& change, StackProgress& progress,
+int run_plan(const stack::Plan& plan, const ChangeOptions& given, const std::string& out, StackProgress& progress,
              Session& session) {
   Console& console = session.console;
-  StackPrinter printer(plan, given.display, console);
   const bool preview = plan.options.base.options.preview;
-  const bool asks = !preview && !session.global.yes && change.plan_file.empty() && plan.writes();
-  if (Diagnostics errors = stack::errors_of(plan); !errors.empty()) {
-    printer.fill_document(nullptr);
+  const bool asks = !preview && !session.global.yes && given.plan_file.empty() && plan.writes();
+  const auto conclude = [&](bool has_failed, const stack::Outcome* outcome) {
+    if (console.format() == Format::json) console.document().update(stack_json(plan, outcome));
+    return exit_code(has_failed, changes_objects(plan), preview, given.display);
+  };
+  Diagnostics errors = stack::errors_of(plan);
+  // A review still shows the apps that have no error.
+  if (!errors.empty() && (!preview || plan.schedule.steps.empty())) {
+    conclude(true, nullptr);
     console.warn(plan.findings.of(plan::Severity::warning));
     throw Error(std::move(errors));
   }
-  const Diagnostics passed = stack::exceeded_thresholds(plan);
-  printer.print_plan(asks, passed);
-  if (preview || !passed.empty()) {
-    printer.fill_document(nullptr);
-    if (!passed.empty() && !preview) console.notice("nothing was changed");
-    return passed.empty() ? conclude_preview(plan, printer, given, change.out, console) : exit_error;
-  }
-  if (asks && !console.confirm(printer.summary() + ". Continue?", false)) throw Error("not approved");
-  if (!asks && printer.changes_objects()) console.say(printer.summary() + ".");
-
+  if (errors.empty()) errors = stack::exceeded_thresholds(plan);
+  print_plan(plan, asks, errors, given.display, console);
+  if (!errors.empty() && !preview) console.notice("nothing was changed");
+  if (!errors.empty()) return conclude(true, nullptr);
+  if (!out.empty()) save_plan(out, stack::save_plan(plan), console);
+  if (asks && !console.confirm(summary_of(plan) + ". Continue?", false)) throw Error("not approved");
+  if (preview || (!asks && changes_objects(plan))) console.say(summary_of(plan) + ".");
+  if (preview) return conclude(false, nullptr);
   const auto began = std::chrono::steady_clock::now();
-  const auto total = static_cast<std::size_t>(std::ranges::count_if(
-      plan.apps, [](const stack::App& app) { return app.prepared && app.role != stack::App::Role::namespaces; }));
+  std::size_t total = 0;
+  for (std::size_t index = 0; index < plan.apps.size(); ++index)
+    total += plan.plans[index] && plan.apps[index].role != stack::App::Role::namespaces ? 1 : 0;
   set_writing(plan.writes());
   const stack::Outcome outcome = stack::commit(
-      plan, asks, {progress, std::bind_front(&StackProgress::ended, &progress), [&] { progress.tick(total); }},
+      plan, asks ? plan::Approval::By::answer : plan::Approval::By::flag,
+      {progress.listener(), std::bind_front(&StackProgress::ended, &progress), [&] { progress.tick(total); }},
       stop_token());
-  printer.fill_document(&outcome);
-  if (!printer.print_outcome(outcome, std::chrono::steady_clock::now() - began))
-    return stop_signal() != 0 ? exit_signalled + stop_signal() : exit_error;
-  if (!given.display.apply_exit_status) return exit_success;
-  return printer.changes_objects() ? exit_changes : exit_no_changes;
+  return conclude(!print_outcome(plan, outcome, std::chrono::steady_clock::now() - began, console), &outcome);
 }
 
 // As it was saved, since planning again would show another.
-int show_stale(const stack::Options& options, const state::StalePlan& stale, const ChangeOptions& given,
+int show_stale(const stack::Options& options, const plan::NotApproved& stale, const ChangeOptions& given,
                Console& console) {
   console.document()["stale"] = true;
   bool changes = false;
@@ -120,8 +110,8 @@ int show_stale(const stack::Options& options, const state::StalePlan& stale, con
     Json& document = console.document()["apps"].emplace_back(render::plan_json(saved.shown, nullptr));
     document["target"] = contains(label, "/") ? split(label, '/').front() : "";
   }
-  console.say(fmt::format("Shown as it was saved. It can no longer be applied: {}.", stale.what()));
-  return changes && given.display.exit_code ? exit_changes : exit_success;
+  console.say(shown_as_saved(stale));
+  return exit_code(false, changes, true, given.display);
 }
 
 }  // namespace
@@ -135,7 +125,8 @@ bool is_for_stack(const AppOptions& given, const Session& session) {
   }
   require(global, "--stack", !given.stack.empty());
   PlanOptions unused;
-  Flags of_one_app = input_flags(unused) + kapp_input_flags(unused) + previous_app_flag(unused) +
+  Flags of_one_app = input_flags(unused) + kapp_input_flags(unused) +
+                     flags_of(unused.as_given, {OptionGroup::previous_app}) +
                      Flags{{"--app-namespace"}, {"--sa-annotation"}, {"--diff-filter"}, {"--app-metadata-file-output"},
                            {"--plan"},          {"--json"},          {"--column"}};
   std::erase_if(of_one_app, [](const Flag& flag) { return flag.names == "--render-timeout"; });
@@ -150,27 +141,24 @@ int change_stack(const ChangeOptions& given, StackChange change, Session& sessio
   StackProgress progress(console, session.global);
   stack::Options options = options_for(given, change.goal, session);
   options.listeners = progress.listeners();
-  options.rolls_back = change.rolls_back;
   options.of_drift = change.of_drift;
-  options.base.logs = change.logs;
-  const bool is_saved = !change.plan_file.empty();
+  warn_of_idle_flags(given, session);
+  const bool is_saved = !given.plan_file.empty();
   if (is_saved)
     forbid(session.global, {{"--app"}, {"--namespace"}, {"--ignore-dependents"}},
            "cannot be combined with the plan of a stack, which is taken as it was saved");
-  stack::Stack read = is_saved ? stack::load_plan(std::move(change.saved), change.plan_file, options)
-                               : read_file_of(given.plan.app, session);
+  const stack::Stack read = is_saved ? stack::load_plan(std::move(change.saved), given.plan_file, options)
+                                     : read_file_of(given.plan.app, options.selection, session.global);
   start_document(read, console);
-  if (is_saved) stack::require_same_clusters(read, options, change.plan_file);
+  if (is_saved) stack::require_same_clusters(read, options, given.plan_file);
   if (is_saved && options.base.options.preview) console.document()["stale"] = false;
   try {
-    stack::Plan plan = stack::prepare(std::move(read), options, progress);
-    return run_plan(plan, given, change, progress, session);
+    return run_plan(stack::prepare(read, options, progress.listener()), given, change.out, progress, session);
   } catch (const Error& error) {
-    const auto* stale = dynamic_cast<const state::StalePlan*>(&error);
-    if (stale != nullptr && options.base.options.preview) return show_stale(options, *stale, given, console);
-    console.error(error.problems());
-    if (!options.base.options.preview) console.notice("nothing was changed");
-    return exit_error;
+    const auto* stale = dynamic_cast<const plan::NotApproved*>(&error);
+    const bool preview = options.base.options.preview;
+    return stale != nullptr && preview ? show_stale(options, *stale, given, console)
+                                       : report_refusal(error, preview, console);
   }
 }
 
@@ -180,7 +168,8 @@ stack::Plan read_stack_order(const PlanOptions& given, bool offline, Session& se
   options.offline = offline;
   options.stops_at_order = options.base.options.preview = true;
   if (offline) options.ns = session.offline_ns();
-  stack::Plan plan = stack::prepare(read_file_of(given.app, session), std::move(options), progress);
+  stack::Plan plan =
+      stack::prepare(read_file_of(given.app, options.selection, session.global), options, progress.listener());
   session.console.warn(plan.findings.of(plan::Severity::warning));
   throw_if_any(stack::errors_of(plan));
   return plan;
@@ -193,14 +182,13 @@ int for_each_app(const AppOptions& given, Session& session, const std::function<
   }
   Console& console = session.console;
   const stack::Options options = options_for(given, session);
-  const stack::Stack read = read_file_of(given, session);
+  const stack::Stack read = read_file_of(given, options.selection, session.global);
   start_document(read, console);
   int worst = exit_success;
   for (const stack::Connection& connection : stack::connect_all(read, options)) {
     session.use(connection.clients->config());
     for (const stack::Entry& entry : read.entries_of(connection.target, connection.ns)) {
-      if (stop_signal() != 0 || (!options.selection.apps.empty() && !is_among(entry.app.name, options.selection.apps)))
-        continue;
+      if (stop_signal() != 0 || !options.selection.has_app(entry.app.name)) continue;
       console.say(fmt::format("# {} in namespace {}", stack::label_of(entry.target, entry.app.name), entry.app.ns));
       session.global.ns = entry.app.ns;
       Json own = console.apart([&] { worst = std::max(worst, run({entry.app.name})); });

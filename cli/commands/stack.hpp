@@ -11,12 +11,9 @@ bool is_for_stack(const AppOptions& given, const Session& session);
 
 struct StackChange {
   plan::Goal goal = plan::Goal::deploy;
-  bool rolls_back = false;
   bool of_drift = false;
-  deploy::Logs logs = deploy::Logs::as_annotated;
   std::string out;  // Where to save the plan.
-  std::string plan_file;
-  Json saved;  // Its content.
+  Json saved;       // The content of --plan.
 };
 // Deploys, previews or deletes.
 int change_stack(const ChangeOptions& given, StackChange change, Session& session);

@@ -1,10 +1,13 @@
+#include <fmt/core.h>
+
 #include "args/flags.hpp"
 #include "base/text.hpp"
-#include "commands/change.hpp"
 #include "commands/commands.hpp"
 #include "commands/stack.hpp"
 #include "plan/hooks.hpp"
 #include "render/json.hpp"
+#include "ui/deploy_printer.hpp"
+#include "ui/report.hpp"
 #include "ui/signals.hpp"
 
 namespace davit::cli {
@@ -16,7 +19,12 @@ int run_tests(const ChangeOptions& options, Session& session) {
   deploy::Request request = request_of(options, plan::Goal::run_hooks, session.ns_for(options.plan.app));
   request.options.hook_phase = plan::HookPhase::test;
   request.assesses_impact = false;
-  const deploy::Result result = run_hooks(std::move(request), session);
+  kube::Client& client = session.client();
+  const observe::AppState app = observe::load_app_state(client, request.options.app);
+  observe::existing_record(client, app, request.options.app);
+  DeployPrinter printer({}, console);
+  const deploy::Report result = deploy::run_app(client, deploy::plan_app(client, request, app, printer),
+                                                deploy::without_asking, printer, stop_token());
   std::map<std::string, std::size_t> counts;
   for (std::size_t i = 0; i < result.plan.steps.size(); ++i) {
     const ObjectId& id = result.plan.steps[i].id();
@@ -34,18 +42,14 @@ int run_tests(const ChangeOptions& options, Session& session) {
     parts.push_back(fmt::format("{} {}", count_of(count, "test"), outcome));
   console.say(parts.empty() ? fmt::format("The app {} has no tests.", result.plan.options.app.name)
                             : join(parts, ", ") + ".");
-  if (result.outcome.complete()) return exit_success;
-  return stop_signal() != 0 ? exit_signalled + stop_signal() : exit_error;
+  return exit_code(result.has_failed(), false, false, {});
 }
 
 }  // namespace
 
 Command test_command(Session& session) {
   const auto options = std::make_shared<ChangeOptions>();
-  Flags waiting = wait_flags(options->waiting);
-  std::erase_if(waiting, [](const Flag& flag) {
-    return !is_among(flag.names, {"--wait-timeout", "--lock-timeout", "--fail-early"});
-  });
+  const Flags waiting = only(wait_flags(options->plan.as_given), {"--wait-timeout", "--lock-timeout", "--fail-early"});
   return {
       .name = "test",
       .summary = "Run an app's test hooks, and show the logs of those that fail",

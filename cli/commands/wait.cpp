@@ -13,7 +13,7 @@ namespace {
 
 struct WaitCommandOptions {
   AppOptions app;
-  WaitOptions waiting;
+  plan::Options waiting;
 };
 
 int run_wait(const WaitCommandOptions& options, Session& session) {
@@ -41,9 +41,7 @@ int run_wait(const WaitCommandOptions& options, Session& session) {
 Command wait_command(Session& session) {
   const auto options = std::make_shared<WaitCommandOptions>();
   options->waiting.limits.only_waits = true;
-  Flags waiting = wait_flags(options->waiting);
-  std::erase_if(waiting,
-                [](const Flag& flag) { return flag.names != "--wait-timeout" && flag.names != "--fail-early"; });
+  const Flags waiting = only(wait_flags(options->waiting), {"--wait-timeout", "--fail-early"});
   return {
       .name = "wait",
       .summary = "Wait until an app's objects are ready, as a deploy would",

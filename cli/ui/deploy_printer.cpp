@@ -10,12 +10,13 @@
 #include "render/markdown.hpp"
 #include "render/progress.hpp"
 #include "render/step_details.hpp"
+#include "ui/report.hpp"
 #include "ui/signals.hpp"
 
 namespace davit::cli {
 namespace {
 
-bool has_failed_delete_hook(const deploy::Result& result) {
+bool has_failed_delete_hook(const deploy::Run& result) {
   for (std::size_t i = 0; i < result.plan.steps.size(); ++i) {
     if (result.plan.steps[i].goes_with_app && result.outcome.steps[i].state == apply::State::failed) return true;
   }
@@ -87,6 +88,7 @@ void DeployPrinter::print(const deploy::Planned& event) {
   } else if (is_text || is_asked) {
     render::print_impact(console_.err(), plan, layout(), console_.err_style());
   }
+  if (is_rolling_back_ && plan.writes()) console_.say(plan::summary(plan) + ".");
 }
 
 // Those of a rollback do not take the place of the deploy's.
@@ -107,60 +109,41 @@ bool DeployPrinter::confirm(const plan::Plan& plan, bool input_is_taken) {
   return true;
 }
 
-int DeployPrinter::conclude_unwritten(const deploy::Result& result) {
-  const plan::Plan& plan = result.plan;
-  if (console_.format() == Format::markdown) {
-    console_.out() << render::plan_markdown(plan, title_of(plan), result.stopped_by, context_of(options_));
-  }
-  console_.say(render::conclusion_of(plan));
-  if (!result.stopped_by.empty()) {
-    console_.error(result.stopped_by);
+void DeployPrinter::end_paragraph() {
+  if (console_.format() == Format::text) console_.out() << '\n';
+}
+
+void DeployPrinter::print(const deploy::Ended& event) {
+  const deploy::Run& run = event.run;
+  const plan::Plan& plan = run.plan;
+  if (plan.options.goal == plan::Goal::run_hooks) return;
+  if (!run.was_started()) {
+    if (console_.format() == Format::markdown)
+      console_.out() << render::plan_markdown(plan, title_of(plan), run.exceeded, context_of(options_));
+    console_.say(render::conclusion_of(plan));
+    console_.error(run.exceeded);
     if (!plan.options.preview) console_.notice("nothing was changed");
-    return exit_error;
+    return;
   }
-  if (plan.writes()) return options_.exit_code || options_.diff_exit_status ? exit_changes : exit_success;
-  return options_.diff_exit_status ? exit_no_changes : exit_success;
-}
-
-int DeployPrinter::conclude_incomplete(const apply::Outcome& outcome, const std::string& summary) {
-  console_.error(outcome.failures);
-  if (stop_signal() != 0 && console_.format() != Format::text) console_.error({{"interrupted"}});
-  const char* advice = outcome.would_recur ? " Once that is put right, the next run goes on from here."
-                                           : " Run it again to go on from here.";
-  console_.notice(
-      fmt::format("{}: {}.{}", stop_signal() != 0 ? "Interrupted" : "Failed", summary, advises_retry ? advice : ""));
-  return stop_signal() != 0 ? exit_signalled + stop_signal() : exit_error;
-}
-
-int DeployPrinter::conclude(const deploy::Result& result, Json& document) {
-  const plan::Plan& plan = result.plan;
-  const bool has_run = !plan.options.preview && result.stopped_by.empty();
-  if (console_.format() == Format::json) {
-    document.update(render::plan_json(plan, has_run ? &result.outcome : nullptr));
-    if (result.record && !result.record->revisions.empty()) {
-      document["revision"] = result.record->revisions.back().number;
-    }
-  }
-  if (!has_run) return conclude_unwritten(result);
-  const std::string summary = apply::summary(plan, result.outcome);
-  if (!result.outcome.complete()) {
-    const int code = conclude_incomplete(result.outcome, summary);
-    if (has_failed_delete_hook(result)) console_.notice(std::string(plan::delete_without_hooks));
-    return code;
-  }
-  const bool deploying = plan.options.goal == plan::Goal::deploy;
-  const bool changed = plan.writes() || (!deploying && result.app.record);
-  if (changed) {
+  const std::string summary = apply::summary(plan, run.outcome);
+  if (run.has_failed()) {
+    is_rolling_back_ = is_rolling_back_ || plan.options.rolls_back;
+    asks = false;
+    console_.error(run.outcome.failures);
+    const char* advice = run.outcome.would_recur ? " Once that is put right, the next run goes on from here."
+                                                 : " Run it again to go on from here.";
+    report_failure(summary, is_rolling_back_ ? "" : advice, console_);
+    if (has_failed_delete_hook(run)) console_.notice(std::string(plan::delete_without_hooks));
+  } else if (has_changes(run)) {
     console_.say(fmt::format("Done in {}: {}.", format_duration(Clock::now() - began_), summary));
-  } else if (deploying) {
-    console_.say(fmt::format("No changes{}: {}.", result.writes() ? " to objects" : "", summary));
+  } else if (plan.options.goal == plan::Goal::deploy) {
+    console_.say(fmt::format("No changes{}: {}.", run.writes() ? " to objects" : "", summary));
   } else {
     console_.say(fmt::format("Nothing to delete: {}.", plan.options.app.has_record() && plan.inventory.empty()
                                                            ? "there is no such app"
                                                            : "none of these objects exists"));
   }
-  if (!options_.apply_exit_status) return exit_success;
-  return changed ? exit_changes : exit_no_changes;
+  if (!run.notes().empty()) console_.say("\n" + run.notes());
 }
 
 }  // namespace davit::cli

@@ -17,8 +17,7 @@ class DeployPrinter : public deploy::Reporter {
   void on(const AppName& app, const deploy::Event& event) override;
   // A deploy::Confirm.
   bool confirm(const plan::Plan& plan, bool input_is_taken);
-  // Says how it ended, and returns the exit code. The details go into `document`.
-  int conclude(const deploy::Result& result, Json& document);
+  void end_paragraph();
 
   [[nodiscard]] std::string title_of(const plan::Plan& plan) const;
   [[nodiscard]] bool has_written() const { return has_written_; }
@@ -26,13 +25,13 @@ class DeployPrinter : public deploy::Reporter {
   std::string cluster;  // As the title of a plan names it.
   std::string subject;  // Likewise, if that is not the app.
   bool asks = true;
-  bool advises_retry = true;
 
  private:
   using Clock = std::chrono::steady_clock;
 
   void print(const deploy::Planned& event);
   void print(const deploy::Refused& event);
+  void print(const deploy::Ended& event);
   void print(const deploy::Writing& event);
   void print(const status::LogLine& line);
   void print(const deploy::Notice& event) { console_.notice(event.text); }
@@ -43,8 +42,6 @@ class DeployPrinter : public deploy::Reporter {
   void print(deploy::Finished /*event*/) { progress_.reset(); }
 
   void print_plan(std::ostream& out, const plan::Plan& plan, render::Style style) const;
-  int conclude_unwritten(const deploy::Result& result);
-  int conclude_incomplete(const apply::Outcome& outcome, const std::string& summary);
   [[nodiscard]] render::PlanLayout layout() const;
 
   DisplayOptions options_;
@@ -52,6 +49,7 @@ class DeployPrinter : public deploy::Reporter {
   std::unique_ptr<ProgressDisplay> progress_;
   Clock::time_point began_ = Clock::now();
   bool has_written_ = false;
+  bool is_rolling_back_ = false;
 };
 
 }  // namespace davit::cli

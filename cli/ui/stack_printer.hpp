@@ -2,32 +2,22 @@
 #pragma once
 
 #include "stack/commit.hpp"
-#include "ui/deploy_printer.hpp"
+#include "ui/console.hpp"
 
 namespace davit::cli {
 
-class StackPrinter {
- public:
-  StackPrinter(const stack::Plan& plan, const DisplayOptions& options, Console& console)
-      : plan_(plan), options_(options), console_(console) {}
+bool changes_objects(const stack::Plan& plan);
+// "2 of 5 apps to change: 3 to create, 1 to delete".
+std::string summary_of(const stack::Plan& plan);
 
-  // `errors` are those that keep it from running. They are printed too.
-  void print_plan(bool asks, const Diagnostics& errors);
-  // "2 of 5 apps change: 3 to create, 1 to delete".
-  [[nodiscard]] std::string summary() const;
-  [[nodiscard]] bool changes_objects() const;
-  // Returns whether all went well.
-  bool print_outcome(const stack::Outcome& outcome, Duration elapsed);
-  // `outcome` is null if it has not run.
-  void fill_document(const stack::Outcome* outcome);
+// `errors` are those that keep the plan from running. They are printed too.
+void print_plan(const stack::Plan& plan, bool asks, const Diagnostics& errors, const DisplayOptions& options,
+                Console& console);
 
- private:
-  [[nodiscard]] DeployPrinter printer_for(const stack::App& app) const;
-  [[nodiscard]] std::string unchanged_line() const;
+// Returns whether all went well.
+bool print_outcome(const stack::Plan& plan, const stack::Outcome& outcome, Duration elapsed, Console& console);
 
-  const stack::Plan& plan_;
-  DisplayOptions options_;
-  Console& console_;
-};
+// `outcome` is null if the plan has not run.
+Json stack_json(const stack::Plan& plan, const stack::Outcome* outcome);
 
 }  // namespace davit::cli

@@ -50,10 +50,10 @@ void StackProgress::ended(const stack::App& app, const stack::AppOutcome& outcom
   const std::scoped_lock lock(mutex_);
   ended_.insert(app.label);
   const bool failed = outcome.state == stack::AppOutcome::State::failed;
-  if (!failed && (outcome.runs.empty() || !outcome.runs.back().plan.writes())) return;
-  const std::string summary = outcome.runs.empty()
+  if (!failed && (outcome.reports.empty() || !outcome.reports.back().plan.writes())) return;
+  const std::string summary = outcome.reports.empty()
                                   ? "nothing was changed"
-                                  : apply::summary(outcome.runs.back().plan, outcome.runs.back().outcome);
+                                  : apply::summary(outcome.reports.back().plan, outcome.reports.back().outcome);
   print(app,
         console_.err_style()(failed ? "failed   " : "done     ", failed ? render::Colour::red : render::Colour::green) +
             summary + "\n");

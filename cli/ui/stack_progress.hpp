@@ -8,11 +8,11 @@
 
 namespace davit::cli {
 
-class StackProgress : public stack::Reporter {
+class StackProgress {
  public:
   StackProgress(Console& console, const GlobalOptions& global) : console_(console), global_(global) {}
 
-  void on(const stack::App& app, const deploy::Event& event) override;
+  stack::Listener listener() { return std::bind_front(&StackProgress::on, this); }
   void ended(const stack::App& app, const stack::AppOutcome& outcome);
   void tick(std::size_t total);
   kube::Client::Listeners listeners();
@@ -20,6 +20,7 @@ class StackProgress : public stack::Reporter {
  private:
   using Clock = std::chrono::steady_clock;
 
+  void on(const stack::App& app, const deploy::Event& event);
   void take(const stack::App& app, const apply::Event& event);
   void print(const stack::App& app, const std::string& text);
 

@@ -44,6 +44,7 @@ void unvalidated(const Plan& plan, const ClusterState& /*cluster*/, Findings& fi
   }
   if (std::ranges::count(plan.steps, plan::Validation::partial, &Step::validation) > 0) {
     findings.note(Code::not_checked, "Not checked: CEL rules and admission that need the plan's Namespaces or CRDs.");
+    findings.all.back().is_general = true;
   }
   if (std::ranges::count(plan.steps, plan::Validation::not_permitted, &Step::validation) > 0) {
     findings.note(Code::not_checked,

@@ -7,6 +7,7 @@
 #include "plan/hooks.hpp"
 #include "state/open_revision.hpp"
 #include "state/record_store.hpp"
+#include "deploy/masking.hpp"
 
 namespace davit::deploy {
 namespace {
@@ -26,17 +27,23 @@ std::optional<apply::Made> create_namespace(kube::Client& client, const plan::Pl
   return made.label(app_label) == step.marks.app_id ? std::optional(apply::Made{node, made}) : std::nullopt;
 }
 
-// What a run that changes nothing has learnt spares the next one its dry runs. Nothing depends on storing it.
-void refresh_inventory(kube::Client& client, state::Record record, const plan::Inventory& inventory) {
-  if (record.inventory == inventory || !record.lock.token.empty()) return;
-  record.inventory = inventory;
-  if (record.pages.empty()) {
-    state::write_record(client, record, {.resource_version = record.resource_version});
-    return;
-  }
-  // Only the holder of the lock may delete the old pages.
+// What a run that changes nothing has learnt spares the next one its dry runs, and its renders. Nothing depends on
+// storing it.
+void refresh_record(kube::Client& client, state::Record record, const Prepared& prepared) {
+  const std::shared_ptr<const std::optional<state::Input>>& stored = prepared.app.last_input;
+  const bool has_new_rendering = stored && *stored && (*stored)->chart && prepared.rendered.chart &&
+                                 (*stored)->chart->rendering != prepared.rendered.chart->rendering &&
+                                 !prepared.plan.options.kapp.is_partial() && prepared.request.rollback_to == 0;
+  if ((record.inventory == prepared.plan.inventory && !has_new_rendering) || !record.lock.token.empty()) return;
+  record.inventory = prepared.plan.inventory;
   try {
-    if (state::Lock lock(client); lock.acquire(record)) lock.unlock(record);
+    if (has_new_rendering) {
+      state::amend_last_revision(client, std::move(record), prepared.input());
+    } else if (record.pages.empty()) {
+      state::write_record(client, record, {.resource_version = record.resource_version});
+    } else if (state::Lock lock(client); lock.acquire(record)) {
+      lock.unlock(record);  // Only the holder of the lock may delete the old pages.
+    }
   } catch (const Error&) {
     return;
   }
@@ -52,16 +59,14 @@ bool open(state::OpenRevision& revision, const Prepared& prepared) {
   // A delete that is cut short leaves the history as it was.
   const bool deploying = plan.options.goal == Goal::deploy;
   const std::size_t history_max = plan.settings.history_max.value_or(plan::usual_history);
-  return revision.open(std::move(record),
-                       {.summary = plan::summary(plan),
-                        .message = request.message,
+  const state::Input input = prepared.input();
+  state::Revision entry{.summary = plan::summary(plan),
+                        .message = plan.options.message,
                         .description = compat::description_of(plan),
                         .rollback_to = request.rollback_to,
-                        .user = prepared.user,
-                        .chart = request.chart ? request.chart->name : "",
-                        .chart_version = request.chart ? request.chart->version : ""},
-                       deploying && history_max > 0 ? &request : nullptr,
-                       deploying ? history_max : plan::longest_history);
+                        .user = prepared.user};
+  state::describe_chart(input, entry);
+  return revision.open(std::move(record), std::move(entry), deploying && history_max > 0 ? &input : nullptr, deploying ? history_max : plan::longest_history);
 }
 
 ApiError close(state::OpenRevision& revision, std::string_view outcome, std::string summary, Reporter& out) {
@@ -74,7 +79,8 @@ ApiError close(state::OpenRevision& revision, std::string_view outcome, std::str
 apply::Outcome execute(kube::Client& client, const Prepared& prepared, Reporter& out, const std::stop_token& stop,
                        apply::Callbacks callbacks, const std::optional<apply::Made>& made) {
   const Request& request = prepared.request;
-  const auto report = [&](const Event& event) { out.on(request.options.app, event); };
+  Masking masking(prepared.plan, &out);
+  const auto report = [&](const Event& event) { masking.on(request.options.app, event); };
   std::optional<status::LogReader> logs;
   if (request.logs != Logs::none && prepared.plan.writes()) {
     logs.emplace(client, pods_to_show(prepared.plan, request.logs == Logs::all), report,
@@ -84,7 +90,8 @@ apply::Outcome execute(kube::Client& client, const Prepared& prepared, Reporter&
   callbacks.on_event = report;
   callbacks.on_tick = [&] { report(Tick{}); };
   apply::Outcome outcome =
-      apply::execute(client, prepared.plan, prepared.app.discovery, request.limits, callbacks, made);
+      apply::execute(client, prepared.plan, prepared.app.discovery, prepared.plan.options.limits, callbacks, made);
+  for (Diagnostic& each : outcome.failures) masking.mask(each);
   report(Finished{});
   if (logs && !stop.stop_requested()) logs->drain();
   return outcome;
@@ -96,7 +103,8 @@ void finish(kube::Client& client, state::OpenRevision& revision, const plan::Pla
   apply::Outcome& outcome = result.outcome;
   state::Record& record = revision.record();
   const bool deleting = plan.options.goal == Goal::delete_app;
-  if (revision.lock().vanished() && deleting) return;
+  result.is_app_gone = revision.lock().vanished() && deleting;
+  if (result.is_app_gone) return;
   if (revision.lock().lost()) {
     result.record.reset();
     outcome.failures.push_back(
@@ -106,16 +114,20 @@ void finish(kube::Client& client, state::OpenRevision& revision, const plan::Pla
   record.inventory = apply::inventory_after(plan, outcome);
   const bool done = deleting && outcome.complete();
   if (done && record.inventory.empty()) {
-    revision.lock().abandon();
-    state::delete_record(client, record);
-    return;
+    try {
+      state::delete_record(client, record);
+      revision.lock().abandon();
+      result.is_app_gone = true;
+      return;
+    } catch (const Error& error) {
+      append(outcome.failures, error.problems());
+    }
   }
   const bool lingers =
       done && std::ssize(plan.inventory) == std::ranges::count_if(plan.steps, [](const plan::Step& step) {
                 return !step.is_later_run && step.policy.manage != plan::Manage::create;
               });
-  if (done) {
-    out.on(record.app,
+  if (done && outcome.failures.empty()) { out.on(record.app,
            Notice{lingers ? "the app's record stays until its last objects are gone; delete it again to remove it"
                           : "the app's record stays, for the objects that were left out"});
   }
@@ -135,7 +147,7 @@ std::optional<Committed> commit(kube::Client& client, const Prepared& prepared, 
   const plan::Plan& plan = prepared.plan;
   client.set_patience(kube::Client::usual_patience, stop);
   if (const auto& record = prepared.app.record; record && prepared.renames()) {
-    rename_app(client, prepared.app, record->app, plan.options.app, prepared.request.limits.lock_timeout);
+    rename_app(client, prepared.app, record->app, plan.options.app, plan.options.limits.lock_timeout);
     return std::nullopt;
   }
   // A record that is in one of the app's own Namespaces comes after it, and goes with it.
@@ -175,8 +187,9 @@ std::optional<Committed> commit(kube::Client& client, const Prepared& prepared, 
   client.set_patience(kube::Client::usual_patience / 2, stop);
   const apply::StepResult last = deleted ? result.outcome.steps[*deleted] : apply::StepResult{};
   const bool record_goes = last.action == plan::Action::remove && (last.lingers || last.state == apply::State::settled);
+  result.is_app_gone = record_goes || (plan.options.goal == Goal::delete_app && !result.record);
   if (locks && !record_goes) finish(client, revision, plan, result, out);
-  if (!locks && result.record) refresh_inventory(client, *result.record, plan.inventory);
+  if (!locks && result.record) refresh_record(client, *result.record, prepared);
   client.set_patience(kube::Client::usual_patience, stop);
   return result;
 }

@@ -14,10 +14,10 @@ plan::Plan plan_offline(const plan::Options& options, const Objects& documents, 
         plan::fit_to_cluster(compat::translate(documents, options, {}).want, cluster.discovery);
     for (const Object& manifest : want.manifests()) cluster.live.emplace(manifest.id(), manifest);
   }
-  Request request{{options, documents}};
+  Request request{.options = options, .assesses_impact = false};
   request.options.check_creates = false;
-  request.assesses_impact = false;
-  return prepare(nullptr, std::move(request), {}, std::move(cluster)).plan;
+  Reader no_cluster;
+  return prepare(no_cluster, request, {}, {{documents}}, std::move(cluster)).plan;
 }
 
 plan::Plan plan_of_manifests(plan::Options options, const Objects& documents, const Discovery& served) {

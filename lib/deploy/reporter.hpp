@@ -35,9 +35,14 @@ struct Started {
 };
 struct Finished {};
 struct Tick {};
+// A plan has been run or only shown. A rollback, or the hooks for a failure, may follow.
+struct Run;
+struct Ended {
+  const Run& run;
+};
 
 using Event =
-    std::variant<Notice, Warning, Planned, Refused, Writing, Started, Finished, Tick, apply::Event, status::LogLine>;
+    std::variant<Notice, Warning, Planned, Refused, Writing, Started, Finished, Tick, Ended, apply::Event, status::LogLine>;
 
 class Reporter {
  public:

@@ -1,40 +1,40 @@
 // All that a run is asked to do. A rollback, a look for drift and a saved plan are only other requests.
 #pragma once
 
-#include "checks/thresholds.hpp"
-#include "plan/options.hpp"
-#include "source/helm.hpp"
-#include "state/revisions.hpp"
-#include "state/saved_plan.hpp"
+#include <variant>
+
+#include "plan/approval.hpp"
+#include "deploy/sources.hpp"
+#include "observe/app_state.hpp"
+#include "state/stored_input.hpp"
 
 namespace davit::deploy {
 
 enum class Logs : std::uint8_t { none, as_annotated, all };
 
-// A chart, which is rendered once the app's state is known. Its objects then follow the other documents.
-struct ChartRequest {
-  std::shared_ptr<const source::Chart> chart;
-  std::vector<std::string> regenerated;  // Each is KIND/NAME or KIND/NAME:FIELD, or empty for all.
-  std::set<std::string> coming_apis;     // That the other apps of its stack will have brought.
+// The hooks for a delete or a test, which the app's last revision has.
+struct StoredHooks {};
 
-  // Known once it is rendered.
-  source::Release release;
-  bool has_unstable_values = false;
+// Documents that are final: those of a revision or a saved plan, or davit's own.
+struct Documents {
+  Objects objects;
+  std::optional<state::RenderedChart> chart;
 };
 
-struct Request : state::Input {
-  std::string message;
-  std::int64_t rollback_to = 0;
-  std::optional<state::Expectation> expected;
-  std::set<ObjectId> retained;  // Not pruned, although the documents lack them.
-  plan::Limits limits;
-  plan::Thresholds thresholds;
+using Source = std::variant<StoredHooks, Documents, Sources>;
+
+struct Request {
+  plan::Options options;
+  Source source;
+  std::optional<plan::Approval> approval;
   Logs logs = Logs::as_annotated;
-  bool assesses_impact = true;
-  std::optional<ChartRequest> to_render;
-  plan::Findings findings;  // About the documents, for the plan to report.
+  std::int64_t rollback_to = 0;
+  std::set<ObjectId> retained;  // Not pruned, although the documents lack them.
   plan::RestOfStack rest_of_stack;
-  bool continues_revision = false;  // It finishes what the last one left out, and adds none.
+  // The app whose chart's release this one goes on with, when an entry of a stack has been renamed.
+  std::optional<observe::AppState> predecessor;
+  bool assesses_impact = true;
+  bool continues_revision = false;  // The run finishes what the last revision left out, and adds none.
 };
 
 }  // namespace davit::deploy

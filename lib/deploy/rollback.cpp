@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "plan/option_table.hpp"
+#include "state/saved_plan.hpp"
+
 namespace davit::deploy {
 namespace {
 
@@ -17,14 +20,9 @@ Request repeat(kube::Client& client, Request request, const state::Revision& rev
   plan::Options& options = request.options;
   state::Input stored = state::load_revision(client, options.app, revision);
   const plan::Options& earlier = stored.options;
-  request.documents = std::move(stored.documents);
-  request.chart = std::move(stored.chart);
-  request.to_render.reset();
-  request.findings = {};
-  request.expected.reset();
-  options.placement.default_ns = earlier.placement.default_ns;
-  options.placement.into_ns = earlier.placement.into_ns;
-  options.placement.map_ns = earlier.placement.map_ns;
+  request.source = Documents{std::move(stored.documents), std::move(stored.chart)};
+  request.approval.reset();
+  options.placement = earlier.placement;
   options.skip_unserved = options.skip_unserved || earlier.skip_unserved;
   if (options.update == plan::UpdateStrategy::update) options.update = earlier.update;
   options.kapp.patch = earlier.kapp.patch;
@@ -44,13 +42,27 @@ Request repeat(kube::Client& client, Request request, const state::Revision& rev
 }
 
 Request return_to(kube::Client& client, Request request, const state::Revision& revision, Reporter& out) {
-  if (request.message.empty()) request.message = fmt::format("rollback to revision {}", revision.number);
+  if (request.options.message.empty())
+    request.options.message = fmt::format("rollback to revision {}", revision.number);
   request.rollback_to = revision.number;
   request.options.hook_phase = plan::HookPhase::rollback;
   return repeat(client, std::move(request), revision, "Rolling back to", out);
 }
 
 }  // namespace
+
+Request request_of_saved(Request request, const state::SavedPlan& saved) {
+  plan::Options stored = saved.input.options;
+  request.options.remembered.annotation_edits.clear();
+  const std::vector<Option> from = plan::table_of(stored).all;
+  for (std::size_t row = 0; const Option& each : plan::table_of(request.options).all) {
+    if (const Json value = from[row++].value.get(); !each.stored_key.empty() && !value.is_null())
+      each.value.set(value, each.stored_key);
+  }
+  request.source = Documents{saved.input.documents, saved.input.chart};
+  request.approval = saved.approval;
+  return request;
+}
 
 Request repeat_last(kube::Client& client, Request request, const observe::AppState& app, Reporter& out) {
   const state::Revision& last = state::last_deployed(observe::existing_record(client, app, request.options.app));
@@ -65,25 +77,26 @@ Request roll_back(kube::Client& client, Request request, const observe::AppState
                    number ? state::revision_numbered(record, *number) : state::last_good_before_current(record), out);
 }
 
-std::optional<Undo> undo(kube::Client& client, const Result& failed, Reporter& out) {
+std::optional<Request> undo(kube::Client& client, const Run& failed, Reporter& out) {
   if (!failed.record || failed.record->revisions.back().outcome != plan::outcome_failed) return std::nullopt;
   const state::Record& record = *failed.record;
   const state::Revision& good = state::last_good_before_current(record);
   Request request = failed.request;
-  request.message.clear();
+  request.options.message.clear();
   request.options.rolls_back = false;
-  request.thresholds = {};  // Going back deletes what the failed run made, which must not hold it up.
+  request.options.thresholds = {};  // Going back deletes what the failed run made, which must not hold it up.
   request = return_to(client, std::move(request), good, out);
   if (request.options.kapp.is_partial() && scope_of(request) != scope_of(failed.request)) {
     throw Error(fmt::format("revision {} covered only part of the app, so it would not undo this deploy", good.number),
                 "Choose one with davit rollback --to.");
   }
-  request.expected = {.app_id = record.id, .revision = record.revisions.back().number, .checks_writes = false};
+  request.approval = {plan::Approval::By::flag, state::revision_of(record)};
+  request.rest_of_stack = {};
   // These were there before the run, so deleting them would undo more than it did.
   for (const plan::Step& step : failed.plan.steps) {
     if (step.action() == plan::Action::take_over || step.previous_owner) request.retained.insert(step.id());
   }
-  return Undo{std::move(request), good.number};
+  return request;
 }
 
 }  // namespace davit::deploy

@@ -3,8 +3,12 @@
 #pragma once
 
 #include "deploy/run.hpp"
+#include "state/saved_plan.hpp"
 
 namespace davit::deploy {
+
+// What a saved plan holds, run as `request` says.
+Request request_of_saved(Request request, const state::SavedPlan& saved);
 
 // To look for drift.
 Request repeat_last(kube::Client& client, Request request, const observe::AppState& app, Reporter& out);
@@ -13,12 +17,7 @@ Request repeat_last(kube::Client& client, Request request, const observe::AppSta
 Request roll_back(kube::Client& client, Request request, const observe::AppState& app,
                   std::optional<std::int64_t> number, Reporter& out);
 
-struct Undo {
-  Request request;
-  std::int64_t revision = 0;
-};
-
 // What takes a failed run back. Nothing if it changed nothing.
-std::optional<Undo> undo(kube::Client& client, const Result& failed, Reporter& out);
+std::optional<Request> undo(kube::Client& client, const Run& failed, Reporter& out);
 
 }  // namespace davit::deploy

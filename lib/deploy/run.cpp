@@ -2,36 +2,35 @@
 
 #include <fmt/core.h>
 
+#include "checks/thresholds.hpp"
 #include "compat/policies.hpp"
-#include "deploy/documents.hpp"
+#include "deploy/rollback.hpp"
 #include "state/lock.hpp"
 #include "state/record_store.hpp"
 
 namespace davit::deploy {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 // Each attempt that fails does so because another run got ahead.
 constexpr int most_attempts = 100;
 constexpr int most_races = 3;
 
-// Throws unless things are as the request expects.
-Prepared prepare_as_expected(kube::Client& client, const Request& request, observe::AppState app) {
-  if (app.record && !app.record->renamed_to.empty() && app.record->renamed_to != request.options.app.str()) {
+Prepared prepare_as_approved(kube::Client& client, const Request& request, observe::AppState app,
+                             const Rendered* earlier) {
+  if (app.record && !is_among(app.record->renamed_to, {"", request.options.app.str()})) {
     throw Error(fmt::format("the app {} was being renamed to {}", app.record->app.name, app.record->renamed_to),
                 "Run davit rename again to finish that.");
   }
-  if (request.expected) state::require_same_revision(*request.expected, app.record);
+  const plan::Approval approval = request.approval.value_or(plan::Approval{});
+  require_approved(approval, state::revision_of(app.record));
+  const std::unique_ptr<Reader> reader = reader_of(client);
+  Rendered rendered = render(*reader, request, app, earlier);
   plan::ClusterState cluster = observe::cluster_state_of(app, request.options.app);
-  Prepared prepared = prepare(&client, request, std::move(app), std::move(cluster));
+  Prepared prepared = prepare(*reader, request, std::move(app), std::move(rendered), std::move(cluster));
+  if (prepared.errors().empty()) require_approved(approval, prepared.plan);
   // Whoever only looks at a saved plan is to see it, even if it now has errors.
-  if (request.expected && request.expected->checks_writes && request.options.preview && !prepared.errors().empty()) {
-    throw state::StalePlan(prepared.errors());
-  }
-  if (request.expected && request.expected->checks_writes && prepared.errors().empty()) {
-    state::require_same_writes(*request.expected, prepared.plan);
-  }
+  if (!prepared.errors().empty() && approval.writes && request.options.preview)
+    throw plan::NotApproved(prepared.errors());
   return prepared;
 }
 
@@ -54,104 +53,124 @@ void throw_errors(const Prepared& prepared, Reporter& out) {
   throw Error(prepared.errors());
 }
 
-void show(const plan::Plan& plan, bool another_is_approved, Reporter& out) {
-  if (another_is_approved) {
-    throw Error("the cluster changed while you were deciding, and so did the plan",
-                "Run this again to see the new one.");
-  }
-  out.on(plan.options.app, Planned{plan});
-}
-
-}  // namespace
-
-Request Run::with_all_documents(kube::Client& client, Reporter& out) {
-  if (request.options.goal == plan::Goal::delete_app && app.record) request.options.app = app.record->app;
-  const Clock::time_point deadline = Clock::now() + request.limits.lock_timeout;
-  while (!request.options.preview && app.record && !app.record->lock.token.empty() && app.record->lock != dead_lock) {
-    const state::LockState& held = app.record->lock;
-    out.on(request.options.app,
-           Notice{fmt::format("waiting for the lock, held by {} since {}", held.holder, held.since)});
-    dead_lock = state::await_lock(client, *app.record, deadline - Clock::now());
-    read_app_again(client);
-  }
-  const state::Expectation now = state::expectation_of({}, app.record);
-  if (!complete_ || now.app_id != completed_for_.app_id || now.revision != completed_for_.revision) {
-    complete_ = with_documents(&client, request, app);
-    completed_for_ = now;
-  }
-  // The rest of the request may have changed since.
-  Request result = request;
-  result.documents = complete_->documents;
-  result.chart = complete_->chart;
-  result.to_render = complete_->to_render;
-  result.findings = complete_->findings;
-  std::tie(result.options.placement.default_ns, result.options.placement.into_ns, result.options.placement.map_ns) =
-      std::tie(complete_->options.placement.default_ns, complete_->options.placement.into_ns,
-               complete_->options.placement.map_ns);
-  return result;
-}
-
-void Run::read_app_again(kube::Client& client) {
-  app = observe::load_app_state(client, request.options.app, request.options.kapp.previous_app);
-}
-
-Prepared Run::plan(kube::Client& client, Reporter& out) {
-  for (int attempt = 1;; ++attempt, read_app_again(client)) {
-    const Request complete = with_all_documents(client, out);
-    Prepared prepared = prepare_as_expected(client, complete, app);
-    const bool is_in_doubt = attempt < most_attempts && errors_are_in_doubt(client, prepared);
-    if (!is_in_doubt && (attempt >= most_races || !prepared.plan.findings.has(plan::Code::raced))) return prepared;
-  }
-}
-
-Result Run::finish(kube::Client& client, std::optional<Prepared> planned, const Confirm& confirm, Reporter& out,
-                   const std::stop_token& stop) {
-  const AppName& name = request.options.app;
-  std::optional<plan::Plan> shown;
-  bool is_approved = false;  // Then only a plan with the same changes may run.
-  for (int attempt = 0; attempt < most_attempts; ++attempt, read_app_again(client)) {
-    Prepared prepared = planned ? std::move(*planned) : plan(client, out);
-    planned.reset();
+// After a question, or when another run has got ahead, the app is planned again.
+Run run_plan(kube::Client& client, Prepared prepared, const Confirm& confirm, Reporter& out,
+             const std::stop_token& stop) {
+  const AppName name = prepared.request.options.app;
+  bool is_shown = false;
+  bool is_answered = false;
+  for (int attempt = 0; attempt < most_attempts; ++attempt) {
     throw_errors(prepared, out);
-    if (!shown || !plan::same_changes(*shown, prepared.plan)) show(prepared.plan, is_approved, out);
-    if (Diagnostics passed = checks::exceeded_thresholds(prepared.plan, request.thresholds); !passed.empty()) {
-      return {std::move(prepared), {}, std::move(passed)};
-    }
-    if (request.options.preview) {
-      Committed nothing{.record = prepared.app.record};
-      return {std::move(prepared), std::move(nothing)};
-    }
-
-    if (!is_approved && prepared.writes() && confirm(prepared.plan)) {
-      is_approved = true;
-    } else {
+    if (!is_shown) out.on(name, Planned{prepared.plan});
+    if (prepared.plan.options.preview ||
+        !checks::exceeded_thresholds(prepared.plan, prepared.plan.options.thresholds).empty())
+      return preview_of(std::move(prepared));
+    const bool was_asked = !is_answered && prepared.writes() && confirm(prepared.plan);
+    if (!was_asked) {
       if (prepared.writes()) out.on(name, Writing{true});
       if (auto committed = commit(client, prepared, out, stop)) return {std::move(prepared), std::move(*committed)};
       out.on(name, Writing{false});
-      // A rename has touched every object, so from here on the plan is held to the one that was shown.
-      is_approved = is_approved || prepared.renames();
-      if (prepared.renames() && request.expected) request.expected->checks_writes = false;
     }
-    shown = std::move(prepared.plan);
+    Request again = prepared.request;
+    // A rename has touched every object, so from here on the plan is held to the changes that were shown.
+    if (was_asked || prepared.renames()) {
+      again.approval = approval_of(prepared.plan, plan::Approval::By::answer,
+                                   again.approval ? again.approval->revision : std::nullopt);
+      is_answered = true;
+    }
+    Prepared next = plan_again(client, again, prepared, out);
+    is_shown = is_answered || plan::same_changes(prepared.plan, next.plan);
+    prepared = std::move(next);
   }
   throw Error(fmt::format("the app {} keeps being changed by others", name.name));
 }
 
-std::optional<Request> failure_hooks_of(const Result& result) {
+// Nothing if the deploy has no SyncFail hooks.
+std::optional<Request> failure_hooks_of(const Run& failed) {
   const auto is_for_failure = [](const Object& each) {
     return compat::hook_in(each).value_or(plan::Hook{}).has(plan::HookPhase::failure);
   };
-  const Request& failed = result.request;
-  if (result.outcome.failures.empty() || !failed.options.runs_hooks ||
-      std::ranges::none_of(failed.documents, is_for_failure))
-    return std::nullopt;
-  Request request{{failed.options, failed.documents}};
-  request.options.goal = plan::Goal::run_hooks;
-  request.options.hook_phase = plan::HookPhase::failure;
-  request.limits = failed.limits;
-  request.logs = failed.logs;
-  request.assesses_impact = false;
-  return request;
+  plan::Options options = failed.plan.options;
+  if (!options.runs_hooks || std::ranges::none_of(failed.rendered.documents, is_for_failure)) return std::nullopt;
+  options.goal = plan::Goal::run_hooks;
+  options.hook_phase = plan::HookPhase::failure;
+  options.thresholds = {};
+  return Request{.options = std::move(options),
+                 .source = Documents{failed.rendered.documents},
+                 .logs = failed.request.logs,
+                 .assesses_impact = false};
+}
+
+}  // namespace
+
+observe::AppState await_turn(kube::Client& client, const plan::Options& options, observe::AppState app, Reporter& out) {
+  const auto deadline = std::chrono::steady_clock::now() + options.limits.lock_timeout;
+  while (!options.preview && app.record && !app.record->lock.token.empty() && app.record->lock != app.dead_lock) {
+    const state::LockState& held = app.record->lock;
+    out.on(options.app, Notice{fmt::format("waiting for the lock, held by {} since {}", held.holder, held.since)});
+    app.dead_lock = state::await_lock(client, *app.record, deadline - std::chrono::steady_clock::now());
+    app = observe::load_again(client, options, app);
+  }
+  return app;
+}
+
+Prepared plan_app(kube::Client& client, const Request& request, observe::AppState app, Reporter& out,
+                  const Rendered* earlier) {
+  std::optional<Prepared> last;
+  for (int attempt = 1;; ++attempt) {
+    Prepared prepared = prepare_as_approved(client, request, await_turn(client, request.options, std::move(app), out),
+                                            last ? &last->rendered : earlier);
+    const bool is_in_doubt = attempt < most_attempts && errors_are_in_doubt(client, prepared);
+    if (!is_in_doubt && (attempt >= most_races || !prepared.plan.findings.has(plan::Code::raced))) return prepared;
+    app = observe::load_again(client, request.options, last.emplace(std::move(prepared)).app);
+  }
+}
+
+Prepared plan_again(kube::Client& client, const Request& request, const Prepared& earlier, Reporter& out) {
+  return plan_app(client, request, observe::load_again(client, request.options, earlier.app), out, &earlier.rendered);
+}
+
+Run preview_of(Prepared prepared) {
+  Committed nothing{.record = prepared.app.record};
+  Diagnostics exceeded = checks::exceeded_thresholds(prepared.plan, prepared.plan.options.thresholds);
+  return {std::move(prepared), std::move(nothing), std::move(exceeded)};
+}
+
+Report run_app(kube::Client& client, Prepared prepared, const Confirm& confirm, Reporter& out,
+               const std::stop_token& stop) {
+  Report report{run_plan(client, std::move(prepared), confirm, out, stop)};
+  const plan::Options& options = report.plan.options;
+  out.on(options.app, Ended{report});
+  if (report.outcome.failures.empty() || options.goal != plan::Goal::deploy || stop.stop_requested()) return report;
+  const auto follow_with = [&](const Request& request, std::optional<Run>& run) {
+    Prepared planned = plan_app(client, request, observe::load_app_state(client, options.app), out);
+    out.on(options.app, Ended{run.emplace(run_plan(client, std::move(planned), without_asking, out, stop))});
+  };
+  try {
+    if (const std::optional<Request> hooks = failure_hooks_of(report)) {
+      out.on(options.app, Notice{"Running the SyncFail hooks."});
+      follow_with(*hooks, report.failure_hooks);
+    }
+  } catch (const Error& error) {
+    for (const Diagnostic& each : error.problems()) out.on(options.app, Warning{each});
+  }
+  // That those hooks fail too changes nothing.
+  for (const Diagnostic& each : report.failure_hooks ? report.failure_hooks->outcome.failures : Diagnostics())
+    out.on(options.app, Warning{each});
+  try {
+    if (const auto back = options.rolls_back ? undo(client, report, out) : std::nullopt)
+      follow_with(*back, report.rollback);
+  } catch (const Error& error) {
+    report.rollback_errors = error.problems();
+  }
+  return report;
+}
+
+Diagnostics Report::failures() const {
+  Diagnostics all = exceeded;
+  append(all, outcome.failures);
+  append(all, rollback ? rollback->outcome.failures : rollback_errors);
+  return all;
 }
 
 }  // namespace davit::deploy

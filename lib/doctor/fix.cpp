@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "deploy/rollback.hpp"
 #include "observe/reads.hpp"
+#include "state/saved_plan.hpp"
 
 namespace davit::doctor {
 namespace {
@@ -19,7 +20,7 @@ class WithoutPlans : public deploy::Reporter {
  public:
   explicit WithoutPlans(deploy::Reporter& out) : out_(out) {}
   void on(const AppName& app, const deploy::Event& event) override {
-    if (!std::holds_alternative<deploy::Planned>(event)) out_.on(app, event);
+    if (!std::holds_alternative<deploy::Planned>(event) && !std::holds_alternative<deploy::Ended>(event)) out_.on(app, event);
   }
 
  private:
@@ -50,14 +51,12 @@ class Fix {
 
  private:
   [[nodiscard]] deploy::Request request_for(const AppName& app) const {
-    deploy::Request request{{{.app = app, .placement = {app.ns}, .preview = how_.preview, .runs_hooks = false}}};
-    request.limits = how_.limits;
-    request.logs = deploy::Logs::none;
-    return request;
-  }
+    return {.options = {.app = app, .placement = {app.ns}, .limits = how_.limits, .preview = how_.preview, .runs_hooks = false},
+ .logs = deploy::Logs::none};
+}
 
-  deploy::Prepared prepare(deploy::Request request, observe::AppState app) {
-    deploy::Prepared prepared = deploy::Run(std::move(request), std::move(app)).plan(client_, out_);
+  deploy::Prepared prepare(const deploy::Request& request, observe::AppState app) {
+ deploy::Prepared prepared = deploy::plan_app(client_, request, std::move(app), out_);
     throw_if_any(prepared.errors());
     return prepared;
   }
@@ -73,7 +72,7 @@ class Fix {
     request.options.kapp.diff_filter.clear();
     request.options.kapp.patch = request.continues_revision = true;
     request.options.update = plan::UpdateStrategy::update;
-    deploy::Prepared prepared = prepare(std::move(request), std::move(app));
+    deploy::Prepared prepared = prepare(request, std::move(app));
     // Only what was held to the namespace may be written, whatever else the stored options and annotations say.
     for (const plan::Step& step : prepared.plan.steps) {
       if (step.writes() && !restoration.lasting.contains(step.id()))
@@ -92,11 +91,11 @@ class Fix {
       own_app_ = {is_usable ? restoration.app.ns : "default", "fix." + random_hex(8)};
     }
     deploy::Request request = request_for(*own_app_);
-    request.documents = values_of(restoration.temporary);
+    request.source = deploy::Documents{values_of(restoration.temporary)};
     request.options.remembered.record_labels[fix_label] = looked_in();
     request.options.remembered.history_max = 0;
     request.options.kapp.patch = true;
-    return prepare(std::move(request), observe::load_app_state(client_, *own_app_));
+    return prepare(request, observe::load_app_state(client_, *own_app_));
   }
 
   [[nodiscard]] std::string looked_in() const {
@@ -114,7 +113,7 @@ class Fix {
     request.options.delete_foreign = app.record && std::ranges::none_of(app.record->inventory, [](const auto& entry) {
                                        return entry.first.is(kinds::name_space) || entry.first.is(kinds::crd);
                                      });
-    deploy::Prepared prepared = prepare(std::move(request), std::move(app));
+    deploy::Prepared prepared = prepare(request, std::move(app));
     // A record can be forged, with another app's id.
     for (const plan::Step& step : prepared.plan.steps) {
       if (marks_of(step.object).owner != name.str())
@@ -155,13 +154,11 @@ class Fix {
 
   void commit(const deploy::Prepared& prepared, const std::stop_token& stop) {
     deploy::Request request = prepared.request;
-    request.expected = state::expectation_of(prepared.plan, prepared.app.record);
+    request.approval = approval_of(prepared.plan, plan::Approval::By::saved_plan, state::revision_of(prepared.app.record));
     request.assesses_impact = false;
-    observe::AppState app = observe::load_app_state(client_, request.options.app);
-    throw_if_any(deploy::run(
-                     client_, std::move(request), std::move(app), [](const plan::Plan&) { return false; }, out_, stop)
-                     .outcome.failures);
-  }
+    deploy::Prepared now = deploy::plan_again(client_, request, prepared, out_);
+    throw_if_any(deploy::run_app(client_, std::move(now), deploy::without_asking, out_, stop).outcome.failures);
+}
 
   void restore(const FixPlan& plan, const std::stop_token& stop) {
     for (const deploy::Prepared& each : plan.lasting) commit(each, stop);

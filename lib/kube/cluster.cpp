@@ -134,30 +134,6 @@ std::optional<rbac::Principal> Cluster::identity_in_credentials() const {
   return rbac::principal_of(*account);
 }
 
-std::string Cluster::kubeconfig() {
-  const std::scoped_lock lock(mutex_);
-  if (secure_) refresh();
-  const Json cluster = {{"server", config_.server},
-                        {"certificate-authority-data", base64_encode(config_.ca_pem)},
-                        {"insecure-skip-tls-verify", config_.insecure},
-                        {"tls-server-name", config_.tls_server_name},
-                        {"proxy-url", config_.proxy_url}};
-  Json user = {{"token", credential_.token},
-               {"client-certificate-data", base64_encode(route_->certificate_pem)},
-               {"client-key-data", base64_encode(route_->key_pem)},
-               {"as", config_.as.user},
-               {"as-uid", config_.as.uid},
-               {"as-groups", config_.as.groups}};
-  for (const auto& [key, value] : config_.as.extra) user["as-user-extra"][key].push_back(value);
-  if (const std::string& both = config_.basic_auth; !both.empty() && credential_.token.empty()) {
-    user.update({{"username", both.substr(0, both.find(':'))}, {"password", both.substr(both.find(':') + 1)}});
-  }
-  Json file = {{"apiVersion", "v1"}, {"kind", "Config"}, {"current-context", "davit"}};
-  file["clusters"].push_back({{"name", "davit"}, {"cluster", cluster}});
-  file["users"].push_back({{"name", "davit"}, {"user", user}});
-  file["contexts"].push_back({{"name", "davit"}, {"context", {{"cluster", "davit"}, {"user", "davit"}}}});
-  return to_json(file);
-}
 
 bool Cluster::has_room() const {
   const std::scoped_lock lock(mutex_);

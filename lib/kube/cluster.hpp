@@ -29,9 +29,6 @@ class Cluster {
   // Who the credentials say that the caller is, for servers that cannot be asked. Nothing if they do not say.
   [[nodiscard]] std::optional<rbac::Principal> identity_in_credentials() const;
 
-  // For a program that is to reach the same server as the same user. It holds the credentials of the moment.
-  [[nodiscard]] std::string kubeconfig();
-
   // Whether one more request fits the budget.
   [[nodiscard]] bool has_room() const;
   void count_sent() { ++in_flight_; }

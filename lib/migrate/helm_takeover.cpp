@@ -2,49 +2,23 @@
 
 #include <fmt/core.h>
 
-#include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "kinds/builtin.hpp"
 #include "kube/requests.hpp"
-#include "manifest/objects.hpp"
 #include "object/marks.hpp"
 #include "object/other_tools.hpp"
 #include "observe/reads.hpp"
+#include "chart/earlier_release.hpp"
 
 namespace davit::migrate {
 namespace {
 
-// Helm keeps them in Secrets, or else in ConfigMaps.
-kube::Listing helm_records(kube::Client& client, const std::string& ns, const std::string& name) {
-  kube::Listing listing;
-  for (const KindName kind : {kinds::secret, kinds::config_map}) {
-    listing = kube::list_now(client, {kinds::resource_of(kind), ns, kube::Detail::whole, "owner=helm,name=" + name});
-    std::erase_if(listing.objects, std::not_fn(is_helm_record));
-    if (listing.error || !listing.objects.empty()) break;
-  }
-  return listing;
-}
+using chart::latest_of;
+using chart::release_in;
 
-// Null if the record cannot be read.
-Json release_in(const Object& record) {
-  std::string text = text_at(record.body(), "data.release");
-  if (record.is(kinds::secret)) text = base64_decode(text).value_or("");
-  const std::string packed = base64_decode(text).value_or("");
-  return parse_json(gunzip(packed, manifest::max_input_bytes).value_or(packed)).value_or(Json());
-}
 
-const Object& latest_of(const Objects& records) {
-  return *std::ranges::max_element(records, {},
-                                   [](const Object& each) { return parse_integer(each.label("version")); });
-}
 
-// Nothing if the record cannot be read.
-std::optional<Objects> objects_in_record(const Object& record) {
-  const Json release = release_in(record);
-  if (!release.is_object()) return std::nullopt;
-  manifest::Loaded loaded = manifest::objects_in({{record.id().name, text_at(release, "manifest")}});
-  return loaded.problems.empty() ? std::optional(std::move(loaded.objects)) : std::nullopt;
-}
+
 
 // Why the release has to stay; empty if it need not.
 std::string still_in_use(kube::Client& client, const std::string& release, const Objects& records,
@@ -54,7 +28,7 @@ std::string still_in_use(kube::Client& client, const std::string& release, const
   std::vector<plan::Lookup> rest;
   for (const Object& record : records) {
     if (&record != &last && record.label("status") != "deployed") continue;
-    const auto objects = objects_in_record(record);
+    const auto objects = chart::objects_of_release(release_in(record), /*with_hooks=*/false);
     if (!objects) return "its record cannot be read";
     for (const Object& object : *objects) {
       ObjectId id = object.id();
@@ -76,16 +50,7 @@ std::string still_in_use(kube::Client& client, const std::string& release, const
   return names.empty() ? "" : "it still has " + some_of({names.begin(), names.end()}, 10);
 }
 
-}  // namespace
 
-HelmRelease find_helm_release(kube::Client& client, const std::string& ns, const std::string& name) {
-  const kube::Listing records = helm_records(client, ns, name);
-  if (records.objects.empty() || latest_of(records.objects).label("status") == "uninstalled")
-    return {.error = records.error};
-  return {true, at(release_in(latest_of(records.objects)), "config")};
-}
-
-namespace {
 
 // A namespace and a name.
 bool can_be_release(const std::vector<std::string>& parts) {
@@ -115,7 +80,8 @@ Json retire_helm_releases(kube::Client& client, plan::DesiredState& want, plan::
   for (const std::string& release : releases) {
     const std::vector<std::string> parts = split(release, '/');
     if (!can_be_release(parts)) continue;
-    const kube::Listing records = helm_records(client, parts[0], parts[1]);
+    const plan::Answer records =
+ observe::until_answered(client, cluster, [&] { return chart::helm_records(cluster, {parts[0], parts[1]}); });
     if (!records.error && records.objects.empty()) continue;
     if (const Json own = records.objects.empty() ? Json() : at(release_in(latest_of(records.objects)), "config");
         !own.empty())

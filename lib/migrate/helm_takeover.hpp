@@ -7,13 +7,6 @@
 
 namespace davit::migrate {
 
-struct HelmRelease {
-  bool exists = false;
-  Json values;
-  ApiError error;  // Then it may exist.
-};
-HelmRelease find_helm_release(kube::Client& client, const std::string& ns, const std::string& name);
-
 // Adds the records of such releases to the inventory, to be deleted. Others are remembered in the settings, with a
 // warning that names what is still theirs. Returns the values that each has, by "namespace/name".
 Json retire_helm_releases(kube::Client& client, plan::DesiredState& want, plan::ClusterState& cluster);

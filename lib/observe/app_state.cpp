@@ -84,17 +84,12 @@ const state::Record& existing_record(kube::Client& client, const AppState& app_s
               "davit deploy takes it over; with --prev-app, under another name.");
 }
 
-const std::optional<state::Input>& last_input(kube::Client& client, AppState& app_state) {
-  if (!app_state.last_input) {
-    std::optional<state::Input> input;
-    try {
-      if (app_state.record) input = state::last_input(client, *app_state.record, /*of_whole_app=*/false);
-    } catch (const Error&) {
-      input.reset();  // Whoever asks can do without, and says so where it matters.
-    }
-    app_state.last_input = std::make_shared<const std::optional<state::Input>>(std::move(input));
-  }
-  return *app_state.last_input;
+AppState load_again(kube::Client& client, const plan::Options& options, const AppState& earlier) {
+  AppState now = load_app_state(client, options.app, options.kapp.previous_app);
+  now.dead_lock = earlier.dead_lock;
+  if (now.record && earlier.record && now.record->revisions == earlier.record->revisions)
+    now.last_input = earlier.last_input;
+  return now;
 }
 
 plan::Settings settings_of(const AppState& app_state) {
@@ -112,7 +107,7 @@ plan::ClusterState cluster_state_of(const AppState& app_state, const AppName& ap
         .record = {.exists = true,
                    .app_name = record->app.name,
                    .ever_succeeded = std::ranges::count(all, plan::outcome_succeeded, &state::Revision::outcome) > 0,
-                   .last_succeeded = !all.empty() && all.back().outcome == plan::outcome_succeeded,
+                   .last_succeeded = has_succeeded(*record),
                    .settings = record->settings,
                    .revisions = all},
         .inventory = record->inventory};
@@ -122,7 +117,9 @@ plan::ClusterState cluster_state_of(const AppState& app_state, const AppName& ap
   // davit's own label finds what an app has left behind.
   if (const std::vector<std::string> label = split(app.selector(), '='); label.size() == 2 && label[0] == app_label)
     id = label[1];
-  return {.discovery = app_state.discovery, .app_id = std::move(id), .record = {.error = app_state.record_denied}};
+  return {.discovery = app_state.discovery,
+          .app_id = std::move(id),
+          .record = {.error = app_state.record_denied, .settings = settings_of(app_state)}};
 }
 
 std::optional<state::Record> read_record(kube::Client& client, const AppName& app) {

@@ -13,7 +13,8 @@ struct AppState {
   std::optional<state::Record> record;
   ApiError record_denied;              // The caller may not read the record, so there may be one.
   std::optional<state::KappApp> kapp;  // An app that is still kapp's, or is only a label.
-  std::shared_ptr<const std::optional<state::Input>> last_input;  // Null until it has been read.
+  state::LockState dead_lock;  // As it was when its holder was found to have stopped.
+  mutable std::shared_ptr<const std::optional<state::Input>> last_input;  // Null until it has been read.
 };
 
 // It takes one round trip for an app that has only ever been davit's. If there is no such app but there is one called
@@ -27,8 +28,8 @@ const state::Record& existing_record(kube::Client& client, const AppState& app_s
 // "Did you mean shop?", or nothing.
 std::string suggest_app(kube::Client& client, const AppName& app);
 
-// That of the last deploy, which is read only once. Nothing if it is not stored, or the caller may not read it.
-const std::optional<state::Input>& last_input(kube::Client& client, AppState& app_state);
+// The app as it is now, with what has been learnt of its lock.
+AppState load_again(kube::Client& client, const plan::Options& options, const AppState& earlier);
 
 plan::Settings settings_of(const AppState& app_state);
 plan::ClusterState cluster_state_of(const AppState& app_state, const AppName& app);

@@ -52,7 +52,8 @@ void look_for_status(kube::Batch& batch, const plan::ListRequest& request, plan:
 }
 
 void answer(kube::Batch& batch, const plan::Query& query, plan::ClusterState& cluster) {
-  const ApiResource& resource = *cluster.discovery.preferred(query.kind);
+  const ApiResource* wanted = cluster.discovery.find(query.kind, query.version);
+  const ApiResource& resource = wanted != nullptr ? *wanted : *cluster.discovery.preferred(query.kind);
   const kube::Detail detail = query.whole ? kube::Detail::whole : kube::Detail::metadata;
   // A kind whose conversion webhook is down keeps asking to be tried again.
   const int attempts = kinds::is_custom({query.kind.group}) ? 3 : kube::Request{}.attempts;

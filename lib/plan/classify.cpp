@@ -1,5 +1,7 @@
 #include "plan/classify.hpp"
 
+#include <fmt/core.h>
+
 #include "base/text.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/webhooks.hpp"

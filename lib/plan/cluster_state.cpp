@@ -25,7 +25,7 @@ Listed ClusterState::list(const Query& query) const {
   if (discovery.preferred(query.kind) == nullptr)
     return {.is_known = !discovery.unavailable().contains(query.kind.group)};
   bool is_coming = false;
-  if (query.labels.empty() && query.fields.empty()) {
+  if (query.labels.empty() && query.fields.empty() && query.version.empty()) {
     for (const Query& wider : {Query{query.kind, "", "", true},
                                {query.kind, query.ns, "", true},
                                {query.kind, "", "", query.whole},
@@ -101,6 +101,18 @@ Diagnostics ClusterState::unseen() const {
       all.push_back({fmt::format("cannot read the resources of {}: its API server does not answer", group)});
   }
   return all;
+}
+
+std::vector<const StackObjects::Entry*> StackObjects::matching(const Query& query, const AppName& app) const {
+  std::vector<const Entry*> found;
+  for (auto each = objects.lower_bound({query.kind.group, query.kind.kind, query.ns, query.name});
+       each != objects.end(); ++each) {
+    const ObjectId& id = each->first;
+    if (id.group_kind() != query.kind || !is_among(query.ns, {"", id.ns}) || !is_among(query.name, {"", id.name}))
+      break;
+    if (each->second.app != app.str()) found.push_back(&each->second);
+  }
+  return found;
 }
 
 }  // namespace davit::plan

@@ -81,11 +81,26 @@ struct Departures {
   std::set<ObjectId> objects;
 };
 
+// What the apps of a stack are going to write, which a chart may look up.
+struct StackObjects {
+  struct Entry {
+    Object manifest;
+    std::string app;  // "namespace/name".
+  };
+
+  std::map<ObjectId, Entry> objects;
+  Objects definitions;  // The CRDs among them.
+
+  // Of the other apps than `app`.
+  [[nodiscard]] std::vector<const Entry*> matching(const Query& query, const AppName& app) const;
+};
+
 // What the other apps of a stack mean for one.
 struct RestOfStack {
   Objects coming;  // They will have made these, or changed them if they are CRDs, by its turn.
   std::shared_ptr<const Departures> going;
-  std::set<ObjectId> moving_in;  // It takes these from them.
+  std::set<ObjectId> moving_in;  // The app takes these from the others.
+  std::shared_ptr<const StackObjects> objects;
 };
 
 struct ClusterState {

@@ -69,8 +69,9 @@ struct Finding {
   Code code{};
   std::optional<ObjectId> object;
   Diagnostic text;
-  bool is_impact = false;  // What the plan will do, rather than a remark on it. These are shown together.
-  std::string brief;       // For where several share a line. Empty if it needs its own.
+  bool is_impact = false;   // What the plan will do, rather than a remark on it. These are shown together.
+  std::string brief;        // For where several share a line. Empty if it needs its own.
+  bool is_general = false;  // It names nothing of its app, so a stack says it once.
 };
 
 struct Findings {

@@ -25,6 +25,8 @@ struct Revision {
   std::string user;              // As the cluster knew the caller; `by` is the local user.
   std::string chart;
   std::string chart_version;
+  std::string release_name;  // As the chart saw them.
+  std::int64_t release_revision = 0;
   bool operator==(const Revision&) const = default;
 };
 

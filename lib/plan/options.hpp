@@ -36,9 +36,6 @@ struct AnnotationEdit {
   std::optional<std::string> value;  // None to remove it.
 };
 
-// [NS/]NAME:KEY=VALUE or [NS/]NAME:KEY-. Throws if it is neither.
-AnnotationEdit parse_annotation_edit(std::string_view text);
-
 // What only kapp has flags for.
 struct KappOptions {
   bool patch = false;       // Nothing is pruned.
@@ -56,6 +53,7 @@ struct KappOptions {
   bool default_scoping = true;
   bool ignore_failing_apis = false;
   bool search_all_kinds = false;
+  Duration resource_timeout{};
 
   // Whether a run covers only some of the app's objects.
   [[nodiscard]] bool is_partial() const { return patch || !filter.empty() || !diff_filter.empty(); }
@@ -103,6 +101,7 @@ struct Options {
   Limits limits;
   Thresholds thresholds;
   KappOptions kapp;
+  std::string message;  // For the history.
 
   // The planner reads the rest.
   bool preview = false;  // Nothing will be written, so the right to write is not required.

@@ -30,6 +30,7 @@ struct Query {
   bool whole = false;
   std::string labels;
   std::string fields;
+  std::string version;  // Empty for the preferred one.
 
   auto operator<=>(const Query&) const = default;
 };

@@ -71,18 +71,19 @@ manifest::File download(std::string address) {
   throw Error("cannot download it: too many redirects", "", {name});
 }
 
-void find_files(const fs::path& folder, std::set<fs::path>& visited, std::vector<fs::path>& found) {
+void find_files(const fs::path& folder, bool with_hidden, std::set<fs::path>& visited, std::vector<fs::path>& found) {
   std::error_code error;
   if (!visited.insert(fs::canonical(folder, error)).second) return;
   std::set<fs::path> entries;
   for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
        entry.increment(error)) {
-    if (!entry->path().filename().string().starts_with('.')) entries.insert(entry->path());
+    const std::string name = entry->path().filename().string();
+    if (!name.starts_with('.') || (with_hidden && name != ".git")) entries.insert(entry->path());
   }
   if (error) throw unreadable(folder.string(), error);
   for (const fs::path& entry : entries) {
     if (fs::is_directory(entry, error)) {
-      find_files(entry, visited, found);
+      find_files(entry, with_hidden, visited, found);
     } else {
       found.push_back(entry);
     }
@@ -120,10 +121,10 @@ std::string read_file(const fs::path& path) {
   return read_stream(file.get(), path.string());
 }
 
-std::vector<fs::path> files_in(const fs::path& folder) {
+std::vector<fs::path> files_in(const fs::path& folder, bool with_hidden) {
   std::set<fs::path> visited;
   std::vector<fs::path> paths;
-  find_files(folder, visited, paths);
+  find_files(folder, with_hidden, visited, paths);
   return paths;
 }
 

@@ -10,8 +10,8 @@ namespace davit::source {
 // Throws if it cannot be read.
 std::string read_file(const std::filesystem::path& path);
 
-// At any depth, sorted by path. Hidden entries are passed over.
-std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder);
+// At any depth, sorted by path. A .git folder is always passed over.
+std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder, bool with_hidden = false);
 
 class TemporaryFolder {
  public:

@@ -70,7 +70,7 @@ manifest::Loaded parse(std::vector<manifest::File> files, manifest::Loaded loade
 }  // namespace
 
 manifest::Loaded load(const Inputs& inputs, bool allow_empty, const std::function<void()>& meanwhile) {
-  if (inputs.files.empty() && inputs.kustomizations.empty() && !inputs.command) {
+  if (!inputs.has_manifests()) {
     meanwhile();
     return {};
   }
@@ -79,9 +79,10 @@ manifest::Loaded load(const Inputs& inputs, bool allow_empty, const std::functio
   std::vector<manifest::File> read = read_inputs(inputs.files, loaded.problems);
   std::ranges::for_each(read, refuse_unrendered);
   for (const std::string& folder : inputs.kustomizations) add(loaded, build(folder, inputs));
-  if (inputs.command) {
-    const std::string& name = inputs.command->arguments.front();
-    Output output = output_of(*inputs.command, name);
+  if (process::Program command = inputs.command; !command.arguments.empty()) {
+    const std::string name = command.arguments.front();
+    command.timeout = inputs.timeout;
+    Output output = output_of(std::move(command), name);
     add(loaded, decrypted_objects_in({{name, std::move(output.text)}}, Origin::renderer, inputs.timeout));
     append(loaded.warnings, std::move(output.warnings));
   }

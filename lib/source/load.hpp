@@ -4,17 +4,10 @@
 #include <functional>
 
 #include "manifest/objects.hpp"
-#include "source/programs.hpp"
+#include "source/inputs.hpp"
 
 namespace davit::source {
 
-struct Inputs {
-  std::vector<std::string> files;
-  std::vector<std::string> kustomizations;
-  std::vector<std::string> kustomize_options;
-  std::optional<process::Program> command;  // It prints manifests.
-  Duration timeout = usual_render_timeout;  // Of each program.
-};
 
 // Parses while `meanwhile` runs. Throws all the errors together; if `meanwhile` throws too, those are the ones
 // reported. Without `allow_empty`, no objects at all is an error: the renderer before a pipe may have failed.

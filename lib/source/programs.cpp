@@ -1,5 +1,7 @@
 #include "source/programs.hpp"
 
+#include <fmt/core.h>
+
 #include "base/text.hpp"
 
 namespace davit::source {

@@ -7,6 +7,7 @@
 #include "kinds/secrets.hpp"
 #include "manifest/reader.hpp"
 #include "source/programs.hpp"
+#include <re2/re2.h>
 
 namespace davit::source {
 namespace {
@@ -111,6 +112,19 @@ std::map<std::size_t, Json> decrypt(std::vector<manifest::Document>& documents, 
     }
   }
   return trees;
+}
+
+std::optional<std::string> decrypted_file(const manifest::File& file, Duration timeout) {
+  static const RE2 mac(R"(mac"?\s*[:=]\s*"?ENC\[AES256_GCM,)", RE2::Latin1);
+  static const std::map<std::string, std::string> formats{
+      {".yaml", "yaml"}, {".yml", "yaml"}, {".json", "json"}, {".env", "dotenv"}, {".ini", "ini"}};
+  if (!RE2::PartialMatch(file.bytes, mac)) return std::nullopt;
+  const auto format = formats.find(file.name.substr(std::min(file.name.rfind('.'), file.name.size())));
+  const std::string type = format == formats.end() ? "binary" : format->second;
+  process::Program sops{.arguments = {"sops", "--decrypt", "--input-type", type, "--output-type", type},
+                        .timeout = timeout};
+  sops.arguments.push_back(sops.add_input({file.bytes}));
+  return output_of(std::move(sops), file.name).text;
 }
 
 std::string masked_field_in(const Json& value) {

@@ -14,6 +14,9 @@ enum class Origin : std::uint8_t { file, renderer };
 std::map<std::size_t, Json> decrypt(std::vector<manifest::Document>& documents, const std::string& file, Origin origin,
                                     Duration timeout);
 
+// The bytes of `sops --decrypt`, in the format that the file's name gives. Nothing if SOPS has not encrypted the file.
+std::optional<std::string> decrypted_file(const manifest::File& file, Duration timeout);
+
 // The path of a value that is davit's own mask; empty if there is none.
 std::string masked_field_in(const Json& value);
 

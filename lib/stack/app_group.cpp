@@ -41,10 +41,4 @@ Stack stack_of_group(kube::Client& client, const std::string& group, const Folde
   return stack;
 }
 
-graph::Dag order_of_group(const Plan& plan) {
-  graph::Dag order(plan.apps.size());
-  for (graph::Node node = 1; node < plan.apps.size(); ++node) order.add({node - 1, node, graph::Need::settled});
-  return order;
-}
-
 }  // namespace davit::stack

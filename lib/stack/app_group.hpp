@@ -1,7 +1,7 @@
 // kapp's app groups: each folder of a folder is an app, which a label on its record ties to the group.
 #pragma once
 
-#include "stack/plan.hpp"
+#include "stack/apps.hpp"
 
 namespace davit::stack {
 
@@ -12,8 +12,5 @@ Folders folders_of(const std::string& group, const std::string& directory, bool 
 // The group as a stack in the namespace `ns`. Fills in `options.group`.
 Stack stack_of_group(kube::Client& client, const std::string& group, const Folders& folders, const std::string& ns,
                      Options& options, Diagnostics& warnings);
-
-// One app after another: those of the folders by name, then the others, in reverse.
-graph::Dag order_of_group(const Plan& plan);
 
 }  // namespace davit::stack

@@ -2,10 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/text.hpp"
-#include "deploy/chart.hpp"
-#include "deploy/rollback.hpp"
-#include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
 #include "stack/held_record.hpp"
 
@@ -20,53 +16,38 @@ constexpr std::chrono::seconds freshness{10};
 // Discovery may lag behind a CRD that is established.
 constexpr std::chrono::seconds discovery_lag{10};
 
-// Whoever approved `approved` has approved `now`: it may do less, and keep what it was to delete.
-void require_covered(const plan::Plan& approved, const plan::Plan& now) {
-  std::set<std::pair<ObjectId, plan::Action>> allowed;
-  for (const plan::Step& step : approved.steps) {
-    allowed.emplace(step.id(), step.action());
-    if (step.deletes()) allowed.emplace(step.id(), plan::Action::orphan);
-    if (step.action() == plan::Action::create && kinds::is_cluster_default(step.object))
-      allowed.emplace(step.id(), plan::Action::adopt);
-  }
-  const bool had_hooks =
-      std::ranges::any_of(approved.steps, [](const plan::Step& step) { return step.running_hook() != nullptr; });
-  std::vector<std::string> others;
-  for (const plan::Step& step : now.steps) {
-    // A hook's name may be random.
-    if (!step.writes() || allowed.contains({step.id(), step.action()}) || (had_hooks && step.running_hook() != nullptr))
-      continue;
-    others.push_back(fmt::format("{} {}", plan::name_of(step.action()), step.id().str(now.options.implied_ns())));
-  }
-  if (!others.empty())
-    throw Error("at its turn, its plan has more than the one that was shown: " + some_of(others, 10),
-                "Run this again to see the new one.");
-}
-
-void await_kinds(kube::Client& client, deploy::Run& run, const Objects& coming) {
+observe::AppState state_with_kinds(kube::Client& client, const deploy::Prepared& earlier) {
   Discovery defined;
-  kinds::add_defined_kinds(defined, coming);
+  kinds::add_defined_kinds(defined, earlier.request.rest_of_stack.coming);
   for (const Clock::time_point deadline = Clock::now() + discovery_lag;;) {
-    run.read_app_again(client);
-    if (std::ranges::includes(run.app.discovery.api_versions(), defined.api_versions()) || Clock::now() > deadline)
-      return;
+    observe::AppState app = observe::load_again(client, earlier.plan.options, earlier.app);
+    if (std::ranges::includes(app.discovery.api_versions(), defined.api_versions()) || Clock::now() > deadline)
+      return app;
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
   }
 }
 
+// The stack's own record may go only once it lists no app.
+bool unless_apps_have_joined(const plan::Plan& now) {
+  if (now.options.goal == plan::Goal::delete_app && !now.settings.members.empty())
+    throw Error("another run has added apps to the stack meanwhile", "Run this again.");
+  return false;
+}
+
 class Commit {
  public:
-  Commit(Plan& plan, bool was_asked, const Progress& progress)
+  Commit(const Plan& plan, plan::Approval::By by, const Progress& progress)
       : plan_(plan),
+        by_(by),
         progress_(progress),
         outcome_{std::vector<AppOutcome>(plan.apps.size())},
         records_(plan.records.size()),
-        fresh_until_(was_asked ? Clock::time_point() : Clock::now() + freshness),
-        follows_write_(plan.order.size()) {
-    for (const graph::Node node : plan.order.sorted()) {
-      const bool writes = node < plan.apps.size() && plan.apps[node].writes_objects();
-      for (const std::size_t edge : plan.order.out_of(node)) {
-        if (writes || follows_write_[node]) follows_write_[plan.order.edges()[edge].to] = true;
+        fresh_until_(by == plan::Approval::By::answer ? Clock::time_point() : Clock::now() + freshness),
+        follows_write_(order().size()) {
+    for (const graph::Node node : order().sorted()) {
+      const bool writes = node < plan.apps.size() && plan.changes_objects(node);
+      for (const std::size_t edge : order().out_of(node)) {
+        if (writes || follows_write_[node]) follows_write_[order().edges()[edge].to] = true;
       }
     }
   }
@@ -77,14 +58,18 @@ class Commit {
       if (stop.stop_requested()) stop_.request_stop();
       return !stop_.stop_requested();
     };
-    run_in_order(plan_.order, plan_.options.parallel, [this](graph::Node node) { return take_step(node); }, goes_on);
+    run_in_order(order(), plan_.options.parallel, [this](graph::Node node) { return take_step(node); }, goes_on);
+    // Even a run that is stopped gives up its locks.
     run_in_order(
         graph::Dag(records_.size()), plan_.options.parallel, [this](graph::Node index) { return close(index); },
         [&] {
           goes_on();
           return true;
         });
-    for (OpenRecord& each : records_) append(outcome_.errors, std::move(each.errors));
+    for (OpenRecord& each : records_) {
+      append(outcome_.errors, std::move(each.errors));
+      outcome_.is_cut_short = outcome_.is_cut_short || each.is_cut_short;
+    }
     return std::move(outcome_);
   }
 
@@ -94,111 +79,83 @@ class Commit {
     std::optional<HeldRecord> held;
     std::set<ObjectId> made;
     bool is_made = false;
+    bool is_cut_short = false;
     Diagnostics errors;
   };
 
+  [[nodiscard]] const graph::Dag& order() const { return plan_.schedule.order; }
+
   bool take_step(graph::Node node) {
-    const auto& [kind, index] = plan_.steps[node];
-    if (kind == Step::Kind::target) return open(plan_.connections[index], index);
-    App& app = plan_.apps[index];
-    if (app.role == App::Role::namespaces) return true;
-    if (!app.prepared) outcome_.apps[index].state = State::done;
-    if (!app.prepared || !app.run) return true;
-    const bool succeeded = attempt(index, [&](kube::Client& client) {
-      kind == Step::Kind::app ? run_app(index, *app.run, client) : prune_late(index, client);
-    });
-    progress_.on_ended(app, outcome_.apps[index]);
+    const auto& [kind, index] = plan_.schedule.steps[node];
+    if (kind == Step::Kind::target) return open(index);
+    if (plan_.apps[index].role == App::Role::namespaces) return true;
+    AppOutcome& outcome = outcome_.apps[index];
+    if (plan_.plan_of(index) == nullptr) {
+      outcome.state = State::done;
+      return true;
+    }
+    const bool succeeded = kind == Step::Kind::app ? take_turn(index) : prune_late(index);
+    if (succeeded && kind == Step::Kind::app && plan_.schedule.late_prunes.contains(index))
+      outcome.state = State::not_started;
+    progress_.on_ended(plan_.apps[index], outcome);
     return succeeded;
   }
 
-  bool attempt(std::size_t index, const std::function<void(kube::Client&)>& work) {
+  // By the app's turn the others have had theirs, and the app may do only what was shown.
+  [[nodiscard]] deploy::Request request_at_turn(std::size_t index, bool keeps_revision) const {
+    const deploy::Prepared& shown = *plan_.plan_of(index);
+    deploy::Request request = shown.request;
+    const plan::RestOfStack& rest = shown.request.rest_of_stack;
+    request.rest_of_stack = {.moving_in = rest.moving_in,
+                             .objects = std::make_shared<plan::StackObjects>(plan::StackObjects{
+                                 .definitions = rest.objects ? rest.objects->definitions : Objects()})};
+    request.approval =
+        approval_of(shown.plan, by_, keeps_revision && request.approval ? request.approval->revision : std::nullopt);
+    return request;
+  }
+
+  bool run_app(std::size_t index, const deploy::Request& request, bool is_fresh) {
+    const App& app = plan_.apps[index];
     AppOutcome& outcome = outcome_.apps[index];
+    AppReporter reporter(app, progress_.out);
+    outcome.state = State::failed;
     try {
-      work(*plan_.client_of(plan_.apps[index]));
+      const std::shared_ptr<kube::Client> client = app.client();
+      const deploy::Prepared& shown = *plan_.plan_of(index);
+      deploy::Prepared prepared =
+          is_fresh && Clock::now() < fresh_until_
+              ? shown
+              : deploy::plan_app(*client, request, state_with_kinds(*client, shown), reporter, &shown.rendered);
+      prepared.request = request;
+      const deploy::Report& report = outcome.reports.emplace_back(
+          deploy::run_app(*client, std::move(prepared), unless_apps_have_joined, reporter, stop_.get_token()));
+      append(outcome.errors, report.failures());
+      if (!report.has_failed()) outcome.state = State::done;
     } catch (const Error& error) {
       append(outcome.errors, error.problems());
     }
-    const bool is_complete = outcome.errors.empty() && (outcome.runs.empty() || outcome.runs.back().outcome.complete());
-    outcome.state = is_complete ? State::done : State::failed;
-    return is_complete;
+    return outcome.state == State::done;
   }
 
-  const deploy::Result& finish(std::size_t index, deploy::Run& run, bool is_fresh, kube::Client& client) {
-    const App& app = plan_.apps[index];
-    AppReporter reporter(app, progress_.out);
-    // By now the others have had their turn.
-    run.request.rest_of_stack = {.moving_in = run.request.rest_of_stack.moving_in};
-    if (run.request.expected) run.request.expected->checks_writes = false;
-    const auto confirm = [&](const plan::Plan& now) {
-      if (app.prepared) require_covered(app.prepared->plan, now);
-      if (app.role == App::Role::namespaces && now.options.goal == plan::Goal::delete_app &&
-          !now.settings.members.empty())
-        throw Error("another run has added apps to the stack meanwhile", "Run this again.");
-      return false;
-    };
-    AppOutcome& outcome = outcome_.apps[index];
-    const deploy::Result& result = outcome.runs.emplace_back(
-        run.finish(client, is_fresh ? app.prepared : std::nullopt, confirm, reporter, stop_.get_token()));
-    append(outcome.errors, result.stopped_by);
-    append(outcome.errors, result.outcome.failures);
-    return result;
-  }
-
-  void run_app(std::size_t index, deploy::Run& run, kube::Client& client) {
-    const App& app = plan_.apps[index];
-    deploy::Request& request = run.request;
+  bool take_turn(std::size_t index) {
+    deploy::Request request = request_at_turn(index, /*keeps_revision=*/true);
     // Whatever the flags say, an app is gone before those that it needs are deleted.
     const bool must_wait =
-        app.role == App::Role::deleted && !request.options.wait && !plan_.order.out_of(index).empty();
+        plan_.apps[index].role == App::Role::deleted && !request.options.wait && !order().out_of(index).empty();
     request.options.wait = request.options.wait || must_wait;
-    request.retained.insert(app.late_prunes.begin(), app.late_prunes.end());
-    const bool is_fresh = Clock::now() < fresh_until_ && !follows_write_[index] && app.late_prunes.empty() &&
-                          !must_wait && !app.request.findings.has(plan::Code::lookup);
-    if (!is_fresh) await_kinds(client, run, request.rest_of_stack.coming);
-    if (!is_fresh && request.to_render &&
-        (request.to_render->chart->traits.uses_lookup || app.request.findings.has(plan::Code::lookup))) {
-      request.to_render->coming_apis.clear();
-      run.render_again();
-    }
-    const deploy::Result& result = finish(index, run, is_fresh, client);
-    if (result.outcome.complete() && result.request.to_render && result.plan.writes())
-      outcome_.apps[index].chart_notes = deploy::notes_of(client, *result.request.to_render);
-    if (!result.outcome.failures.empty() && app.role == App::Role::deployed && !stop_.stop_requested())
-      recover(index, result, client);
+    const auto late = plan_.schedule.late_prunes.find(index);
+    const bool prunes_late = late != plan_.schedule.late_prunes.end();
+    if (prunes_late) request.retained.insert(late->second.begin(), late->second.end());
+    return run_app(index, request, !follows_write_[index] && !prunes_late && !must_wait);
   }
 
-  void recover(std::size_t index, const deploy::Result& failed, kube::Client& client) {
-    const App& app = plan_.apps[index];
-    AppReporter reporter(app, progress_.out);
-    const auto run = [&](deploy::Request request) {
-      request.rest_of_stack = {};
-      return deploy::run(
-          client, std::move(request), observe::load_app_state(client, app.entry.app),
-          [](const plan::Plan&) { return false; }, reporter, stop_.get_token());
-    };
-    try {
-      std::optional<deploy::Request> hooks = deploy::failure_hooks_of(failed);
-      for (const Diagnostic& each : hooks ? run(std::move(*hooks)).outcome.failures : Diagnostics{})
-        progress_.out.on(app, deploy::Warning{each});
-    } catch (const Error& error) {
-      for (const Diagnostic& each : error.problems()) progress_.out.on(app, deploy::Warning{each});
-    }
-    std::optional<deploy::Undo> back = app.rolls_back ? deploy::undo(client, failed, reporter) : std::nullopt;
-    if (!back) return;
-    AppOutcome& outcome = outcome_.apps[index];
-    outcome.rolled_back_to = back->revision;
-    append(outcome.errors, outcome.rollback.emplace(run(std::move(back->request))).outcome.failures);
-  }
-
-  void prune_late(std::size_t index, kube::Client& client) {
-    deploy::Request request = outcome_.apps[index].runs.back().request;
-    request.to_render.reset();
-    request.expected.reset();
-    request.retained.clear();
+  bool prune_late(std::size_t index) {
+    const deploy::Report& first = outcome_.apps[index].reports.back();
+    deploy::Request request = request_at_turn(index, /*keeps_revision=*/false);
+    request.source = deploy::Documents{first.rendered.documents, first.rendered.chart};
     request.options.runs_hooks = false;
-    request.continues_revision = outcome_.apps[index].runs.back().writes_record();
-    deploy::Run run(std::move(request), observe::load_app_state(client, plan_.apps[index].entry.app));
-    finish(index, run, false, client);
+    request.continues_revision = first.writes_record();
+    return run_app(index, request, false);
   }
 
   // Those that the apps of this target are in. A stage that is never reached gets none.
@@ -208,62 +165,55 @@ class Commit {
       const App& app = plan_.apps[index];
       if (app.role != App::Role::namespaces && (app.connection != connection || !app.is_selected)) continue;
       ids.insert(kinds::namespace_id(app.entry.app.ns));
-      for (const Object& each : app.role == App::Role::namespaces ? Objects() : app.request.documents) {
-        if (each.is(kinds::name_space)) ids.insert(kinds::namespace_id(each.id().name));
-      }
-      for (const Object& each : app.objects) ids.insert(kinds::namespace_id(each.id().ns));
+      for (const Object& each : app.objects)
+        ids.insert(each.is(kinds::name_space) ? each.id() : kinds::namespace_id(each.id().ns));
     }
     return ids;
   }
 
-  bool make_namespaces(std::size_t own_index, const StackRecord& record, std::size_t connection,
-                       OpenRecord& open_record) {
-    App& own = plan_.apps[own_index];
-    if (!own.prepared || !own.run || plan_.options.deletes()) return true;
+  bool make_namespaces(std::size_t own, const std::set<ObjectId>& wanted, OpenRecord& open_record) {
+    const deploy::Prepared& shown = *plan_.plan_of(own);
+    const std::vector<plan::Step>& steps = shown.plan.steps;
     const std::set<ObjectId> earlier = open_record.made;
-    open_record.made.merge(namespaces_for(record, connection));
-    const std::vector<plan::Step>& steps = own.prepared->plan.steps;
+    open_record.made.insert(wanted.begin(), wanted.end());
     const auto is_due = [&](const plan::Step& step) {
-      return step.writes() && !step.leaves() && open_record.made.contains(step.id()) && !earlier.contains(step.id());
+      return step.writes() && !step.leaves() && wanted.contains(step.id()) && !earlier.contains(step.id());
     };
-    const bool lacks_record = !own.prepared->app.record && !open_record.is_made;
-    if (!lacks_record && std::ranges::none_of(steps, is_due)) return true;
+    if ((shown.app.record || open_record.is_made) && std::ranges::none_of(steps, is_due)) return true;
     if (open_record.held) open_record.held->unlock([](state::Record&) {});
     open_record.held.reset();
-    deploy::Request request = own.run->request;
-    request.expected.reset();
-    std::erase_if(request.documents, [&](const Object& each) { return !open_record.made.contains(each.id()); });
+    deploy::Request request = request_at_turn(own, /*keeps_revision=*/false);
+    Objects documents = shown.rendered.documents;
+    std::erase_if(documents, [&](const Object& each) { return !open_record.made.contains(each.id()); });
+    request.source = deploy::Documents{std::move(documents)};
     for (const plan::Step& step : steps) request.retained.insert(step.id());
     const bool is_whole =
         std::ranges::all_of(steps, [&](const plan::Step& step) { return !step.writes() || is_due(step); });
-    const bool is_fresh = is_whole && !open_record.is_made && Clock::now() < fresh_until_;
-    open_record.is_made = true;
-    return attempt(own_index, [&](kube::Client& client) {
-      deploy::Run run(std::move(request), own.prepared->app);
-      run.dead_lock = own.run->dead_lock;
-      if (!is_fresh) run.read_app_again(client);
-      finish(own_index, run, is_fresh, client);
-    });
+    return run_app(own, request, !std::exchange(open_record.is_made, true) && is_whole);
   }
 
-  bool open(const Connection& connection, std::size_t index) {
-    const StackRecord& record = plan_.records[connection.record];
-    if (!record.own_app || !plan_.writes(record)) return true;
-    const App& own = plan_.apps[*record.own_app];
-    if (!own.prepared || !own.run) return true;
-    OpenRecord& open_record = records_[connection.record];
+  bool open(std::size_t connection) {
+    const auto has_it = [&](const StackRecord& each) { return is_among(connection, each.connections); };
+    const auto position = static_cast<std::size_t>(std::ranges::find_if(plan_.records, has_it) - plan_.records.begin());
+    const StackRecord& record = plan_.records[position];
+    const deploy::Prepared* own = record.own_app ? plan_.plan_of(*record.own_app) : nullptr;
+    if (own == nullptr || !plan_.writes(position)) return true;
+    OpenRecord& open_record = records_[position];
     const std::scoped_lock lock(open_record.mutex);
-    if (!make_namespaces(*record.own_app, record, index, open_record)) return false;
+    if (!plan_.options.deletes() &&
+        !make_namespaces(record.own_app.value_or(0), namespaces_for(record, connection), open_record))
+      return false;
     plan::Members coming;
     for (const std::size_t each : record.apps) {
-      const App& app = plan_.apps[each];
-      if (app.is_selected && app.role == App::Role::deployed)
-        coming[app.entry.app.str()] = record.members.at(app.entry.app.str());
+      const std::string name = plan_.apps[each].entry.app.str();
+      if (plan_.apps[each].is_selected && plan_.apps[each].role == App::Role::deployed)
+        coming[name] = plan_.needs.members[position].at(name);
     }
     try {
       if (!open_record.held) {
-        open_record.held.emplace(connection.clients->take(), own.entry.app, own.run->request.limits.lock_timeout,
-                                 own.run->dead_lock, coming, [this] { stop_.request_stop(); });
+        open_record.held.emplace(plan_.connections[connection].clients->take(), own->plan.options.app,
+                                 own->plan.options.limits.lock_timeout, own->app.dead_lock, coming,
+                                 [this] { stop_.request_stop(); });
       }
     } catch (const Error& error) {
       append(open_record.errors, error.problems());
@@ -271,79 +221,78 @@ class Commit {
     return open_record.held.has_value();
   }
 
-  [[nodiscard]] bool is_done(std::size_t index) const {
+  [[nodiscard]] bool is_done(std::size_t index) const { return outcome_.apps[index].state == State::done; }
+
+  // Returns whether the inventory listed any.
+  bool strike_off_moved(std::size_t giver, plan::Inventory& inventory) const {
+    std::size_t count = 0;
+    for (const auto& [id, taker] : plan_.shares[giver].moves)
+      count += plan_.apps[taker].is_selected && is_done(taker) ? inventory.erase(id) : 0;
+    return count > 0;
+  }
+
+  // An app that had its turn before the taker still lists what has moved.
+  void finish_moves(std::size_t index) const {
     const App& app = plan_.apps[index];
-    const AppOutcome& outcome = outcome_.apps[index];
-    return outcome.state == State::done && (app.late_prunes.empty() || outcome.runs.size() > 1);
-  }
-
-  void strike_off_moved(const App& app, state::Record& stored) const {
-    for (const auto& [id, taker] : app.moves) {
-      if (plan_.apps[taker].is_selected && outcome_.apps[taker].state == State::done) stored.inventory.erase(id);
-    }
-  }
-
-  // An app that had its turn before the other still lists what has moved.
-  void finish_moves(App& app) const {
-    state::Record listed{.inventory = app.record()->inventory};
-    strike_off_moved(app, listed);
-    if (listed.inventory.size() == app.record()->inventory.size()) return;
-    const std::shared_ptr<kube::Client> client = plan_.client_of(app);
+    if (app.role != App::Role::deployed || plan_.shares[index].moves.empty()) return;
+    const std::shared_ptr<kube::Client> client = app.client();
+    std::optional<state::Record> listed = observe::read_record(*client, app.entry.app);
+    if (!listed || !strike_off_moved(index, listed->inventory)) return;
     state::Lock lock(*client);
-    state::Record stored = state::lock_record(*client, lock, app.entry.app, plan_.options.base.limits.lock_timeout);
-    strike_off_moved(app, stored);
+    state::Record stored = state::lock_record(*client, lock, app.entry.app, app.request.options.limits.lock_timeout);
+    strike_off_moved(index, stored.inventory);
     if (const ApiError error = lock.unlock(stored)) throw kube::error_from(error, "save the app's record");
   }
 
-  void narrow(const StackRecord& record, state::Record& stored) const {
-    for (const std::size_t index : record.apps) {
+  void enter_outcomes(std::size_t position, state::Record& stored) const {
+    for (const std::size_t index : plan_.records[position].apps) {
       const App& app = plan_.apps[index];
       const std::string name = app.entry.app.str();
-      if (app.role == App::Role::namespaces) strike_off_moved(app, stored);
-      if (!app.is_selected || app.role == App::Role::namespaces || !is_done(index)) continue;
-      if (app.role == App::Role::deployed) stored.settings.members[name] = record.members.at(name);
-      // Its record stays for as long as its objects are not seen to be gone.
-      const std::vector<deploy::Result>& runs = outcome_.apps[index].runs;
-      const bool lingers = !runs.empty() && !runs.back().plan.options.wait && runs.back().plan.writes();
-      if (app.role == App::Role::deleted && !lingers) stored.settings.members.erase(name);
+      if (app.role == App::Role::namespaces) strike_off_moved(index, stored.inventory);
+      if (!app.is_selected || !is_done(index)) continue;
+      if (app.role == App::Role::deployed) stored.settings.members[name] = plan_.needs.members[position].at(name);
+      // An app's record stays for as long as its objects are not seen to be gone.
+      const std::vector<deploy::Report>& reports = outcome_.apps[index].reports;
+      if (app.role == App::Role::deleted && (reports.empty() || reports.back().is_app_gone))
+        stored.settings.members.erase(name);
     }
   }
 
-  bool close(std::size_t index) {
-    const StackRecord& record = plan_.records[index];
-    OpenRecord& open_record = records_[index];
-    if (!record.own_app || !open_record.held) return true;
-    bool is_unfinished = false;
+  bool close(std::size_t position) {
+    const StackRecord& record = plan_.records[position];
+    OpenRecord& open_record = records_[position];
+    if (!record.own_app) return true;
+    const std::size_t own = *record.own_app;
+    const deploy::Prepared* shown = plan_.plan_of(own);
+    const bool deletes = shown != nullptr && (shown->plan.options.goal == plan::Goal::delete_app ||
+                                              std::ranges::any_of(shown->plan.steps, &plan::Step::leaves));
+    open_record.is_cut_short = deletes && stop_.stop_requested();
+    if (!open_record.held) return true;
     try {
-      for (const std::size_t each : record.apps) {
-        if (plan_.apps[each].role == App::Role::deployed && !plan_.apps[each].moves.empty())
-          finish_moves(plan_.apps[each]);
-      }
+      for (const std::size_t each : record.apps) finish_moves(each);
     } catch (const Error& error) {
       append(open_record.errors, error.problems());
     }
+    bool is_unfinished = false;
     const ApiError error = open_record.held->unlock([&](state::Record& stored) {
-      narrow(record, stored);
-      is_unfinished = stored.settings.members != record.members;
+      enter_outcomes(position, stored);
+      is_unfinished = stored.settings.members != plan_.needs.members[position];
     });
     if (error)
       open_record.errors.push_back({.message = "cannot save the stack's record: " + error.message,
                                     .hint = "Nothing is lost by that; run this again."});
-    App& own = plan_.apps[*record.own_app];
-    if (!own.prepared || !own.run || error || is_unfinished || stop_.stop_requested()) return true;
-    const bool all_done =
-        std::ranges::all_of(record.apps, [&](std::size_t each) { return each == record.own_app || is_done(each); });
-    const bool deletes = own.prepared->plan.options.goal == plan::Goal::delete_app ||
-                         std::ranges::any_of(own.prepared->plan.steps, &plan::Step::leaves);
-    if (!all_done || !deletes) return true;
-    return attempt(*record.own_app, [&](kube::Client& client) {
-      own.run->request.expected.reset();
-      own.run->read_app_again(client);
-      finish(*record.own_app, *own.run, false, client);
-    });
+    const bool are_all_done =
+        std::ranges::all_of(record.apps, [&](std::size_t each) { return each == own || is_done(each); });
+    if (!deletes || !are_all_done || error || open_record.is_cut_short) return true;
+    if (!is_unfinished) return run_app(own, request_at_turn(own, /*keeps_revision=*/false), false);
+    progress_.out(plan_.apps[own],
+                  deploy::Warning{{.message = "they stay, with the stack's record, until all objects are gone",
+                                   .hint = "Run this again to finish."}});
+    return true;
   }
 
-  Plan& plan_;
+  const Plan& plan_;
+  plan::Approval::By by_;
   const Progress& progress_;
   Outcome outcome_;
   std::stop_source stop_;
@@ -354,8 +303,8 @@ class Commit {
 
 }  // namespace
 
-Outcome commit(Plan& plan, bool was_asked, const Progress& progress, const std::stop_token& stop) {
-  return Commit(plan, was_asked, progress).run(stop);
+Outcome commit(const Plan& plan, plan::Approval::By by, const Progress& progress, const std::stop_token& stop) {
+  return Commit(plan, by, progress).run(stop);
 }
 
 }  // namespace davit::stack

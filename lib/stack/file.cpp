@@ -1,7 +1,5 @@
 #include "stack/file.hpp"
 
-#include <stack_schema_json.hpp>
-
 #include <fmt/core.h>
 
 #include "base/text.hpp"
@@ -9,29 +7,44 @@
 #include "manifest/field_lines.hpp"
 #include "manifest/reader.hpp"
 #include "plan/foreign_objects.hpp"
+#include "plan/option_table.hpp"
 #include "plan/options.hpp"
 #include "schema/shape.hpp"
+#include "source/inputs.hpp"
+#include "stack/schema.hpp"
 
 namespace davit::stack {
 namespace {
 
 constexpr std::size_t most_apps = 1'000;
 constexpr std::size_t most_targets = 200;
-constexpr std::array source_keys{"files", "kustomize", "helm", "command"};
+
+// Such as files and helm.
+const std::vector<std::string>& source_keys() {
+  static const std::vector<std::string> keys = [] {
+    source::Inputs unused;
+    std::vector<std::string> all;
+    for (const Option& each : table_of(unused).of(source::InputGroup::source))
+      all.push_back(split(each.stack_key, '.').front());
+    return all;
+  }();
+  return keys;
+}
 
 // A source in the place of another drops that.
 Json overridden(Json keys, const Json& override) {
-  const auto has_source = [&](const char* key) { return override.contains(key); };
-  for (const char* key : source_keys) {
-    if (!has_source(key) && std::ranges::any_of(source_keys, has_source)) keys.erase(key);
+  const auto has_source = [&](const std::string& key) { return override.contains(key); };
+  for (const std::string& key : source_keys()) {
+    if (!has_source(key) && std::ranges::any_of(source_keys(), has_source)) keys.erase(key);
   }
+  Json values = at(keys, "helm.values");
+  for (const Json& each : list_at(override, "helm.values")) values.push_back(each);
+  // `helm` and its `set` are merged key by key.
   for_each_member(override, "", [&](const std::string& key, const Json& value) {
-    if (key != "helm") keys[key] = value;
+    key == "helm" && value.is_object() && has(keys, key) ? keys[key].update(value, /*merge_objects=*/true)
+                                                         : void(keys[key] = value);
   });
-  for_each_member(override, "helm", [&](const std::string& key, const Json& value) {
-    if (key != "values") keys["helm"][key] = value;
-  });
-  for (const Json& each : list_at(override, "helm.values")) keys["helm"]["values"].push_back(each);
+  if (has(override, "helm.values")) keys["helm"]["values"] = values;
   return keys;
 }
 
@@ -44,7 +57,7 @@ class Checker {
   Checker(const Location& where, schema::Shaped shaped) : lines_(where), shaped_(std::move(shaped)) {
     for (const FieldError& each : shaped_.errors)
       problems_.push_back(
-          {each.message, lines_.of(each.field), each.field.ends_with("waitTimeout") ? duration_form : each.hint});
+          {each.message, lines_.of(each.field), each.field.ends_with("Timeout") ? duration_form : each.hint});
   }
 
   Stack run(const std::string& file) && {
@@ -79,14 +92,6 @@ class Checker {
       problems_.push_back({field + ": " + message, lines_.of(field), hint});
   }
 
-  void check_that(const std::string& field, const std::function<void()>& check) {
-    try {
-      check();
-    } catch (const Error& error) {
-      add(field, error.what(), error.problems().front().hint);
-    }
-  }
-
   std::vector<std::string> names_in(const std::string& list) {
     std::vector<std::string> names;
     for (const Json& each : list_at(shaped_.body, list)) {
@@ -114,22 +119,22 @@ class Checker {
   }
 
   void check_options(const Json& keys, const std::string& path) {
-    const auto field = [&](const char* key) { return schema::field_of(path, key); };
-    for (const char* key : {"namespace", "intoNs"}) {
-      if (has(keys, key) && !is_dns_label(text_at(keys, key))) add(field(key), "cannot be a namespace", label_form);
+    const auto field = [&](const std::string& key) { return schema::field_of(path, key); };
+    if (has(keys, "namespace") && !is_dns_label(text_at(keys, "namespace")))
+      add(field("namespace"), "cannot be a namespace", label_form);
+    plan::Options unused;
+    for (const Option& each : plan::table_of(unused).all) {
+      const Json& value = member(keys, each.stack_key);
+      const std::string name = field(each.stack_key);
+      if (value.is_null() || shaped_.explains({name})) continue;
+      if (const Json& most = at(each.value.schema, "maximum"); most.is_number() && value > most)
+        add(name, "must be from 0 to " + to_json(most));
+      try {
+        each.value.set(value, name);
+      } catch (const Error& error) {
+        problems_.push_back({error.what(), lines_.of(name), error.problems().front().hint});
+      }
     }
-    for (const auto& [from, to] : text_map_at(keys, "mapNs")) {
-      if (!is_dns_label(from) || !is_dns_label(to))
-        add(field("mapNs") + "." + from, "cannot be a namespace", label_form);
-    }
-    if (has(keys, "waitTimeout") && !parse_duration(text_at(keys, "waitTimeout")))
-      add(field("waitTimeout"), "is not a duration", duration_form);
-    if (!plan::update_strategy_named(text_at(keys, "updateStrategy")))
-      add(field("updateStrategy"), "must be fallback-on-replace, always-replace or skip");
-    if (int_at(keys, "historyMax") < 0 || int_at(keys, "historyMax") > 200)
-      add(field("historyMax"), "must be from 0 to 200");
-    for (const std::string& each : texts_at(keys, "saAnnotations"))
-      check_that(field("saAnnotations"), [&] { plan::parse_annotation_edit(each); });
     for_each_member(keys, "helm.set", [&](const std::string& key, const Json& value) {
       if (value.is_structured())
         add(field("helm.set.") + key, "must be a single value",
@@ -141,8 +146,8 @@ class Checker {
         add(field("helm.set.") + key, fmt::format("{} is read as the number {}", written, to_json(value)),
             "Put it in quotes.");
     });
-    if (std::ranges::count_if(source_keys, [&](const char* key) { return keys.contains(key); }) > 1)
-      add(path, "has more than one source", "Keep one of files, kustomize, helm and command.");
+    if (std::ranges::count_if(source_keys(), [&](const std::string& key) { return keys.contains(key); }) > 1)
+      add(path, "has more than one source", "Keep one of " + join(source_keys(), ", ") + ".");
   }
 
   std::vector<Target> read_targets() {
@@ -178,10 +183,10 @@ class Checker {
 
   void check_source(const Json& keys, const std::string& path, const std::string& of_target) {
     const bool has_one = std::ranges::any_of(
-        source_keys, [&](const char* key) { return has(keys, key) || shaped_.explains({path + "." + key}); });
-    if (!has_one) add(path, "has no source" + of_target, "Give it files, kustomize, helm or command.");
+        source_keys(), [&](const std::string& key) { return has(keys, key) || shaped_.explains({path + "." + key}); });
+    if (!has_one) add(path, "has no source" + of_target, "Give it one of " + join(source_keys(), ", ") + ".");
     if (has(keys, "helm") && text_at(keys, "helm.chart").empty()) add(path + ".helm.chart", "is required");
-    for (const std::string key : {"files", "command", "kustomize"}) {
+    for (const std::string& key : source_keys()) {
       const Json& value = at(keys, key);
       if (value.is_string() ? text_of(value).empty() : value.is_array() && value.empty())
         add(join({path, key}, "."), "is empty");
@@ -255,16 +260,13 @@ std::string Stack::resolve(const std::string& path) const {
 Stack read_stack(std::string bytes, const std::string& file) {
   manifest::Reading reading = manifest::read_documents(std::move(bytes), file);
   // A key that stands twice, such as apps, would have its first apps deleted.
-  std::ranges::copy_if(reading.warnings, std::back_inserter(reading.problems),
-                       [](const Diagnostic& each) { return !contains(each.message, "UTF-8"); });
+  append(reading.problems, std::move(reading.warnings));
   throw_if_any(std::move(reading.problems));
   if (reading.documents.size() != 1 || text_at(reading.documents.front().value, "kind") != "Stack") {
     throw Error("this is not a stack", "A stack file is one document, with apiVersion: davit/v1 and kind: Stack.",
                 {file, 1});
   }
-  // Editors need to be told that there are no other keys. shape() takes that for granted.
-  static const Json schema =
-      parse_json(replace_all(stack_schema_json, R"("additionalProperties": false)", R"("title": "")")).value_or(Json());
+  static const Json schema = schema_of_file(/*for_editors=*/false);
   const manifest::Document& document = reading.documents.front();
   return Checker({file, document.line, document.text},
                  schema::shape(Object(document.value), schema, at(schema, "definitions")))

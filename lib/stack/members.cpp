@@ -1,8 +1,9 @@
 #include "stack/members.hpp"
 
+#include <fmt/core.h>
+
 #include "base/text.hpp"
 #include "plan/foreign_objects.hpp"
-#include "stack/order.hpp"
 #include "stack/targets.hpp"
 
 namespace davit::stack {
@@ -12,67 +13,30 @@ std::string cluster_key(const Connection& connection) {
   return text_at(connection.cluster, text_at(connection.cluster, "uid").empty() ? "server" : "uid");
 }
 
-std::string stack_name_at(const Plan& plan, const Connection& connection) {
-  return connection.ns + "/" + plan.stack.name;
-}
-
-void add_app(Plan& plan, Entry entry, App::Role role, std::size_t connection, bool is_selected) {
-  plan.records[plan.connections[connection].record].apps.push_back(plan.apps.size());
-  std::string label = label_of(entry.target, role == App::Role::namespaces ? "Namespaces" : entry.app.name);
-  const bool rolls_back = plan.options.given.contains("--rollback-on-failure")
-                              ? plan.options.rolls_back
-                              : true_at(entry.keys, "rollbackOnFailure");
-  plan.apps.push_back({std::move(entry), std::move(label), role, connection, is_selected, rolls_back});
-}
-
-void add_records(Plan& plan) {
-  std::map<std::pair<std::string, std::string>, std::size_t> records;
-  for (std::size_t index = 0; index < plan.connections.size(); ++index) {
-    Connection& connection = plan.connections[index];
-    const auto [found, is_new] = records.try_emplace({cluster_key(connection), connection.ns}, plan.records.size());
-    connection.record = found->second;
-    if (!is_new) continue;
-    plan.records.emplace_back();
-    if (plan.options.group) continue;
-    plan.records.back().own_app = plan.apps.size();
-    add_app(plan, {connection.target.name, plan::record_of_stack({connection.ns, plan.stack.name})},
-            App::Role::namespaces, index, true);
-  }
-}
-
-void read_own_record(Plan& plan, StackRecord& record, Reporter& out) {
-  if (!record.own_app) return;
-  App& own = plan.apps[*record.own_app];
-  const Connection& connection = plan.connections[own.connection];
-  const plan::Options& given = plan.options.base.options;
-  deploy::Request request{{{.app = own.entry.app,
-                            .remembered = {.history_max = 0, .stack = stack_name_at(plan, connection)},
-                            .preview = given.preview,
-                            .delete_foreign = given.delete_foreign,
-                            .ignores_dependents = true,
-                            .now = given.now}}};
-  request.limits = plan.options.base.limits;
-  const std::shared_ptr<kube::Client> client = plan.client_of(own);
-  deploy::Run& run = own.run.emplace(
-      std::move(request),
-      client ? observe::load_app_state(*client, own.entry.app, "", &connection.discovery) : observe::AppState{});
-  if (run.app.record_denied) throw kube::error_from(run.app.record_denied, "read the stack's record");
+App own_app_of(const Stack& stack, const Options& options, const Connection& connection, std::size_t index,
+               const Listener& out) {
+  const plan::Options& given = options.base.options;
+  App own{{connection.target.name, plan::record_of_stack({connection.ns, stack.name})},
+          label_of(connection.target.name, "Namespaces"),
+          App::Role::namespaces,
+          index,
+          true,
+          connection.clients};
+  own.request.source = deploy::Documents{};
+  own.request.options = {.app = own.entry.app,
+                         .remembered = {.history_max = 0, .stack = connection.ns + "/" + stack.name},
+                         .limits = given.limits,
+                         .preview = given.preview,
+                         .delete_foreign = given.delete_foreign,
+                         .ignores_dependents = true,
+                         .now = given.now};
+  if (!own.clients) return own;
+  const std::shared_ptr<kube::Client> client = own.client();
+  own.state = observe::load_app_state(*client, own.entry.app, "", &connection.discovery);
+  if (own.state.record_denied) throw kube::error_from(own.state.record_denied, "read the stack's record");
   AppReporter reporter(own, out);
-  try {
-    if (client) run.with_all_documents(*client, reporter);
-  } catch (const Error& error) {
-    throw Error(replace_all(error.what(), "the app " + own.entry.app.name, "the stack " + plan.stack.name),
-                error.problems().front().hint);
-  }
-  record.members_before = observe::settings_of(run.app).members;
-}
-
-void report_two_targets(Plan& plan, const Entry& entry, const std::string& other) {
-  plan.findings.error(
-      plan::Code::stack,
-      {fmt::format("the targets {} and {} share a cluster, and both have the app {} in the namespace {}", other,
-                   entry.target, entry.app.name, entry.app.ns),
-       entry.where, "Give one of them another namespace, or the app only one of them."});
+  own.state = deploy::await_turn(*client, own.request.options, own.state, reporter);
+  return own;
 }
 
 bool has_app(const Stack& stack, const std::string& target, const Connection& connection, const std::string& app) {
@@ -81,136 +45,170 @@ bool has_app(const Stack& stack, const std::string& target, const Connection& co
                                                  [&](const Entry& each) { return each.app.str() == app; });
 }
 
-// Each app that the file has for a cluster, with its target.
-using Claims = std::map<std::pair<std::string, std::string>, std::string>;
+class AppFinder {
+ public:
+  AppFinder(const Stack& stack, const Options& options, const Connections& connections)
+      : stack_(stack), options_(options), connections_(connections) {}
 
-void add_entries(Plan& plan, std::size_t index, Claims& claims) {
-  const Connection& connection = plan.connections[index];
-  const plan::Members& members = plan.records[connection.record].members_before;
-  const Selection& selection = plan.options.selection;
-  for (Entry& entry : plan.stack.entries_of(connection.target, connection.ns)) {
-    const auto [claim, is_new] = claims.try_emplace({cluster_key(connection), entry.app.str()}, entry.target);
-    const auto stored = members.find(entry.app.str());
-    if (!is_new) {
-      report_two_targets(plan, entry, claim->second);
-    } else if (stored != members.end() && stored->second.target != entry.target &&
-               has_app(plan.stack, stored->second.target, connection, stored->first) && !selection.targets.empty()) {
-      report_two_targets(plan, entry, stored->second.target);
+  Membership run(const Listener& out) && {
+    add_records(out);
+    for (std::size_t index = 0; index < connections_.size(); ++index) add_entries(index);
+    throw_if_any(std::move(problems_));
+    for (const std::string& name : options_.group.value_or(std::vector<std::string>{})) {
+      const AppName app{connections_.front().ns, name};
+      if (!targets_.contains({cluster_key(connections_.front()), app.str()}))
+        add({"", app}, App::Role::deleted, 0, true);
     }
-    const bool is_selected = selection.apps.empty() || is_among(entry.app.name, selection.apps);
-    add_app(plan, std::move(entry), plan.options.deletes() ? App::Role::deleted : App::Role::deployed, index,
-            is_selected);
+    for (const StackRecord& record : found_.records) add_other_members(record);
+    return std::move(found_);
   }
-}
 
-// The members that no selected target has in the file. Only those of such a target are deleted.
-void add_other_members(Plan& plan, StackRecord& record, const Claims& claims) {
-  const std::size_t first = plan.apps[record.apps.front()].connection;
-
-  for (const auto& [name, member] : record.members_before) {
-    if (claims.contains({cluster_key(plan.connections[first]), name})) continue;
-    const auto is_its = [&, &target = member.target](const Connection& each) {
-      return each.target.name == target && &plan.records[each.record] == &record;
-    };
-    const auto connection = std::ranges::find_if(plan.connections, is_its);
-    const bool is_connected = connection != plan.connections.end();
-
-    const bool goes =
-        is_connected && (plan.options.deletes() ? plan.options.selection.apps.empty() : plan.options.prunes());
-    add_app(plan, {member.target, app_named(name).value_or(AppName{})}, App::Role::deleted,
-            is_connected ? static_cast<std::size_t>(connection - plan.connections.begin()) : first, goes);
+ private:
+  void add_records(const Listener& out) {
+    std::map<std::pair<std::string, std::string>, std::size_t> records;
+    for (std::size_t index = 0; const Connection& each : connections_) {
+      const auto [found, is_new] = records.try_emplace({cluster_key(each), each.ns}, found_.records.size());
+      if (is_new) found_.records.push_back({.cluster = {each.discovery}});
+      found_.records[record_of_.emplace_back(found->second)].connections.push_back(index++);
+    }
+    found_.apps.resize(options_.group ? 0 : records.size());
+    run_each(found_.apps.size(), records.size(), [&](std::size_t index) {
+      StackRecord& record = found_.records[index];
+      const std::size_t first = record.connections.front();
+      found_.apps[index] = own_app_of(stack_, options_, connections_[first], first, out);
+      record.own_app = record.apps.emplace_back(index);
+      record.members = observe::settings_of(found_.apps[index].state).members;
+    });
   }
-}
 
-void note_gone_targets(Plan& plan) {
-  std::map<std::string, std::vector<std::string>> commands;
-  for (const App& app : plan.apps) {
-    if (app.record() != nullptr && app.role == App::Role::deleted &&
-        plan.stack.find_target(app.entry.target) == nullptr)
-      commands[app.entry.target].push_back(plan.command_for(app, {"davit", "delete"}));
+  void add(Entry entry, App::Role role, std::size_t connection, bool is_selected) {
+    std::string label = label_of(entry.target, entry.app.name);
+    // An app whose namespace has changed leaves its old self behind.
+    if (!labels_.insert(label).second) label += " (in " + entry.app.ns + ")";
+    found_.records[record_of_[connection]].apps.push_back(found_.apps.size());
+    found_.apps.push_back(
+        {std::move(entry), std::move(label), role, connection, is_selected, connections_[connection].clients});
   }
-  for (const auto& [target, lines] : commands)
-    plan.findings.note(plan::Code::stack,
-                       fmt::format("The target {} has left the file. Its apps stay until you delete them:\n  {}",
-                                   target.empty() ? "without a name" : target, join(lines, "\n  ")));
-}
+
+  void add_entries(std::size_t index) {
+    const Connection& connection = connections_[index];
+    const plan::Members& members = found_.records[record_of_[index]].members;
+    for (Entry& entry : stack_.entries_of(connection.target, connection.ns)) {
+      const auto [claim, is_new] = targets_.try_emplace({cluster_key(connection), entry.app.str()}, entry.target);
+      const auto stored = members.find(entry.app.str());
+      const bool is_of_other = stored != members.end() && stored->second.target != entry.target &&
+                               has_app(stack_, stored->second.target, connection, stored->first) &&
+                               !options_.selection.targets.empty();
+      if (!is_new || is_of_other)
+        problems_.push_back(
+            {fmt::format("the targets {} and {} share a cluster, and both have the app {} in the namespace {}",
+                         is_new ? stored->second.target : claim->second, entry.target, entry.app.name, entry.app.ns),
+             entry.where, "Give one of them another namespace, or the app only one of them."});
+      const bool is_selected = options_.selection.has_app(entry.app.name);
+      add(std::move(entry), options_.deletes() ? App::Role::deleted : App::Role::deployed, index, is_selected);
+    }
+  }
+
+  // The members that no selected target has in the file. Only the members of such a target are deleted.
+  void add_other_members(const StackRecord& record) {
+    for (const auto& [name, member] : record.members) {
+      if (targets_.contains({cluster_key(connections_[record.connections.front()]), name})) continue;
+      const auto own = std::ranges::find(record.connections, member.target,
+                                         [&](std::size_t each) { return connections_[each].target.name; });
+      const bool is_connected = own != record.connections.end();
+      add({member.target, app_named(name).value_or(AppName{})}, App::Role::deleted,
+          is_connected ? *own : record.connections.front(), is_connected && options_.prunes());
+    }
+  }
+
+  const Stack& stack_;
+  const Options& options_;
+  const Connections& connections_;
+  Membership found_;
+  std::vector<std::size_t> record_of_;                                  // For each connection.
+  std::map<std::pair<std::string, std::string>, std::string> targets_;  // Of each app that the file has for a cluster.
+  std::set<std::string> labels_;
+  Diagnostics problems_;
+};
 
 }  // namespace
 
-void find_apps(Plan& plan, Reporter& out) {
-  add_records(plan);
-  run_each(plan.records.size(), plan.records.size(),
-           [&](std::size_t index) { read_own_record(plan, plan.records[index], out); });
-  Claims claims;
-  for (std::size_t index = 0; index < plan.connections.size(); ++index) add_entries(plan, index, claims);
-  throw_if_any(plan.findings.of(plan::Severity::error));
-  for (const std::string& name : plan.options.group.value_or(std::vector<std::string>{})) {
-    const AppName app{plan.connections.front().ns, name};
-    if (!claims.contains({cluster_key(plan.connections.front()), app.str()}))
-      add_app(plan, {"", app}, App::Role::deleted, 0, true);
-  }
-  for (StackRecord& record : plan.records) {
-    if (record.own_app) add_other_members(plan, record, claims);
-  }
+Membership find_apps(const Stack& stack, const Options& options, const Connections& connections, const Listener& out) {
+  return AppFinder(stack, options, connections).run(out);
 }
 
-void check_claims(Plan& plan) {
-  note_gone_targets(plan);
-  for (App& app : plan.apps) {
-    if (!app.run || app.role == App::Role::namespaces || plan.options.group) continue;
-    const std::string own = stack_name_at(plan, plan.connections[app.connection]);
-    const std::string other = observe::settings_of(app.run->app).stack;
-    plan::Options& options = app.run->request.options;
-    if (!plan.options.of_drift) options.remembered.stack = own;
-    // Otherwise a stack would never be rid of one that was deleted by hand.
-    const bool is_gone = app.entry.keys.is_null() && app.record() == nullptr && plan.options.prunes();
-    app.is_selected = app.is_selected || is_gone;
-    if (!app.is_selected || is_among(other, {"", own})) continue;
-    if (app.entry.keys.is_null()) {
-      app.run.reset();
-    } else if (!options.take_over || app.role == App::Role::deleted) {
-      plan.findings.error(plan::Code::other_owner,
-                          {fmt::format("the app {} belongs to the stack {}", app.label, other), app.entry.where,
-                           "A deploy with --take-over moves it into this one."});
+plan::Findings check_members(const Stack& stack, const Options& options, const StackRecords& records,
+                             const Apps& apps) {
+  plan::Findings findings;
+  std::map<std::string, std::vector<std::string>> of_gone_targets;
+  for (const App& app : apps) {
+    const bool is_listed = std::ranges::any_of(records, [&](const StackRecord& each) {
+      return is_among(app.connection, each.connections) &&
+             (each.members.empty() || each.members.contains(app.entry.app.str()));
+    });
+    if (options.of_drift && app.role == App::Role::deployed && !app.is_selected && is_listed && !app.state.record &&
+        !app.state.record_denied && options.selection.apps.empty()) {
+      findings.warn(plan::Code::missing_record,
+                    {fmt::format("{} is not deployed: there is no record of it in {}", app.label, app.entry.app.ns)});
+    } else if (!app.is_selected && !app.errors.empty()) {
+      const std::string& why = app.errors.front().message;
+      findings.warn(
+          plan::Code::stack,
+          {options.of_drift ? fmt::format("{} is left out: {}", app.label, why)
+                            : fmt::format("cannot tell what {}, which is left out, has: {}", app.label, why)});
     }
+    if (app.record() == nullptr || app.role == App::Role::namespaces || options.group) continue;
+    if (app.role == App::Role::deleted && stack.find_target(app.entry.target) == nullptr)
+      of_gone_targets[app.entry.target].push_back(app.command({"davit", "delete"}));
+    const plan::Options& own = app.request.options;
+    const std::string& other = app.record()->settings.stack;
+    if (app.is_selected && !options.of_drift && !is_among(other, {"", own.remembered.stack}) &&
+        (!own.take_over || app.role == App::Role::deleted))
+      findings.error(plan::Code::other_owner, {fmt::format("the app {} belongs to the stack {}", app.label, other),
+                                               app.entry.where, "A deploy with --take-over moves it into this one."});
   }
+  for (const auto& [target, lines] : of_gone_targets)
+    findings.note(plan::Code::stack,
+                  fmt::format("The target {} has left the file. Its apps stay until you delete them:\n  {}",
+                              target.empty() ? "without a name" : target, join(lines, "\n  ")));
+  return findings;
 }
 
-void check_needed_targets(Plan& plan) {
+plan::Findings check_needed_targets(const Stack& stack, const Options& options, const Connections& connections) {
+  plan::Findings findings;
   std::map<std::string, std::string> needed;  // Each with one that needs it.
-  for (const Connection& connection : plan.connections) {
+  for (const Connection& connection : connections) {
     for (const std::string& name : connection.target.needs) needed.emplace(name, connection.target.name);
   }
-  for (const Connection& connection : plan.connections) needed.erase(connection.target.name);
-  const std::vector<std::string>& apps = plan.options.selection.apps;
+  for (const Connection& connection : connections) needed.erase(connection.target.name);
   for (const auto& [name, dependent] : needed) {
     std::vector<std::string> missing;
-    std::vector<Entry> entries = plan.stack.entries_of(*plan.stack.find_target(name), "");
-    const auto is_left_out = [&](const Entry& each) { return !apps.empty() && !is_among(each.app.name, apps); };
+    std::vector<Entry> entries = stack.entries_of(*stack.find_target(name), "");
+    const auto is_left_out = [&](const Entry& each) { return !options.selection.has_app(each.app.name); };
     if (std::ranges::all_of(entries, is_left_out)) continue;
     try {
-      const Connection connection = connect(*plan.stack.find_target(name), plan.options);
+      const Connection connection = connect(*stack.find_target(name), options);
       const std::shared_ptr<kube::Client> client = connection.clients->take();
-      for (const Entry& entry : plan.stack.entries_of(connection.target, connection.ns)) {
+      for (const Entry& entry : stack.entries_of(connection.target, connection.ns)) {
         if (is_left_out(entry)) continue;
         const std::optional<state::Record> record = observe::read_record(*client, entry.app);
-        if (!record || !is_deployed(&*record)) {
+        if (!record || !has_succeeded(*record)) {
           missing.push_back(entry.app.name);
         } else if (record->revisions.back().rollback_to != 0) {
           missing.push_back(entry.app.name + " (it was rolled back)");
         }
       }
     } catch (const Error& error) {
-      plan.findings.warn(plan::Code::stack,
-                         {fmt::format("cannot tell whether the target {}, which {} needs, is deployed: {}", name,
-                                      dependent, error.what())});
+      findings.warn(plan::Code::stack,
+                    {fmt::format("cannot tell whether the target {}, which {} needs, is deployed: {}", name, dependent,
+                                 error.what())});
     }
     if (missing.empty()) continue;
-    plan.findings.error(plan::Code::stack,
-                        {.message = fmt::format("the target {} needs {}, where this is not deployed: {}", dependent,
-                                                name, some_of(missing, 10)),
-                         .hint = "--with-needs deploys that first."});
+    findings.error(plan::Code::stack, {.message = fmt::format("the target {} needs {}, where this is not deployed: {}",
+                                                              dependent, name, some_of(missing, 10)),
+                                       .hint = "--with-needs deploys that first."});
   }
+  return findings;
 }
 
 }  // namespace davit::stack

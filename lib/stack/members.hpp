@@ -1,18 +1,23 @@
 // Finds the apps of a run: those of the file, and those that the stack's records list although the file no longer does.
 #pragma once
 
-#include "stack/plan.hpp"
+#include "stack/apps.hpp"
 
 namespace davit::stack {
 
-// Fills in the records and the apps, once the connections are there. Waits for a run of the stack that is under way.
-void find_apps(Plan& plan, Reporter& out);
+struct Membership {
+  StackRecords records;
+  Apps apps;
+};
 
-// Once the apps' own records have been read: reports one that is another stack's, and lets go of one that has left for
-// it.
-void check_claims(Plan& plan);
+// Waits for a run of the stack that is under way.
+Membership find_apps(const Stack& stack, const Options& options, const Connections& connections, const Listener& out);
 
-// Reports the targets that are needed, not selected and not deployed.
-void check_needed_targets(Plan& plan);
+// Once the apps' own records have been read: an app that is another stack's, is gone or cannot be read, and a target
+// that has left the file.
+plan::Findings check_members(const Stack& stack, const Options& options, const StackRecords& records, const Apps& apps);
+
+// The targets that are needed, not selected and not deployed.
+plan::Findings check_needed_targets(const Stack& stack, const Options& options, const Connections& connections);
 
 }  // namespace davit::stack

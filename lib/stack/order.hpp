@@ -1,21 +1,36 @@
-// Decides the order among the apps of a stack, which apps a selection takes, and what the record is to remember.
+// Puts the steps of a stack's run in order: its targets, its apps, and what they prune late.
 #pragma once
 
-#include "stack/plan.hpp"
+#include <ranges>
+
+#include "stack/needs.hpp"
 
 namespace davit::stack {
 
-// Fills in each app's needs, and the order of the deletes. Adds the needs to the selection if that asks for them, and
-// reports loops, needs that are not deployed, and deletes of what is still needed.
-Relations relate_apps(Plan& plan, StackRecord& record);
+struct Plan;
 
-// Whether its last run succeeded. The record may be null.
-bool is_deployed(const state::Record* record);
+using AppPlans = std::vector<std::optional<deploy::Prepared>>;
 
-plan::Members members_after(const Plan& plan, const StackRecord& record);
+struct Step {
+  enum class Kind : std::uint8_t {
+    app,
+    late_prunes,
+    target,  // Makes its Namespaces, and locks the stack's record.
+  };
 
-// Once the apps have their plans.
-void order_steps(Plan& plan);
+  Kind kind = Kind::app;
+  std::size_t index = 0;  // Of an app, or of a connection.
+};
+
+struct Schedule {
+  std::vector<Step> steps;  // The first are the apps', in their positions.
+  graph::Dag order;
+  std::map<std::size_t, std::set<ObjectId>> late_prunes;  // What an app prunes only once the others are done with it.
+  plan::Findings findings;
+};
+
+// The apps must have their plans.
+Schedule schedule_of(const Plan& plan);
 
 // A plan with a step for each selected app, as the kind App, to be shown like any other order.
 plan::Plan order_as_plan(const Plan& plan, bool of_delete);

@@ -1,18 +1,30 @@
 // Decides which app of a stack has which object: the Namespaces, what two apps define, and what moves.
 #pragma once
 
-#include "stack/plan.hpp"
+#include "stack/apps.hpp"
 
 namespace davit::stack {
 
-// The Namespaces of the record and of its apps, whose state share_objects() needs.
-std::set<std::string> namespaces_of(const Plan& plan, const StackRecord& record);
+// One app's part of the stack's objects.
+struct Share {
+  Objects objects;
+  std::set<ObjectId> owned_by_others;     // Which the app defines or lists all the same.
+  std::set<ObjectId> moving_in;           // From other apps.
+  std::map<ObjectId, std::size_t> moves;  // What the app gives to which other.
+  bool is_renamed = false;                // The app is deleted, but lives on in others. So its delete hooks do not run.
+};
 
-// Gives the stack's own app its documents, and tells each app what is elsewhere and what moves in.
-void share_objects(Plan& plan, StackRecord& record);
+struct Ownership {
+  std::vector<Share> shares;  // In the positions of the apps.
+  plan::Findings findings;
+};
 
-// Once it is known which apps are selected: leaves the stack's own app those Namespaces that this run is to make, and
-// keeps it from pruning those that are still in use.
-void choose_namespaces(Plan& plan, StackRecord& record);
+// The Namespaces of a record and of its apps, whose state ownership_of() needs.
+std::set<std::string> namespaces_of(const Apps& apps, const StackRecord& record);
+
+Ownership ownership_of(const Apps& apps, const StackRecords& records);
+
+// For a run that writes no manifests.
+Ownership as_defined(const Apps& apps);
 
 }  // namespace davit::stack

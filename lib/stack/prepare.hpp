@@ -1,16 +1,17 @@
-// From a stack file to a checked plan for all its apps. It never writes.
+// From a stack file to a checked plan for all its apps, in stages that each return a value. It never writes.
 #pragma once
 
 #include "stack/plan.hpp"
 
 namespace davit::stack {
 
-// Throws if a target or a source cannot be read. Other errors are in the plan.
-Plan prepare(Stack stack, Options options, Reporter& out);
+// Throws if a target cannot be read. Other errors are in the plan.
+Plan prepare(const Stack& stack, const Options& options, const Listener& out);
 
-// Its own and those of its apps.
+// The plan's own, and its apps'.
 Diagnostics errors_of(const Plan& plan);
-// What passes --fail-on, or --max-deletes for all the apps together.
+
+// What exceeds --fail-on, or --max-deletes for all the apps together.
 Diagnostics exceeded_thresholds(const Plan& plan);
 
 }  // namespace davit::stack

@@ -1,5 +1,7 @@
 #include "stack/saved_plan.hpp"
 
+#include <fmt/core.h>
+
 #include "base/text.hpp"
 #include "stack/targets.hpp"
 
@@ -16,14 +18,16 @@ bool is_saved_stack_plan(const Json& stored) { return text_at(stored, "kind") ==
 std::string save_plan(const Plan& plan) {
   const Selection& selection = plan.options.selection;
   std::vector<std::string> apps;
-  for (const App& app : plan.apps) {
-    if (!app.prepared && (app.role != App::Role::deployed || !app.errors.empty())) continue;
-    // One that is left out is there for the order among the others.
+  for (std::size_t index = 0; index < plan.apps.size(); ++index) {
+    const App& app = plan.apps[index];
+    const deploy::Prepared* own = plan.plan_of(index);
+    if (own == nullptr && (app.role != App::Role::deployed || !app.errors.empty())) continue;
+    // An app that is left out is there for the order among the others.
     const Json& cluster = plan.connections[app.connection].cluster;
     apps.push_back(to_json(app.label) + ":" +
-                   (app.prepared
-                        ? state::save_plan(cluster, app.prepared->request, app.prepared->plan, app.prepared->app.record)
-                        : state::save_plan(cluster, app.request, {}, std::nullopt)));
+                   (own != nullptr
+                        ? state::save_plan(cluster, own->input(), own->plan, own->app.record)
+                        : state::save_plan(cluster, {app.request.options, app.rendered.documents}, {}, std::nullopt)));
   }
   const Json head = {
       {"kind", saved_kind},

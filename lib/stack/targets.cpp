@@ -1,5 +1,7 @@
 #include "stack/targets.hpp"
 
+#include <fmt/core.h>
+
 #include "base/text.hpp"
 #include "kube/discovery.hpp"
 
@@ -94,6 +96,17 @@ std::vector<Connection> connect_all(const Stack& stack, const Options& options) 
   for (Diagnostics& each : problems) append(all, std::move(each));
   throw_if_any(std::move(all));
   return connections;
+}
+
+bool is_on_cluster_of(const Target& target, const Connection& connection, const Options& options) {
+  if (!target.cluster.empty()) return target.cluster == text_at(connection.cluster, "uid");
+  kube::ConfigOptions config = options.connection;
+  if (!target.context.empty()) config.context = target.context;
+  try {
+    return kube::load_config(config).server == connection.clients->config().server;
+  } catch (const Error&) {
+    return false;  // A pipeline often has only its own target's context.
+  }
 }
 
 std::string label_of(const std::string& target, const std::string& app) {

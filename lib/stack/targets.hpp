@@ -1,7 +1,7 @@
 // Which targets and apps a run is for, and the connection to each target.
 #pragma once
 
-#include "stack/plan.hpp"
+#include "stack/apps.hpp"
 
 namespace davit::stack {
 
@@ -13,6 +13,9 @@ Connection connect(const Target& target, const Options& options);
 
 // All the selected ones, at once. Throws all that is wrong.
 std::vector<Connection> connect_all(const Stack& stack, const Options& options);
+
+// As far as the file and the kubeconfig tell, without connecting to the target.
+bool is_on_cluster_of(const Target& target, const Connection& connection, const Options& options);
 
 // "shop", or "prod/shop".
 std::string label_of(const std::string& target, const std::string& app);

@@ -50,7 +50,9 @@ LockState await_lock(kube::Client& client, const Record& record, Duration timeou
     if (now.token.empty()) return true;
     if (now == seen) return Clock::now() - changed > takeover_after;
     if (Clock::now() >= deadline) {
-      throw Error(fmt::format("the app {} is locked by {}, since {}", record.app.name, now.holder, now.since),
+      const std::string& name = record.app.name;
+      const bool is_stack = name.starts_with(plan::stack_prefix);
+      throw Error(fmt::format("the {} {} is locked by {}, since {}", is_stack ? "stack" : "app", name.substr(is_stack ? plan::stack_prefix.size() : 0), now.holder, now.since),
                   fmt::format("Try again when that run is over, or queue behind it with {}.", flag));
     }
     seen = now;

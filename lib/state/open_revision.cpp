@@ -53,4 +53,19 @@ ApiError OpenRevision::close(std::string_view outcome, std::string summary, Diag
   return error;
 }
 
+void amend_last_revision(kube::Client& client, Record record, const Input& input) {
+  Lock lock(client);
+  if (!lock.acquire(record)) return;
+  Revision other = record.revisions.back();
+  describe_chart(input, other);
+  const std::vector<std::string> parts = pack(input, other);
+  ApiError error;
+  kube::Batch batch(client);
+  store_parts(batch, record, other, parts, error);
+  batch.wait();
+  if (!error) std::swap(other, record.revisions.back());
+  if (!lock.unlock(record)) delete_manifests(batch, record.app, other);
+  batch.wait();
+}
+
 }  // namespace davit::state

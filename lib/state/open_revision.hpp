@@ -33,4 +33,7 @@ class OpenRevision {
   ApiError secrets_error_;
 };
 
+// Stores another input for the last revision, of which it gives the same objects. Nothing depends on success.
+void amend_last_revision(kube::Client& client, Record record, const Input& input);
+
 }  // namespace davit::state

@@ -125,6 +125,8 @@ StoredRecord encode(const Record& record, std::size_t page_bytes) {
     if (!each.user.empty()) app["revisions"].back()["user"] = each.user;
     if (!each.chart.empty())
       app["revisions"].back().update({{"chart", each.chart}, {"chart-version", each.chart_version}});
+    if (!each.release_name.empty())
+      app["revisions"].back().update({{"release", each.release_name}, {"release-revision", each.release_revision}});
   }
   if (!record.renamed_to.empty()) app["renamed-to"] = record.renamed_to;
   Json head = config_map(id, plan::record_label, record.id, std::string_view(inventory).substr(0, page_bytes));
@@ -172,7 +174,7 @@ Record decode_head(const Object& head) {
                                 text_at(each, "finished"), text_at(each, "outcome"), text_at(each, "summary"),
                                 text_at(each, "message"), text_at(each, "description"), text_at(each, "manifests"),
                                 int_at(each, "parts"), int_at(each, "rollback-to"), text_at(each, "user"),
-                                text_at(each, "chart"), text_at(each, "chart-version")});
+                                text_at(each, "chart"), text_at(each, "chart-version"), text_at(each, "release"), int_at(each, "release-revision")});
     if (const std::int64_t parts = record.revisions.back().parts; parts < 0 || parts > most_parts) {
       throw damaged(head, "a revision has an impossible size");
     }

@@ -38,6 +38,11 @@ struct Record {
   std::vector<std::string> pages;  // The ConfigMaps that hold the rest of the inventory.
 };
 
+// In its last run.
+inline bool has_succeeded(const Record& record) {
+  return !record.revisions.empty() && record.revisions.back().outcome == plan::outcome_succeeded;
+}
+
 struct StoredRecord {
   Object head;
   Objects pages;  // Named after their content, so that writing one never harms a record that is in use.

@@ -24,6 +24,13 @@ Input unpack(const std::vector<std::string>& parts, const Revision& revision) {
 
 }  // namespace
 
+void describe_chart(const Input& input, Revision& revision) {
+  if (const std::optional<RenderedChart>& chart = input.chart) {
+    std::tie(revision.chart, revision.chart_version, revision.release_name, revision.release_revision) =
+        std::tie(chart->name, chart->version, chart->release_name, chart->release_revision);
+  }
+}
+
 std::vector<std::string> pack(const Input& input, Revision& revision) {
   const std::string packed = gzip(encode_input(input, Json::object()));
   std::vector<std::string> parts;

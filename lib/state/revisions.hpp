@@ -7,6 +7,9 @@
 
 namespace davit::state {
 
+// Enters in `revision` which chart and release the input is of.
+void describe_chart(const Input& input, Revision& revision);
+
 // Compresses the input into as many parts as it needs, and enters them in `revision`.
 std::vector<std::string> pack(const Input& input, Revision& revision);
 

@@ -11,24 +11,18 @@
 namespace davit::state {
 namespace {
 
-constexpr std::string_view plan_again = "Save a new one with davit diff --out.";
-
 bool is_same_cluster(const Json& a, const Json& b) {
   if (!text_at(a, "uid").empty() && !text_at(b, "uid").empty()) return at(a, "uid") == at(b, "uid");
   return at(a, "server") == at(b, "server") && at(a, "ca") == at(b, "ca");
 }
 
-std::string state_of(const plan::Step& step) {
-  FieldRules rules = step.policy.fields;
-  if (step.autoscaled) rules.ignored.push_back(field_path("spec.replicas"));
-  if (step.leaves()) return diff::fingerprint(step.object, rules);
-  return step.live ? diff::fingerprint(*step.live, rules) : "absent";
-}
 
-Json shown_by_writes(const Expectation& expected) {
+using Writes = std::map<ObjectId, plan::ApprovedWrite>;
+
+Json shown_by_writes(const Writes& writes) {
   Json shown;
-  for (const auto& [id, state] : expected.writes) {
-    shown["steps"].push_back({{"action", state.substr(0, state.rfind(' '))},
+  for (const auto& [id, write] : writes) {
+    shown["steps"].push_back({{"action", write.action},
                               {"object",
                                {{"apiVersion", id.group + "/"},
                                 {"kind", id.kind},
@@ -39,35 +33,11 @@ Json shown_by_writes(const Expectation& expected) {
 
 }  // namespace
 
-Expectation expectation_of(const plan::Plan& plan, const std::optional<Record>& record) {
-  Expectation found;
-  if (record) found = {record->id, record->revisions.empty() ? 0 : record->revisions.back().number};
-  for (const plan::Step& step : plan.steps) {
-    if (step.writes()) found.writes[step.id()] = fmt::format("{} {}", plan::name_of(step.action()), state_of(step));
-  }
-  return found;
+plan::AppRevision revision_of(const std::optional<Record>& record) {
+  return {record ? record->id : "", !record || record->revisions.empty() ? 0 : record->revisions.back().number};
 }
 
-void require_same_revision(const Expectation& saved, const std::optional<Record>& record) {
-  const Expectation now = expectation_of({}, record);
-  if (now.app_id == saved.app_id && now.revision == saved.revision) return;
-  std::string what = fmt::format("it was at revision {}, and is now at {}", saved.revision, now.revision);
-  if (now.app_id != saved.app_id) what = saved.app_id.empty() ? "it did not exist then" : "it has been deleted since";
-  if (!saved.checks_writes) throw StalePlan("another run has changed the app meanwhile: " + what);
-  throw StalePlan("the app has moved on since the plan was saved: " + what, std::string(plan_again));
-}
 
-void require_same_writes(const Expectation& saved, const plan::Plan& plan) {
-  const Expectation now = expectation_of(plan, std::nullopt);
-  std::vector<std::pair<ObjectId, std::string>> differing;
-  std::ranges::set_symmetric_difference(saved.writes, now.writes, std::back_inserter(differing));
-  std::set<std::string> names;
-  for (const auto& [id, state] : differing) names.insert(id.str(plan.options.usual_ns()));
-  if (!names.empty()) {
-    throw StalePlan("since the plan was saved, this has changed: " + some_of({names.begin(), names.end()}, 10),
-                    std::string(plan_again));
-  }
-}
 
 Json cluster_of(kube::Client& client) {
   const kube::Config& config = client.config();
@@ -85,14 +55,14 @@ void require_same_cluster(const Json& saved, const Json& now, const std::string&
 
 std::string save_plan(const Json& cluster, const Input& input, const plan::Plan& plan,
                       const std::optional<Record>& record) {
-  const Expectation found = expectation_of(plan, record);
+  const plan::AppRevision found = revision_of(record);
   Json more = {{"kind", "davit plan"},       {"cluster", cluster},          {"app-id", found.app_id},
-               {"revision", found.revision}, {"shown", encode_shown(plan)}, {"writes", Json::array()}};
-  for (const auto& [id, state] : found.writes) {
-    if (state.starts_with(plan::name_of(plan::Action::unknown))) {
+               {"revision", found.number}, {"shown", encode_shown(plan)}, {"writes", Json::array()}};
+  for (const auto& [id, write] : approval_of(plan, plan::Approval::By::saved_plan).writes.value_or(Writes())) {
+    if (write.action == name_of(plan::Action::unknown)) {
       throw Error("cannot save the plan: you may not read " + id.str());
     }
-    more["writes"].push_back(Json::array({id.group, id.kind, id.ns, id.name, state}));
+    more["writes"].push_back(Json::array({id.group, id.kind, id.ns, id.name, write.action + " " + write.state}));
   }
   return encode_input(input, std::move(more));
 }
@@ -101,18 +71,20 @@ SavedPlan decode_plan(Json stored, const std::string& file) {
   if (text_at(stored, "kind") != "davit plan") {
     throw Error("this is not a saved plan", "davit diff --out makes one.", {file});
   }
-  Expectation expected{text_at(stored, "app-id"), int_at(stored, "revision")};
+  const plan::AppRevision revision{text_at(stored, "app-id"), int_at(stored, "revision")};
+  Writes writes;
   for (const Json& row : list_at(stored, "writes")) {
     std::vector<std::string> parts = texts_at(row, "");
     parts.resize(5);
-    expected.writes[{parts[0], parts[1], parts[2], parts[3]}] = parts[4];
+    const std::size_t space = parts[4].rfind(' ');
+    writes[{parts[0], parts[1], parts[2], parts[3]}] = {parts[4].substr(0, space), parts[4].substr(space + 1)};
   }
   const Json cluster = at(stored, "cluster");
-  const Json shown = has(stored, "shown") ? at(stored, "shown") : shown_by_writes(expected);
+  const Json shown = has(stored, "shown") ? at(stored, "shown") : shown_by_writes(writes);
   Input input = decode_input(std::move(stored), "the plan " + file);
 
   plan::Plan plan = decode_shown(shown, input.options);
-  return {std::move(input), std::move(expected), std::move(plan), cluster};
+  return {std::move(input), {plan::Approval::By::saved_plan, revision, std::move(writes)}, std::move(plan), cluster};
 }
 
 }  // namespace davit::state

@@ -6,30 +6,15 @@
 #include "plan/plan.hpp"
 #include "state/record.hpp"
 #include "state/stored_input.hpp"
+#include "plan/approval.hpp"
 
 namespace davit::state {
 
-// What was found when a run was decided on, and must be found again.
-struct Expectation {
-  std::string app_id;  // Empty if the app had no record.
-  std::int64_t revision = 0;
-  bool checks_writes = true;
-  std::map<ObjectId, std::string> writes;  // The action, and the state of the object.
-};
-
-Expectation expectation_of(const plan::Plan& plan, const std::optional<Record>& record);
-
-struct StalePlan : Error {
-  using Error::Error;
-};
-
-// Each throws a StalePlan, saying what differs.
-void require_same_revision(const Expectation& saved, const std::optional<Record>& record);
-void require_same_writes(const Expectation& saved, const plan::Plan& plan);
+plan::AppRevision revision_of(const std::optional<Record>& record);
 
 struct SavedPlan {
   Input input;
-  Expectation expected;
+  plan::Approval approval;
   plan::Plan shown;  // One that davit 0.2 saved has only the names and actions of its writes.
   Json cluster;
 };

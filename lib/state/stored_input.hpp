@@ -15,6 +15,9 @@ struct RenderedChart {
   std::string values_digest;  // Of the values files and flags, as they were given.
   Json values;                // What those come to, without the chart's own.
   Json secret_fields;         // Those of `values` that were encrypted; see kinds/secrets.hpp.
+  std::string release_name;
+  std::int64_t release_revision = 0;
+  Json rendering;  // See chart/rendering.hpp.
 };
 
 struct Input {

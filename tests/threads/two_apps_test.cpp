@@ -27,13 +27,13 @@ struct TwoThreads : Scenario {
   // Gives whether the run was complete.
   std::future<bool> start_run(plan::Goal goal, const std::string& name, const std::string& manifests,
                               Recorder& out) const {
-    deploy::Request request{{{.goal = goal, .app = {ns, name}}, objects(manifests)}};
-    request.limits.wait_timeout = std::chrono::minutes(1);
+    deploy::Request request{{.goal = goal, .app = {ns, name}}, deploy::Documents{objects(manifests)}};
+    request.options.limits.wait_timeout = std::chrono::minutes(1);
     return std::async(std::launch::async, [this, request, &out] {
       kube::Client client(shared);
-      const auto unasked = [](const plan::Plan&) { return false; };
-      return deploy::run(client, request, observe::load_app_state(client, request.options.app), unasked, out,
-                         out.stop.get_token())
+      const observe::AppState app = observe::load_app_state(client, request.options.app);
+      return deploy::run_app(client, deploy::plan_app(client, request, app, out), deploy::without_asking, out,
+                             out.stop.get_token())
           .outcome.complete();
     });
   }
@@ -75,19 +75,18 @@ TEST_CASE_FIXTURE(TwoThreads, "stopping one run leaves the other going") {
 }
 
 TEST_CASE_FIXTURE(StackScenario, "a stack is planned, deployed and deleted on many threads") {
-  struct Silence : stack::Reporter {
-    void on(const stack::App& /*app*/, const deploy::Event& /*event*/) override {}
-  } out;
+  const stack::Listener out = [](const stack::App&, const deploy::Event&) {};
   write_stack(app("one", app_called("one")) + app("two", app_called("two"), ", needs: [one]") +
                   app("three", app_called("three")),
               "[{name: a}, {name: b, namespace: " + ns + "-b}]");
   const std::string file = folder.path("stack.yaml");
   for (const plan::Goal goal : {plan::Goal::deploy, plan::Goal::delete_app}) {
-    stack::Plan plan =
+    const stack::Plan plan =
         stack::prepare(stack::read_stack(source::read_file(file), file),
-                       {.base = {{{.goal = goal}}}, .connection = {.kubeconfig = cluster.path("kubeconfig")}}, out);
+                       {.base = {{.goal = goal}}, .connection = {.kubeconfig = cluster.path("kubeconfig")}}, out);
     REQUIRE(stack::errors_of(plan).empty());
-    CHECK(stack::commit(plan, false, {out, [](const stack::App&, const stack::AppOutcome&) {}, [] {}}, {})
+    CHECK(stack::commit(plan, plan::Approval::By::flag,
+                        {out, [](const stack::App&, const stack::AppOutcome&) {}, [] {}}, {})
               .errors.empty());
     CHECK(names("deployments") == (goal == plan::Goal::deploy ? "one-web three-web two-web" : ""));
   }

@@ -36,7 +36,8 @@ struct HandMade {
     const Objects documents = objects(manifests);
     plan::ClusterState state = cluster;
     state.discovery = kinds::with_assumed_kinds(state.discovery, documents);
-    return {deploy::prepare(nullptr, {{options, documents}}, {}, std::move(state)).plan};
+    deploy::Reader no_cluster;
+    return {deploy::prepare(no_cluster, {options}, {}, {{documents}}, std::move(state)).plan};
   }
 
   [[nodiscard]] Planned plan_for_delete() {

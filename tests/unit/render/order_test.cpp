@@ -20,7 +20,7 @@ struct Drawn {
   }
 
   void edge(graph::Node from, graph::Node to, const std::string& reason, graph::Need need = graph::Need::written) {
-    shown.order.add({from, to, need, reason});
+    shown.order.add({from, to, need, reason, reason.starts_with("spec.") ? graph::Cause::field : graph::Cause::other});
   }
 
   template <typename Printer, typename... Arguments>

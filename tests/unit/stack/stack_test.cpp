@@ -52,7 +52,7 @@ apps:
   overrides: {c: {}}
 )");
   for (const char* expected :
-       {"is part of a loop", "6 targets[1].waitTimeout: is not a duration",
+       {"is part of a loop", "6 targets[1].waitTimeout: \"5 minutes\" is not a duration",
         "9 apps[0].kustomise: unknown field Did you mean kustomize?", "10 apps[1]: has more than one source",
         "11 apps[1].helm.version: expected a string", "13 apps[1].needs: there is no app webb Did you mean web?",
         "14 apps[2].name: there is another called db", "15 apps[2].command: expected a list",

@@ -1,0 +1,170 @@
+#include "chart/chart.hpp"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include "base/bytes.hpp"
+#include "base/text.hpp"
+#include "chart/cache.hpp"
+#include "kinds/field_tree.hpp"
+#include "manifest/reader.hpp"
+#include "manifest/yaml_writer.hpp"
+#include "source/files.hpp"
+#include "source/sops.hpp"
+
+namespace davit::chart {
+namespace {
+
+using std::string_view_literals::operator""sv;
+
+void add_traits(const std::string& text, Traits& traits) {
+  const auto form = [](bool Traits::* trait, const char* pattern) {
+    return std::pair(trait, std::make_shared<const RE2>(pattern, RE2::Latin1));
+  };
+  static const std::vector forms{
+      form(&Traits::may_vary,
+           R"(\b(rand[A-Z]|uuidv4|now\b|ago\b|date\b|htmlDate|gen[A-Z]|htpasswd|bcrypt|encryptAES|shuffle))"),
+      form(&Traits::reads_clock, R"(\{\{[^}]*\bnow\b)"),
+      form(&Traits::looks_up, R"(\{\{[^}]*\blookup\s)"),
+      form(&Traits::encrypts, "encryptAES"),
+      form(&Traits::hashes, R"(sha\d+sum)"),
+      form(&Traits::hashes_random_text, R"((rand\w+ \d+|uuidv4)\)? *\| *sha\d+sum|sha\d+sum \((rand|uuidv4))"),
+      form(&Traits::reads_revision, R"(\bRevision\b|(toYaml|toJson) \$?\.Release\b[^.])"),
+      form(&Traits::reads_is_upgrade, R"(\bIs(Upgrade|Install)\b|(toYaml|toJson) \$?\.Release\b[^.])"),
+      form(&Traits::reads_capabilities, R"(Capabilities|\{\{[^}]*\blookup\s)"),
+      form(&Traits::has_crds_in_subcharts, R"(\bcharts/[^/\s]+/crds/|charts/\S+\.tgz\n(?s:.*)/crds/)")};
+  // An archive within an archive hides what it holds.
+  const bool is_hidden = contains(text, ".tgz\0"sv);
+  for (const auto& [trait, pattern] : forms) {
+    traits.*trait =
+        traits.*trait || RE2::PartialMatch(text, *pattern) ||
+        (is_hidden && trait != &Traits::hashes_random_text && trait != &Traits::encrypts && trait != &Traits::looks_up);
+  }
+}
+
+// The files of an archive stand in it one after another, each behind its name, and that is enough to search them.
+void read_chart_file(const std::filesystem::path& path, const std::string& name, Chart& chart) {
+  std::string bytes = source::read_file(path);
+  if (bytes.starts_with("\x1F\x8B")) bytes = gunzip(bytes, manifest::max_input_bytes).value_or("");
+  const std::string digest = sha256_hex(bytes);
+  chart.inputs_digest = sha256_hex(chart.inputs_digest + name + digest);
+  // Documents quote templates, and values that are kept beside a chart are not part of it.
+  const bool is_beside = !contains(name, "/") && name != "values.yaml" && name.starts_with("values");
+  if (is_beside || path.filename() == "README.md" || contains("/" + name, "/.")) return;
+  add_traits(name + "\n" + bytes, chart.traits);
+  chart.digest = sha256_hex(chart.digest + name + digest);
+}
+
+manifest::File read_one(const std::string& input) {
+  if (std::error_code ignored; std::filesystem::is_directory(input, ignored))
+    throw Error("this is a folder, and a file is needed", "", {input});
+  Diagnostics problems;
+  std::vector<manifest::File> files = source::read_inputs({input}, problems);
+  throw_if_any(std::move(problems));
+  return std::move(files.front());
+}
+
+// A file that is not encrypted goes to Helm as it is.
+ValuesFile read_values_file(const std::string& input, const std::string& key, Duration timeout) {
+  manifest::File read = read_one(input);
+  ValuesFile file{read.name, key, read.bytes};
+  if (!key.empty()) {
+    if (const std::optional<std::string> plain = source::decrypted_file(read, timeout)) {
+      file.decrypted = file.text = *plain;
+      file.secret_fields = {FieldPath()};
+    }
+    return file;
+  }
+  manifest::Reading reading = manifest::read_documents(std::move(read.bytes), file.name);
+  const std::map<std::size_t, Json> trees = decrypt(reading.documents, file.name, source::Origin::file, timeout);
+  if (!trees.empty()) throw_if_any(std::move(reading.problems));
+  for (std::size_t index = 0; index < reading.documents.size(); ++index) {
+    const Json& value = reading.documents[index].value;
+    if (const std::string field = source::masked_field_in(value); !field.empty())
+      throw Error(field + " has been masked", "davit history --values prints it with --show-secrets.", {file.name});
+    if (trees.empty() || value.is_null()) continue;
+    for (FieldPath& field : kinds::fields_of_tree(trees.contains(index) ? trees.at(index) : Json(), value)) {
+      field.insert(field.begin(), {.kind = PathPart::Kind::index, .index = file.decrypted.size()});
+      file.secret_fields.push_back(std::move(field));
+    }
+    file.decrypted.push_back(value);
+  }
+  if (!trees.empty()) file.text = file.text_of(file.decrypted);
+  return file;
+}
+
+void read_values(Chart& chart) {
+  const source::ChartOptions& options = chart.options;
+  for (const std::string& input : options.values) chart.values.push_back(read_values_file(input, "", chart.timeout));
+  for (const std::string& pair :
+       options.set_file.empty() ? options.set_file : split(join(options.set_file, ","), ',')) {
+    const std::size_t equals = pair.find('=');
+    if (equals == std::string::npos || equals == 0)
+      throw Error("--set-file: cannot read \"" + pair + "\"", "Write KEY=PATH.");
+    chart.values.push_back(read_values_file(pair.substr(equals + 1), pair.substr(0, equals), chart.timeout));
+  }
+  // A chart may render its values as templates.
+  const auto note = [&](const std::string& use, const std::string& text) {
+    add_traits(text, chart.traits);
+    chart.values_digest = sha256_hex(chart.values_digest + use + sha256_hex(text));
+    chart.has_values = true;
+  };
+  for (const ValuesFile& file : chart.values) note("file " + file.key, file.text);
+  for (const auto& [flag, list] : {std::pair{"set", &options.set},
+                                   {"set-string", &options.set_string},
+                                   {"set-json", &options.set_json},
+                                   {"set-literal", &options.set_literal}}) {
+    for (const std::string& each : *list) {
+      note(flag, each);
+      chart.flags.push_back(fmt::format("--{}={}", flag, each));
+    }
+  }
+}
+
+}  // namespace
+
+std::string ValuesFile::text_of(const Json& values) const {
+  std::string yaml;
+  for (const Json& each : list_at(values, "")) yaml += "---\n" + manifest::to_yaml(each);
+  return key.empty() ? yaml : davit::text_of(values);
+}
+
+std::vector<Json> Chart::secret_values() const {
+  std::vector<Json> all;
+  for (const ValuesFile& file : values) {
+    for (const FieldPath& field : file.secret_fields) all.push_back(value_at(file.decrypted, field));
+  }
+  return all;
+}
+
+kinds::SecretMask Chart::mask() const {
+  kinds::SecretMask mask;
+  for (const Json& each : secret_values()) mask.learn_value(each);
+  return mask;
+}
+
+Chart load_chart(const source::ChartOptions& options, Duration timeout) {
+  Chart chart{options, timeout, path_of_chart(options, timeout)};
+  if (std::error_code ignored; !std::filesystem::is_directory(chart.path, ignored)) {
+    read_chart_file(chart.path, "", chart);
+  } else {
+    for (const std::filesystem::path& path : source::files_in(chart.path, /*with_hidden=*/true)) {
+      if (std::filesystem::is_regular_file(path, ignored))
+        read_chart_file(path, path.lexically_relative(chart.path).string(), chart);
+    }
+  }
+  read_values(chart);
+  if (options.skip_schema_validation) chart.flags.emplace_back("--skip-schema-validation");
+  chart.inputs_digest = sha256_hex(
+      to_json({chart.inputs_digest, chart.values_digest, options.skip_schema_validation, options.skip_crds}));
+  return chart;
+}
+
+Json metadata_of(const Chart& chart) {
+  if (std::error_code ignored; std::filesystem::is_directory(chart.path, ignored))
+    return manifest::read_value(source::read_file(chart.path + "/Chart.yaml"));
+  const process::Program show{.arguments = {"helm", "show", "chart", "--", chart.path}, .timeout = chart.timeout};
+  return manifest::read_value(source::output_of(show, chart.options.reference).text);
+}
+
+}  // namespace davit::chart

@@ -1,0 +1,32 @@
+#include "deploy/sources.hpp"
+
+#include <fmt/core.h>
+
+#include "base/containers.hpp"
+#include "source/load.hpp"
+
+namespace davit::deploy {
+
+Sources load_sources(const source::Inputs& inputs, bool allow_empty, const std::function<void()>& meanwhile) {
+  Sources sources{.regenerated = inputs.regenerated};
+  const source::ChartOptions& given = inputs.chart;
+  if (!given.reference.empty()) sources.chart = std::make_shared<chart::Chart>(chart::load_chart(given, inputs.timeout));
+  manifest::Loaded loaded = source::load(inputs, allow_empty, meanwhile);
+  sources.documents = std::move(loaded.objects);
+  sources.warnings = std::move(loaded.warnings);
+  if (std::error_code ignored; !given.version.empty() && given.repository.empty() && sources.chart &&
+                               std::filesystem::exists(given.reference, ignored)) {
+    const Json version = at(metadata_of(*sources.chart), "version");
+    if (version != given.version)
+      sources.warnings.push_back({fmt::format("--chart-version has no effect on a chart on this machine, which is {}",
+                                              version.is_string() ? text_of(version) : to_json(version))});
+  }
+  if (std::ranges::any_of(inputs.kustomize_options, [](const std::string& each) { return each.starts_with("--enable-helm"); })) {
+    sources.render_again = [again = source::Inputs{.kustomizations = inputs.kustomizations,
+                                                   .kustomize_options = inputs.kustomize_options,
+                                                   .timeout = inputs.timeout}] { return source::load(again, true).objects; };
+  }
+  return sources;
+}
+
+}  // namespace davit::deploy

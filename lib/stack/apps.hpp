@@ -1,0 +1,118 @@
+// The apps of a stack's run and the records that list them: what every stage of its preparation works on.
+#pragma once
+
+#include "deploy/run.hpp"
+#include "diagnosis/chain.hpp"
+#include "stack/file.hpp"
+#include "stack/threads.hpp"
+#include "state/saved_plan.hpp"
+
+namespace davit::stack {
+
+struct Selection {
+  std::vector<std::string> apps;  // Empty for all.
+  std::vector<std::string> targets;
+  bool with_needs = false;
+
+  [[nodiscard]] bool has_app(const std::string& name) const { return apps.empty() || is_among(name, apps); }
+};
+
+struct Options {
+  Selection selection;
+  deploy::Request base;         // What the flags ask of every app. Its goal is deploy or delete_app.
+  source::Inputs inputs;        // Likewise, without any source.
+  std::set<std::string> given;  // The flags that win over the file.
+  kube::ConfigOptions connection;
+  kube::Client::Listeners listeners;  // Called on any thread.
+  std::string ns;                     // For where the file names none; empty for the context's.
+  std::size_t parallel = 64;
+  bool of_drift = false;  // Each app is compared with its last revision, and not with its source.
+  bool offline = false;
+  bool stops_at_order = false;  // Only the documents and the order are wanted.
+  // For one of kapp's app groups: its members. A group has no record and no Namespaces, and goes by name.
+  std::optional<std::vector<std::string>> group;
+  std::map<std::string, state::SavedPlan> saved;  // By the label of an app. They stand in for the sources.
+
+  [[nodiscard]] bool deletes() const { return base.options.goal == plan::Goal::delete_app; }
+  // Whether apps that have left the selected targets are deleted.
+  [[nodiscard]] bool prunes() const { return selection.apps.empty() && !of_drift; }
+};
+
+struct Connection {
+  Target target;
+  std::string ns;                    // Of the stack's record.
+  std::shared_ptr<Clients> clients;  // Null without a cluster.
+  Discovery discovery;
+  Json cluster;
+};
+using Connections = std::vector<Connection>;
+
+struct App {
+  enum class Role : std::uint8_t {
+    deployed,
+    deleted,
+    namespaces,  // This app has the stack's own record, and the Namespaces that are no other app's.
+  };
+
+  Entry entry;
+  std::string label;  // As messages name the app.
+  Role role = Role::deployed;
+  std::size_t connection = 0;
+  bool is_selected = false;
+  std::shared_ptr<Clients> clients;
+  std::shared_ptr<kinds::SecretMask> secrets = std::make_shared<kinds::SecretMask>();
+
+  // Known once the app has been read.
+  deploy::Request request;  // As its entry and the flags ask, with no thought of the other apps.
+  observe::AppState state;
+  deploy::Rendered rendered;
+  Objects objects;     // Its manifests in their namespaces.
+  Diagnostics errors;  // Besides those of its plan.
+  bool has_left_for_other_stack = false;
+
+  [[nodiscard]] bool is_in_file() const { return !entry.keys.is_null(); }
+  [[nodiscard]] const state::Record* record() const {
+    return state.record && !has_left_for_other_stack ? &*state.record : nullptr;
+  }
+  // Whether its last run succeeded.
+  [[nodiscard]] bool is_deployed() const { return record() != nullptr && state::has_succeeded(*record()); }
+  [[nodiscard]] std::shared_ptr<kube::Client> client() const { return clients->take(secrets.get()); }
+  // Such as "davit delete", for this app alone, as it is to be typed.
+  [[nodiscard]] std::string command(diagnosis::CommandLine words) const {
+    append(words, {"-a", entry.app.name, "-n", entry.app.ns});
+    if (clients) append(words, {"--context", clients->config().context});
+    return diagnosis::shell_line(std::move(words));
+  }
+};
+using Apps = std::vector<App>;
+
+// One record of a stack. Targets that share a cluster and the stack's namespace share a record.
+struct StackRecord {
+  std::vector<std::size_t> connections;
+  std::vector<std::size_t> apps;
+  std::optional<std::size_t> own_app;
+  plan::Members members;       // Before the run.
+  plan::ClusterState cluster;  // Its kinds, and the Namespaces of the apps.
+};
+using StackRecords = std::vector<StackRecord>;
+
+// Hears of every app, on that app's thread.
+using Listener = std::function<void(const App&, const deploy::Event&)>;
+
+class AppReporter : public deploy::Reporter {
+ public:
+  AppReporter(const App& app, const Listener& out) : app_(app), out_(out) {}
+  void on(const AppName& /*name*/, const deploy::Event& event) override { out_(app_, event); }
+
+ private:
+  const App& app_;
+  const Listener& out_;
+};
+
+// With the app's label before each message.
+inline Diagnostics labelled(const App& app, Diagnostics problems) {
+  for (Diagnostic& each : problems) each.message.insert(0, app.label + ": ");
+  return problems;
+}
+
+}  // namespace davit::stack
