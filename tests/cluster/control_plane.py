@@ -114,6 +114,7 @@ class ControlPlane:
         """Returns once pods can be made in it."""
         self.admin.call("POST", "/api/v1/namespaces", {"metadata": {"name": name}})
         self.await_path(f"/api/v1/namespaces/{name}/serviceaccounts/default", pause=0.02)
+        self.await_path(f"/api/v1/namespaces/{name}/configmaps/kube-root-ca.crt", pause=0.02)
 
     def start_etcd(self) -> None:
         client, peer = f"http://127.0.0.1:{self.etcd_port}", f"http://127.0.0.1:{self.peer_port}"
