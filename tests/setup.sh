@@ -32,9 +32,9 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# install_tool PROGRAM PACKAGE: puts a program that Debian 12 lacks on PATH, from conda-forge. Fails if it cannot.
+# install_tool PROGRAM PACKAGE [FOLDER]: puts a program that Debian 12 lacks on PATH, from conda-forge. Fails if it cannot.
 install_tool() {
-  local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/davit/$1 conda
+  local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/davit/${3:-$1} conda
   PATH=$prefix/bin:$PATH
   [[ ! -x $prefix/bin/$1 ]] || return 0
   if conda=$(command -v micromamba || command -v mamba || command -v conda); then
@@ -48,7 +48,8 @@ install_tool() {
 # crane serves the tests an OCI registry.
 install_renderers() {
   install_tool helm kubernetes-helm=4 && install_tool kustomize kustomize=5 && install_tool sops go-sops=3 &&
-    install_tool age age && install_tool crane crane
+    install_tool age age && install_tool crane crane &&
+    (install_tool helm kubernetes-helm=3.17 helm3) && export DAVIT_HELM3_BIN=${XDG_CACHE_HOME:-$HOME/.cache}/davit/helm3/bin
 }
 
 # build PRESET [TARGET...]

@@ -10,8 +10,8 @@
 #include "base/environment.hpp"
 #include "base/text.hpp"
 #include "object/marks.hpp"
-#include "source/sops.hpp"
 #include "source/files.hpp"
+#include "source/sops.hpp"
 
 namespace davit::chart {
 namespace {
@@ -119,7 +119,11 @@ Output objects_in(const std::string& text, const Chart& chart) {
     std::error_code ignored;
     files.push_back({std::filesystem::exists(path, ignored) ? path.lexically_normal().string() : source,
                      text.substr(body, end == std::string::npos ? end : end - body + 1)});
-    if (RE2::FullMatch(source, of_crds)) crd_files.insert(files.back().name);
+    if (RE2::FullMatch(source, of_crds)) {
+      crd_files.insert(files.back().name);
+      // Tools that generate CRDs leave this beside them.
+      if (source.ends_with("/kustomization.yaml")) files.pop_back();
+    }
     start = end == std::string::npos ? end : end + 1;
   }
   manifest::Loaded loaded = source::decrypted_objects_in(std::move(files), source::Origin::renderer, chart.timeout);
@@ -132,13 +136,8 @@ Output objects_in(const std::string& text, const Chart& chart) {
 source::Output helm_template(const Chart& chart, const Release& release) {
   std::vector<std::string> command{"helm", "template", chart.options.skip_crds ? "--skip-crds" : "--include-crds"};
   if (release.is_upgrade) command.emplace_back("--is-upgrade");
-  if (release.kubeconfig.empty()) {
-    if (!chart.options.kube_version.empty()) command.push_back("--kube-version=" + chart.options.kube_version);
-    for (const std::string& each : chart.options.api_versions) command.push_back("--api-versions=" + each);
-    for (const std::string& each : release.api_versions) command.push_back("--api-versions=" + each);
-  } else {
-    command.emplace_back("--validate");
-  }
+  if (!release.kube_version.empty()) command.push_back("--kube-version=" + release.kube_version);
+  for (const std::string& each : release.api_versions) command.push_back("--api-versions=" + each);
   return call_helm(std::move(command), chart, release);
 }
 

@@ -13,7 +13,9 @@ struct Release {
   std::int64_t revision = 1;
   bool is_upgrade = false;
   std::string kubeconfig;  // Without one, the chart sees Helm's own capabilities, and lookup finds nothing.
-  std::set<std::string> api_versions;  // Besides those, in that case.
+                           // For `helm template`, which otherwise has only its defaults.
+  std::string kube_version;
+  std::set<std::string> api_versions;
 };
 
 struct Output {

@@ -46,7 +46,10 @@ bool has_same_answers(const Rendering& rendering, const Objects& documents, cons
 Rendered without_cluster(const Chart& chart, Release release, const Context& context) {
   ClusterView view = view_for(context, release.name);
   const auto run = [&] {
+    release.kube_version = chart.options.kube_version;
     release.api_versions = view.discovery().api_versions();
+    release.api_versions.insert(chart.options.api_versions.begin(), chart.options.api_versions.end());
+
     return run_helm(chart, release);
   };
   Output output = run();
@@ -90,8 +93,13 @@ class ChartRenderer {
     if (const Evidence::Inputs inputs = compare_inputs(); may_stay() && inputs != Evidence::Inputs::changed) {
       render_at(earlier_.revision);
       StableRender stable = stabilize(inputs);
-      if (!differs(stable.kept.documents, earlier_, has_foreign_lookup_changed(), context_.options, view_))
-        return conclude(std::move(stable), earlier_.revision, inputs == Evidence::Inputs::same);
+      const auto is_as_before = [&](const Objects& documents) {
+        return !differs(documents, earlier_, has_foreign_lookup_changed(), context_.options, view_);
+      };
+      const bool is_same = inputs == Evidence::Inputs::same;
+      if (is_as_before(stable.kept.documents)) return conclude(std::move(stable), earlier_.revision, is_same);
+      // A renewed value is no reason to run a migration again.
+      if (is_same && is_as_before(stable.as_stored)) return conclude(std::move(stable), earlier_.revision, false);
     }
     render_at(earlier_.next_revision);
     return conclude(stabilize(Evidence::Inputs::changed), earlier_.next_revision, false);
@@ -147,9 +155,11 @@ class ChartRenderer {
 
   void render_at(std::int64_t revision) {
     if (!renders_.all.empty() && (revision == release_.revision || !chart_.traits.reads_revision)) return;
-    release_.is_upgrade = earlier_.exists;
+    release_.is_upgrade = earlier_.exists || revision > 1;
     release_.revision = revision;
     view_.add_kinds_of(crds_in_folder(chart_));
+    release_.kube_version = view_.discovery().git_version;
+    release_.api_versions = view_.discovery().api_versions();
     output_ = call_helm();
     if (!subchart_crds_) subchart_crds_ = crds_of_subcharts(chart_, release_);
     const bool has_new_kinds = view_.add_kinds_of(*subchart_crds_);
@@ -258,6 +268,8 @@ class ChartRenderer {
 Rendered render(const Chart& chart, const Context& context) {
   const plan::Options& options = context.options;
   EarlierRelease earlier = release_of_app(context.cluster.record, context.stored, context.other_documents);
+  // Helm installs only at revision 1. So after a failed install, only a chart that cannot tell counts on.
+  if (!earlier.exists && chart.traits.reads_is_upgrade) earlier.next_revision = 1;
   Release release{chart.options.release_name.empty() ? earlier.name : chart.options.release_name, options.implied_ns()};
   if (release.name.empty())
     release.name = options.app.has_record() ? options.app.name : text_at(metadata_of(chart), "name");

@@ -150,9 +150,11 @@ StableRender stable_render(Renders& renders, Evidence::Inputs inputs, bool may_c
                            const plan::Options& options, ClusterView& view) {
   // With these, the chance that a generated value is taken for another's is below one in a million.
   constexpr std::size_t most_renders = 8;
-  Keeping keeping{.evidence = {inputs, renders.traits, {}, time_now()}, .may_checksums_be_stale = may_checksums_be_stale};
+  Keeping keeping{.evidence = {inputs, renders.traits, {}, time_now()},
+                  .may_checksums_be_stale = may_checksums_be_stale};
   if (earlier.rendering) keeping.generated = earlier.rendering->generated;
-  for (const auto& [path, text] : texts_in(earlier.chart ? earlier.chart->values : Json())) keeping.given_before.insert(text);
+  for (const auto& [path, text] : texts_in(earlier.chart ? earlier.chart->values : Json()))
+    keeping.given_before.insert(text);
   if (renders.traits.may_vary && renders.all.size() == 1) renders.all.push_back(renders.another());
   for (;; renders.all.push_back(renders.another())) {
     const Objects& documents = renders.all.front();
@@ -168,7 +170,13 @@ StableRender stable_render(Renders& renders, Evidence::Inputs inputs, bool may_c
     if (kept.is_in_doubt && renders.all.size() < most_renders) continue;
     std::erase_if(kept.renewals, [&](const Renewal& each) { return is_idle(documents[each.document]); });
     report_renewals(kept, findings);
-    return {std::move(kept), std::move(findings)};
+    Objects as_stored = documents;
+    for (const Field& each : fields) {
+      const std::optional<Object>& stored = keeping.earlier[each.document].stored;
+      if (const auto text = stored ? text_in(*stored, documents[each.document], each) : std::nullopt)
+        set_text(as_stored[each.document], each, *text);
+    }
+    return {std::move(kept), std::move(findings), std::move(as_stored)};
   }
 }
 
@@ -192,13 +200,15 @@ bool differs(const Objects& documents, const EarlierRelease& earlier, bool with_
     return now != then;
   }
   std::vector<ObjectId> ids;
-  for (const Object& each : documents) ids.push_back(counts(each) && !is_hook(each.body()) ? live_id_of(each, options, view.discovery()) : ObjectId());
+  for (const Object& each : documents)
+    ids.push_back(counts(each) && !is_hook(each.body()) ? live_id_of(each, options, view.discovery()) : ObjectId());
   const std::vector<plan::Listed> found = view.read_objects(ids, /*whole=*/true);
   return std::ranges::any_of(std::views::iota(std::size_t{0}, ids.size()), [&](std::size_t index) {
     if (ids[index].name.empty() || found[index].error) return false;
     if (found[index].objects.empty()) return true;
     Json body = kinds::normalize(documents[index]).manifest.body();
-    ids[index].ns.empty() ? void(body["metadata"].erase("namespace")) : void(body["metadata"]["namespace"] = ids[index].ns);
+    ids[index].ns.empty() ? void(body["metadata"].erase("namespace"))
+                          : void(body["metadata"]["namespace"] = ids[index].ns);
     const Object& live = found[index].objects.front();
     return marks_of(live).digest != digest_of(body) && !has_fields_of(live.body(), body);
   });

@@ -16,6 +16,7 @@ struct Renders {
 struct StableRender {
   Kept kept;
   plan::Findings findings;
+  Objects as_stored;  // With every generated field as it was last deployed, even if it is renewed.
 };
 
 // Reads the live objects that have generated values, and adds to the renders if they are too few to judge one.

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "health/conditions.hpp"
+#include "kinds/names.hpp"
 
 namespace davit::health {
 namespace {
@@ -32,8 +34,10 @@ Readiness by_conditions(const ByConditions& rule, const Json& body) {
 
 Readiness by_completion(const Object& live) {
   Readiness usual = readiness(live);
-  const bool ended =
-      text_at(live.body(), "status.phase") == "Succeeded" || Condition(live.body(), "Complete").is_true();
+  const std::string& phase = text_at(live.body(), "status.phase");
+  if (!live.is(kinds::pod) && is_among(phase, {"Failed", "Error", "Inconclusive"}))
+    return failed(join_filled({phase, text_at(live.body(), "status.message")}, ": "));
+  const bool ended = is_among(phase, {"Succeeded", "Successful"}) || Condition(live.body(), "Complete").is_true();
   return !usual.ready() || ended ? usual : pending(usual.detail.empty() ? "running" : usual.detail);
 }
 

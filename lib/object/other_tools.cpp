@@ -6,8 +6,9 @@ namespace davit {
 
 std::string helm_release_of(const Object& live) {
   const std::string& release = live.annotation("meta.helm.sh/release-name");
-  if (release.empty() || live.label("app.kubernetes.io/managed-by") != "Helm") return {};
-  return live.annotation("meta.helm.sh/release-namespace") + "/" + release;
+  const std::string& ns = live.annotation("meta.helm.sh/release-namespace");
+  if (release.empty() || ns.empty() || live.label("app.kubernetes.io/managed-by") != "Helm") return {};
+  return ns + "/" + release;
 }
 
 bool is_helm_record(const Object& live) {

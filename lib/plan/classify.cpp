@@ -106,8 +106,22 @@ void report_other_owner(const PlannedObject& planned, const Object& live, const 
             "--take-over takes a Helm release's objects; a kapp app is taken over by deploying under its name.");
 }
 
+// Like Helm, davit leaves a CRD from crds/ alone unless the app made it. A takeover gets it if refine() finds it
+// unchanged.
+bool is_others_definition(const PlannedObject& planned, const Object& live, const Options& options,
+                          const ClusterState& cluster) {
+  if (!planned.policy.is_shared || cluster.rest_of_stack.moving_in.contains(live.id())) return false;
+  return is_own(live, options.app, cluster) ? is_adopted(live, cluster) : !options.take_over;
+}
+
 Candidate of_existing(PlannedObject planned, const Object& live, const ClusterState& cluster, Draft& draft) {
   const Options& options = draft.options;
+  if (is_others_definition(planned, live, options, cluster) && other_owner(live, options.app, cluster).empty())
+    return left_to_others(std::move(planned), draft);
+  // Someone may have upgraded it since.
+  if (planned.policy.is_shared && is_own(live, options.app, cluster) &&
+      (!planned.manifest_changed || options.repeats_revision))
+    planned.policy.update = UpdateStrategy::skip;
   const bool takes_over = options.take_over && planned.policy.manage == Manage::apply;
   // Under the flag alone, nothing that holds data is replaced.
   const bool holds_data = live.is(kinds::claim) || live.is(kinds::volume);
@@ -308,7 +322,13 @@ void add_pruned(const DesiredState& want, const ClusterState& cluster, Draft& dr
   for (const auto& [id, entry] : cluster.inventory) {
     if (draft.inventory.contains(id)) continue;
     const Object* live = cluster.find(id);
-    if (want.retained.contains(id) || may_be_skipped(id, want) || (entry.moved && want.options.repeats_revision)) {
+    // Under Helm, what a hook has made is no part of the release. Charts count on that for a password that is made
+    // once.
+    const bool is_made_by_hook = want.options.goal == Goal::deploy && live != nullptr && !runs_once(id) &&
+                                 !live->annotation("helm.sh/hook").empty() &&
+                                 live->annotation("argocd.argoproj.io/hook").empty();
+    if (is_made_by_hook || want.retained.contains(id) || may_be_skipped(id, want) ||
+        (entry.moved && want.options.repeats_revision)) {
       draft.inventory[id] = entry;
     } else if (live == nullptr || !wanted_uids.contains(live->uid())) {
       add_leaving(Object(id), want, cluster, draft);
@@ -364,13 +384,20 @@ void recover_app(const AppName& app, ClusterState& cluster) {
   }
 }
 
+Candidate left_to_others(PlannedObject planned, Draft& draft) {
+  draft.findings.add(Severity::note, Code::other_owner, planned.object,
+                     "it is left as it is, since someone else has made or changed it");
+  return {std::move(planned), Action::skip, "it is from crds/, and is someone else's"};
+}
+
 Draft classify(const DesiredState& want, const ClusterState& cluster) {
   Draft draft{.options = want.options,
               .settings = want.settings,
               .discovery = want.discovery,
               .skipped = want.skipped,
               .hook_phase = depends_on_changes(want.hook_phase) ? HookPhase::none : want.hook_phase,
-              .findings = want.findings};
+              .findings = want.findings,
+              .hook_weights = want.hook_weights};
   draft.candidates.reserve(want.objects.size());
   if (want.options.goal == Goal::run_hooks) draft.inventory = cluster.inventory;
   for (const Desired& each : want.objects) {

@@ -11,6 +11,9 @@ namespace davit::plan {
 // made the record, or the record was deleted.
 void recover_app(const AppName& app, ClusterState& cluster);
 
+// For a CRD from crds/ that someone else has made or changed.
+Candidate left_to_others(PlannedObject planned, Draft& draft);
+
 // No hook that depends on changes runs in it.
 Draft classify(const DesiredState& want, const ClusterState& cluster);
 // Makes those run, and returns them.

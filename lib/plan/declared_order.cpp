@@ -117,6 +117,9 @@ void order_hooks(const Draft& draft, Rules& rules) {
       graph::Rule& turn = turns[{hook->when() == Hook::When::before ? pre : post, hook->weight}];
       turn.then.push_back(node);
       turn.reason = fmt::format("{} of weight {}", name_of(*hook), hook->weight);
+    } else if (const long long* weight = find_in(draft.hook_weights, each.id())) {
+      turns[{pre, *weight}].then.push_back(node);
+      turns[{pre, *weight}].reason = fmt::format("hook of weight {}", *weight);
     } else if (each.leaves() && needed.contains(node)) {
       turns[{needed_by_post, 0}].then.push_back(node);
       turns[{needed_by_post, 0}].reason = "a hook needs it";

@@ -9,6 +9,7 @@
 #include "kinds/normalize.hpp"
 #include "kinds/removed_apis.hpp"
 #include "object/depends_on.hpp"
+#include "plan/hooks.hpp"
 #include "rbac/subjects.hpp"
 
 namespace davit::plan {
@@ -90,10 +91,10 @@ void set_aside(DesiredState& want, const Object& object) {
   want.findings.add(skips ? Severity::warning : Severity::error, Code::unserved_api, diagnostic, object.id());
 }
 
-// Charts define a hook again under the same name for another event, and a test or delete hook under an object's name.
-bool may_share_name(const std::optional<Hook>& a, const std::optional<Hook>& b) {
+// Charts define a hook again under the same name for another event, and a hook under an ordinary object's name.
+bool may_share_name(const ObjectId& id, const std::optional<Hook>& a, const std::optional<Hook>& b) {
   if (a && b) return std::ranges::none_of(a->events, [&](const Hook::Event& each) { return b->events.contains(each); });
-  return (a && !a->is_of_deploys()) || (b && !b->is_of_deploys());
+  return (a && !a->is_of_deploys()) || (b && !b->is_of_deploys()) || ((a || b) && !runs_once(id));
 }
 
 // Whether it is a hook for another run than this, by when its kind may well be served.
@@ -177,7 +178,7 @@ DesiredState fit_to_cluster(DesiredState want, const Discovery& served) {
     }
     std::vector<std::size_t>& namesakes = known[object.id()];
     const auto first = std::ranges::find_if(namesakes, [&](std::size_t index) {
-      return !may_share_name(want.objects[index].policy.hook, each.policy.hook);
+      return !may_share_name(object.id(), want.objects[index].policy.hook, each.policy.hook);
     });
     if (first == namesakes.end()) {
       namesakes.push_back(want.objects.size());

@@ -33,6 +33,8 @@ struct DesiredState {
   std::map<ObjectId, Policy> leaving;                  // Of the live objects that may go.
   std::map<ObjectId, std::vector<std::string>> unset;  // Annotations that --sa-annotation removes.
   HookPhase hook_phase = HookPhase::none;
+  std::map<ObjectId, long long>
+      hook_weights;  // Of ordinary objects that are also hooks, and so come as early as those.
 
   [[nodiscard]] Objects manifests() const;
 };

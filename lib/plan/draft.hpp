@@ -28,6 +28,7 @@ struct Draft {
   Inventory inventory;
   HookPhase hook_phase = HookPhase::none;  // Whose hooks run.
   Findings findings;
+  std::map<ObjectId, long long> hook_weights;  // See DesiredState.
 
   [[nodiscard]] bool is_record_namespace(const PlannedObject& planned) const {
     return options.app.has_record() && planned.object.is(kinds::name_space) && planned.id().name == options.app.ns;

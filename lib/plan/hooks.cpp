@@ -94,7 +94,9 @@ bool has_run(const Candidate& hook, HookPhase phase, const ClusterState& cluster
 Candidate as_running(Candidate candidate, Hook hook) {
   const bool runs = runs_once(candidate.id());
   auto& otherwise = candidate.policy.health.otherwise;
-  if (runs && std::holds_alternative<health::ByKind>(otherwise)) otherwise = health::Completion{};
+  const bool has_end =
+      runs || (candidate.id().group == "argoproj.io" && is_among(candidate.id().kind, {"Workflow", "AnalysisRun"}));
+  if (has_end && std::holds_alternative<health::ByKind>(otherwise)) otherwise = health::Completion{};
   // One that stayed would not run again.
   hook.deleted_before = hook.deleted_before || runs || has(candidate.object.body(), "metadata.generateName");
   if (holds_others(candidate.object) || candidate.marks.adopted || candidate.policy.manage == Manage::create) {
@@ -128,7 +130,13 @@ void choose_hooks(DesiredState& want, const ClusterState& cluster) {
   want.hook_phase = phase_of(want, cluster);
   // An ordinary object's name is its own for as long as the app is there.
   for (const Desired& each : want.objects) {
-    if (!each.policy.hook) hooks.erase(each.manifest.id());
+    const auto namesakes = each.policy.hook ? decltype(hooks)::node_type() : hooks.extract(each.manifest.id());
+    if (!namesakes) continue;
+    for (const Desired& other : namesakes.mapped()) {
+      const Hook hook = other.policy.hook.value_or(Hook{});
+      if (hook.events.contains({want.hook_phase, Hook::When::before}))
+        want.hook_weights[each.manifest.id()] = hook.weight;
+    }
   }
   for (Desired& each : std::exchange(want.objects, {})) {
     if (!each.policy.hook) {

@@ -6,6 +6,7 @@
 #include "kinds/secrets.hpp"
 #include "kinds/workloads.hpp"
 #include "plan/autoscaling.hpp"
+#include "plan/classify.hpp"
 
 namespace davit::plan {
 namespace {
@@ -158,6 +159,12 @@ void ask_about(const Draft& draft, const ClusterState& cluster, const graph::Nod
 void refine(Draft& draft, const ClusterState& cluster) {
   for (Candidate& each : draft.candidates) {
     if (const Object* whole = each.live ? cluster.find(each.id()) : nullptr) each.live = *whole;
+    if (!each.policy.is_shared || each.action != Action::take_over || !each.live ||
+        cluster.rest_of_stack.moving_in.contains(each.id()) ||
+        at(each.live->body(), "spec.versions") == at(each.object.body(), "spec.versions"))
+      continue;
+    each = left_to_others(each, draft);
+    draft.inventory.erase(each.id());
   }
   note_autoscalers(draft, cluster);
 }

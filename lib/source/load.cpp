@@ -8,6 +8,7 @@
 #include "kinds/secrets.hpp"
 #include "manifest/reader.hpp"
 #include "source/files.hpp"
+#include "source/kustomize.hpp"
 #include "source/sops.hpp"
 
 namespace davit::source {
@@ -30,23 +31,6 @@ void refuse_unrendered(const manifest::File& file) {
       (value.is_object() && !has(value, "metadata"))) {
     throw Error("this is a kustomization, which has to be built", "Pass -k " + folder + " instead of -f.", {folder});
   }
-}
-
-manifest::Loaded build(const std::string& folder, const Inputs& inputs) {
-  const auto run = [&](std::vector<std::string> command) {
-    append(command, inputs.kustomize_options);
-    append(command, {"--", folder});
-    return output_of({.arguments = std::move(command), .timeout = inputs.timeout}, folder);
-  };
-  Output output;
-  try {
-    output = run({"kustomize", "build"});
-  } catch (const process::NotInstalled&) {
-    output = run({"kubectl", "kustomize"});
-  }
-  manifest::Loaded loaded = decrypted_objects_in({{folder, std::move(output.text)}}, Origin::renderer, inputs.timeout);
-  append(loaded.warnings, std::move(output.warnings));
-  return loaded;
 }
 
 void add(manifest::Loaded& all, manifest::Loaded more) {
@@ -78,7 +62,7 @@ manifest::Loaded load(const Inputs& inputs, bool allow_empty, const std::functio
   manifest::Loaded loaded;
   std::vector<manifest::File> read = read_inputs(inputs.files, loaded.problems);
   std::ranges::for_each(read, refuse_unrendered);
-  for (const std::string& folder : inputs.kustomizations) add(loaded, build(folder, inputs));
+  for (const std::string& folder : inputs.kustomizations) add(loaded, build_kustomization(folder, inputs));
   if (process::Program command = inputs.command; !command.arguments.empty()) {
     const std::string name = command.arguments.front();
     command.timeout = inputs.timeout;

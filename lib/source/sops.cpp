@@ -1,5 +1,7 @@
 #include "source/sops.hpp"
 
+#include <re2/re2.h>
+
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "kinds/field_tree.hpp"
@@ -7,7 +9,6 @@
 #include "kinds/secrets.hpp"
 #include "manifest/reader.hpp"
 #include "source/programs.hpp"
-#include <re2/re2.h>
 
 namespace davit::source {
 namespace {
@@ -120,7 +121,9 @@ std::optional<std::string> decrypted_file(const manifest::File& file, Duration t
       {".yaml", "yaml"}, {".yml", "yaml"}, {".json", "json"}, {".env", "dotenv"}, {".ini", "ini"}};
   if (!RE2::PartialMatch(file.bytes, mac)) return std::nullopt;
   const auto format = formats.find(file.name.substr(std::min(file.name.rfind('.'), file.name.size())));
-  const std::string type = format == formats.end() ? "binary" : format->second;
+  // kustomize reads variables from a file of any name.
+  const char* otherwise = contains(file.bytes, "\nsops_mac=") ? "dotenv" : "binary";
+  const std::string type = format == formats.end() ? otherwise : format->second;
   process::Program sops{.arguments = {"sops", "--decrypt", "--input-type", type, "--output-type", type},
                         .timeout = timeout};
   sops.arguments.push_back(sops.add_input({file.bytes}));

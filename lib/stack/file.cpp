@@ -254,7 +254,10 @@ const Target* Stack::find_target(const std::string& target) const {
 }
 
 std::string Stack::resolve(const std::string& path) const {
-  return contains(path, "://") ? path : (std::filesystem::path(file).parent_path() / path).string();
+  // kustomize also takes these for git.
+  const bool is_remote =
+      contains(path, "://") || path.starts_with("git@") || path.starts_with("github.com/") || contains(path, "?ref=");
+  return is_remote ? path : (std::filesystem::path(file).parent_path() / path).string();
 }
 
 Stack read_stack(std::string bytes, const std::string& file) {

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "base/bytes.hpp"
 #include "base/environment.hpp"
 #include "source/files.hpp"
 
@@ -103,28 +104,198 @@ TEST_CASE_FIXTURE(ChartScenario,
 }
 
 TEST_CASE_FIXTURE(ChartScenario,
-                  "lookup runs as the caller; where it cannot, an install warns and an upgrade refuses") {
+                  "lookup runs as the caller, also beside new CRDs, and what is forbidden is never absent") {
   if (!has_renderers()) return;
   apply(config_map("outside", "a: found"));
   const std::string looks =
       config_map("main", R"(a: '{{ ((lookup "v1" "ConfigMap" .Release.Namespace "outside").data).a }}')");
   chart(looks + definition("Till") + custom("Till", "one"));
-  CHECK(says(deploy_chart().err, "lookup, which cannot run"));
-  CHECK(value("configmap/main", "data.a").empty());
+  // None of these may lead Helm elsewhere.
   variables["HELM_KUBEASUSER"] = "nobody";
-  REQUIRE(exited(deploy_chart()));
+  variables["KUBECONFIG"] = folder.write("other", "not a kubeconfig");
+  const std::string own = " --kubeconfig " + cluster.path("kubeconfig");
+  REQUIRE(exited(deploy_chart(own)));
   CHECK(value("configmap/main", "data.a") == "found");
+
   const std::string reader =
       user_with("{apiGroups: [''], resources: [configmaps], resourceNames: [davit.app], verbs: [get]}");
-  CHECK(refused(diff_chart(reader), {"lookup, which cannot run", "user-of-" + ns}));
+  CHECK(refused(diff_chart(reader + own), {"lookup, which cannot run", "user-of-" + ns}));
 
+  patch("configmap/outside", "data: {a: changed}");
   chart(looks + definition("Till") + definition("Shelf") + custom("Shelf", "one"));
-  CHECK(refused(deploy_chart(), {"an upgrade without it", "Apply the new CRDs first", "nothing was changed"}));
-  const Json rendered = json_of(davit("render -a app -o json --chart " + folder.path("chart")));
-  for (const Json& each : list_at(rendered, "manifests")) {
-    if (text_at(each, "metadata.name").starts_with("shel")) apply(to_json(each));
+  REQUIRE(exited(deploy_chart(own)));
+  CHECK(value("configmap/main", "data.a") == "changed");
+  patch("configmap/outside", "data: {a: again}");
+  REQUIRE(exited(deploy_chart(own)));
+  CHECK(value("configmap/main", "data.a") == "again");
+}
+
+TEST_CASE_FIXTURE(ChartScenario, "what a chart makes only once stays, and it knows its own objects by Helm's marks") {
+  if (!has_renderers()) return;
+  const std::string hook = ", annotations: {helm.sh/hook: pre-install}";
+  const std::string password = "password: '{{ randAlphaNum 12 }}'";
+  chart("{{ if .Release.IsInstall }}\n" + secret("on-install" + hook, password) +
+        "{{ end }}{{ if not (lookup `v1` `Secret` .Release.Namespace `if-missing`) }}\n" +
+        secret("if-missing" + hook, password) +
+        "{{ end }}{{ $old := lookup `v1` `ConfigMap` .Release.Namespace `own` }}"
+        "{{ if or (not $old) (eq (get $old.metadata.annotations `meta.helm.sh/release-name`) .Release.Name) }}\n" +
+        config_map("own") + "{{ end }}\n" + config_map("main", "image: '{{ .Values.image }}'"));
+  const auto uids = [&] {
+    return kubectl("get secret/on-install secret/if-missing configmap/own -o jsonpath={..uid}");
+  };
+  REQUIRE(exited(deploy_chart()));
+  const std::string before = uids();
+  CHECK(exited(diff_chart(), 0));
+  for (const char* flags : {"", "--set image=app:2", "--set image=app:3"}) REQUIRE(exited(deploy_chart(flags)));
+  CHECK(uids() == before);
+  REQUIRE(exited(remove()));
+  CHECK(names("secrets").empty());
+}
+
+TEST_CASE_FIXTURE(ChartScenario, "a CRD from crds/ that someone else has made or upgraded is left alone") {
+  if (!has_renderers()) return;
+  const std::string newer = definition("Rack", "Namespaced", "phase: {type: string}");
+  folder.write("chart/crds/rack.yaml", definition("Rack"));
+  REQUIRE(exited(helm("install app " + chart(config_map("main")))));
+  cluster.kubectl("apply --server-side --force-conflicts -f -", newer);
+  for (const char* flags : {"-a other", "--take-over", ""}) {
+    chart(config_map(flags == std::string("-a other") ? "other" : "main"));
+    CHECK(says(deploy_chart(flags).out, "someone else has made or changed"));
+    CHECK(says(value("crd/racks.example.com", "spec"), "phase"));
+    CHECK(omits(value("crd/racks.example.com", "metadata.labels"), "davit"));
   }
-  CHECK(exited(deploy_chart()));
+}
+
+TEST_CASE_FIXTURE(ChartScenario, "the name of the release is remembered through a rename") {
+  if (!has_renderers()) return;
+  const std::string path = chart(config_map("'{{ .Release.Name }}-data'"));
+  REQUIRE(exited(deploy_chart()));
+  REQUIRE(exited(davit("rename -a app --new-name second -y")));
+  for (const char* flags : {"-a second", "-a third --prev-app second", "-a third --set image=app:2"}) {
+    REQUIRE(exited(deploy_chart(flags)));
+    CHECK(names("configmaps", "-l davit/app") == "app-data");
+  }
+}
+
+TEST_CASE_FIXTURE(ChartScenario, "Helm's other flags work, and the notes see what the templates see") {
+  if (!has_renderers()) return;
+  folder.write("chart/crds/bin.yaml", definition("Bin"));
+  folder.write("chart/values.schema.json", R"({"properties": {"text": {"type": "integer"}}})");
+  folder.write("chart/templates/NOTES.txt",
+               "{{ .Release.Revision }} {{ .Release.IsUpgrade }} 1.{{ .Capabilities.KubeVersion.Minor }}");
+  const std::string path =
+      chart(config_map("main",
+                       "all: {{ toJson (omit .Values `image`) | quote }}, kube: '{{ .Capabilities.KubeVersion.Minor }} "
+                       "{{ .Capabilities.APIVersions.Has `a.b/v1` }}'"));
+  const std::string flags = R"(--skip-crds --set-json list=[0.5,"a"] --set-literal text=a,b=c)";
+  CHECK(refused(deploy_chart(flags), {"text"}));
+  REQUIRE(exited(deploy_chart("--skip-crds")));
+  CHECK(
+      says(deploy_chart(flags + " --skip-schema-validation").out, fmt::format("2 true 1.{}", cluster.minor_version())));
+  CHECK(value("configmap/main", "data.all") == R"({"list":[0.5,"a"],"text":"a,b=c"})");
+  CHECK(cluster.get("crd/bins.example.com").is_null());
+  const std::string capabilities = " --kube-version 1.29.1 --api-versions a.b/v1";
+  CHECK(says(davit("render --offline --chart " + path + capabilities).out, "29 true"));
+  CHECK(says(diff_chart(capabilities).err, "have no effect"));
+}
+
+TEST_CASE_FIXTURE(PackagedScenario,
+                  "missing dependencies are added to a copy, with the CRDs of those that are enabled") {
+  if (!has_renderers()) return;
+  package();
+  REQUIRE(exited(helm("repo index " + folder.path("repository"))));
+  const Server server(cluster, "files " + folder.path("repository"));
+  variables["SSL_CERT_FILE"] = cluster.path("pki/ca.crt");
+  for (const std::string kind : {"Tray", "Pallet"}) {
+    folder.write(kind + "/Chart.yaml", "{apiVersion: v2, name: " + lower(kind) + ", version: 1.0.0}");
+    folder.write(kind + "/crds/own.yaml", definition(kind));
+  }
+  chart(custom("Tray", "one"));
+  const auto dependencies = [&](const std::string& version) {
+    return "dependencies:\n- {name: guestbook, version: " + version +
+           ", repository: 'https://127.0.0.1:" + server.port() +
+           "'}\n- {name: tray, version: 1.0.0, repository: 'file://../Tray'}\n"
+           "- {name: pallet, version: 1.0.0, repository: 'file://../Pallet', condition: pallet.enabled}\n";
+  };
+  folder.write("chart/Chart.yaml", "apiVersion: v2\nname: shop\nversion: 1.0.0\n" + dependencies("^1"));
+  folder.write("chart/Chart.lock", dependencies("1.0.0"));
+  REQUIRE(exited(deploy_chart("--set pallet.enabled=false")));
+  CHECK(exists("deployment/app"));
+  CHECK(exists("tray/one"));
+  CHECK(cluster.get("crd/pallets.example.com").is_null());
+  CHECK_FALSE(std::filesystem::exists(folder.path("chart/charts")));
+  CHECK(occurrences(server.log(), "guestbook-1.1.0.tgz") == 0);
+}
+
+TEST_CASE_FIXTURE(PackagedScenario, "--repo uses the login that Helm has for a repository") {
+  if (!has_renderers()) return;
+  package();
+  REQUIRE(exited(helm("repo index " + folder.path("repository"))));
+  const Server server(cluster, "files " + folder.path("repository"));
+  variables["SSL_CERT_FILE"] = cluster.path("pki/ca.crt");
+  const std::string address = "https://127.0.0.1:" + server.port();
+  folder.write("repository/login", "Basic " + base64_encode("user:word"));
+  CHECK(refused(davit("render --chart guestbook --repo " + address), {"401"}));
+  REQUIRE(exited(helm("repo add private --username user --password word " + address)));
+
+  CHECK(says(davit("render --chart guestbook --repo " + address + "/").out, "kind: Deployment"));
+}
+
+TEST_CASE_FIXTURE(ChartScenario, "--fail-on renderer stops at what kustomize warns of") {
+  if (!has_renderers()) return;
+  folder.write("base/map.yaml", config_map("main"));
+  folder.write("base/kustomization.yaml", "resources: [map.yaml]\ncommonLabels: {a: b}\n");
+  CHECK(refused(davit("deploy -a app -y --fail-on renderer -k " + folder.path("base")),
+                {"--fail-on renderer", "commonLabels"}));
+}
+
+struct ChartStack : ChartScenario {
+  [[nodiscard]] Ran stack(const std::string& command, const std::string& apps) const {
+    return davit(command + " -s " +
+                 folder.write("stack.yaml", "apiVersion: davit/v1\nkind: Stack\nname: all\napps:\n" + apps));
+  }
+};
+
+TEST_CASE_FIXTURE(ChartStack,
+                  "an entry that is renamed and keeps its releaseName is an upgrade; set keeps a fraction") {
+  if (!has_renderers()) return;
+  chart(secret("login", "password: '{{ randAlphaNum 12 }}'") +
+        config_map(
+            "main",
+            "seen: '{{ .Release.Revision }} {{ .Release.IsUpgrade }} {{ kindOf .Values.ratio }} {{ .Values.ratio }}'"));
+  REQUIRE(exited(stack("deploy -y", "- {name: old, helm: {chart: chart, releaseName: shop, set: {ratio: 0.5}}}")));
+  const std::string password = secret_value("login", "password");
+  const std::string renamed = "- {name: new, helm: {chart: chart, releaseName: shop, set: {ratio: 1.5}}}";
+  REQUIRE(exited(stack("deploy -y", renamed)));
+  CHECK(value("configmap/main", "data.seen") == "2 true float64 1.5");
+  CHECK(secret_value("login", "password") == password);
+  CHECK(exited(stack("diff --exit-code", renamed), 0));
+}
+
+TEST_CASE_FIXTURE(ChartStack, "a chart finds what another app is going to write, and waits for that app") {
+  if (!has_renderers()) return;
+  chart(config_map("copy",
+                   "a: '{{ required `no source` ((lookup `v1` `ConfigMap` .Release.Namespace `source`).data).a }}'"));
+  const std::string apps = "- {name: reader, helm: {chart: chart}}\n- {name: writer, files: [source.yaml]}";
+  for (const std::string text : {"first", "second"}) {
+    folder.write("source.yaml", config_map("source", "a: " + text));
+    CHECK(says(stack("diff -a reader --with-needs", apps).out,
+               "a: " + std::string(text == "first" ? "first" : "first -> second")));
+    cluster.audit();
+    REQUIRE(exited(stack("deploy -y", apps)));
+    CHECK(cluster.audit().in_order("davit patch configmaps " + in("source"), "davit patch configmaps " + in("copy")));
+    CHECK(value("configmap/copy", "data.a") == text);
+    CHECK(exited(stack("diff --exit-code", apps), 0));
+  }
+}
+
+TEST_CASE_FIXTURE(ChartStack, "a kustomization at a git address goes to kustomize as it is written") {
+  if (!has_renderers()) return;
+  variables["PATH"] = folder.path("bin") + ":" + environment("PATH");
+  folder.write("bin/kustomize",
+               "#!/bin/sh\necho \"{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {from: '$3'}}\"\n");
+  for (const std::string address : {"git@example.com:shop/all.git//base", "example.com/shop/all//base?ref=v1"})
+    CHECK(says(stack("render", "- {name: a, kustomize: '" + address + "'}").out, "from: " + address));
 }
 
 TEST_CASE_FIXTURE(ChartScenario, "values reach the chart as they are given, and are never reused unasked") {

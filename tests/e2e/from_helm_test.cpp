@@ -44,8 +44,8 @@ TEST_SUITE_BEGIN("from_helm");
 TEST_CASE_FIXTURE(HelmScenario, "a release is taken over with the same pods, and Helm can then no longer delete it") {
   if (!has_renderers()) return;
   // Helm 4 applies on the server; with this flag it writes as Helm 3 did.
-  for (const std::string side : {"true", "false"}) {
-    REQUIRE(exited(helm("install shop " + chart() + " --server-side=" + side)));
+  for (const std::string& side : is_helm_3() ? Words{""} : Words{" --server-side=true", " --server-side=false"}) {
+    REQUIRE(exited(helm("install shop " + chart() + side)));
     REQUIRE(exited(helm("upgrade shop " + chart())));
     REQUIRE(eventually([&] { return value("deployment/web", "status.readyReplicas") == "1"; }));
     kubectl("annotate serviceaccount web eks.amazonaws.com/role-arn=arn");
@@ -86,7 +86,7 @@ TEST_CASE_FIXTURE(HelmScenario, "a release stays, with a warning, until all of i
   kubectl("delete configmap flags");
   REQUIRE(exited(deploy(part)));
   CHECK(names("secrets", "-l owner=helm").empty());
-  CHECK(diff(part).err.empty());
+  CHECK(ended(diff(part), 0).err.empty());
 }
 
 TEST_CASE_FIXTURE(HelmScenario, "--chart takes over a release with a generated password, lookup, hooks and values") {
@@ -160,6 +160,39 @@ TEST_CASE_FIXTURE(HelmScenario, "with a hook on every event, the server sees the
              {deploy, deploy + " --set image=app:2", "rollback -a app -y", "test -a app", "delete -a app -y"});
   CHECK(says(of_helm, "z-first pre-install twice -pre-install -twice -z-first main old post-install twice"));
   CHECK(of_davit == of_helm);
+}
+
+TEST_CASE_FIXTURE(HelmScenario, "the values of a release are not dropped, whatever its name and namespace") {
+  if (!has_renderers()) return;
+  REQUIRE(exited(helm("install shop " + chart() + " --set image=app:2")));
+  cluster.create_namespace(ns + "-records");
+  for (const std::string& flags : Words{"", "--app-namespace " + ns + "-records --release-name shop"})
+    CHECK(refused(deploy_chart("--take-over " + flags), {"has values of its own", "helm get values shop -n " + ns}));
+  const Ran from_elsewhere = cluster.davit("deploy -a app -y --take-over -n " + ns + "-records --chart " +
+                                               chart(workload(in("web"), {.image = "{{ .Values.image }}"})),
+                                           "", variables);
+  CHECK(refused(from_elsewhere, {"has values of its own"}));
+  CHECK(says(pod_template("deployment/web"), "app:2"));
+}
+
+TEST_CASE_FIXTURE(HelmScenario,
+                  "after a takeover the revision goes on from Helm's, and a hook that lives on is the app's") {
+  if (!has_renderers()) return;
+  const std::string path = chart(
+      workload("migrate-{{ .Release.Revision }}", {.kind = "Job", .image = "{{ .Values.image }}"}) +
+      workload(
+          "proxy, labels: {app.kubernetes.io/managed-by: Helm}, annotations: {helm.sh/hook: 'pre-install,pre-upgrade', "
+          "meta.helm.sh/release-name: '{{ .Release.Name }}'}"));
+  REQUIRE(exited(helm("install app " + path)));
+  REQUIRE(exited(helm("upgrade app " + path)));
+  const std::string job = value("job/migrate-2", "metadata.uid");
+  REQUIRE(exited(deploy_chart("--take-over")));
+  CHECK(value("job/migrate-2", "metadata.uid") == job);
+  CHECK(exited(diff_chart(), 0));
+  REQUIRE(exited(deploy_chart("--set image=app:2")));
+  CHECK(names("jobs") == "migrate-3");
+  REQUIRE(exited(remove()));
+  CHECK(names("deployments").empty());
 }
 
 TEST_SUITE_END();

@@ -39,7 +39,7 @@ TEST_CASE_FIXTURE(Scenario,
                             hook("after", "post-install, post-upgrade") +
                             hook("upgrade", "pre-upgrade", ", helm.sh/hook-weight: '1'") + hook("check", "test") +
                             hook("bye", "pre-delete,post-rollback");
-  CHECK(omits(deploy(hooks + config_map("main")).err, "warning"));
+  CHECK(omits(deploy(hooks + config_map("main")), "warning"));
   CHECK(written_by(*this) == "z a b main after");
   REQUIRE(exited(deploy(hooks + config_map("main"))));
   CHECK(cluster.audit().writes().empty());
@@ -117,7 +117,7 @@ TEST_CASE_FIXTURE(Scenario, "a post-delete hook keeps what it needs until it has
                     hook_job(own + "/clean", "post-delete", "", cleaner))));
   const Ran preview = davit("delete -a app --diff-run");
   CHECK(says(preview.out, "post-delete hook"));
-  CHECK(preview.err.empty());
+  CHECK(ended(preview, 0).err.empty());
 
   const auto killed = start("delete -a app -y");
   REQUIRE(eventually([&] { return contains(cluster.kubectl("get pods -n " + own), "Running"); }));
@@ -201,6 +201,30 @@ TEST_CASE_FIXTURE(Scenario, "Argo CD's hooks run at their moments and in their w
   REQUIRE(exited(remove()));
   CHECK(written_by(*this) == "bye gone");
   CHECK(names("jobs").empty());
+}
+
+TEST_CASE_FIXTURE(Scenario, "an account that is both a hook and an ordinary object is there for the hooks, and stays") {
+  const std::string manifests = account("robot, annotations: {helm.sh/hook: pre-install, helm.sh/hook-weight: '-1'}") +
+                                account("robot, labels: {a: b}") +
+                                hook_job("prepare", "pre-install", "", {.pod = "serviceAccountName: robot"});
+  REQUIRE(exited(deploy(manifests)));
+  CHECK(cluster.audit().in_order("davit patch serviceaccounts " + in("robot"), "davit patch jobs " + in("prepare")));
+  CHECK(value("serviceaccount/robot", "metadata.labels.a") == "b");
+  CHECK(exited(diff(manifests), 0));
+}
+
+TEST_CASE_FIXTURE(Scenario, "a Workflow that is a hook is awaited to its end") {
+  cluster.apply(replace_all(definition("Workflow"), "example.com", "argoproj.io"));
+  const std::string manifests =
+      object("argoproj.io/v1", "Workflow", "migrate, annotations: {argocd.argoproj.io/hook: PreSync}") +
+      config_map("main");
+  const auto running = start("deploy -a app -y", manifests);
+  REQUIRE(eventually([&] { return exists("workflow/migrate"); }));
+  kubectl(R"(patch workflow/migrate --subresource status --type merge -p {"status":{"phase":"Running"}})");
+  REQUIRE(running->prints("waiting"));
+  kubectl(R"(patch workflow/migrate --subresource status --type merge -p {"status":{"phase":"Error"}})");
+  CHECK(refused(running->wait(), {"Workflow/migrate", "Error"}));
+  CHECK_FALSE(exists("configmap/main"));
 }
 
 TEST_SUITE_END();

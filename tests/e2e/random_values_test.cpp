@@ -1,6 +1,8 @@
 // Values that a chart makes anew in every render.
 #include "base/bytes.hpp"
+#include "chart/template_functions.hpp"
 #include "support/charts.hpp"
+#include "support/documents.hpp"
 
 namespace davit::test {
 namespace {
@@ -26,7 +28,7 @@ TEST_CASE_FIXTURE(ChartScenario, "a password is kept wherever it stands, and a c
   cluster.audit();
   const Ran again = deploy_chart("--set host=one");
   CHECK(says(again.out, "No changes:"));
-  CHECK(again.err.empty());
+  CHECK(ended(again, 0).err.empty());
   CHECK(cluster.audit().writes().empty());
 
   const std::string file = folder.path("saved.plan");
@@ -34,19 +36,21 @@ TEST_CASE_FIXTURE(ChartScenario, "a password is kept wherever it stands, and a c
   REQUIRE(exited(davit("deploy --plan " + file)));
   CHECK(checksum() == first_checksum);
 
-  CHECK(says(deploy_chart("--set host=two").err, "Secret/db: keeps stringData.mixed, stringData.password,"));
+  const std::string id = secret_value("db", "mixed").substr(4);
+  CHECK(omits(deploy_chart("--set host=two"), "warning"));
   CHECK(secret_value("db", "url") == "db://" + password + "@two");
-  CHECK(secret_value("db", "mixed").starts_with("one/"));
+  CHECK(secret_value("db", "mixed") == "two/" + id);
   CHECK(checksum() != first_checksum);
   CHECK(exited(diff_chart("--set host=two"), 0));
   CHECK(exited(davit("diff -a app --exit-code"), 0));
-  CHECK(omits(davit("render -a app --set host=two --chart " + folder.path("chart")).out, base64_encode(password)));
+  CHECK(omits(davit("render -a app --set host=two --chart " + folder.path("chart")), base64_encode(password)));
   CHECK(says(davit("render -a app --show-secrets --set host=two --chart " + folder.path("chart")).out,
              base64_encode(password)));
 
   CHECK(refused(deploy_chart("--set host=two --regenerate=Secret/other"), {"These have some:", "Secret/db"}));
   REQUIRE(exited(deploy_chart("--set host=two --regenerate Secret/db:stringData.mixed")));
   CHECK(secret_value("db", "mixed").starts_with("two/"));
+  CHECK(secret_value("db", "mixed") != "two/" + id);
   CHECK(secret_value("db", "password") == password);
   REQUIRE(exited(deploy_chart("--set host=two --regenerate=secret/db")));
   CHECK(secret_value("db", "password") != password);
@@ -83,6 +87,79 @@ TEST_CASE_FIXTURE(ChartScenario, "a certificate, its key and its issuer are kept
     CHECK(fit_together());
   }
   CHECK(secret_value("other", "crt") == other);
+}
+
+TEST_CASE_FIXTURE(ChartScenario, "a generated password is masked in other objects and in the notes") {
+  if (!has_renderers()) return;
+  folder.write("chart/templates/NOTES.txt",
+               "Use {{ ((lookup `v1` `Secret` .Release.Namespace `db`).data).password | default `` | b64dec }}.");
+  chart("{{ $password := randAlphaNum 16 }}\n" + secret("db", "password: '{{ $password }}'") +
+        config_map("settings", "url: 'db://user:{{ $password }}@{{ .Values.image }}'"));
+  std::string seen;
+  for (const char* flags : {"-c", "-c --set image=b", "-o json --set image=c"})
+    seen += ended(deploy_chart(flags), 0).all();
+  const std::string password = secret_value("db", "password");
+  CHECK(value("configmap/settings", "data.url") == "db://user:" + password + "@c");
+  CHECK(omits(seen, password));
+  CHECK(says(seen, R"("chartNotes": "Use (hidden).")"));
+}
+
+TEST_CASE_FIXTURE(ChartScenario, "a chart under kustomize keeps its password") {
+  if (!has_renderers()) return;
+  chart(secret("db", "password: '{{ randAlphaNum 16 }}'") + config_map("main", "image: '{{ .Values.image }}'"));
+  const auto deploy_with = [&](const std::string& image) {
+    folder.write("kustomization.yaml",
+                 "helmGlobals: {chartHome: .}\nhelmCharts: [{name: chart, valuesInline: {image: " + image + "}}]");
+    return davit("deploy -a app -y --kustomize-option=--enable-helm -k " + folder.path());
+  };
+  REQUIRE(exited(deploy_with("one")));
+  const std::string password = secret_value("db", "password");
+  CHECK(says(deploy_with("one").out, "No changes"));
+  REQUIRE(exited(deploy_with("two")));
+  CHECK(value("configmap/main", "data.image") == "two");
+  CHECK(secret_value("db", "password") == password);
+}
+
+TEST_CASE_FIXTURE(ChartScenario, "without stored revisions, the live objects tell what is generated") {
+  if (!has_renderers()) return;
+  chart(secret("db", "password: '{{ randAlphaNum 16 }}', user: '{{ .Values.image }}'") +
+        workload("web", {.pod_metadata = "annotations: {rollme: '{{ randAlphaNum 5 }}', at: '{{ now | unixEpoch }}'}",
+                         .container = "envFrom: [{secretRef: {name: db}}]"}) +
+        workload("migrate-{{ .Release.Revision }}", {.kind = "Job"}));
+  REQUIRE(exited(deploy_chart("--history-max 0")));
+  const std::string password = secret_value("db", "password");
+  const std::string pods = pod_template("deployment/web");
+  CHECK(exited(diff_chart(), 0));
+  REQUIRE(exited(deploy_chart("--set image=other")));
+  CHECK(secret_value("db", "password") == password);
+  CHECK(pod_template("deployment/web") != pods);
+  CHECK(names("jobs") == "migrate-2");
+  CHECK(exited(diff_chart("--set image=other"), 0));
+}
+
+TEST_CASE_FIXTURE(ChartScenario, "after a deploy that failed, the revision counts on") {
+  if (!has_renderers()) return;
+  chart(workload("migrate-{{ .Release.Revision }}", {.kind = "Job", .image = "failing", .spec = "backoffLimit: 0"}));
+  for (const std::string job : {"job/migrate-1", "job/migrate-2"}) {
+    CHECK(exited(deploy_chart(), 1));
+    CHECK(exists(job));
+  }
+}
+
+TEST_CASE_FIXTURE(ChartScenario, "an app that 0.3.0 deployed gets only the hash that was held back") {
+  if (!has_renderers()) return;
+  const std::string fixture = "tests/fixtures/chart-0.3/";
+  ns = "charted";
+  cluster.create_namespace(ns);
+  kubectl("apply --server-side --field-manager davit -f " + fixture + "stored.json");
+  const auto state = [&] { return pod_template("deployment/web") + value("secret/login", "data"); };
+  const std::string before = state();
+  const std::string flags = " -a app --set password=second --chart " + fixture + "shop";
+  CHECK(summary_of(davit("deploy -y -o json" + flags)) == "2 unchanged, 1 update");
+  CHECK(state() == before);
+  const std::string hash = secret_value("users", "htpasswd").substr(6);
+  CHECK(davit::chart::bcrypt("second", hash) == hash);
+  CHECK(exited(davit("diff --exit-code" + flags), 0));
 }
 
 TEST_SUITE_END();

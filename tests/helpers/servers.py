@@ -1,7 +1,8 @@
 """Loopback servers for the end-to-end tests. Each prints its port, logs to stderr, and ends with standard input.
 
 servers.py PKI webhook ADDRESS [PORT]   an admission webhook; see Webhook
-servers.py PKI files FOLDER             https; /moved redirects to /app.yaml
+servers.py PKI files FOLDER             https; /moved redirects to /app.yaml; a file called login has the
+                                        Authorization header that it requires
 servers.py PKI proxy PORT               a CONNECT proxy that sends everything to that loopback port
 servers.py PKI relay PORT               passes bytes to that loopback port, until a line of input silences the
                                         connections: "open" those that there are, and "all" the later ones too
@@ -11,6 +12,7 @@ import base64
 import contextlib
 import functools
 import json
+import pathlib
 import select
 import socket
 import ssl
@@ -70,7 +72,10 @@ class Webhook(BaseHTTPRequestHandler):
 class Files(SimpleHTTPRequestHandler):
     def do_GET(self):
         print(self.headers, "client certificate:", self.connection.getpeercert(), file=sys.stderr, flush=True)
-        if self.path == "/moved":
+        login = pathlib.Path(self.directory, "login")
+        if login.exists() and self.headers["Authorization"] != login.read_text():
+            self.send_error(401)
+        elif self.path == "/moved":
             self.send_response(302)
             self.send_header("Location", "/app.yaml?from=https://localhost/moved")
             self.send_header("Content-Length", "0")

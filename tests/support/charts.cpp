@@ -2,11 +2,26 @@
 
 #include <iostream>
 
+#include <fmt/core.h>
+
 #include "base/bytes.hpp"
+#include "base/environment.hpp"
+#include "source/files.hpp"
 
 namespace davit::test {
 
+bool is_helm_3() { return run({"sh", "-c", "helm version --short"}).out.starts_with("v3."); }
+
 bool has_renderers() {
+  // tests/setup.sh says where Helm 3 is.
+  static const int is_chosen =
+      environment("DAVIT_TEST_HELM").empty()
+          ? 0
+          : setenv("PATH", (environment("DAVIT_HELM3_BIN") + ":" + environment("PATH")).c_str(), 1);
+  if (is_chosen != 0 || (!environment("DAVIT_TEST_HELM").empty() && !is_helm_3())) {
+    std::cout << "skipped: a renderer is not installed\n";
+    return false;
+  }
   const bool found =
       run({"sh", "-c", "for each in helm kustomize sops age-keygen crane; do command -v $each || exit; done"}).code ==
       0;
@@ -41,6 +56,19 @@ Ran ChartScenario::diff_chart(const std::string& flags) const {
 
 std::string ChartScenario::secret_value(const std::string& name, const std::string& key) const {
   return base64_decode(text_of(member(at(get("secret/" + name), "data"), key))).value_or("");
+}
+
+std::string ChartScenario::pod_template(const std::string& workload) const { return value(workload, "spec.template"); }
+
+std::size_t ChartScenario::helm_calls() {
+  if (!variables.contains("PATH")) {
+    folder.write("counted/helm", fmt::format("#!/bin/sh\necho >>{}\nPATH='{}' exec helm \"$@\"\n",
+                                             folder.write("calls", ""), environment("PATH")));
+    variables["PATH"] = folder.path("counted") + ":" + environment("PATH");
+  }
+  const std::size_t calls = source::read_file(folder.path("calls")).size();
+  folder.write("calls", "");
+  return calls;
 }
 
 }  // namespace davit::test

@@ -7,6 +7,7 @@ namespace davit::test {
 
 // If not, it notes that the test is skipped.
 bool has_renderers();
+bool is_helm_3();
 
 struct ChartScenario : Scenario {
   ChartScenario();
@@ -19,6 +20,11 @@ struct ChartScenario : Scenario {
   [[nodiscard]] Ran diff_chart(const std::string& flags = "") const;
   // Decoded.
   [[nodiscard]] std::string secret_value(const std::string& name, const std::string& key) const;
+  // What a restart changes.
+  [[nodiscard]] std::string pod_template(const std::string& workload) const;
+
+  // From now on, the calls of helm are counted. Each call of this returns those since the last.
+  std::size_t helm_calls();
 };
 
 }  // namespace davit::test
