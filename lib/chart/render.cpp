@@ -212,7 +212,7 @@ class ChartRenderer {
   Rendered conclude(StableRender stable, std::int64_t revision, bool is_as_before) {
     Kept& kept = stable.kept;
     const std::string notes = mark_secrets(kept, renders_, view_).masked(trim(notes_));
-    // With the same inputs, the hooks are the earlier ones, and so is an object that the chart has only found.
+    // What a chart finds of its own may change the form of a document, or leave it out.
     if (is_as_before && earlier_.documents && !of_helm_) keep_earlier_documents(kept);
     Rendering rendering{inputs_of(chart_, release_),
                         environment_of(chart_, view_, release_.is_upgrade),
@@ -235,12 +235,18 @@ class ChartRenderer {
 
   void keep_earlier_documents(Kept& kept) const {
     const Objects earlier = earlier_.documents.value_or(Objects());
-    std::erase_if(kept.documents, [](const Object& each) { return is_hook(each.body()); });
-    const std::set<ObjectId> ids = ids_of(kept.documents);
+    const auto is_crd = [](const Object& each) { return each.annotations().contains(chart_crd_annotation); };
+    std::map<ObjectId, Object> fresh;
+    for (Object& each : std::exchange(kept.documents, {}))
+      is_crd(each) ? kept.documents.push_back(std::move(each)) : void(fresh.emplace(each.id(), each));
     for (const Object& each : earlier) {
-      const bool is_crd = each.annotations().contains(chart_crd_annotation);
-      if (is_hook(each.body()) || (!ids.contains(each.id()) && !is_crd)) kept.documents.push_back(each);
+      // davit 0.3 did not mark generated secrets.
+      const auto marked = earlier_.rendering || is_hook(each.body()) ? fresh.end() : fresh.find(each.id());
+      const bool is_same =
+          marked != fresh.end() && without_source_marks(marked->second.body()) == without_source_marks(each.body());
+      if (!is_crd(each)) kept.documents.push_back(is_same ? marked->second : each);
     }
+
     for (const GeneratedField& each : earlier_.rendering.value_or(Rendering{}).generated) {
       const auto is_it = [&](const GeneratedField& own) {
         return own.object == each.object && own.field == each.field;

@@ -130,10 +130,12 @@ void report_renewals(const Kept& kept, plan::Findings& findings) {
                               key.second));
 }
 
-Json without_source_marks(Json body) {
-  remove_source_marks(body);
-  if (at(body, "metadata.annotations").empty()) body["metadata"].erase("annotations");
-  return body;
+// A chart may look up its own object, and repeat what the cluster has filled in, such as a claim's volumeName.
+bool only_repeats_live(const Json& body, const Json& stored, const ObjectId& id, ClusterView& view) {
+  if (!view.lookups().contains({id.group_kind(), id.ns, id.name, true}) || !has_fields_of(body, stored)) return false;
+  const plan::Listed live = view.read_objects({id}, /*whole=*/true).front();
+  return !live.objects.empty() &&
+         has_fields_of(live.objects.front().body(), kinds::normalize(Object(body)).manifest.body());
 }
 
 }  // namespace
@@ -143,6 +145,12 @@ ObjectId live_id_of(const Object& document, const plan::Options& options, const 
   const ApiResource* resource = discovery.preferred(id.group_kind());
   id.ns = resource != nullptr && resource->namespaced ? plan::destination(options, id.ns) : "";
   return resource != nullptr && resource->namespaced != id.ns.empty() && is_path_segment(id.name) ? id : ObjectId();
+}
+
+Json without_source_marks(Json body) {
+  remove_source_marks(body);
+  if (at(body, "metadata.annotations").empty()) body["metadata"].erase("annotations");
+  return body;
 }
 
 StableRender stable_render(Renders& renders, Evidence::Inputs inputs, bool may_checksums_be_stale,
@@ -190,13 +198,24 @@ bool differs(const Objects& documents, const EarlierRelease& earlier, bool with_
     std::multiset<Json> now;
     std::multiset<Json> then;
     const std::set<ObjectId> ids = ids_of(documents);
-    for (const Object& each : documents | std::views::filter(counts)) now.insert(without_source_marks(each.body()));
+    std::map<ObjectId, Json> stored;
     for (const Object& each : *earlier.documents | std::views::filter(counts)) {
+      stored[each.id()] = without_source_marks(each.body());
+
       // A chart may leave an object out because it finds that it has made it.
       const ObjectId id = live_id_of(each, options, view.discovery());
       if (ids.contains(each.id()) || !view.lookups().contains({id.group_kind(), id.ns, id.name, true}))
-        then.insert(without_source_marks(each.body()));
+        then.insert(stored[each.id()]);
     }
+    for (const Object& each : documents | std::views::filter(counts)) {
+      const Json body = without_source_marks(each.body());
+      const Json& before = stored[each.id()];
+      now.insert(before.is_object() && before != body &&
+                         only_repeats_live(body, before, live_id_of(each, options, view.discovery()), view)
+                     ? before
+                     : body);
+    }
+
     return now != then;
   }
   std::vector<ObjectId> ids;

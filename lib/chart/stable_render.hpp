@@ -25,6 +25,8 @@ StableRender stable_render(Renders& renders, Evidence::Inputs inputs, bool may_c
                            const EarlierRelease& earlier, const std::vector<std::string>& regenerated,
                            const plan::Options& options, ClusterView& view);
 
+Json without_source_marks(Json body);
+
 // Whether deploying the documents would change what `earlier` deployed.
 bool differs(const Objects& documents, const EarlierRelease& earlier, bool with_hooks, const plan::Options& options,
              ClusterView& view);
