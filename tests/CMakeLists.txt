@@ -108,4 +108,6 @@ endforeach()
 # The longest start first.
 list(TRANSFORM groups PREPEND e2e- OUTPUT_VARIABLE long)
 set_tests_properties(${long} e2e-frugality e2e-faults e2e-doctor e2e-doctor_fix e2e-waiting e2e-waiting-asan PROPERTIES COST 500)
+set_tests_properties(e2e-real_charts e2e-real_charts-helm3 e2e-helm_oracle e2e-helm_oracle-helm3 e2e-charts+encrypted-helm3
+  e2e-from_helm+random_values-helm3 PROPERTIES COST 700)
 set_tests_properties(e2e-real e2e-real_checks e2e-real_rbac e2e-order e2e-order-asan PROPERTIES COST 1000)

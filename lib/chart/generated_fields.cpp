@@ -118,6 +118,7 @@ bool Field::is_restart_mark() const {
 std::vector<Field> fields_in(const std::vector<Objects>& renders, std::optional<Timestamp> now) {
   const Objects& first = renders.front();
   std::vector<Twins> by_render;
+  by_render.reserve(renders.size());
   for (const Objects& each : renders) by_render.push_back(paired(first, each));
   std::vector<Field> found;
   for (std::size_t index = 0; index < first.size(); ++index) {

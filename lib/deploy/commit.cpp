@@ -3,11 +3,11 @@
 #include "apply/executor.hpp"
 #include "compat/kapp/output_terms.hpp"
 #include "deploy/deploy_logs.hpp"
+#include "deploy/masking.hpp"
 #include "deploy/rename.hpp"
 #include "plan/hooks.hpp"
 #include "state/open_revision.hpp"
 #include "state/record_store.hpp"
-#include "deploy/masking.hpp"
 
 namespace davit::deploy {
 namespace {
@@ -30,9 +30,14 @@ std::optional<apply::Made> create_namespace(kube::Client& client, const plan::Pl
 // What a run that changes nothing has learnt spares the next one its dry runs, and its renders. Nothing depends on
 // storing it.
 void refresh_record(kube::Client& client, state::Record record, const Prepared& prepared) {
-  const std::shared_ptr<const std::optional<state::Input>>& stored = prepared.app.last_input;
-  const bool has_new_rendering = stored && *stored && (*stored)->chart && prepared.rendered.chart &&
-                                 (*stored)->chart->rendering != prepared.rendered.chart->rendering &&
+  const auto rendering_of = [](const std::optional<state::RenderedChart>& chart) {
+    return chart ? &chart->rendering : nullptr;
+  };
+  const std::optional<state::Input> none;
+  const std::optional<state::Input>& stored = prepared.app.last_input ? *prepared.app.last_input : none;
+  const Json* then = stored ? rendering_of(stored->chart) : nullptr;
+  const Json* now = rendering_of(prepared.rendered.chart);
+  const bool has_new_rendering = then != nullptr && now != nullptr && *then != *now &&
                                  !prepared.plan.options.kapp.is_partial() && prepared.request.rollback_to == 0;
   if ((record.inventory == prepared.plan.inventory && !has_new_rendering) || !record.lock.token.empty()) return;
   record.inventory = prepared.plan.inventory;
@@ -66,7 +71,8 @@ bool open(state::OpenRevision& revision, const Prepared& prepared) {
                         .rollback_to = request.rollback_to,
                         .user = prepared.user};
   state::describe_chart(input, entry);
-  return revision.open(std::move(record), std::move(entry), deploying && history_max > 0 ? &input : nullptr, deploying ? history_max : plan::longest_history);
+  return revision.open(std::move(record), std::move(entry), deploying && history_max > 0 ? &input : nullptr,
+                       deploying ? history_max : plan::longest_history);
 }
 
 ApiError close(state::OpenRevision& revision, std::string_view outcome, std::string summary, Reporter& out) {
@@ -127,7 +133,8 @@ void finish(kube::Client& client, state::OpenRevision& revision, const plan::Pla
       done && std::ssize(plan.inventory) == std::ranges::count_if(plan.steps, [](const plan::Step& step) {
                 return !step.is_later_run && step.policy.manage != plan::Manage::create;
               });
-  if (done && outcome.failures.empty()) { out.on(record.app,
+  if (done && outcome.failures.empty()) {
+    out.on(record.app,
            Notice{lingers ? "the app's record stays until its last objects are gone; delete it again to remove it"
                           : "the app's record stays, for the objects that were left out"});
   }

@@ -47,6 +47,8 @@ TEST_CASE("graph draws its order as a tree, for Graphviz, in Mermaid and as JSON
 TEST_CASE("docs/commands.md is what the table of commands gives, and the man page is sound") {
   CHECK_MESSAGE((offline("__manual markdown").out == source::read_file("docs/commands.md")),
                 "run: davit __manual markdown > docs/commands.md");
+  CHECK_MESSAGE((offline("__manual schema").out == source::read_file("docs/stack.schema.json")),
+                "run: davit __manual schema > docs/stack.schema.json");
   const Ran page = run({"groff", "-man", "-Tascii", "-ww", "-P-cbou"}, offline("__manual man").out);
   CHECK(page.err.empty());
   CHECK(says(page.out, "--rollback-on-failure"));

@@ -151,7 +151,7 @@ TEST_CASE_FIXTURE(HelmScenario, "with a hook on every event, the server sees the
     }
     return join(found, "\n");
   };
-  const std::string of_helm = orders("Helm", [&](const std::string& command) { return helm(command); },
+  const std::string of_helm = orders("helm", [&](const std::string& command) { return helm(command); },
                                      {"install app " + path, "upgrade app " + path + " --set image=app:2",
                                       "rollback app", "test app", "uninstall app"});
   const std::string deploy = "deploy -a app -y --chart " + path;

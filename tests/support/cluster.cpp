@@ -22,7 +22,7 @@ std::string describe(const Json& event) {
   const std::string& uri = text_at(event, "requestURI");
   const std::string subresource = has(target, "subresource") ? "/" + text_at(target, "subresource") : "";
   const std::string ns = text_at(target, "resource") == "namespaces" ? "" : text_at(target, "namespace");
-  return fmt::format("{} {} {}{} {}/{}", split(text_at(event, "userAgent"), '/').front(),
+  return fmt::format("{} {} {}{} {}/{}", lower(split(text_at(event, "userAgent"), '/').front()),
                      contains(uri, "dryRun=") ? "dry-run" : text_at(event, "verb"),
                      target.is_null() ? uri : text_at(target, "resource"), subresource, ns, text_at(target, "name"));
 }
