@@ -33,6 +33,14 @@ void add_traits(const std::string& text, Traits& traits) {
       form(&Traits::reads_is_upgrade, R"(\bIs(Upgrade|Install)\b|(toYaml|toJson) \$?\.Release\b[^.])"),
       form(&Traits::reads_capabilities, R"(Capabilities|\{\{[^}]*\blookup\s)"),
       form(&Traits::has_crds_in_subcharts, R"(\bcharts/[^/\s]+/crds/|charts/\S+\.tgz\n(?s:.*)/crds/)")};
+  static const RE2 sum(R"((?m)^.*sha\d+sum.*$)", RE2::Latin1);
+  static const RE2 without_values(
+      R"((?i)checksum|\b(include|tpl)\b|(rand\w+ \d+|uuidv4)\)? *\| *sha|sum \((rand|uuidv4))", RE2::Latin1);
+  re2::StringPiece rest = text;
+  for (re2::StringPiece line; sum.Match(rest, 0, rest.size(), RE2::UNANCHORED, &line, 1);) {
+    traits.hashes_values = traits.hashes_values || !RE2::PartialMatch(line, without_values);
+    rest.remove_prefix(static_cast<std::size_t>(line.end() - rest.begin()));
+  }
   // An archive within an archive hides what it holds.
   const bool is_hidden = contains(text, ".tgz\0"sv);
   for (const auto& [trait, pattern] : forms) {
@@ -158,6 +166,16 @@ Chart load_chart(const source::ChartOptions& options, Duration timeout) {
   chart.inputs_digest = sha256_hex(
       to_json({chart.inputs_digest, chart.values_digest, options.skip_schema_validation, options.skip_crds}));
   return chart;
+}
+
+Traits traits_of_kustomizations(const std::vector<std::string>& folders) {
+  Chart all{.traits = {.may_vary = true}};
+  for (const std::string& folder : folders) {
+    if (std::error_code ignored; !std::filesystem::is_directory(folder, ignored)) continue;
+    for (const std::filesystem::path& file : source::files_in(folder))
+      read_chart_file(file, file.lexically_relative(folder), all);
+  }
+  return all.traits;
 }
 
 Json metadata_of(const Chart& chart) {

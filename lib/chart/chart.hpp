@@ -22,7 +22,7 @@ struct ValuesFile {
 struct Chart {
   source::ChartOptions options;
   Duration timeout{};
-  std::string path;  // A folder or a .tgz on this machine, with all dependencies.
+  std::string path;           // A folder or a .tgz on this machine, with all dependencies.
   std::string digest;         // Without the README, and without files of values that are kept beside the chart.
   std::string inputs_digest;  // Of every file, every value and every flag for Helm.
   std::string values_digest;  // Of the values files and flags, as they were given.
@@ -38,8 +38,10 @@ struct Chart {
 
 Chart load_chart(const source::ChartOptions& options, Duration timeout);
 
+// Of the charts that kustomize has fetched into these folders. Any chart may vary.
+Traits traits_of_kustomizations(const std::vector<std::string>& folders);
+
 // Its Chart.yaml. For a .tgz, this runs Helm.
 Json metadata_of(const Chart& chart);
-
 
 }  // namespace davit::chart

@@ -110,8 +110,11 @@ const Json* item_like(const std::vector<Json>& items, const std::vector<Json>& o
 
 bool Field::is_restart_mark() const {
   static const RE2 of_pods(R"(.+[mM]etadata\.(annotations|labels)\..*|.*\.podAnnotations\..*)");
-  static const RE2 of_variable(R"((?i).*\.env\[\w*(checksum|hash|rollme|restart|redeploy)\w*\]\.value)");
+  static const RE2 of_variable(R"((?i).*\.env\[\w*(checksum|rollme|restart|redeploy)\w*\]\.value)");
+  static const RE2 of_hash(R"((?i).*\.env\[\w*hash\]\.value)");
   static const RE2 of_object(R"((?i)metadata\.(annotations|labels)\..*(checksum|hash).*)");
+  if (std::ranges::count(spans, Span::Kind::bcrypt, &Span::kind) > 0) return false;
+  if (RE2::FullMatch(name, of_hash) && is_hex(join(samples, ""))) return true;
   return RE2::FullMatch(name, of_pods) || RE2::FullMatch(name, of_variable) || RE2::FullMatch(name, of_object);
 }
 

@@ -121,7 +121,8 @@ class TokenDecider {
   // A digest of something unknown may cover the tokens beside it, which then have to be new as well.
   bool settle_unexplained(Value& digest) {
     if (summed_token(digest) != nullptr) return false;
-    keep_if(evidence_.inputs == Inputs::same || evidence_.traits.hashes_random_text, digest, may_hide_change);
+    const bool is_token = evidence_.traits.hashes_random_text && !evidence_.traits.hashes_values;
+    keep_if(evidence_.inputs == Inputs::same || is_token, digest, may_hide_change);
     for (Value* each : digest.why_renewed.empty() ? ValueList() : tokens_) {
       if (std::ranges::includes(each->templates, digest.templates))
         keep_if(false, *each, "a digest beside it is renewed");

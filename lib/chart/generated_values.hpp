@@ -16,6 +16,7 @@ struct Traits {
   bool encrypts = false;
   bool hashes = false;
   bool hashes_random_text = false;  // As in `randAlpha 9 | sha256sum`, so a digest may be a mere token.
+  bool hashes_values = false;       // Something else is summed too, other than for a checksum.
   bool reads_revision = false;
   bool reads_is_upgrade = false;
   bool reads_capabilities = false;  // A lookup, too, depends on which kinds there are.

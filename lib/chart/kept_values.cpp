@@ -47,7 +47,9 @@ class Keeper {
       if (!each.is_restart_mark()) collect(each);
     }
     // A mark that has a time, or a copy of another value, follows that.
-    const auto has_value = [&](const Span& span) { return span.kind == Span::Kind::time || values_.contains(key_of(span)); };
+    const auto has_value = [&](const Span& span) {
+      return span.kind == Span::Kind::time || values_.contains(key_of(span));
+    };
     std::vector<const Field*> marks;
     std::vector<const Field*> others;
     for (const Field& each : fields)
@@ -93,7 +95,8 @@ class Keeper {
       }
       const bool was_generated = !keeping_.generated || last_time(field) != nullptr;
       if (earlier && !old && span.kind == Span::Kind::token && was_generated) kept_.is_in_doubt = true;
-      if (!was_generated || (old && span.kind == Span::Kind::token && keeping_.given_before.contains(*old))) old.reset();
+      if (!was_generated || (old && span.kind == Span::Kind::token && keeping_.given_before.contains(*old)))
+        old.reset();
       GeneratedValue& value = values_.try_emplace(key_of(span), GeneratedValue{span.kind, key_of(span)}).first->second;
       // A Secret has the original, and other objects have copies.
       if (old && (!value.earlier || kinds::holds_secrets(document.id()))) value.earlier = plain_form(span, *old);
@@ -185,13 +188,20 @@ class Keeper {
       is_kept = is_kept && last->rendered == fresh;
     } else {
       // Text beside the random part is the user's.
-      const bool has_its_shape = !varies || mark.spans.front().samples.front() == fresh || fits(mark, earlier.value_or(""));
-      is_kept = is_kept && has_its_shape && (varies || last != nullptr || keeping_.may_checksums_be_stale) &&
+      const bool has_its_shape =
+          !varies || mark.spans.front().samples.front() == fresh || fits(mark, earlier.value_or(""));
+      is_kept = is_kept && has_its_shape &&
+                (varies || ((last != nullptr || keeping_.may_checksums_be_stale) && !is_given(fresh))) &&
                 !has_reason_to_change(mark);
     }
     if (is_kept) set_text(document, mark, earlier.value_or(""));
     if (varies || (is_kept && earlier != fresh))
       kept_.generated.push_back({kind_and_name(document), mark.name, "", varies ? "" : fresh});
+  }
+
+  // A commit's id, say, only looks like a checksum.
+  [[nodiscard]] bool is_given(const std::string& text) const {
+    return std::ranges::any_of(keeping_.given, [&](const std::string& each) { return contains(each, text); });
   }
 
   static bool fits(const Field& mark, const std::string& earlier) {

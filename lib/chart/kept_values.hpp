@@ -27,10 +27,11 @@ struct GeneratedField {
 
 struct Keeping {
   Evidence evidence;
-  std::vector<EarlierVersions> earlier;                   // For each document.
-  std::optional<std::vector<GeneratedField>> generated;   // Last time. None if that is not known.
-  std::set<std::string> given_before;                     // The texts among last time's values.
-  bool may_checksums_be_stale = false;                    // No input of theirs has changed, or none that is known.
+  std::vector<EarlierVersions> earlier;                  // For each document.
+  std::optional<std::vector<GeneratedField>> generated;  // Last time. None if that is not known.
+  std::set<std::string> given;                           // The texts among the values and the chart's defaults.
+  std::set<std::string> given_before;                    // The texts among last time's values.
+  bool may_checksums_be_stale = false;                   // No input of theirs has changed, or none that is known.
 };
 
 struct Renewal {

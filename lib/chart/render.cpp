@@ -202,7 +202,7 @@ class ChartRenderer {
 
   // A checksum of a Secret comes out otherwise once the chart finds that Secret, although nothing has changed.
   StableRender stabilize(Evidence::Inputs inputs) {
-    const bool found_own = !view_.found_secrets().empty() && !earlier_.rendering;
+    const bool found_own = inputs == Evidence::Inputs::unknown && !view_.found_secrets().empty();
     const bool may_checksums_be_stale =
         (inputs == Evidence::Inputs::same || found_own) && !has_foreign_lookup_changed();
     return stable_render(renders_, inputs, may_checksums_be_stale, earlier_, context_.regenerated, context_.options,
@@ -304,11 +304,19 @@ bool is_current(const state::RenderedChart& rendered, const Objects& documents, 
          (chart.traits.reads_is_upgrade && has_same_answers(rendering, documents, chart, false, view));
 }
 
-Rendered with_kept_values(Objects documents, const std::function<Objects()>& render_again, const Context& context) {
-  const EarlierRelease earlier = release_of_app(context.cluster.record, context.stored, {});
+Rendered with_kept_values(Objects documents, const std::function<Objects()>& render_again, const Traits& traits,
+                          const Context& context) {
+  // What a revision has of the app's own chart says nothing about these.
+  std::optional<state::Input> stored = context.stored;
+  if (stored && stored->chart) {
+    const std::size_t count = decode_rendering(stored->chart->rendering).value_or(Rendering{}).templates.size();
+    for (std::size_t left = std::min(count, stored->documents.size()); left > 0; --left) stored->documents.pop_back();
+    stored->chart.reset();
+  }
+  const EarlierRelease earlier = release_of_app(context.cluster.record, stored, {});
   ClusterView view = view_for(context, context.options.app.name);
   view.add_kinds_of(documents);
-  Renders renders{{std::move(documents)}, render_again, {.may_vary = true}};
+  Renders renders{{std::move(documents)}, render_again, traits};
   const auto stabilize = [&](Evidence::Inputs inputs) {
     StableRender stable = stable_render(renders, inputs, false, earlier, context.regenerated, context.options, view);
     mark_secrets(stable.kept, renders, view);

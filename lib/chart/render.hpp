@@ -33,6 +33,7 @@ bool is_current(const state::RenderedChart& rendered, const Objects& documents, 
                 const Chart& chart);
 
 // For another program that renders charts, as kustomize can. `render_again` gives the same documents anew.
-Rendered with_kept_values(Objects documents, const std::function<Objects()>& render_again, const Context& context);
+Rendered with_kept_values(Objects documents, const std::function<Objects()>& render_again, const Traits& traits,
+                          const Context& context);
 
 }  // namespace davit::chart

@@ -163,6 +163,7 @@ StableRender stable_render(Renders& renders, Evidence::Inputs inputs, bool may_c
   if (earlier.rendering) keeping.generated = earlier.rendering->generated;
   for (const auto& [path, text] : texts_in(earlier.chart ? earlier.chart->values : Json()))
     keeping.given_before.insert(text);
+  for (const auto& [path, text] : texts_in({renders.values, renders.defaults})) keeping.given.insert(text);
   if (renders.traits.may_vary && renders.all.size() == 1) renders.all.push_back(renders.another());
   for (;; renders.all.push_back(renders.another())) {
     const Objects& documents = renders.all.front();

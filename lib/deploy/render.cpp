@@ -68,7 +68,8 @@ chart::Context context_for(Reader& reader, const Request& request, const Sources
 Rendered of_sources(Reader& reader, const Request& request, const Sources& sources, const observe::AppState& app) {
   Rendered all{{sources.documents}};
   if (sources.render_again && request.options.goal == plan::Goal::deploy && !app.discovery.git_version.empty())
-    all = {chart::with_kept_values(sources.documents, sources.render_again, context_for(reader, request, sources, app))};
+    all = {chart::with_kept_values(sources.documents, sources.render_again, sources.traits,
+                                   context_for(reader, request, sources, app))};
   for (const Diagnostic& each : sources.warnings) all.findings.warn(plan::Code::renderer, each);
   if (!sources.chart) return all;
   for (const Json& each : sources.chart->secret_values()) reader.secrets().learn_value(each);
@@ -94,7 +95,8 @@ Rendered render(Reader& reader, const Request& request, const observe::AppState&
   const Documents* given = std::get_if<Documents>(&request.source);
   if (earlier != nullptr && given == nullptr && earlier->of_revision == state::revision_of(app.record) &&
       (sources == nullptr || !sources->chart || !earlier->chart ||
-       chart::is_current(*earlier->chart, earlier->documents, context_for(reader, request, *sources, app), *sources->chart)))
+       chart::is_current(*earlier->chart, earlier->documents, context_for(reader, request, *sources, app),
+                         *sources->chart)))
     return *earlier;
   Rendered rendered = sources != nullptr ? of_sources(reader, request, *sources, app)
                       : given != nullptr ? Rendered{{given->objects, given->chart}}
@@ -134,8 +136,8 @@ bool differs_from_stored(Reader& reader, const state::Input& input, const observ
   // Hooks are worth storing as soon as that can be done.
   if (!stored) return !hooks.empty() && input.options.remembered.history_max > 0;
   const state::RenderedChart earlier = stored->chart.value_or(state::RenderedChart{});
-  return earlier.values != chart.values || 
-         hooks_for_later(stored->documents) != hooks || (gives_objects && stored->options.owned_by_others != owned_by_others);
+  return earlier.values != chart.values || hooks_for_later(stored->documents) != hooks ||
+         (gives_objects && stored->options.owned_by_others != owned_by_others);
 }
 
 }  // namespace davit::deploy

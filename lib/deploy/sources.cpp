@@ -10,7 +10,8 @@ namespace davit::deploy {
 Sources load_sources(const source::Inputs& inputs, bool allow_empty, const std::function<void()>& meanwhile) {
   Sources sources{.regenerated = inputs.regenerated};
   const source::ChartOptions& given = inputs.chart;
-  if (!given.reference.empty()) sources.chart = std::make_shared<chart::Chart>(chart::load_chart(given, inputs.timeout));
+  if (!given.reference.empty())
+    sources.chart = std::make_shared<chart::Chart>(chart::load_chart(given, inputs.timeout));
   manifest::Loaded loaded = source::load(inputs, allow_empty, meanwhile);
   sources.documents = std::move(loaded.objects);
   sources.warnings = std::move(loaded.warnings);
@@ -21,10 +22,14 @@ Sources load_sources(const source::Inputs& inputs, bool allow_empty, const std::
       sources.warnings.push_back({fmt::format("--chart-version has no effect on a chart on this machine, which is {}",
                                               version.is_string() ? text_of(version) : to_json(version))});
   }
-  if (std::ranges::any_of(inputs.kustomize_options, [](const std::string& each) { return each.starts_with("--enable-helm"); })) {
+  if (std::ranges::any_of(inputs.kustomize_options,
+                          [](const std::string& each) { return each.starts_with("--enable-helm"); })) {
+    sources.traits = chart::traits_of_kustomizations(inputs.kustomizations);
     sources.render_again = [again = source::Inputs{.kustomizations = inputs.kustomizations,
                                                    .kustomize_options = inputs.kustomize_options,
-                                                   .timeout = inputs.timeout}] { return source::load(again, true).objects; };
+                                                   .timeout = inputs.timeout}] {
+      return source::load(again, true).objects;
+    };
   }
   return sources;
 }

@@ -11,6 +11,7 @@ struct Sources {
   Diagnostics warnings;
   std::shared_ptr<const chart::Chart> chart;  // It is rendered once the app's state is known.
   std::function<Objects()> render_again;      // Set if `documents` may have random values.
+  chart::Traits traits;                       // Of the charts in such documents.
   std::vector<std::string> regenerated;
 };
 

@@ -87,7 +87,8 @@ void copy_parts(const Parts& parts, const std::map<Path, std::string>& plain, co
     if (!std::filesystem::is_regular_file(each, ignored)) continue;
     const Path copy = root / each.relative_path();
     std::filesystem::create_directories(copy.parent_path(), ignored);
-    write_private_file(copy, plain.contains(each) ? plain.at(each) : read_file(each));
+    const auto decrypted = plain.find(std::filesystem::weakly_canonical(each, ignored));
+    write_private_file(copy, decrypted != plain.end() ? decrypted->second : read_file(each));
   }
 }
 

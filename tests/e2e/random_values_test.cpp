@@ -118,6 +118,28 @@ TEST_CASE_FIXTURE(ChartScenario, "a chart under kustomize keeps its password") {
   REQUIRE(exited(deploy_with("two")));
   CHECK(value("configmap/main", "data.image") == "two");
   CHECK(secret_value("db", "password") == password);
+
+  // The same beside a chart of the app's own.
+  const std::string both =
+      "deploy -a app -y --chart examples/chart --no-hooks --kustomize-option=--enable-helm -k " + folder.path();
+  REQUIRE(exited(davit(both)));
+  CHECK(says(davit(both).out, "No changes"));
+  CHECK(secret_value("db", "password") == password);
+}
+
+TEST_CASE_FIXTURE(ChartScenario, "a sum of random text alone is a token, unless the chart also sums values") {
+  if (!has_renderers()) return;
+  const std::string token = secret("token", "key: '{{ randAlphaNum 9 | sha256sum }}', user: '{{ .Values.image }}'");
+  const auto survives_a_change = [&](const std::string& name) {
+    REQUIRE(exited(deploy_chart("--set image=one")));
+    const std::string key = secret_value(name, "key");
+    REQUIRE(exited(deploy_chart("--set image=two")));
+    return secret_value(name, "key") == key;
+  };
+  chart(token);
+  CHECK(survives_a_change("token"));
+  chart(token + secret("salted", "key: '{{ print (randAlphaNum 9) .Values.image | sha256sum }}'"));
+  CHECK_FALSE(survives_a_change("salted"));
 }
 
 TEST_CASE_FIXTURE(ChartScenario, "without stored revisions, the live objects tell what is generated") {

@@ -156,6 +156,30 @@ TEST_CASE_FIXTURE(Rerender, "a restart mark changes when what its pods read does
   CHECK(says(kept(app("@", "two", "one"), app("older", "one", "one")), "fresh"));
 }
 
+TEST_CASE_FIXTURE(Rerender, "a password's hash, a salt and a given commit are no restart marks") {
+  const auto with_variable = [](const std::string& name, const std::string& value, const std::string& setting) {
+    return workload("web", {.container = "env: [{name: " + name + ", value: '" + value +
+                                         "'}], envFrom: [{secretRef: {name: a}}]"}) +
+           secret("a", "a: " + setting);
+  };
+  CHECK(says(kept(with_variable("HASH_SALT", "@", "two"), with_variable("HASH_SALT", "older", "one")), "older"));
+
+  const auto with_hash = [&](const std::string& password, char salt) {
+    return with_variable("PASSWORD_HASH", chart::bcrypt(password, "$2a$04$" + std::string(21, salt) + "e"), "one");
+  };
+  keeping.evidence.passwords = {"given"};
+  const Objects fresh = objects(with_hash("given", 'a'));
+  CHECK(keep({fresh, objects(with_hash("given", 'b'))}, with_hash("before", 'c')).documents.front().body() ==
+        fresh.front().body());
+
+  const auto at_commit = [](const std::string& id) {
+    return workload("web", {.pod_metadata = "annotations: {commit: " + id + "}"});
+  };
+  keeping.may_checksums_be_stale = true;
+  keeping.given = {"def5678"};
+  CHECK(says(kept(at_commit("def5678"), at_commit("abc1234")), "def5678"));
+}
+
 TEST_CASE_FIXTURE(Rerender, "whatever its alphabet, a token is never mistaken, and the text around it always arrives") {
   std::mt19937 random(1);
   std::string ascii;
