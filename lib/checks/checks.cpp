@@ -13,7 +13,7 @@ using ImpactCheck = void(Impact&);
       accounts_in_use, crd_upgrades, missing_accounts, iam_links, unavailable_apis, empty_takeover, app_rename,    \
       dropped_edges, kept_hand_edits, unvalidated, unseen_objects, resource_schemas, app_elsewhere, failure_hooks, \
       hint_at_skipping_hooks, missing_rights, terminating_namespace, remembered_rules, erased_history,             \
-      rollback_manifests, dependents
+      rollback_manifests, undone_rollback, unfollowed_marks, dependents
 #define DAVIT_IMPACT_CHECKS \
   data_loss, orphaned_finalizers, downtime, missing_references, exposure, rights, stale_config, restarts
 

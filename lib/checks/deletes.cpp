@@ -41,6 +41,29 @@ void foreign_contents(const Plan& plan, const ClusterState& cluster, Findings& f
   }
 }
 
+// Other tools' marks on deleting and replacing that davit does not follow for this step.
+void unfollowed_marks(const Plan& plan, const ClusterState& /*cluster*/, Findings& findings) {
+  for (const Step& step : plan.steps) {
+    if (!step.writes()) continue;
+    const std::vector<std::string> options = listed_words(step.object.annotation("argocd.argoproj.io/sync-options"));
+    for (const std::string& option : options) {
+      const bool is_on_deleting = option.starts_with("prune") || option.starts_with("delete");
+      const bool is_followed = is_among(option, {"prune=true", "prune=false", "prune=confirm", "prunelast=true",
+                                                 "prunelast=false", "delete=true", "delete=false", "delete=confirm"});
+      if (is_on_deleting && !is_followed)
+        findings.warn(Code::no_effect, step.object, "davit does not follow its sync option " + option);
+    }
+    if (step.action() != Action::update || step.changes().empty() || step.policy.hook) continue;
+    const std::string name = step.id().str(plan.options.implied_ns());
+    if (step.policy.update == plan::UpdateStrategy::replace && step.validation() == plan::Validation::passed) {
+      findings.note(Code::no_effect,
+                    name + " is updated in place: replacing it would delete more than the app has made.");
+    } else if (is_among("replace=true", options)) {
+      findings.note(Code::no_effect, name + " is applied in spite of Replace=true, so fields that others added stay.");
+    }
+  }
+}
+
 void volume_claims(const Plan& plan, const ClusterState& cluster, Findings& findings) {
   for (const Step& step : plan.steps) {
     if (!step.deletes() || !step.object.is(kinds::stateful_set)) continue;

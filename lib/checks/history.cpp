@@ -29,6 +29,15 @@ void erased_history(const Plan& plan, const ClusterState& cluster, Findings& fin
                                             count_of(erased.size(), "revision"), some_of(erased, 10))});
 }
 
+void undone_rollback(const Plan& plan, const ClusterState& cluster, Findings& findings) {
+  const std::vector<plan::Revision>& all = cluster.record.revisions;
+  if (plan.options.goal != plan::Goal::deploy || plan.options.repeats_revision || !plan.writes() || all.empty() ||
+      all.back().rollback_to == 0)
+    return;
+  findings.note(Code::history, fmt::format("The app was rolled back to revision {}. This deploy undoes the rollback.",
+                                           all.back().rollback_to));
+}
+
 void rollback_manifests(const Plan& plan, const ClusterState& cluster, Findings& findings) {
   const std::vector<plan::Revision>& all = cluster.record.revisions;
   const auto good = std::ranges::find(all.rbegin(), all.rend(), plan::outcome_succeeded, &plan::Revision::outcome);

@@ -37,13 +37,14 @@ std::optional<plan::Hook> argo_hook_in(const Object& object) {
   const auto number_in = [&](const char* key) {
     return parse_integer(trim(replace_all(object.annotation(key), "+", "")));
   };
+  const std::vector<std::string> options = listed_words(object.annotation("argocd.argoproj.io/sync-options"));
   plan::Hook hook{
       .weight = number_in("argocd.argoproj.io/sync-wave").value_or(number_in("helm.sh/hook-weight").value_or(0)),
       .deleted_before = policies == "," || is_among("beforehookcreation", deletes),
       .deleted_on_success = is_among("hooksucceeded", deletes),
       .deleted_on_failure = is_among("hookfailed", deletes),
       .is_of_argo = true,
-      .asks_to_stay = is_among("delete=false", listed_words(object.annotation("argocd.argoproj.io/sync-options")))};
+      .asks_to_stay = is_among("delete=false", options) || is_among("delete=confirm", options)};
   for (const auto& [name, phase, when] : argo_events) {
     if (is_among(name, events) && !is_skipped_by_argo(object)) hook.events.emplace(phase, when);
   }

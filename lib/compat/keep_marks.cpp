@@ -1,4 +1,4 @@
-// The labels and annotations by which other tools are told not to delete an object, or not to write it.
+// The labels and annotations by which other tools are told not to delete an object, not to write it, or to replace it.
 #include <fmt/core.h>
 
 #include "base/text.hpp"
@@ -20,12 +20,20 @@ constexpr Mark keep_marks[] = {
     {"cli-utils.sigs.k8s.io/on-remove", "keep"},
     {"client.lifecycle.config.k8s.io/deletion", "detach"},
     {"config.kubernetes.io/local-config", "true"},
+    {"fluxcd.controlplane.io/prune", "disabled"},
     {"helm.sh/resource-policy", "keep"},
     {"kapp.k14s.io/delete-strategy", "orphan"},
     {"kustomize.toolkit.fluxcd.io/prune", "disabled"},
     {"kustomize.toolkit.fluxcd.io/reconcile", "disabled"},
     {"kustomize.toolkit.fluxcd.io/ssa", "Ignore"},
 };
+
+// These keep an object until it has the annotation by which Argo CD is given the word.
+constexpr Mark confirm_marks[] = {
+    {"argocd.argoproj.io/sync-options", "Prune=confirm", plan::Goal::deploy},
+    {"argocd.argoproj.io/sync-options", "Delete=confirm", plan::Goal::delete_app},
+};
+constexpr std::string_view approval_annotation = "argocd.argoproj.io/deletion-approved";
 
 // Flux also reads its marks from labels.
 bool has_mark(const Object& object, const Mark& mark) {
@@ -34,6 +42,17 @@ bool has_mark(const Object& object, const Mark& mark) {
   };
   return lists_it(object.annotation(mark.key)) ||
          (mark.key.starts_with("kustomize.toolkit") && lists_it(object.label(mark.key)));
+}
+
+plan::UpdateStrategy strategy_by_force_marks(const Object& object) {
+  if (has_mark(object, {"argocd.argoproj.io/sync-options", "Force=true"})) {
+    return has_mark(object, {"argocd.argoproj.io/sync-options", "Replace=true"})
+               ? plan::UpdateStrategy::replace
+               : plan::UpdateStrategy::replace_if_immutable;
+  }
+  const bool is_forced = has_mark(object, {"kustomize.toolkit.fluxcd.io/force", "enabled"}) ||
+                         has_mark(object, {"fluxcd.controlplane.io/force", "enabled"});
+  return is_forced ? plan::UpdateStrategy::replace_if_immutable : plan::UpdateStrategy::update;
 }
 
 }  // namespace
@@ -45,6 +64,7 @@ bool is_local_config(const Object& manifest) {
 void read_keep_marks(plan::Policy& policy, const Object& object, const Context& context) {
   if (!context.leaving) {
     policy.is_shared = object.annotations().contains(chart_crd_annotation);
+    if (policy.update == plan::UpdateStrategy::update) policy.update = strategy_by_force_marks(object);
     if (has_mark(object, {"kustomize.toolkit.fluxcd.io/ssa", "IfNotPresent"}))
       policy.update = plan::UpdateStrategy::skip;
     if (has_mark(object, {"kustomize.toolkit.fluxcd.io/ssa", "Ignore"})) policy.manage = plan::Manage::leave;
@@ -55,6 +75,14 @@ void read_keep_marks(plan::Policy& policy, const Object& object, const Context& 
   for (const Mark& mark : keep_marks) {
     if (mark.only_for.value_or(goal) == goal && has_mark(object, mark))
       policy.keep_reason = fmt::format("{}: {}", mark.key, mark.word);
+  }
+  if (!policy.keep_reason.empty() || !object.annotation(approval_annotation).empty()) return;
+  for (const Mark& mark : confirm_marks) {
+    if (mark.only_for != goal || !has_mark(object, mark)) continue;
+    policy.keep_reason = fmt::format("{}: {}", mark.key, mark.word);
+    context.findings.warn(
+        plan::Code::unconfirmed, object, fmt::format("it is marked {}, so it is released and not deleted", mark.word),
+        fmt::format("Delete it with kubectl afterwards, or first annotate it with {}=true.", approval_annotation));
   }
 }
 

@@ -15,7 +15,7 @@ const std::vector<std::string>& code_names() {
       "foreign-objects hand-edits history hooks iam-link invalid-manifest invalid-option kept-values lookup "
       "missing-hooks missing-namespace missing-record missing-reference missing-rights no-effect not-checked "
       "orphaned-finalizers other-owner previous-owner raced readiness-rules rejected rename renderer restart "
-      "rights-gained rights-lost schema stack stale-config unreadable unserved-api volume-claims",
+      "rights-gained rights-lost schema stack stale-config unconfirmed unreadable unserved-api volume-claims",
       ' ');
   return names;
 }

@@ -53,6 +53,7 @@ enum class Code : std::uint8_t {
   schema,
   stack,
   stale_config,
+  unconfirmed,
   unreadable,
   unserved_api,
   volume_claims,

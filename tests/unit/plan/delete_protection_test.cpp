@@ -106,5 +106,28 @@ TEST_CASE_FIXTURE(HandMade, "Argo CD's marks tell pruning from deleting the app"
   CHECK(plan_for_delete().action("ConfigMap/no-delete") == "release");
 }
 
+TEST_CASE_FIXTURE(HandMade, "what asks for a confirmation is deleted only once it has one of its own") {
+  const std::string marked = ", annotations: {argocd.argoproj.io/sync-options: ";
+  deployed(config_map("pruned" + marked + "Prune=confirm}") + config_map("deleted" + marked + "Delete=confirm}"));
+  CHECK(plan_for(account("other")).action("ConfigMap/pruned") == "release");
+  CHECK(plan_for(account("other")).warns_of(Code::unconfirmed));
+  CHECK(plan_for(account("other")).action("ConfigMap/deleted") == "delete");
+  CHECK(plan_for_delete().action("ConfigMap/deleted") == "release");
+  edit("ConfigMap/deleted", "metadata: {annotations: {argocd.argoproj.io/deletion-approved: 'true'}}");
+  CHECK(plan_for_delete().action("ConfigMap/deleted") == "delete");
+  CHECK_FALSE(plan_for_delete().warns_of(Code::unconfirmed));
+}
+
+TEST_CASE_FIXTURE(HandMade, "a sync option on deleting that davit does not follow is named") {
+  const auto is_named = [&](const std::string& option) {
+    return plan_for(config_map("a, annotations: {argocd.argoproj.io/sync-options: " + option + "}"))
+        .warns_of(Code::no_effect);
+  };
+  CHECK(is_named("PrunePropagationPolicy=orphan"));
+  CHECK(is_named("Prune=flase"));
+  CHECK_FALSE(is_named("PruneLast=true"));
+  CHECK_FALSE(is_named("ServerSideApply=true"));
+}
+
 }  // namespace
 }  // namespace davit::test
