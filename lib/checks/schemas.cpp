@@ -17,13 +17,16 @@ void keep_new_errors(FieldErrors& errors, const Step& step, const Object& live, 
   std::erase_if(errors, [&](const FieldError& each) { return is_among(each, before) || !is_among(each, after); });
 }
 
-bool may_be_mutated(const Step& step, const Plan& plan) {
-  return std::ranges::any_of(plan.steps, [&](const Step& other) {
-    return other.object.is(kinds::mutating_webhooks) && !other.leaves() &&
-           std::ranges::any_of(kinds::webhooks_of(other.object), [&](const kinds::Webhook& webhook) {
-             return kinds::intercepts(webhook, step.object, step.resource, nullptr);
-           });
-  });
+bool may_be_mutated(const Step& step, const Plan& plan, const ClusterState& cluster) {
+  const auto mutates = [&](const Object& each) { return kinds::may_mutate(each, step.object, step.resource); };
+  // Of the cluster's webhooks, one for every group is a general tool, which does not know this kind's fields.
+  const auto is_for_its_group = [&](const Object& each) {
+    return mutates(each) && std::ranges::any_of(find_all(each.body(), "webhooks[].rules[].apiGroups[]"),
+                                                [&](const Json* group) { return text_of(*group) == step.id().group; });
+  };
+  return std::ranges::any_of(plan.steps, [&](const Step& other) { return !other.leaves() && mutates(other.object); }) ||
+         std::ranges::any_of(cluster.rest_of_stack.coming, mutates) ||
+         std::ranges::any_of(cluster.list(kinds::mutating_webhooks, "", true).objects, is_for_its_group);
 }
 
 }  // namespace
@@ -50,7 +53,7 @@ void resource_schemas(const Plan& plan, const ClusterState& cluster, Findings& f
       keep_new_errors(errors, step, *step.live, schema);
     }
     // A webhook may yet fill in or mend a value.
-    const bool is_sure = errors.empty() || !may_be_mutated(step, plan);
+    const bool is_sure = errors.empty() || !may_be_mutated(step, plan, cluster);
     findings.add(is_sure ? Severity::error : Severity::warning, Code::schema, step.object, errors);
   }
 }

@@ -11,6 +11,7 @@
 #include "kinds/names.hpp"
 #include "kinds/workloads.hpp"
 #include "object/field_managers.hpp"
+#include "object/field_path.hpp"
 #include "object/marks.hpp"
 
 namespace davit::kinds {
@@ -52,6 +53,36 @@ void name_account_twice(Json& body, const Object& live) {
       std::ranges::any_of(both, [](const FieldManagers& each) { return !each.only(field_manager).empty(); });
   if (is_ours || std::ranges::all_of(both, &FieldManagers::empty)) {
     editable(spec).update({{"serviceAccountName", wanted}, {"serviceAccount", wanted}});
+  }
+}
+
+// Where its kind has a caBundle; empty if it has none.
+std::string_view ca_bundle_parents(const ObjectId& id) {
+  if (is_webhook_configuration(id)) return "webhooks[].clientConfig";
+  if (id.is(crd)) return "spec.conversion.webhook.clientConfig";
+  return id.is(api_service) ? "spec" : "";
+}
+
+std::vector<FieldPath> ca_bundles_of(const Object& manifest) {
+  const std::string_view parents = ca_bundle_parents(manifest.id());
+  if (parents.empty()) return {};
+  return filtered(expand(manifest.body(), field_path(parents) / "caBundle"),
+                  [&](const FieldPath& field) { return !value_at(manifest.body(), field).is_null(); });
+}
+
+std::string short_digest_at(const Object& manifest, const FieldPath& field) {
+  return digest_of(value_at(manifest.body(), field)).substr(0, 12);
+}
+
+// A webhook's server may put its own bundle in the place of the manifest's, and works only with its own. An object
+// without a record of its bundles counts as having had the manifest's, unless it is only now being adopted.
+void leave_replaced_bundles(Json& body, const Object& manifest, const Object& live) {
+  const std::string& recorded = live.annotation(ca_bundles_annotation);
+  for (const FieldPath& field : ca_bundles_of(manifest)) {
+    const FieldManagers managers = FieldManagers(live.body()).of_field(manifest.body(), field);
+    const bool is_same =
+        recorded.empty() ? !applied_fields(live).empty() : contains(recorded, short_digest_at(manifest, field));
+    if (is_same && !managers.empty() && managers.only(field_manager).empty()) erase_field(body, field);
   }
 }
 
@@ -154,9 +185,7 @@ class Normalization {
     if (id_.is(claim)) erase_at(body_, "spec", "volumeName", [](const Json& value) { return text_of(value).empty(); });
     // Charts write "Cg==", an encoded newline, as a placeholder for the bundle that is injected later.
     const auto placeholder = [](const Json& value) { return is_among(text_of(value), {"", "Cg=="}); };
-    if (is_webhook_configuration(id_)) erase_at(body_, "webhooks[].clientConfig", "caBundle", placeholder);
-    if (id_.is(api_service)) erase_at(body_, "spec", "caBundle", placeholder);
-    if (id_.is(crd)) erase_at(body_, "spec.conversion.webhook.clientConfig", "caBundle", placeholder);
+    if (!ca_bundle_parents(id_).empty()) erase_at(body_, ca_bundle_parents(id_), "caBundle", placeholder);
     if (id_.is(service_account)) erase_at(body_, "", "secrets", is_empty);
   }
 
@@ -185,8 +214,16 @@ void remove_server_fields(Json& body) {
 
 bool holds_secrets(const ObjectId& id) { return id.is(secret); }
 
+Json with_bundles_recorded(Json body, const Object& manifest) {
+  std::vector<std::string> digests;
+  for (const FieldPath& field : ca_bundles_of(manifest)) add_once(digests, short_digest_at(manifest, field));
+  if (!digests.empty()) body["metadata"]["annotations"][ca_bundles_annotation] = join(digests, ",");
+  return body;
+}
+
 Json body_over(const Object& manifest, const Object& live) {
   Json body = manifest.body();
+  leave_replaced_bundles(body, manifest, live);
   if (is_workload(manifest.id()) && !manifest.is(pod)) name_account_twice(body, live);
   if (!manifest.is(service_account)) return body;
   // Once davit has sent the list, leaving it out would delete all of it.
@@ -207,6 +244,14 @@ void remove_generated_entries(Json& body) {
     };
     if (std::erase_if(body[list].get_ref<Json::array_t&>(), generated) > 0) erase_at(body, "", list, is_empty);
   }
+}
+
+FieldErrors ignored_changes(const Object& manifest, const Object& live, const Object& applied) {
+  const bool stays_headless = manifest.is(service) && !has(manifest.body(), "spec.clusterIP") &&
+                              text_at(applied.body(), "spec.clusterIP") == "None" &&
+                              has(applied_fields(live), "f:spec.f:clusterIP");
+  if (!stays_headless) return {};
+  return {{"spec.clusterIP", "spec.clusterIP: None has left the manifest, but a headless Service stays headless"}};
 }
 
 Json patch_before_apply(const Object& manifest, const Object& live) {

@@ -21,8 +21,14 @@ void remove_server_fields(Json& body);
 bool holds_secrets(const ObjectId& id);
 
 // The body to apply over `live`. An account's imagePullSecrets are replaced as a whole, so the entries that the
-// cluster generated have to be sent again.
+// cluster generated have to be sent again. A CA bundle that someone else has replaced is left out.
 Json body_over(const Object& manifest, const Object& live);
+
+// Notes the manifest's CA bundles in the body, so that body_over() can tell when they change.
+Json with_bundles_recorded(Json body, const Object& manifest);
+
+// The changes that the server accepts and does not make. `applied` is its dry run of `manifest` over `live`.
+FieldErrors ignored_changes(const Object& manifest, const Object& live, const Object& applied);
 
 // Takes the entries that the cluster generated out of an account's body.
 void remove_generated_entries(Json& body);

@@ -86,6 +86,12 @@ bool intercepts(const Webhook& webhook, const Object& object, const ApiResource&
   return matches_request(*webhook.spec, list_at(*webhook.spec, "rules"), object, resource, its_namespace);
 }
 
+bool may_mutate(const Object& configuration, const Object& object, const ApiResource& resource) {
+  return configuration.is(mutating_webhooks) &&
+         std::ranges::any_of(webhooks_of(configuration),
+                             [&](const Webhook& webhook) { return intercepts(webhook, object, resource, nullptr); });
+}
+
 bool is_called_for(const Webhook& webhook, std::string_view operation, const Object& object,
                    const ApiResource& resource, const Object* its_namespace) {
   std::vector<Json> rules = list_at(*webhook.spec, "rules");

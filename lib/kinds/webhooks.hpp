@@ -21,6 +21,9 @@ std::vector<ObjectId> services_called_for(const Object& object);
 // labels are unknown; selectors on them are then taken to match.
 bool intercepts(const Webhook& webhook, const Object& object, const ApiResource& resource, const Object* its_namespace);
 
+// Whether `configuration` has a mutating webhook that intercepts the object.
+bool may_mutate(const Object& configuration, const Object& object, const ApiResource& resource);
+
 // Whether that one operation on the object itself, such as DELETE, calls it.
 bool is_called_for(const Webhook& webhook, std::string_view operation, const Object& object,
                    const ApiResource& resource, const Object* its_namespace);

@@ -73,6 +73,16 @@ FieldManagers FieldManagers::of_item(const Json& item) const {
   return below;
 }
 
+FieldManagers FieldManagers::of_field(const Json& root, const FieldPath& field) const {
+  FieldManagers below = *this;
+  FieldPath walked;
+  for (const PathPart& part : field) {
+    walked.push_back(part);
+    below = part.kind == PathPart::Kind::key ? below.of_member(part.key) : below.of_item(value_at(root, walked));
+  }
+  return below;
+}
+
 FieldManagers FieldManagers::only(std::string_view manager) const {
   FieldManagers some;
   for (const ManagedFields& owner : entries_)

@@ -4,6 +4,7 @@
 // "v:..." to a member of a set, and a leaf owns everything below it.
 #pragma once
 
+#include "object/field_path.hpp"
 #include "object/object.hpp"
 
 namespace davit {
@@ -23,6 +24,8 @@ class FieldManagers {
 
   [[nodiscard]] FieldManagers of_member(std::string_view key) const;
   [[nodiscard]] FieldManagers of_item(const Json& item) const;
+  // `root` has the items through which the path leads.
+  [[nodiscard]] FieldManagers of_field(const Json& root, const FieldPath& field) const;
   [[nodiscard]] FieldManagers only(std::string_view manager) const;
   // The managers that keep a list's item in being, rather than own only fields of it.
   [[nodiscard]] FieldManagers of_itself() const;

@@ -81,6 +81,17 @@ void collect_paths(const Json& theirs, const Json& ours, const Json& written, co
   });
 }
 
+Json inside_dropped(const Json& theirs, const Json& ours, const Json& written) {
+  if (written.is_null()) return theirs;
+  Json found = Json::object();
+  for_each_member(theirs, "", [&](const std::string& key, const Json& below) {
+    if (key == "." || key == "f:metadata" || member(ours, key).is_null()) return;
+    Json part = inside_dropped(below, member(ours, key), written_under(written, key));
+    if (!part.empty()) found[key] = std::move(part);
+  });
+  return found;
+}
+
 }  // namespace
 
 std::map<std::string, std::vector<std::string>> added_by_others(const Object& live, const Object& manifest) {
@@ -92,6 +103,16 @@ std::map<std::string, std::vector<std::string>> added_by_others(const Object& li
     if (added[manager].empty()) added.erase(manager);
   }
   return added;
+}
+
+Json remnants_of_dropped(const Object& live, const Object& manifest) {
+  Json remnants = Json::object();
+  for (const Json& entry : list_at(live.body(), "metadata.managedFields")) {
+    if (is_davits_apply(entry) || has(entry, "subresource")) continue;
+    remnants.update(inside_dropped(at(entry, "fieldsV1"), applied_fields(live), manifest.body()),
+                    /*merge_objects=*/true);
+  }
+  return remnants;
 }
 
 std::vector<std::string> hand_edits(const Object& live, const Object& manifest) {

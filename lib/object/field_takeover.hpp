@@ -23,6 +23,10 @@ using FromKubectl = FieldTakeover::FromKubectl;
 
 // By manager, the paths of the fields outside any metadata that are neither davit's as well, nor the manifest's.
 std::map<std::string, std::vector<std::string>> added_by_others(const Object& live, const Object& manifest);
+// The field set of what others own inside the parts that davit set and the manifest has dropped. After a restore these
+// are defaults, such as the scheme of a probe's httpGet, and they keep the dropped part in being.
+Json remnants_of_dropped(const Object& live, const Object& manifest);
+
 // The paths of the fields that kubectl added to an object that davit has applied.
 std::vector<std::string> hand_edits(const Object& live, const Object& manifest);
 

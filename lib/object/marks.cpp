@@ -42,7 +42,8 @@ Json with_marks(Json body, const Marks& marks) {
 void remove_marks(Json& body) {
   if (!at(body, "metadata").is_object()) return;
   erase_keys(body["metadata"], "labels", {app_label});
-  erase_keys(body["metadata"], "annotations", {owner_annotation, digest_annotation, adopted_annotation});
+  erase_keys(body["metadata"], "annotations",
+             {owner_annotation, digest_annotation, adopted_annotation, ca_bundles_annotation});
 }
 
 void remove_source_marks(Json& body) {
@@ -65,7 +66,7 @@ Json orphan_patch(const Object& live, const std::vector<std::string>& unset_anno
   metadata["resourceVersion"] = live.resource_version();
   metadata["managedFields"] = managed_fields_of_others(live.body());
   metadata["labels"][app_label] = nullptr;
-  for (const auto key : {owner_annotation, digest_annotation, adopted_annotation}) {
+  for (const auto key : {owner_annotation, digest_annotation, adopted_annotation, ca_bundles_annotation}) {
     metadata["annotations"][key] = nullptr;
   }
   for (const std::string& key : unset_annotations) metadata["annotations"][key] = nullptr;

@@ -7,6 +7,9 @@ namespace davit {
 
 constexpr std::string_view app_label = "davit/app";
 
+// Digests of the CA bundles in the manifest that was last applied.
+constexpr std::string_view ca_bundles_annotation = "davit/ca-bundles";
+
 // The source marks say where a manifest came from. They are part of the manifest, but no diff shows them.
 constexpr std::string_view secret_fields_annotation = "davit/secret-fields";
 constexpr std::string_view chart_crd_annotation = "davit/chart-crd";

@@ -1,6 +1,7 @@
 #include "observe/dry_run.hpp"
 
 #include "base/text.hpp"
+#include "kinds/normalize.hpp"
 #include "kube/api_errors.hpp"
 #include "kube/requests.hpp"
 #include "schema/shape.hpp"
@@ -60,9 +61,51 @@ void try_replacement(kube::Batch& batch, const plan::PlannedObject& planned, con
                  result.replacement_error = as_new.error;
                } else if (result.error && (!as_new.error || as_new.error.is(Reason::denied))) {
                  if (!as_new.error) result.error.reason = Reason::immutable;
-                 if (strategy == UpdateStrategy::update) try_without_others_fields(batch, planned, live, result);
+                 const bool was_accepted = !result.applied.uid().empty();
+                 if (strategy == UpdateStrategy::update && !was_accepted)
+                   try_without_others_fields(batch, planned, live, result);
                }
              });
+}
+
+ApiError refusal_of(FieldErrors fields) {
+  return {Reason::invalid, join(mapped(fields, &FieldError::message), "; "), "", std::move(fields)};
+}
+
+void take_update(kube::Batch& batch, const plan::PlannedObject& planned, const Object& live, kube::Reply reply,
+                 plan::DryRun& result) {
+  result.error = reply.error;
+  if (!reply.error) {
+    result.applied = kube::object_from(std::move(reply.body), planned.resource, Detail::whole);
+    const FieldErrors ignored = kinds::ignored_changes(planned.object, planned.taken_over(live), result.applied);
+    if (!ignored.empty()) result.error = refusal_of(ignored);
+  }
+  try_replacement(batch, planned, live, result);
+}
+
+// A write before the apply can clear what is in its way: a defaulted rollingUpdate, and the remnants of a dropped part.
+void try_in_two_writes(kube::Batch& batch, const plan::PlannedObject& planned, const Object& live, ApiError error,
+                       plan::DryRun& result) {
+  if (!kinds::patch_before_apply(planned.object, live).is_null()) {
+    error = refusal_of(
+        filtered(error.fields, [](const FieldError& each) { return !each.field.ends_with("trategy.rollingUpdate"); }));
+  }
+  const Json remnants =
+      error.fields.empty() ? Json::object() : remnants_of_dropped(planned.taken_over(live), planned.object);
+  // A prediction does not see a key leave these, which are owned whole.
+  const auto is_immutable = [](const FieldError& each) { return is_among(each.field, {"spec", "spec.selector"}); };
+  if ((!error.fields.empty() && remnants.empty()) || std::ranges::any_of(error.fields, is_immutable)) {
+    take_update(batch, planned, live, {.error = error}, result);
+    return;
+  }
+  plan::PlannedObject cleared = planned;
+  if (!remnants.empty()) cleared.takeover.former.update(remnants, /*merge_objects=*/true);
+  batch.send(as_predicted(cleared, live), [&batch, &planned, &live, error, remnants, &result](kube::Reply reply) {
+    kube::throw_if_fatal(reply.error);
+    if (reply.error && !error.fields.empty()) reply.error = error;
+    if (!reply.error) result.remnants = remnants;
+    take_update(batch, planned, live, std::move(reply), result);
+  });
 }
 
 void dry_run_update(kube::Batch& batch, const plan::PlannedObject& planned, const Object& live, bool predicts,
@@ -75,11 +118,11 @@ void dry_run_update(kube::Batch& batch, const plan::PlannedObject& planned, cons
     // The write mends the managedFields first.
     if (reply.error.is(Reason::stale_managers) && !predicts) {
       dry_run_update(batch, planned, live, true, result);
-      return;
+    } else if (reply.error.is(Reason::invalid) && !reply.error.fields.empty() && !live.is_partial()) {
+      try_in_two_writes(batch, planned, live, reply.error, result);
+    } else {
+      take_update(batch, planned, live, std::move(reply), result);
     }
-    result.error = reply.error;
-    if (!reply.error) result.applied = kube::object_from(std::move(reply.body), planned.resource, Detail::whole);
-    try_replacement(batch, planned, live, result);
   });
 }
 

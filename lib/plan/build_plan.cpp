@@ -56,6 +56,7 @@ Step wanted_step(const Candidate& candidate, Decision decision) {
 void learn_from_dry_run(Step& step, const DryRun& dry_run, Inventory& inventory) {
   if (dry_run.error || !step.live) return;
   if (step.fields_lost && step.takeover.former.empty()) step.takeover.former = applied_fields(dry_run.applied);
+  if (!dry_run.remnants.empty()) step.takeover.former.update(dry_run.remnants, /*merge_objects=*/true);
   if (step.action() != Action::keep || step.manifest_changed) return;
   InventoryEntry& entry = inventory[step.id()];
   std::string finished = std::move(entry.finished);

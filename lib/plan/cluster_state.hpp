@@ -26,6 +26,7 @@ struct DryRun {
   bool in_other_namespace = false;  // Its own is yet to be made, so only the errors of validation count.
   // For a refused update: the managers, each with the fields that it added, without which the update would pass.
   std::map<std::string, std::vector<std::string>> in_the_way;
+  Json remnants;  // A field set that has to become davit's first, or the update is refused.
 };
 
 // The record of another app.

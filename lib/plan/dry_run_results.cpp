@@ -6,7 +6,7 @@
 #include "diff/predict.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
-#include "kinds/normalize.hpp"
+#include "kinds/webhooks.hpp"
 #include "kinds/workloads.hpp"
 
 namespace davit::plan {
@@ -142,10 +142,6 @@ Decision decide(const Candidate& candidate, const ClusterState& cluster, const O
   if (!error) return passed(candidate, *dry_run);
   if (error.is(Reason::denied) && options.preview)
     return compared(candidate, Validation::not_permitted, changes_of(candidate));
-  if (!error.fields.empty() && candidate.live &&
-      !kinds::patch_before_apply(candidate.object, *candidate.live).is_null()) {
-    return deferred("it takes two writes");
-  }
   // A caller who may not create it is told so, with the other rights that are missing.
   const bool may_replace = error.is(Reason::immutable) || dry_run->replacement_error.is(Reason::denied);
   if (may_replace && candidate.policy.update != UpdateStrategy::update && is_replaceable(candidate))
@@ -172,6 +168,13 @@ bool may_resolve(const Step& earlier, graph::Need need, const PlannedObject& lat
   }
   if (earlier.object.is(kinds::admission_policy)) {
     return error.is(Reason::invalid) && contains(error.message, "unable to get policy");
+  }
+  if (error.is(Reason::invalid) && kinds::may_mutate(earlier.object, later.object, later.resource)) {
+    const auto is_missing = [](const FieldError& each) {
+      // The server adds an error of the whole object, which says that it has skipped the CRD's rules.
+      return contains(each.message, ": Required value") || contains(each.message, "rules were not checked");
+    };
+    return kinds::is_custom(later.id()) && !error.fields.empty() && std::ranges::all_of(error.fields, is_missing);
   }
   // Admission can depend on what an object names or is declared to follow: a Pod's account, a Namespace's labels.
   const bool declared = need == graph::Need::settled && !earlier.object.is(kinds::service_account);

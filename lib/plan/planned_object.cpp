@@ -25,7 +25,7 @@ std::string_view name_of(Action action, bool done) {
 }
 
 Json PlannedObject::body(const Object* existing) const {
-  if (existing == nullptr) return with_marks(object.body(), marks);
+  if (existing == nullptr) return with_marks(kinds::with_bundles_recorded(object.body(), object), marks);
   // Who owns a field counts as it will be at the write, when the earlier tool's fields have become davit's.
   const Object live = taken_over(*existing);
   Json sent = kinds::body_over(object, live);
@@ -44,7 +44,7 @@ Json PlannedObject::body(const Object* existing) const {
     sent["spec"].erase("replicas");
     if (!managers.empty() && managers.other().empty()) sent["spec"]["replicas"] = at(live.body(), "spec.replicas");
   }
-  return with_marks(std::move(sent), marks);
+  return with_marks(kinds::with_bundles_recorded(std::move(sent), object), marks);
 }
 
 Object PlannedObject::taken_over(const Object& existing) const {
@@ -52,7 +52,10 @@ Object PlannedObject::taken_over(const Object& existing) const {
 }
 
 Object PlannedObject::predicted(const Object& existing) const {
-  return diff::predict(taken_over(existing), Object(body(&existing)));
+  Object before = taken_over(existing);
+  if (const Json patch = kinds::patch_before_apply(object, existing); !patch.is_null())
+    before.edit([&](Json& patched) { patched.merge_patch(patch); });
+  return diff::predict(before, Object(body(&existing)));
 }
 
 }  // namespace davit::plan

@@ -146,6 +146,44 @@ TEST_CASE_FIXTURE(Drift, "an unchanged deploy refreshes a stale inventory if it 
   CHECK(audit.writes().empty());
 }
 
+TEST_CASE_FIXTURE(Drift, "a probe can change its type after a restore, and a container can go") {
+  const auto web = [](const std::string& image, const std::string& probe, const std::string& pod) {
+    return workload("web", {.image = image,
+                            .spec = "replicas: 0",
+                            .pod = pod,
+                            .container = "readinessProbe: {" + probe + ": {port: 80}}"});
+  };
+  const std::string setup = "initContainers: [{name: setup, image: i}]";
+  REQUIRE(exited(deploy(web("app:1", "httpGet", setup))));
+  restore("deployment/web");
+  SUBCASE("at once") {}
+  SUBCASE("after another change") { REQUIRE(exited(deploy(web("app:2", "httpGet", setup)))); }
+  REQUIRE(exited(deploy(web("app:2", "tcpSocket", ""))));
+  CHECK(omits(value("deployment/web", "spec"), "httpGet"));
+  CHECK(omits(value("deployment/web", "spec"), "setup"));
+  CHECK(exited(diff(web("app:2", "tcpSocket", "")), 0));
+}
+
+TEST_CASE_FIXTURE(Drift, "a CA bundle that its server has replaced stays until the manifest has another") {
+  const std::string what = "validatingwebhookconfiguration/" + ns;
+  const auto manifest = [&](const std::string& version, const std::string& bundle) {
+    return object("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration",
+                  ns + ", labels: {v: " + version + "}",
+                  "webhooks: [{name: a.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: "
+                  "{url: 'https://127.0.0.1:1', caBundle: " +
+                      bundle + "}}]");
+  };
+  REQUIRE(exited(deploy(manifest("one", "b25l"))));
+  kubectl("patch " + what +
+          R"( --field-manager server -p {"webhooks":[{"name":"a.example.com","clientConfig":{"caBundle":"b3du"}}]})");
+  CHECK(exited(diff(manifest("one", "b25l")), 0));
+  REQUIRE(exited(deploy(manifest("two", "b25l"))));
+  CHECK(says(to_json(get(what)), "b3du"));
+  REQUIRE(exited(deploy(manifest("two", "dHdv"))));
+  CHECK(says(to_json(get(what)), "dHdv"));
+  CHECK(exited(remove()));
+}
+
 TEST_SUITE_END();
 
 }  // namespace

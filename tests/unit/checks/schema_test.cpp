@@ -98,6 +98,21 @@ TEST_CASE_FIXTURE(NewDefinition, "an error has the line of its field, in a List 
              "\"w\"},\n\t\"spek\": {}}") == 3);
 }
 
+TEST_CASE_FIXTURE(NewDefinition,
+                  "another app's webhook may fill in a required field, be it deployed or still to come") {
+  const std::string schema = "required: [size], properties: {size: {type: integer}}";
+  const Objects webhook = objects(object(
+      "admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "m",
+      "webhooks: [{name: m.test, rules: [{apiGroups: [example.com], resources: [widgets], operations: [CREATE]}]}]"));
+  CHECK_FALSE(errors(schema, "").empty());
+  SUBCASE("to come") { cluster.rest_of_stack.coming = webhook; }
+  SUBCASE("deployed") {
+    cluster.discovery = kinds::with_assumed_kinds(cluster.discovery, webhook);
+    cluster.answers[{.kind = webhook.front().id().group_kind(), .whole = true}].objects = webhook;
+  }
+  CHECK(errors(schema, "").empty());
+}
+
 TEST_SUITE_END();
 
 }  // namespace

@@ -90,5 +90,48 @@ TEST_CASE_FIXTURE(HandMade, "a refusal is deferred only if an earlier step, whic
   CHECK(plan_for(role("Role", "r", "") + bound).fails_with(Code::rejected));
 }
 
+TEST_CASE_FIXTURE(Changed, "the force marks of Argo CD and Flux replace, and Replace alone gets a note") {
+  const auto marked = [&](const std::string& mark) {
+    return plan_for(config_map("a, annotations: {" + mark + "}", "a: c"));
+  };
+  const std::string both = "argocd.argoproj.io/sync-options: 'Force=true,Replace=true'";
+  const std::string of_flux = "kustomize.toolkit.fluxcd.io/force: enabled";
+  accepts("ConfigMap/a", "data: {a: c}");
+  CHECK(marked(both).action("ConfigMap/a") == "replace");
+  CHECK(marked(of_flux).action("ConfigMap/a") == "update");
+  CHECK(marked("argocd.argoproj.io/sync-options: Replace=true").codes(plan::Severity::note) ==
+        std::vector{Code::no_effect});
+  refuses(Reason::immutable);
+  for (const std::string& mark : {both, of_flux, std::string("argocd.argoproj.io/sync-options: Force=true")})
+    CHECK(marked(mark).action("ConfigMap/a") == "replace");
+  CHECK(marked("argocd.argoproj.io/sync-options: Replace=true").fails_with(Code::rejected));
+}
+
+TEST_CASE_FIXTURE(HandMade, "a required field is left to a mutating webhook that comes first, in this app or another") {
+  const std::string webhook = object(
+      "admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "m",
+      "webhooks: [{name: m.test, rules: [{apiGroups: [example.com], resources: [widgets], operations: [CREATE]}]}]");
+  const std::string widget = custom("Widget", "w");
+  ApiError& error = cluster.dry_runs[{"example.com", "Widget", "ns", "w"}].error;
+  error = {Reason::invalid, "no", "", {{"spec.size", "spec.size: Required value"}}};
+  CHECK(plan_for(widget).fails_with(Code::rejected));
+  CHECK(plan_for(widget + webhook).is_sound());
+  cluster.rest_of_stack.coming = objects(webhook);
+  CHECK(plan_for(widget).is_sound());
+  error.fields.push_back({"spec.mode", "spec.mode: Unsupported value"});
+  CHECK(plan_for(widget).codes(plan::Severity::error) == std::vector{Code::rejected, Code::rejected});
+}
+
+TEST_CASE_FIXTURE(Changed, "a deploy after a rollback says that it undoes the rollback") {
+  accepts("ConfigMap/a", "data: {a: c}");
+  cluster.record.revisions = {{.number = 3}};
+  CHECK_FALSE(plan_for(config_map("a", "a: c")).findings.has(Code::history));
+  cluster.record.revisions.back().rollback_to = 1;
+  CHECK(plan_for(config_map("a", "a: c")).findings.has(Code::history));
+  CHECK_FALSE(plan_for(config_map("a")).findings.has(Code::history));
+  options.repeats_revision = true;
+  CHECK_FALSE(plan_for(config_map("a", "a: c")).findings.has(Code::history));
+}
+
 }  // namespace
 }  // namespace davit::test

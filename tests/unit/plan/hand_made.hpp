@@ -37,7 +37,9 @@ struct HandMade {
     plan::ClusterState state = cluster;
     state.discovery = kinds::with_assumed_kinds(state.discovery, documents);
     deploy::Reader no_cluster;
-    return {deploy::prepare(no_cluster, {options}, {}, {{documents}}, std::move(state)).plan};
+    deploy::Request request{options};
+    request.rest_of_stack = cluster.rest_of_stack;
+    return {deploy::prepare(no_cluster, request, {}, {{documents}}, std::move(state)).plan};
   }
 
   [[nodiscard]] Planned plan_for_delete() {
