@@ -29,7 +29,10 @@ Loss loss_of_claim(Impact& impact, const Object& claim) {
   }
   const Object* volume = impact.look_up(make_id(kinds::volume, "", name), true);
   if (volume == nullptr) return {Severity::warning, size + ", and its volume's reclaim policy is not known"};
-  const std::string& policy = text_at(volume->body(), "spec.persistentVolumeReclaimPolicy");
+  // A plan's applies come before its deletes.
+  const Step* step = impact.step_of(volume->id());
+  const Object latest = step != nullptr ? impact.after(*step).value_or(*volume) : *volume;
+  const std::string& policy = text_at(latest.body(), "spec.persistentVolumeReclaimPolicy");
   if (policy == "Retain") return {Severity::note, fmt::format("{}, but its volume {} is kept (Retain)", size, name)};
   return {Severity::warning,
           size + (policy == "Delete" ? ", and its volume is deleted with it" : ", and its volume is erased")};
@@ -117,11 +120,19 @@ Loss loss_of(Impact& impact, const Step& step, const Object& before) {
 
 void data_loss(Impact& impact) {
   for (const Step& step : impact.plan.steps) {
-    const std::optional<Object> before =
-        step.deletes() || step.as_apply() != nullptr ? impact.before(step) : std::nullopt;
+    const bool changes = step.deletes() || step.as_apply() != nullptr || impact.most_replicas.contains(step.id());
+    const std::optional<Object> before = changes ? impact.before(step) : std::nullopt;
     if (!before) continue;
     const Loss loss = loss_of(impact, step, *before);
     if (!loss.text.empty()) impact.add(loss.severity, Code::data_loss, step.id(), ": " + loss.text);
+  }
+  // An autoscaler's target may be another app's.
+  for (const auto& [id, most] : impact.most_replicas) {
+    const Object* set =
+        id.is(kinds::stateful_set) && impact.step_of(id) == nullptr ? impact.look_up(id, true) : nullptr;
+    if (set == nullptr) continue;
+    const Loss loss = loss_of_stateful_set(impact, *set, impact.capped(*set));
+    if (!loss.text.empty()) impact.add(loss.severity, Code::data_loss, id, ": " + loss.text);
   }
 }
 

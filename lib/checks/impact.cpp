@@ -1,9 +1,28 @@
 #include "checks/impact.hpp"
 
+#include "base/text.hpp"
+#include "kinds/references.hpp"
+
 namespace davit::checks {
+namespace {
+
+std::optional<std::int64_t> most_replicas_under(const Object& scaler) {
+  if (scaler.is(kinds::autoscaler) && has(scaler.body(), "spec.maxReplicas"))
+    return int_at(scaler.body(), "spec.maxReplicas");
+  if (!scaler.is({"keda.sh", "ScaledObject"})) return std::nullopt;
+  return parse_integer(scaler.annotation("autoscaling.keda.sh/paused-replicas"))
+      .value_or(int_at(scaler.body(), "spec.maxReplicaCount", 100));
+}
+
+}  // namespace
 
 Impact::Impact(const Plan& of_plan, const ClusterState& of_cluster) : plan(of_plan), cluster(of_cluster) {
-  for (const Step& step : plan.steps) steps_.emplace(step.id(), &step);
+  for (const Step& step : plan.steps) {
+    steps_.emplace(step.id(), &step);
+    const auto most = step.as_apply() != nullptr ? most_replicas_under(step.object) : std::nullopt;
+    if (!most) continue;
+    for (const kinds::Reference& each : kinds::references(step.object)) most_replicas[each.target] = *most;
+  }
 }
 
 std::optional<Object> Impact::before(const Step& step) const {
@@ -13,7 +32,19 @@ std::optional<Object> Impact::before(const Step& step) const {
   return latest != nullptr && !latest->is_partial() ? *latest : step.object;
 }
 
+Object Impact::capped(Object workload) const {
+  const std::int64_t* most = find_in(most_replicas, workload.id());
+  if (most != nullptr && *most < int_at(workload.body(), "spec.replicas", 1))
+    workload.edit([&](Json& body) { body["spec"]["replicas"] = *most; });
+  return workload;
+}
+
 std::optional<Object> Impact::after(const Step& step) const {
+  const std::optional<Object> written = as_written(step);
+  return written ? std::optional(capped(*written)) : std::nullopt;
+}
+
+std::optional<Object> Impact::as_written(const Step& step) const {
   if (step.deletes()) return std::nullopt;
   if (step.as_apply() == nullptr) return before(step);
   if (step.action() == Action::create || step.action() == Action::replace || !step.live || step.live->is_partial()) {

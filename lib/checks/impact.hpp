@@ -15,6 +15,8 @@ class Impact {
   // read whole, its manifest.
   [[nodiscard]] std::optional<Object> before(const Step& step) const;
   [[nodiscard]] std::optional<Object> after(const Step& step) const;
+  // The workload, with no more replicas than an autoscaler that the plan writes allows.
+  [[nodiscard]] Object capped(Object workload) const;
   // Whether the step is written, and is not a hook that has run just so before.
   [[nodiscard]] bool is_new_write(const Step& step) const;
   [[nodiscard]] const Step* step_of(const ObjectId& id) const;
@@ -34,8 +36,11 @@ class Impact {
   const ClusterState& cluster;
   plan::Reads& reads = cluster.wanted;
   std::vector<plan::Finding> findings;
+  std::map<ObjectId, std::int64_t> most_replicas;  // By the target of each autoscaler that the plan writes.
 
  private:
+  [[nodiscard]] std::optional<Object> as_written(const Step& step) const;
+
   std::map<ObjectId, const Step*> steps_;
 };
 

@@ -7,6 +7,7 @@
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
 #include "kinds/workloads.hpp"
+#include "object/selector.hpp"
 #include "plan/foreign_objects.hpp"
 #include "rbac/comparison.hpp"
 
@@ -18,29 +19,46 @@ ObjectId id_of(const rbac::Subject& subject) {
       make_id({kinds::rbac_group, subject.is_group ? "Group" : "User"}, "", subject.name));
 }
 
-// Labels decide into which roles a ClusterRole is aggregated.
-bool may_be_aggregated(const Object& role) {
-  return role.is(kinds::cluster_role) && contains(to_json(role.labels()), "aggregate");
+// The ClusterRoles that take in the rules of this one, which its labels decide.
+std::set<std::string> aggregates_of(Impact& impact, const Object& role) {
+  if (!role.is(kinds::cluster_role) || role.labels().empty()) return {};
+  impact.list(kinds::cluster_role, "");
+  std::set<std::string> names;
+  const auto add = [&](const Object& other) {
+    for (const Json& selector : list_at(other.body(), "aggregationRule.clusterRoleSelectors")) {
+      if (selects(selector, role.labels())) names.insert(other.id().name);
+    }
+  };
+  for (const Object& each : impact.cluster.related_objects) add(each);
+  for (const Step& each : impact.plan.steps) add(each.object);
+  // Kubernetes' own are known even to a caller who may not list them.
+  for (const std::string name : {"admin", "edit", "view"}) {
+    if (role.label("rbac.authorization.k8s.io/aggregate-to-" + name) == "true") names.insert(name);
+  }
+  return names;
 }
 
 // The steps that may change what someone is allowed. A new version label does not.
-std::vector<const Step*> changed_rbac(const Impact& impact) {
+std::vector<const Step*> changed_rbac(Impact& impact) {
   std::vector<const Step*> changed;
   for (const Step& step : impact.plan.steps) {
     if ((!kinds::is_role(step.id()) && !kinds::is_binding(step.id())) || !impact.is_new_write(step)) continue;
-    const bool matters = std::ranges::any_of(step.changes(), [](const diff::Change& each) {
-      return !each.path.starts_with("metadata.") || contains(each.path, "aggregate");
-    });
-    if (matters || step.deletes() || step.action() == Action::create) changed.push_back(&step);
+    const auto matters = [&](const diff::Change& each) {
+      if (!each.path.starts_with("metadata.labels")) return !each.path.starts_with("metadata.");
+      return aggregates_of(impact, impact.before(step).value_or(Object())) !=
+             aggregates_of(impact, impact.after(step).value_or(Object()));
+    };
+    if (step.deletes() || step.action() == Action::create || std::ranges::any_of(step.changes(), matters))
+      changed.push_back(&step);
   }
   return changed;
 }
 
 // An account that comes or goes with the plan has no rights but the plan's that are worth a list.
-bool concerns_others(const Impact& impact, const Step& step) {
-  if (impact.plan.is_first && step.action() == Action::create) return false;
+bool concerns_others(Impact& impact, const Step& step) {
   if (!step.deletes() && step.action() != Action::create) return true;
-  return may_be_aggregated(step.object) ||
+  if (has(step.object.body(), "aggregationRule") || !aggregates_of(impact, step.object).empty()) return true;
+  return (step.deletes() || !impact.plan.is_first) &&
          std::ranges::any_of(rbac::subjects_of(step.object), [&](const rbac::Subject& each) {
            const Step* account = impact.step_of(id_of(each));
            return account == nullptr || account->action() != step.action();

@@ -36,6 +36,29 @@ struct Rollout {
   }
 };
 
+// A number, or a percentage of `pods`.
+std::int64_t pods_meant(const Json& amount, std::int64_t pods, bool rounds_up) {
+  if (!amount.is_string()) return int_at(amount, "");
+  const std::int64_t percent = std::clamp(parse_integer(replace_all(text_of(amount), "%", "")).value_or(0), 0LL, 100LL);
+  return (percent * pods + (rounds_up ? 99 : 0)) / 100;
+}
+
+// Whether a rolling update may have all the pods down at once.
+bool stops_every_pod(const Rollout& rollout) {
+  const bool is_deployment = rollout.after.is(kinds::deployment);
+  const bool is_daemon_set = rollout.after.is(kinds::daemon_set);
+  const auto pods = static_cast<std::int64_t>(kinds::pod_count(is_daemon_set ? rollout.before : rollout.after));
+  const Json& rolling =
+      at(rollout.after.body(), is_deployment ? "spec.strategy.rollingUpdate" : "spec.updateStrategy.rollingUpdate");
+  if (int_at(rolling, "partition") > 0) return false;
+  const auto amount = [&](const char* key, bool rounds_up) {
+    return pods_meant(has(rolling, key) || !is_deployment ? at(rolling, key) : Json("25%"), pods, rounds_up);
+  };
+  // Without a surge, one pod has to go first.
+  const std::int64_t least = amount("maxSurge", true) == 0 ? 1 : 0;
+  return std::max(least, amount("maxUnavailable", is_daemon_set)) >= pods;
+}
+
 std::vector<Rollout> rollouts_in(const Impact& impact) {
   std::vector<Rollout> rollouts;
   for (const Step& step : impact.plan.steps) {
@@ -177,6 +200,8 @@ void downtime(Impact& impact) {
       add("it is scaled to zero");
     } else if (each.restarts() && text_at(each.after.body(), "spec.strategy.type") == "Recreate") {
       add("its strategy is Recreate");
+    } else if (each.restarts() && stops_every_pod(each)) {
+      add("its rolling update keeps no pod running");
     }
   }
   for (const Step& step : impact.plan.steps) {

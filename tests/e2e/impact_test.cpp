@@ -200,6 +200,23 @@ TEST_CASE_FIXTURE(Shop, "diff --plan shows a saved plan, stale or not") {
   CHECK(refused(davit("diff -f - --plan " + file), {"cannot be combined with --plan"}));
 }
 
+TEST_CASE_FIXTURE(Scenario,
+                  "--fail-on rights-gained sees a role join an aggregate by any label, in a first deploy too") {
+  cluster.apply(role("ClusterRole", ns + "-whole", "") +
+                "aggregationRule: {clusterRoleSelectors: [{matchLabels: {team: " + ns + "}}]}\n" +
+                binding("RoleBinding", in("devs"), "ClusterRole/" + ns + "-whole", "{kind: Group, name: devs}"));
+  const auto part = [&](const std::string& team) {
+    return role("ClusterRole", ns + "-part, labels: {team: " + team + "}",
+                "{apiGroups: [''], resources: [secrets], verbs: [get]}");
+  };
+  const auto is_stopped = [&] {
+    return refused(deploy(part(ns), "--fail-on rights-gained"), {"--fail-on rights-gained: Group/devs"});
+  };
+  CHECK(is_stopped());
+  REQUIRE(exited(deploy(part("other"), "--fail-on rights-gained")));
+  CHECK(is_stopped());
+}
+
 TEST_SUITE_END();
 
 }  // namespace

@@ -272,6 +272,50 @@ TEST_CASE_FIXTURE(Upgrade, "orphaned-finalizers: a controller, or its rights, go
   CHECK(impact(Code::orphaned_finalizers, rights).empty());
 }
 
+TEST_CASE_FIXTURE(Upgrade, "data-loss: an autoscaler's lower maximum scales a StatefulSet down, whoever's that is") {
+  const std::string set = workload("ns/db", {.kind = "StatefulSet",
+                                             .spec = "replicas: 2, volumeClaimTemplates: [{metadata: {name: data}}], "
+                                                     "persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}"});
+  const std::string target = "scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, name: db}";
+  const auto scaler = [&](const std::string& most) {
+    return object("autoscaling/v2", "HorizontalPodAutoscaler", "db",
+                  "spec: {maxReplicas: " + most + ", " + target + "}");
+  };
+  std::string own;
+  SUBCASE("the app's") { own = set; }
+  SUBCASE("another's") { exists(set); }
+  deployed(own + scaler("3"));
+  exists(volume_of("v", "Delete") + claim_of("ns/data-db-1", ", volumeName: v"));
+  const std::string loss = "StatefulSet/db: scaling down deletes data-db-1 (50Gi, and its volume is deleted with it)";
+  CHECK(impact(Code::data_loss, own + scaler("2")).empty());
+  CHECK(impact(Code::data_loss, own + scaler("1")) == loss);
+  CHECK(impact(Code::data_loss, own + object("keda.sh/v1alpha1", "ScaledObject", "db",
+                                             "spec: {maxReplicaCount: 1, " + target + "}")) == loss);
+}
+
+TEST_CASE_FIXTURE(Upgrade, "downtime: a rolling update that may have every pod down") {
+  struct Row {
+    const char *kind, *spec;
+    bool stops;
+  };
+  for (const auto& [kind, spec, stops] : std::initializer_list<Row>{
+           {"StatefulSet", "replicas: 1", true},
+           {"StatefulSet", "replicas: 2", false},
+           {"StatefulSet", "replicas: 1, updateStrategy: {rollingUpdate: {partition: 1}}", false},
+           {"Deployment", "replicas: 1", false},
+           {"Deployment", "replicas: 1, strategy: {rollingUpdate: {maxSurge: 0}}", true},
+           {"Deployment", "replicas: 2, strategy: {rollingUpdate: {maxUnavailable: 1}}", false},
+           {"Deployment", "replicas: 3, strategy: {rollingUpdate: {maxUnavailable: 100%}}", true},
+           {"DaemonSet", "", true},
+           {"DaemonSet", "updateStrategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}", false},
+       }) {
+    CAPTURE(std::string(kind) + " " + spec);
+    cluster = {.app_id = "id"};
+    deployed(workload("db", {.kind = kind, .spec = spec}));
+    CHECK(impact(Code::downtime, workload("db", {.kind = kind, .image = "app:2", .spec = spec})).empty() != stops);
+  }
+}
+
 TEST_SUITE_END();
 
 }  // namespace

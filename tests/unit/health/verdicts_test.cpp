@@ -80,6 +80,9 @@ TEST_CASE("readiness is judged for the current generation") {
        "conditions: [{type: Installed, status: 'True'}, {type: Progressing, status: 'True', reason: Retrying}]",
        "pending: Retrying"},
       {olm, "", "conditions: [{type: Progressing, status: 'False', reason: Blocked}]", "failed: Blocked"},
+      {olm, "",
+       "conditions: [{type: Installed, status: 'True'}, {type: Progressing, status: 'False', reason: Blocked}]",
+       "failed: Blocked"},
   });
 }
 
