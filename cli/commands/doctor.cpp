@@ -124,21 +124,26 @@ class DoctorRun {
 
   bool fix(const doctor::Examination& examination) {
     FixPrinter printer(console_);
+    // From the first answer on, a signal only asks the fix to stop, since there may be rights to take away again.
     const auto on_plan = [&](const doctor::FixPlan& plan) {
-      set_writing(false);
       printer.print(plan);
       if (plan.empty() || given_.fix.preview) return;
       session_.approve("Continue?");
       set_writing(true);
     };
-    const bool has_acted =
-        doctor::fix(client_, examination, options_, given_.fix, {printer, on_plan, on_notice_}, stop_token());
+    bool has_acted = false;
+    try {
+      has_acted = doctor::fix(client_, examination, options_, given_.fix, {printer, on_plan, on_notice_}, stop_token());
+    } catch (const Error& error) {
+      if (stop_signal() == 0) throw;
+      console_.error(error.problems());
+    }
     set_writing(false);
     return has_acted;
   }
 
   bool remove_finalizers(const doctor::Examination& examination) {
-    const std::vector<doctor::Removal> removals = doctor::removals_for(examination, options_.scope);
+    const std::vector<doctor::Removal> removals = doctor::removals_for(client_, examination, options_.scope);
     FixPrinter(console_).print(removals, flags_);
     if (given_.fix.preview) return false;
     session_.approve(

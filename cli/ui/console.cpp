@@ -1,7 +1,9 @@
 #include "ui/console.hpp"
 
+#include <cerrno>
 #include <fstream>
 #include <iostream>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -30,6 +32,12 @@ Format format_in(const std::vector<std::string>& words) {
   return format;
 }
 
+// kapp-controller runs a program called kapp, and shows its standard error as the App's trouble.
+bool changes_app_as_kapp(const std::vector<std::string>& words) {
+  const bool is_kapp = std::string_view(program_invocation_short_name) == "kapp";
+  return is_kapp && (is_among("deploy", words) || is_among("delete", words));
+}
+
 // In ASCII, because JSON lets some control characters stand that a terminal would act on.
 std::string safe_json(const Json& document) {
   return document.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
@@ -37,7 +45,8 @@ std::string safe_json(const Json& document) {
 
 }  // namespace
 
-Console::Console(const std::vector<std::string>& words) : format_(format_in(words)) {}
+Console::Console(const std::vector<std::string>& words)
+    : format_(format_in(words)), is_in_kapps_place_(changes_app_as_kapp(words)) {}
 
 void Console::configure(const GlobalOptions& options) {
   if (options.kapp_json && options.output != "text") {
@@ -138,12 +147,14 @@ void Console::warn(const Diagnostics& warnings) {
 
 void Console::error(const Diagnostics& problems) {
   errors_.insert(errors_.end(), problems.begin(), problems.end());
-  for (const Diagnostic& problem : problems) render::print_error(err(), problem, err_style_);
+  err();
+  for (const Diagnostic& problem : problems) render::print_error(std::cerr, problem, err_style_);
 }
 
 std::ostream& Console::err() {
   if (std::exchange(drawn_, false)) std::cerr << erase_below;
   set_drawn(false);
+  if (is_in_kapps_place_ && format_ == Format::text && !bare_rows_ && !screen()) return std::cout << std::unitbuf;
   return std::cerr;
 }
 
@@ -164,6 +175,11 @@ bool Console::confirm(const std::string& question, bool input_is_taken) {
     throw Error("there is no terminal to ask for approval on", "Pass --yes to go ahead without asking.");
   }
   err() << err_style_(question) << " [y/N] ";
+  // While a run is writing, a signal does not end the process, and has to end the question.
+  pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
+  while (!terminal.is_open() && poll(&input, 1, 100) <= 0) {
+    if (stop_signal() != 0) return false;
+  }
   std::string answer;
   if (!std::getline(terminal.is_open() ? terminal : std::cin, answer)) std::cerr << '\n';
   return is_among(lower(trim(answer)), {"y", "yes"});

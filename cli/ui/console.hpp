@@ -43,7 +43,7 @@ class Console {
   void warn(const Diagnostic& warning);
   void warn(const Diagnostics& warnings);
   void error(const Diagnostics& problems);
-  // Standard error, with any live view taken off it.
+  // Standard error, with any live view taken off it. In kapp's place it is standard output, where kapp reports.
   std::ostream& err();
 
   // Draws these lines below the cursor, in place of the last ones.
@@ -59,6 +59,7 @@ class Console {
   [[nodiscard]] Json closing_document(int exit_code) const;
 
   Format format_ = Format::text;
+  bool is_in_kapps_place_ = false;
   render::Style out_style_;
   render::Style err_style_;
   bool kapp_tables_ = false;

@@ -32,9 +32,10 @@ void check_leaving(const Step& step, const ObjectId& account, const ClusterState
   const bool finalized =
       step.deletes() && kinds::is_custom(step.id()) && has(step.object.body(), "metadata.finalizers");
   if (!finalized || !cluster.known_absent(account)) return;
+  const char* trouble = kinds::skips_clean_up_without_account(step.id()) ? "it will leave orphans" : "it may get stuck";
   findings.warn(Code::missing_reference, step.object,
                 fmt::format("{} because {}, which it acts as, is gone",
-                            step.object.terminating() ? "it is stuck" : "it may get stuck", account.str(step.id().ns)),
+                            step.object.terminating() ? "it is stuck" : trouble, account.str(step.id().ns)),
                 "For a way out: " + diagnosis::shell_line(diagnosis::doctor_command(step.id())));
 }
 

@@ -18,31 +18,22 @@ struct Identity {
   bool is_looked_for = false;  // Its controller says that it cannot find the account.
 };
 
-// What was refused, if that is known; else what most resources need, in their own namespace.
-void add_grant(Advice& advice, const Identity& identity, const plan::ClusterState& cluster) {
-  const ObjectId& account = identity.account;
-  std::string ns = identity.denied ? identity.denied->ns : account.ns;
+// Only what was refused: any guess would grant too much.
+void add_grant(Advice& advice, const ObjectId& account, const rbac::Grant& denied, const plan::ClusterState& cluster) {
+  std::string ns = denied.ns;
   if (!ns.empty() && !cluster.takes_new_objects(ns) &&
       (ns != account.ns || !cluster.get(kinds::namespace_id(ns)).is_absent))
     ns.clear();
+  const rbac::Right& right = denied.right;
   const std::string role = ns.empty() ? "clusterrole" : "role";
-  std::string name = fmt::format("clean-up:{}:{}", account.ns, account.name);
-  std::string granted = "--clusterrole=edit";
-  if (identity.denied) {
-    const rbac::Right& right = identity.denied->right;
-    const std::string resource = right.resource + (right.group.empty() ? "" : "." + right.group);
-    name += fmt::format(":{}:{}", right.verb, resource);
-    granted = fmt::format("--{}={}", role, name);
-    advice.commands.push_back(kubectl(ns, {"create", role, name, "--verb=" + right.verb, "--resource=" + resource}));
-  }
-  advice.commands.push_back(kubectl(ns, {"create", role + "binding", name, granted,
+  const std::string resource = right.resource + (right.group.empty() ? "" : "." + right.group);
+  const std::string name = fmt::format("clean-up:{}:{}:{}:{}", account.ns, account.name, right.verb, resource);
+  advice.commands.push_back(kubectl(ns, {"create", role, name, "--verb=" + right.verb, "--resource=" + resource}));
+  advice.commands.push_back(kubectl(ns, {"create", role + "binding", name, fmt::format("--{}={}", role, name),
                                          fmt::format("--serviceaccount={}:{}", account.ns, account.name)}));
-  advice.afterwards.push_back(
-      kubectl(ns, {"delete", role + "binding" + (identity.denied ? "," + role : ""), name, "--ignore-not-found"}));
-  advice.text += fmt::format(
-      " This grants {} in {}.",
-      identity.denied ? identity.denied->right.verb + " on " + identity.denied->right.resource : "the role edit",
-      ns.empty() ? "every namespace" : ns);
+  advice.afterwards.push_back(kubectl(ns, {"delete", role + "binding," + role, name, "--ignore-not-found"}));
+  advice.text +=
+      fmt::format(" This grants {} on {} in {}.", right.verb, right.resource, ns.empty() ? "every namespace" : ns);
 }
 
 std::vector<Advice> advice_on(const Identity& identity, Access& access) {
@@ -55,16 +46,20 @@ std::vector<Advice> advice_on(const Identity& identity, Access& access) {
     advice.text = fmt::format(
         "Nothing can be created in {}. If the controller impersonates the account, a binding elsewhere serves it.",
         account.ns);
-    // The grant would hold in every namespace, which is too much for a guess.
-    if (identity.denied) add_grant(advice, identity, access.cluster);
+    if (identity.denied) add_grant(advice, account, *identity.denied, access.cluster);
     if (!identity.denied) advice.text += " --fix makes one, if you pass the manifests of its rights with -f.";
     return {advice};
   }
   const char* missing = identity.is_gone ? "the account" : "its rights";
-  advice.text = fmt::format("Apply the manifests that had {} again, or do without them as follows.", missing);
+  advice.text = fmt::format("Apply the manifests that had {} again{}.", missing,
+                            identity.is_gone || identity.denied ? ", or do without them as follows" : "");
   if (home.is_absent) advice.commands.push_back(kubectl("", {"create", "namespace", account.ns}));
   // The rights come first: some controllers give up their clean-up when they are refused.
-  if (lacks_rights) add_grant(advice, identity, access.cluster);
+  if (identity.denied) {
+    add_grant(advice, account, *identity.denied, access.cluster);
+  } else if (lacks_rights) {
+    advice.text += " Once its controller says which right it is refused, the doctor shows how to grant just that.";
+  }
   if (identity.is_gone) {
     advice.commands.push_back(kubectl(account.ns, {"create", "serviceaccount", account.name}));
     advice.afterwards.push_back(kubectl(account.ns, {"delete", "serviceaccount", account.name, "--ignore-not-found"}));
@@ -108,6 +103,11 @@ std::optional<Link> acting_cause(const Object& resource, const ObjectId& account
     link.text += ", which is gone";
     cause.code = Code::account_gone;
     cause.certainty = Certainty::certain;
+    if (kinds::skips_clean_up_without_account(resource.id())) {
+      link.below.push_back({"without the account, Flux skips the clean-up and leaves its objects behind"});
+      // So this alone holds up no delete.
+      if (resource.terminating()) cause.certainty = Certainty::likely;
+    }
     if (sees_all && bindings.empty()) link.below.push_back({"no binding is left for it"});
   } else if (identity.is_bound && !identity.denied) {
     return std::nullopt;

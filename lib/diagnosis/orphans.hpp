@@ -6,6 +6,6 @@
 namespace davit::diagnosis {
 
 // The commands delete it. There are none if the resource does not tell.
-Advice orphans_of(const Object& resource);
+Advice orphans_of(const Object& resource, const plan::ClusterState& cluster);
 
 }  // namespace davit::diagnosis

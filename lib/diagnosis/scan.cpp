@@ -24,6 +24,12 @@ std::vector<Link> trouble_to_come(const Object& live, const Scope& scope, Access
   return calls_backend ? backend_causes(*whole, *whole, "", cluster) : identity_causes(*whole, {}, access);
 }
 
+const char* forecast_for(const ObjectId& id, const Link& why) {
+  if (kinds::skips_clean_up_without_account(id) && why.cause && why.cause->code == Code::account_gone)
+    return " will leave orphans when it is deleted";
+  return kinds::is_custom(id) ? " may get stuck when it is deleted" : " can hold up deletes";
+}
+
 }  // namespace
 
 std::vector<const Object*> objects_in(const Scope& scope, const plan::ClusterState& cluster) {
@@ -45,7 +51,7 @@ Findings scan(const Scope& scope, const plan::ClusterState& cluster) {
     if (each->terminating()) {
       terminating.push_back(*each);
     } else if (std::vector<Link> causes = trouble_to_come(*each, scope, access); !causes.empty()) {
-      const char* trouble = kinds::is_custom(each->id()) ? " may get stuck when it is deleted" : " can hold up deletes";
+      const char* trouble = forecast_for(each->id(), causes.front());
       to_come.push_back(
           {plan::Severity::warning, each->id(), {.text = each->id().str() + trouble, .below = std::move(causes)}});
     }

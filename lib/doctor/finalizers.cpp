@@ -10,12 +10,13 @@
 
 namespace davit::doctor {
 
-std::vector<Removal> removals_for(const Examination& examination, const diagnosis::Scope& scope) {
+std::vector<Removal> removals_for(kube::Client& client, const Examination& examination, const diagnosis::Scope& scope) {
   const ObjectId& named = *scope.objects.begin();
   const auto finding = std::ranges::find(examination.findings, named, &diagnosis::Finding::object);
   if (finding == examination.findings.end() || finding->severity != plan::Severity::error)
     throw Error(named.str() + " is not stuck, so its finalizers stay",
                 named.is(kinds::name_space) ? "If an object in it is, name that." : "");
+  plan::ClusterState cluster{examination.discovery};
   std::map<ObjectId, Removal> removals;
   for (const diagnosis::Link* link : diagnosis::links_in(finding->chain)) {
     if (!link->object || !link->object->terminating() || !diagnosis::is_stuck(*link, scope.stuck_after, time_now()))
@@ -26,7 +27,9 @@ std::vector<Removal> removals_for(const Examination& examination, const diagnosi
     // Without the whole of it, what it orphans would go unsaid.
     if (object.is_partial() && kinds::is_custom(object.id()))
       throw Error(fmt::format("cannot read all of {}, so its finalizers stay", object.id().str()));
-    removals.insert({object.id(), {object, kinds::foreign_finalizers(object), diagnosis::orphans_of(object)}});
+    const diagnosis::Advice orphans =
+        observe::until_answered(client, cluster, [&] { return diagnosis::orphans_of(object, cluster); });
+    removals.insert({object.id(), {object, kinds::foreign_finalizers(object), orphans}});
   }
   if (removals.empty())
     throw Error(fmt::format("no finalizer of {} can be removed", named.str()),

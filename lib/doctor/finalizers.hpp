@@ -12,7 +12,7 @@ struct Removal {
 };
 
 // For the named object or, if that is a Namespace, for what is stuck in it too. Throws if there is none.
-std::vector<Removal> removals_for(const Examination& examination, const diagnosis::Scope& scope);
+std::vector<Removal> removals_for(kube::Client& client, const Examination& examination, const diagnosis::Scope& scope);
 
 // Throws if the object is another by now, or its finalizers have changed.
 void remove_finalizers(kube::Client& client, const Discovery& discovery, const Removal& removal);

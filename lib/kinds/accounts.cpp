@@ -154,6 +154,10 @@ bool needs_token(const ObjectId& id) {
   return id.is(cluster_extension) || is_among(id.group, {"kappctrl.k14s.io", "packaging.carvel.dev"});
 }
 
+bool skips_clean_up_without_account(const ObjectId& id) {
+  return installs_operators(id) && contains(id.group, "fluxcd.");
+}
+
 bool has_ended(const Object& run) {
   return has(run.body(), "status.completionTime") || has(run.body(), "status.finishedAt");
 }

@@ -32,6 +32,9 @@ std::vector<ObjectId> accounts_used_otherwise(const Object& resource);
 // Whether its controller is known to act with a token of the account, rather than impersonate it.
 bool needs_token(const ObjectId& id);
 
+// Whether its controller lets it go when its account is gone, and leaves what it has made.
+bool skips_clean_up_without_account(const ObjectId& id);
+
 // A Workflow or TaskRun that has ended needs its account no more.
 bool has_ended(const Object& run);
 

@@ -78,6 +78,25 @@ TEST_CASE_FIXTURE(DoctorScenario, "a fix from files that is killed leaves no rig
   CHECK(names("configmaps,roles") == "kube-root-ca.crt");
 }
 
+TEST_CASE_FIXTURE(DoctorScenario, "Ctrl-C at the second question of a fix takes away what the first has granted") {
+  const std::string manifests = identity(ns, "installer") + identity(ns, "second") +
+                                replace_all(bundle(), "name: site", "name: site, finalizers: [example.com/slow]");
+  apply(manifests);
+  strand("serviceaccount/installer role/installer rolebinding/installer");
+  const auto fixing = start("doctor --fix", manifests, Process::Input::terminal);
+  REQUIRE(fixing->prints("Continue?"));
+  // The resource turns out to need another account.
+  kubectl("delete serviceaccount/second role/second rolebinding/second");
+  patch("bundle/site", "spec: {serviceAccountName: second}");
+  fixing->type("y\n");
+  REQUIRE(eventually([&] { return occurrences(fixing->so_far().all(), "Continue?") == 2; }));
+  REQUIRE(exists("rolebinding/installer"));
+  fixing->signal(SIGINT);
+  CHECK(exited(fixing->wait(), 130));
+  CHECK(names("serviceaccounts,roles,rolebindings") == "default");
+  patch("bundle/site", "metadata: {finalizers: null}");
+}
+
 TEST_CASE_FIXTURE(DoctorScenario,
                   "a controller that was pruned runs again from an earlier revision, until it is done") {
   const std::string controller =
@@ -121,7 +140,12 @@ TEST_CASE_FIXTURE(DoctorScenario, "the last resort lists what it orphans, with t
   cluster.apply(foreign_kind("Kustomization", "kustomize.toolkit.fluxcd.io") + foreign_kind("App", "kappctrl.k14s.io"));
   const std::string outside = std::exchange(ns, ns + "-team");
   cluster.create_namespace(ns);
-  cluster.apply(role("Role", outside + "/system:reader", ""));
+  cluster.apply(role(
+      "Role",
+      outside +
+          "/system:reader, labels: {kustomize.toolkit.fluxcd.io/name: apps, kustomize.toolkit.fluxcd.io/namespace: " +
+          ns + "}",
+      ""));
   REQUIRE(exited(deploy(config_map(outside + "/made"), "-a web.app")));
   const std::string label =
       "davit/app=" + text_of(member(at(cluster.get("configmap/made -n " + outside), "metadata.labels"), "davit/app"));
@@ -137,6 +161,7 @@ TEST_CASE_FIXTURE(DoctorScenario, "the last resort lists what it orphans, with t
   REQUIRE_FALSE(exists("configmap/davit.web.app"));
   CHECK(omits(text_at(found, "hint"), "--serviceaccount=" + ns + ":installer"));
   const std::string command = "doctor namespace/" + ns + " --dangerous-remove-finalizers";
+  CHECK(eventually([&] { return contains(davit(command).out, "To remove from Kustomization"); }));
   CHECK(refused(davit(command),
                 {"That orphans Role/system:reader in " + outside, "That orphans the app web.app", "--yes"}));
   const Ran ran = davit(command + " -y -o json");

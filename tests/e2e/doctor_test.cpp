@@ -60,6 +60,8 @@ TEST_CASE_FIXTURE(DoctorScenario, "a live resource without its account or bindin
   CHECK(text_at(finding("binding-gone", "namespace/" + ns), "severity") == "warning");
   kubectl("delete serviceaccount/installer");
   REQUIRE(exited(follow(finding("account-gone").at("advice").at(0))));
+  CHECK(omits(text_at(finding("binding-gone"), "hint"), "kubectl"));
+  apply(identity(ns, "installer"));
   CHECK(exited(davit("doctor")));
   kubectl("delete --timeout 60s bundle/site");
 }

@@ -274,6 +274,20 @@ TEST_CASE_FIXTURE(Scenario, "--dangerous-ignore-failing-api-services does not wa
   CHECK(exited(deploy(dead, "--dangerous-ignore-failing-api-services")));
 }
 
+TEST_CASE_FIXTURE(Scenario, "in kapp's place, standard error has only errors") {
+  std::filesystem::create_symlink(davit_program(), folder.path("kapp"));
+  const auto as_kapp = [&](const std::string& arguments, const std::string& input) {
+    Words command = words(arguments + " --app app --yes -n " + ns);
+    command.insert(command.begin(), folder.path("kapp"));
+    return run(command, input, {{"KUBECONFIG", cluster.path("kubeconfig")}, {"HOME", folder.path()}});
+  };
+  const Ran good = ended(as_kapp("deploy -f - --kube-api-qps=30", workload("web")));
+  CHECK(says(good.out, "created  Deployment/web"));
+  CHECK(good.err.empty());
+  CHECK(says(ended(as_kapp("deploy -f -", config_map("one", "'bad key': b")), 1).err, "bad key"));
+  CHECK(ended(as_kapp("delete", "")).err.empty());
+}
+
 TEST_SUITE_END();
 
 }  // namespace davit::test

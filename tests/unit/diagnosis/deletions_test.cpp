@@ -86,21 +86,30 @@ TEST_CASE_FIXTURE(Examined, "the oldest delete comes first") {
   CHECK(verdicts() == "error stuck ConfigMap/b\nerror stuck ConfigMap/a");
 }
 
-TEST_CASE("the orphans of a Flux resource are deleted in reverse, unless it would have kept them") {
-  const auto orphan_commands = [](const std::string& spec) {
+TEST_CASE_FIXTURE(Examined, "the orphans of a Flux resource are deleted in reverse, unless Flux would have kept them") {
+  const std::string flux = "kustomize.toolkit.fluxcd.io/";
+  const std::string labels = ", labels: {" + flux + "name: apps, " + flux + "namespace: ns";
+  exists(name_space("team" + labels + "}") + custom("Dial", "team/a:b" + labels + "}") + config_map("team/anothers") +
+         config_map("team/kept" + labels + ", " + flux + "prune: disabled}") +
+         config_map("team/paused" + labels + "}, annotations: {" + flux + "reconcile: Disabled}"));
+  const auto orphan_commands = [&](const std::string& spec) {
     const std::string inventory =
-        "status: {inventory: {entries: [{id: _team__Namespace}, {id: malformed}, {id: team_a__b_example.com_Dial}]}}";
-    const Object resource = objects(custom("Kustomization", "ns/apps", spec) + inventory).at(0);
-    Words lines;
-    for (const diagnosis::CommandLine& each : diagnosis::orphans_of(resource).commands)
-      lines.push_back(diagnosis::shell_line(each));
-    return lines;
+        "status: {inventory: {entries: [{id: _team__Namespace}, {id: malformed}, {id: team_a__b_example.com_Dial}, "
+        "{id: team_anothers__ConfigMap}, {id: team_kept__ConfigMap}, {id: team_paused__ConfigMap}, {id: "
+        "team_gone__ConfigMap}]}}";
+    const Object resource =
+        objects(object(flux + "v1", "Kustomization", "ns/apps", "spec: {" + spec + "}\n" + inventory)).at(0);
+    const auto ask = [&](const plan::ClusterState& cluster) { return diagnosis::orphans_of(resource, cluster); };
+    return mapped(answered(ask).commands, [](const auto& each) { return diagnosis::shell_line(each); });
   };
   CHECK(orphan_commands("prune: true") ==
         Words{"kubectl -n team delete dial.example.com/a:b --ignore-not-found --wait=false",
               "kubectl delete namespace/team --ignore-not-found --wait=false"});
-  for (const char* spec : {"prune: false", "deletionPolicy: Orphan", "kubeConfig: {secretRef: {name: far}}"})
+  for (const char* spec : {"", "prune: false", "prune: true, suspend: true", "prune: true, deletionPolicy: Orphan",
+                           "prune: true, kubeConfig: {secretRef: {name: far}}"})
     CHECK(orphan_commands(spec).empty());
+  denied_kinds = {"Dial"};
+  CHECK(orphan_commands("prune: true").size() == 1);
 }
 
 TEST_CASE("a shell reads an advised command as the words that it was made of") {

@@ -39,14 +39,19 @@ class Examined {
     edit(name, {{"metadata", {{"deletionTimestamp", format_timestamp(now_ - ago)}}}});
   }
 
-  [[nodiscard]] diagnosis::Findings findings() const {
+  // What `ask` returns once all its questions to the cluster have been answered.
+  [[nodiscard]] auto answered(const auto& ask) const {
     plan::ClusterState cluster{.discovery = discovery_, .now = now_};
     for (int round = 0; round < 20; ++round) {
-      diagnosis::Findings found = diagnosis::scan(scope, cluster);
+      auto found = ask(cluster);
       if (cluster.wanted.queries.empty()) return found;
       for (const plan::Query& query : std::exchange(cluster.wanted.queries, {})) cluster.answers[query] = answer(query);
     }
     throw std::runtime_error("the diagnosis does not stop asking");
+  }
+
+  [[nodiscard]] diagnosis::Findings findings() const {
+    return answered([&](const plan::ClusterState& cluster) { return diagnosis::scan(scope, cluster); });
   }
 
   // "SEVERITY CODE Kind/name", a line for each finding.

@@ -125,5 +125,22 @@ TEST_CASE("no wildcard, escalation or other account's denial in a status becomes
   CHECK_FALSE(is_taken_up(replace_all(denial_of("delete", "secrets"), "installer", "other")));
 }
 
+TEST_CASE_FIXTURE(ActingResource, "no right is advised on a guess") {
+  erase("ServiceAccount/installer");
+  erase("RoleBinding/installer");
+  deleted("Bundle/site");
+  CHECK(commands() == Words{"kubectl -n ns create serviceaccount installer"});
+}
+
+TEST_CASE_FIXTURE(Examined, "a Flux resource whose account is gone is foretold orphans, and no hang") {
+  std::string type;
+  SUBCASE("Kustomization") { type = "kustomize.toolkit.fluxcd.io/v1 Kustomization"; }
+  SUBCASE("HelmRelease") { type = "helm.toolkit.fluxcd.io/v2 HelmRelease"; }
+  exists(account("ns/other") +
+         object(words(type).at(0), words(type).at(1), "ns/apps", "spec: {serviceAccountName: gone}"));
+  CHECK(only_finding().code() == diagnosis::Code::account_gone);
+  CHECK(only_finding().chain.text.ends_with("will leave orphans when it is deleted"));
+}
+
 }  // namespace
 }  // namespace davit::test
