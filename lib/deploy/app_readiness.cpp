@@ -5,6 +5,7 @@
 #include "apply/executor.hpp"
 #include "base/containers.hpp"
 #include "compat/readiness.hpp"
+#include "deploy/masking.hpp"
 #include "kinds/names.hpp"
 #include "observe/reads.hpp"
 #include "plan/waits.hpp"
@@ -115,12 +116,14 @@ Awaited wait_for_app(kube::Client& client, const AppName& app, const plan::Limit
 
   out.on(app, Started{plan});
   Awaited result;
+  Masking masking(plan, &out);
   const auto report = [&](const apply::Event& event) {
     if (event.kind == apply::Event::Kind::warning) ++result.doubtful;
-    out.on(app, event);
+    masking.on(app, event);
   };
   const apply::Callbacks callbacks{report, [&] { out.on(app, Tick{}); }, [] { return kube::WriteGate::now; }};
   result.failures = apply::execute(client, plan, app_state.discovery, limits, callbacks).failures;
+  for (Diagnostic& each : result.failures) masking.mask(each);
   out.on(app, Finished{});
   return result;
 }

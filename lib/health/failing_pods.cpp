@@ -4,6 +4,7 @@
 
 #include "health/conditions.hpp"
 #include "kinds/names.hpp"
+#include "kinds/secrets.hpp"
 #include "kinds/workloads.hpp"
 #include "object/field_managers.hpp"
 
@@ -42,7 +43,10 @@ std::string trouble_among(const Object& workload, const Objects& pods) {
     if (std::string trouble = trouble_of(pod); !trouble.empty())
       newest = std::max(newest, {text_at(pod.body(), "metadata.creationTimestamp"), std::move(trouble)});
   }
-  return newest.second;
+  // The trouble names the image, which may have been encrypted.
+  kinds::SecretMask secrets;
+  secrets.learn(workload);
+  return secrets.masked(newest.second);
 }
 
 bool is_of_last_write(const Object& workload, const Object& candidate) {

@@ -92,15 +92,17 @@ Children workloads_beside(kube::Client& client, const plan::ClusterState& cluste
 }
 
 // A controller copies the values of a workload, but not what says that they are secret.
-void mark_copied_secrets(std::vector<Inspected>& rows) {
+std::vector<Inspected> with_secrets_hidden(std::vector<Inspected> rows, bool marks_copies) {
   kinds::SecretMask mask;
   for (const Inspected& row : rows) {
     if (row.live && row.depth == 0 && kinds::has_secret_fields(*row.live)) mask.learn(*row.live);
   }
   for (Inspected& row : rows) {
-    if (row.live && row.depth > 0)
+    row.detail = mask.masked(row.detail);
+    if (marks_copies && row.live && row.depth > 0)
       row.live->edit([&](Json& body) { kinds::mark_secret_fields(body, mask.fields_with_secrets(body)); });
   }
+  return rows;
 }
 
 void add_with_descendants(std::vector<Inspected>& rows, const Inspected& row, Children& children) {
@@ -173,12 +175,11 @@ std::vector<Inspected> inspect(kube::Client& client, const observe::AppState& ap
       mapped(cluster.inventory, [&](const auto& entry) { return describe_listed(entry.first, cluster, rule_of); });
   read_pod_troubles(client, own);
   std::ranges::sort(own, {}, [](const Inspected& row) { return std::tie(row.id.ns, row.id.kind, row.id.name); });
-  if (!options.descendants) return own;
+  if (!options.descendants) return with_secrets_hidden(std::move(own), false);
   Children children = workloads_beside(client, cluster, warnings);
   std::vector<Inspected> rows;
   for (const Inspected& row : own) add_with_descendants(rows, row, children);
-  if (options.whole) mark_copied_secrets(rows);
-  return rows;
+  return with_secrets_hidden(std::move(rows), options.whole);
 }
 
 }  // namespace davit::status

@@ -46,6 +46,28 @@ TEST_CASE_FIXTURE(Scenario, "a value that is also a name or one of davit's words
   CHECK(says(ran.err, "created  Deployment/login"));
 }
 
+TEST_CASE_FIXTURE(Scenario, "a webhook's refusal of a Secret's delete is masked") {
+  const Webhook webhook(cluster);
+  REQUIRE(exited(deploy(secret("login, labels: {verdict: hold}", "password: held-value"))));
+  for (const Ran& ran : {deploy(config_map("instead")), remove()}) {
+    CHECK(refused(ran, {"login must keep ['(hidden)', '(hidden)']"}));
+    check_hidden(ran, "held-value");
+  }
+}
+
+TEST_CASE_FIXTURE(Scenario, "an image that was encrypted is shown neither by inspect nor by wait") {
+  REQUIRE(exited(deploy(workload("web", {.image = "missing-private-image"}), "--wait=false")));
+  kubectl(
+      R"(annotate deployment/web davit/secret-fields={"spec":{"template":{"spec":{"containers":{"[name=main]":{"image":true}}}}}})");
+  REQUIRE(eventually([&] { return contains(davit("inspect -a app").out, "(image "); }));
+  for (const char* command : {"inspect", "inspect --tree", "inspect --tree --raw", "inspect --tree --status",
+                              "inspect --tree -o json", "wait --wait-timeout 4s"}) {
+    const Ran ran = davit(command + std::string(" -a app"));
+    CHECK(says(ran.all(), "(hidden)"));
+    check_hidden(ran, "missing-private-image");
+  }
+}
+
 TEST_SUITE_END();
 
 }  // namespace

@@ -38,7 +38,10 @@ def mutations(body):
 
 
 class Webhook(BaseHTTPRequestHandler):
-    """Goes by the label `verdict`: deny, mutate, warn (quoting a Secret's values) or quote (denying, with the old)."""
+    """Goes by the label `verdict`: deny, mutate, warn (quoting a Secret's values) or quote (denying, with the old).
+
+    With hold, it answers only a delete, as for quote.
+    """
 
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -50,6 +53,8 @@ class Webhook(BaseHTTPRequestHandler):
         review = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         request = review.pop("request")
         verdict = (request["object"] or {}).get("metadata", {}).get("labels", {}).get("verdict")
+        if request["operation"] == "DELETE" and request["oldObject"]["metadata"]["labels"]["verdict"] == "hold":
+            verdict = "quote"
         response = review["response"] = {"uid": request["uid"], "allowed": verdict not in ("deny", "quote")}
         if verdict == "deny":
             response["status"] = {"message": "not on my watch"}

@@ -185,7 +185,7 @@ webhooks:
   sideEffects: None
   clientConfig: {{url: 'https://127.0.0.1:{}', caBundle: {}}}
   objectSelector: {{matchExpressions: [{{key: verdict, operator: Exists}}]}}
-  rules: [{{apiGroups: ['*'], apiVersions: ['*'], resources: ['*'], operations: [CREATE, UPDATE]}}])",
+  rules: [{{apiGroups: ['*'], apiVersions: ['*'], resources: ['*'], operations: [CREATE, UPDATE, DELETE]}}])",
                             server_.port(), base64_encode(source::read_file(cluster.path("pki/ca.crt")))));
   const std::string probe = "{apiVersion: v1, kind: ConfigMap, metadata: {name: probe, labels: {verdict: deny}}}";
   const auto is_called = [&] {
