@@ -40,16 +40,17 @@ FindingList take_brief(FindingList& findings) {
   return brief;
 }
 
-void add_lines(std::vector<ImpactLine>& lines, const plan::Finding& finding, const char* label, Extent extent) {
+void add_lines(std::vector<ImpactLine>& lines, const plan::Finding& finding, const char* label, Extent extent,
+               const std::string& usual_ns) {
   const auto& [message, where, hint, attachment] = finding.text;
   if (finding.code == Code::data_loss && finding.severity == plan::Severity::note) label = "data";
   if (finding.code != Code::rights_gained && finding.code != Code::rights_lost) {
     lines.push_back({label, message, finding.severity, hint});
-  } else if (extent != Extent::every_right || hint.empty()) {
+  } else if (extent != Extent::every_right || hint.empty() || !finding.object) {
     lines.push_back({label, message, finding.severity});
   } else {
-    const std::string_view verb = finding.code == Code::rights_gained ? " gains " : " loses ";
-    const std::string lead = message.substr(0, message.find(verb) + verb.size());
+    const std::string lead =
+        finding.object->str(usual_ns) + (finding.code == Code::rights_gained ? " gains " : " loses ");
     for (const std::string& clause : split(hint, '\n')) lines.push_back({label, lead + clause, finding.severity});
   }
 }
@@ -73,7 +74,8 @@ std::vector<ImpactLine> impact_lines(const plan::Plan& plan, Extent extent) {
   for (const auto& [code, label] : labels) {
     const FindingList& all = by_code[code];
     const bool is_cut = !in_full && code != Code::data_loss && all.size() > most_of_a_kind + 1;
-    for (std::size_t i = 0; i < (is_cut ? most_of_a_kind : all.size()); ++i) add_lines(lines, *all[i], label, extent);
+    for (std::size_t i = 0; i < (is_cut ? most_of_a_kind : all.size()); ++i)
+      add_lines(lines, *all[i], label, extent, plan.options.implied_ns());
     if (is_cut)
       lines.push_back(
           {label, fmt::format("and {} more; -c lists them", all.size() - most_of_a_kind), all.back()->severity});

@@ -85,12 +85,22 @@ std::vector<std::string> LiveView::frame(Duration elapsed, std::size_t width, st
 
   std::size_t name_width = 0;
   for (const Row& row : rows) name_width = std::min(std::max(name_width, row.name.size()), room / 2);
+  std::size_t spare_lines = std::max<std::size_t>(height, 3) - 3 - rows.size();
   for (const Row& row : rows) {
+    constexpr std::size_t indent = 4;
     const std::string label = cut_to(fmt::format("  {:<9} ", row.label), room);
+    const std::string detail = printable(one_line(row.detail));
+    // A reason that does not fit beside the name goes below it, as long as the screen has lines left.
+    std::vector<std::string> below;
+    if (row.colour != Colour::dim && label.size() + name_width + 2 + detail.size() > room && room > 4 * indent)
+      below = broken_to(detail, room - indent);
+    if (below.size() > spare_lines) below.clear();
+    spare_lines -= below.size();
     const std::string text = fmt::format("{:<{}}  {}", cut_to(printable(one_line(row.name)), name_width), name_width,
-                                         printable(one_line(row.detail)));
+                                         below.empty() ? detail : "");
     lines.push_back(style(label, row.colour) + style(cut_to(trim(text), room - label.size()),
                                                      row.colour == Colour::dim ? Colour::dim : Colour::none));
+    for (const std::string& each : below) lines.push_back(std::string(indent, ' ') + each);
   }
   if (hidden > 0) lines.push_back(style(cut_to(fmt::format("  and {} more in flight", hidden), room), Colour::dim));
   return lines;

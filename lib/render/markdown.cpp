@@ -161,7 +161,7 @@ std::string plans_markdown(const std::string& title, const std::vector<std::stri
     const std::size_t room = longest_comment - room_for_last_lines - text.size();
     const std::string part = "\n" + plan_markdown(*plans[i].plan, plans[i].title, {}, context,
                                                   std::max(least_for_one, room / (plans.size() - i)));
-    if (part.size() > room) left_out.push_back(plans[i].title.substr(0, plans[i].title.find(' ')));
+    if (part.size() > room) left_out.push_back(plans[i].name);
     if (part.size() <= room) text += part;
   }
   return left_out.empty() ? text

@@ -16,6 +16,7 @@ std::string plan_markdown(const plan::Plan& plan, const std::string& title, cons
 struct TitledPlan {
   std::string title;
   const plan::Plan* plan = nullptr;
+  std::string name;  // Stands for it if it does not fit.
 };
 // Several in one comment, under the findings about them all. Those that delete come first, and the last are cut.
 std::string plans_markdown(const std::string& title, const std::vector<std::string>& conclusion,

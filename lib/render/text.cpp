@@ -28,6 +28,19 @@ std::string Style::operator()(std::string_view text, Colour wanted) const {
 
 std::string one_line(std::string_view text) { return replace_all(std::string(text), "\n", " "); }
 
+std::vector<std::string> broken_to(std::string_view text, std::size_t width) {
+  std::vector<std::string> lines;
+  while (text.size() > width) {
+    std::size_t end = text.rfind(' ', width);
+    if (end == std::string_view::npos || end == 0) end = width;
+    while (end > 1 && utf8_length(text.substr(end)) == 0) --end;
+    lines.emplace_back(text.substr(0, end));
+    text = trim(text.substr(end));
+  }
+  if (!text.empty()) lines.emplace_back(text);
+  return lines;
+}
+
 std::string with_entities(std::string_view text, std::string_view special, std::string_view opening) {
   std::string escaped;
   for (const char c : text)

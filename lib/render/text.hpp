@@ -21,6 +21,9 @@ struct Style {
 // For text that has to stay on one line.
 std::string one_line(std::string_view text);
 
+// Lines of at most `width` bytes, broken at spaces where there are any.
+std::vector<std::string> broken_to(std::string_view text, std::size_t width);
+
 // `text` with each of `special` as a numeric entity that begins with `opening`.
 std::string with_entities(std::string_view text, std::string_view special, std::string_view opening);
 

@@ -2,6 +2,7 @@
 #include <sstream>
 
 #include "render/json.hpp"
+#include "render/live_view.hpp"
 #include "render/markdown.hpp"
 #include "render/plan_text.hpp"
 #include "support/process.hpp"
@@ -116,7 +117,7 @@ TEST_CASE_FIXTURE(Rendered, "in a comment on many plans, one that deletes comes 
   const Planned adds = plan_for(numbered_maps(20, "a: " + std::string(400, 'x')));
   deployed(config_map("going"));
   const Planned deletes = plan_for(account("robot"));
-  std::vector<render::TitledPlan> plans(60, {"adding", &adds});
+  std::vector<render::TitledPlan> plans(60, {"It adds", &adds, "adding"});
   plans.push_back({"deleting", &deletes});
   const std::string shown = render::plans_markdown("stack", {}, {}, {}, plans, 2);
   CHECK(shown.size() <= render::longest_comment);
@@ -154,6 +155,20 @@ TEST_CASE("a finding in JSON has its code, its severity, its object and its line
   entry.erase("message");
   CHECK(entry == yaml("{code: hand-edits, severity: warning, group: '', kind: ConfigMap, namespace: ns, name: a, "
                       "hint: Look., file: test.yaml, line: 2}"));
+}
+
+TEST_CASE_FIXTURE(HandMade, "a reason to wait is whole on 80 columns, unless the screen has no line left") {
+  const Planned plan = plan_for(workload("web"));
+  const std::string image = "registry.example.com/a-team/a-rather-long-name:1.2.3";
+  render::LiveView view(plan);
+  apply::Event event{};
+  event.kind = apply::Event::Kind::waiting;
+  event.detail = "0 of 1 updated replicas available; ImagePullBackOff (image " + image + ")";
+  view.take(event);
+  const Words lines = view.frame({}, 80, 24, {});
+  CHECK(says(join(lines, " "), image));
+  for (const std::string& line : lines) CHECK(line.size() < 80);
+  CHECK(view.frame({}, 80, 4, {}).size() == 2);
 }
 
 }  // namespace
