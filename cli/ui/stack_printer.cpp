@@ -129,7 +129,7 @@ void print_plan(const stack::Plan& plan, bool asks, const Diagnostics& errors, c
     printer.subject =
         app.role == Role::namespaces ? "Namespaces" : fmt::format("{} in namespace {}", app.label, app.entry.app.ns);
     if (app.role == Role::deleted && !plan.options.deletes()) printer.subject += ", which has left the stack,";
-    plans.push_back({print_app(app, own.plan, std::move(printer), unchecked), &own.plan});
+    plans.push_back({print_app(app, own.plan, std::move(printer), unchecked), &own.plan, app.label});
   }
   for (const std::size_t index : positions_in(plan)) {
     const deploy::Prepared* own = plan.plan_of(index);

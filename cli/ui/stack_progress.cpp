@@ -72,8 +72,15 @@ void StackProgress::tick(std::size_t total) {
   for (const std::string& label : running_ | std::views::keys) width = std::max(width, label.size());
   std::vector<std::string> lines{
       fmt::format("{}{} of {} ended", is_live_ ? "" : "still    ", ended_.size(), count_of(total, "app"))};
-  for (const auto& [label, view] : running_ | std::views::take(most))
-    lines.push_back(fmt::format("  {:<{}}  {}", label, width, view.brief()));
+  std::size_t spare_lines = most - std::min(most, running_.size());
+  for (const auto& [label, view] : running_ | std::views::take(most)) {
+    const std::string brief = printable(view.brief());
+    std::vector<std::string> parts = render::broken_to(brief, std::max(size.columns, width + 25) - width - 5);
+    if (parts.empty() || parts.size() > spare_lines + 1) parts = {brief};
+    spare_lines -= parts.size() - 1;
+    for (std::size_t i = 0; i < parts.size(); ++i)
+      lines.push_back(fmt::format("  {:<{}}  {}", i == 0 ? label : "", width, parts[i]));
+  }
   if (running_.size() > most) lines.push_back(fmt::format("  and {} more", running_.size() - most));
   for (std::string& line : lines) line = cut_to(printable(line), std::max<std::size_t>(size.columns, 2) - 1);
   is_live_ ? console_.redraw(lines) : void(console_.err() << join(lines, "\n") + "\n");
