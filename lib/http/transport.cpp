@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/version.hpp"
+#include "http/url.hpp"
 
 namespace davit::http {
 namespace {
@@ -157,6 +158,7 @@ class Transport::Transfer {
     set(CURLOPT_SSL_VERIFYPEER, route.insecure ? 0L : 1L);
     set(CURLOPT_SSL_VERIFYHOST, route.insecure ? 0L : 2L);
     set(CURLOPT_PROXY, route.proxy.c_str());
+    set(CURLOPT_PROXYPORT, usual_port_of_proxy(route.proxy));
     set(CURLOPT_NOPROXY, "");
     if (!route.connect_to.empty()) add(connect_to_, "::" + route.connect_to);
     set(CURLOPT_CONNECT_TO, connect_to_.get());

@@ -74,4 +74,9 @@ std::string proxy_for(const Url& url, const ProxySettings& settings) {
   return url.scheme == "https" ? settings.https : settings.http;
 }
 
+long usual_port_of_proxy(std::string_view proxy) {
+  if (lower(proxy).starts_with("https://")) return 443;
+  return lower(proxy).starts_with("socks") && contains(proxy, "://") ? 1080 : 80;
+}
+
 }  // namespace davit::http

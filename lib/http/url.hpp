@@ -30,4 +30,7 @@ struct ProxySettings {
 // The proxy that kubectl would use; empty for none. curl's own rules differ, so they are never left to it.
 std::string proxy_for(const Url& url, const ProxySettings& settings);
 
+// The port that kubectl takes for a proxy whose address names none.
+long usual_port_of_proxy(std::string_view proxy);
+
 }  // namespace davit::http

@@ -13,7 +13,8 @@ bool has_age(const std::string& wanted, Duration age) {
   if (!limit || (!wanted.ends_with('+') && !wanted.ends_with('-'))) {
     throw Error("\"" + wanted + "\" is not an age", "Write 5m+ for older than five minutes, or 5m- for younger.");
   }
-  return wanted.ends_with('+') ? age > *limit : age <= *limit;
+  // An age is in whole seconds, rounded down.
+  return wanted.ends_with('+') ? age >= *limit : age < *limit;
 }
 
 bool entry_matches(const std::string& list, const std::string& entry, const Object& object, Duration age) {

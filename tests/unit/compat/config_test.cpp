@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "compat/kapp/filters.hpp"
 #include "compat/kapp/matchers.hpp"
 #include "object/selector.hpp"
 #include "support/manifests.hpp"
@@ -54,6 +55,17 @@ TEST_CASE("text is cut by characters, and a slip finds its word") {
   CHECK(cut_to("abcde", 2) == "..");
   CHECK(nearest("shpo", {"store", "shop"}) == "shop");
   CHECK(nearest("db", {"web", "mq"}).empty());
+}
+
+TEST_CASE("an object is older than an age from the second in which it reaches it") {
+  const Timestamp now = time_now();
+  const Object live(Json{{"metadata", {{"creationTimestamp", format_timestamp(now - std::chrono::seconds(2))}}}});
+  const auto passes = [&](const std::string& age) {
+    return compat::Filter(R"({"resource":{"ages":[")" + age + R"("]}})", now).passes(live, &live);
+  };
+  CHECK(passes("2s+"));
+  CHECK_FALSE(passes("2s-"));
+  CHECK_FALSE(passes("3s+"));
 }
 
 }  // namespace davit::test

@@ -26,5 +26,12 @@ TEST_CASE("proxies are chosen as kubectl chooses them") {
   CHECK_FALSE(is_proxied("http://api.example.test", ""));
 }
 
+TEST_CASE("a proxy without a port has that of its scheme") {
+  CHECK(usual_port_of_proxy("proxy.test") == 80);
+  CHECK(usual_port_of_proxy("http://proxy.test") == 80);
+  CHECK(usual_port_of_proxy("https://proxy.test") == 443);
+  CHECK(usual_port_of_proxy("socks5h://proxy.test") == 1080);
+}
+
 }  // namespace
 }  // namespace davit::http
