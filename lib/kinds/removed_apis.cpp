@@ -1,5 +1,7 @@
 #include "kinds/removed_apis.hpp"
 
+#include "base/text.hpp"
+
 namespace davit::kinds {
 namespace {
 
@@ -10,6 +12,7 @@ struct Row {
 };
 
 constexpr Removal of_webhooks{"1.22", "admissionregistration.k8s.io/v1"};
+constexpr Removal of_policies{"1.34", "admissionregistration.k8s.io/v1"};
 
 constexpr Row rows[] = {
     {"extensions/v1beta1", "Ingress", {"1.22", "networking.k8s.io/v1"}},
@@ -44,13 +47,25 @@ constexpr Row rows[] = {
     {"storage.k8s.io/v1beta1", "CSIStorageCapacity", {"1.27", "storage.k8s.io/v1"}},
     {"flowcontrol.apiserver.k8s.io/v1beta2", "", {"1.29", "flowcontrol.apiserver.k8s.io/v1"}},
     {"flowcontrol.apiserver.k8s.io/v1beta3", "", {"1.32", "flowcontrol.apiserver.k8s.io/v1"}},
+    {"authentication.k8s.io/v1beta1", "SelfSubjectReview", {"1.33", "authentication.k8s.io/v1"}},
+    {"admissionregistration.k8s.io/v1beta1", "ValidatingAdmissionPolicy", of_policies},
+    {"admissionregistration.k8s.io/v1beta1", "ValidatingAdmissionPolicyBinding", of_policies},
+    {"networking.k8s.io/v1beta1", "IPAddress", {"1.37", "networking.k8s.io/v1"}},
+    {"networking.k8s.io/v1beta1", "ServiceCIDR", {"1.37", "networking.k8s.io/v1"}},
+    {"storage.k8s.io/v1beta1", "VolumeAttributesClass", {"1.37", "storage.k8s.io/v1"}},
+    {"resource.k8s.io/v1beta1", "", {"1.38", "resource.k8s.io/v1"}},
+    {"resource.k8s.io/v1beta2", "", {"1.39", "resource.k8s.io/v1"}},
 };
 
 }  // namespace
 
-std::optional<Removal> removal_of(std::string_view api_version, std::string_view kind) {
+std::optional<Removal> removal_of(std::string_view api_version, std::string_view kind,
+                                  std::string_view server_version) {
+  const auto minor = [](std::string_view version) { return parse_integer(split(version, '.').back()); };
   for (const Row& row : rows) {
-    if (row.api_version == api_version && (row.kind.empty() || row.kind == kind)) return row.removal;
+    if (row.api_version != api_version || (!row.kind.empty() && row.kind != kind)) continue;
+    if (server_version.empty() || minor(server_version) >= minor(row.removal.version)) return row.removal;
+    break;
   }
   return std::nullopt;
 }

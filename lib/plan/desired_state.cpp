@@ -51,7 +51,7 @@ Diagnostic unserved(const Object& object, const Discovery& discovery) {
     return object.problem(fmt::format("the API server for {} does not answer", id.group),
                           "See: kubectl get apiservices");
   }
-  if (const auto removal = kinds::removal_of(object.api_version(), id.kind)) {
+  if (const auto removal = kinds::removal_of(object.api_version(), id.kind, discovery.server_version)) {
     return object.problem(message,
                           fmt::format("It was removed in {}; {} replaces it.", removal->version, removal->replacement));
   }

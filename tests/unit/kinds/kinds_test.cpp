@@ -3,6 +3,7 @@
 
 #include "base/text.hpp"
 #include "kinds/accounts.hpp"
+#include "kinds/removed_apis.hpp"
 #include "kinds/workloads.hpp"
 #include "support/manifests.hpp"
 
@@ -67,6 +68,15 @@ TEST_CASE("a workload's pods are told from those of a namesake") {
   CHECK(kinds::runs_pod(backup, pod_of("Job", "backup-29000000")));
   CHECK_FALSE(kinds::runs_pod(backup, pod_of("Job", "backup-now")));
   CHECK_FALSE(kinds::runs_pod(one("apps/v1 StatefulSet", "db, uid: own", ""), pod_of("StatefulSet", "db")));
+}
+
+TEST_CASE("an API counts as removed from the version that dropped it") {
+  const auto removed_in = [](const char* server) {
+    const auto removal = kinds::removal_of("admissionregistration.k8s.io/v1beta1", "ValidatingAdmissionPolicy", server);
+    return removal.value_or(kinds::Removal{}).version;
+  };
+  CHECK(removed_in("1.34") == "1.34");
+  CHECK(removed_in("1.33").empty());
 }
 
 }  // namespace
