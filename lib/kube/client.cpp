@@ -203,6 +203,8 @@ Reply Client::read(const http::Response& response) {
 void Client::pass_on_warnings(const http::Response& response) {
   for (auto [header, end] = response.headers.equal_range("warning"); header != end; ++header) {
     const std::string text = secrets_.masked(warning_text(header->second));
+    // A format in a CRD's schema that the server does not know is harmless, and only the CRD's author can change it.
+    if (text.starts_with("unrecognized format ")) continue;
     if (warnings_.insert(text).second && listeners_.warning) listeners_.warning(text);
   }
 }

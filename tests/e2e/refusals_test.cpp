@@ -146,6 +146,30 @@ TEST_CASE_FIXTURE(Scenario, "an app whose record is in default is found there fr
   CHECK(exited(cluster.davit("delete -a app -n default -y")));
 }
 
+TEST_CASE_FIXTURE(Scenario, "a new selector is refused before any write, also together with Recreate") {
+  const std::string recreating = workload("web", {.spec = "replicas: 0, strategy: {type: Recreate}"});
+  REQUIRE(exited(deploy(workload("web", {.spec = "replicas: 0"}))));
+  cluster.audit();
+  const std::string moved = replace_all(recreating, "app: web", "app: next") + config_map("one");
+  CHECK(fails_with(deploy(moved, "-o json"), "rejected Deployment/web", {"spec.selector", "fallback-on-replace"}));
+  CHECK(
+      fails_with(deploy(replace_all(recreating, "replicas: 0", "replicas: -1"), "-o json"), "rejected Deployment/web"));
+  CHECK(cluster.audit().writes().empty());
+  CHECK(action_of(deploy(recreating, "-o json"), "Deployment/web") == "update");
+}
+
+TEST_CASE_FIXTURE(Scenario, "a Service that is no longer to be headless is refused, or replaced") {
+  REQUIRE(exited(deploy(service("db", "clusterIP: None"))));
+  CHECK(fails_with(deploy(service("db"), "-o json"), "rejected Service/db", {"spec.clusterIP", "fallback-on-replace"}));
+  CHECK(action_of(deploy(service("db" + fallback), "-o json"), "Service/db") == "replace");
+  CHECK(value("service/db", "spec.clusterIP") != "None");
+}
+
+TEST_CASE_FIXTURE(Scenario, "a format that the server does not know in a CRD is no warning") {
+  const std::string crd = versioned_definition("Link", {{"v1", "properties: {to: {type: string, format: url}}"}});
+  CHECK(omits(diff(crd), "warning", 3));
+}
+
 TEST_SUITE_END();
 
 }  // namespace
