@@ -3,6 +3,7 @@
 
 #include "base/text.hpp"
 #include "compat/policy_readers.hpp"
+#include "kinds/names.hpp"
 #include "object/marks.hpp"
 
 namespace davit::compat {
@@ -44,7 +45,9 @@ bool has_mark(const Object& object, const Mark& mark) {
          (mark.key.starts_with("kustomize.toolkit") && lists_it(object.label(mark.key)));
 }
 
+// Such a mark is often put on all of an app's objects, so it replaces none that holds data.
 plan::UpdateStrategy strategy_by_force_marks(const Object& object) {
+  if (object.is(kinds::claim) || object.is(kinds::volume)) return plan::UpdateStrategy::update;
   if (has_mark(object, {"argocd.argoproj.io/sync-options", "Force=true"})) {
     return has_mark(object, {"argocd.argoproj.io/sync-options", "Replace=true"})
                ? plan::UpdateStrategy::replace
@@ -76,7 +79,9 @@ void read_keep_marks(plan::Policy& policy, const Object& object, const Context& 
     if (mark.only_for.value_or(goal) == goal && has_mark(object, mark))
       policy.keep_reason = fmt::format("{}: {}", mark.key, mark.word);
   }
-  if (!policy.keep_reason.empty() || !object.annotation(approval_annotation).empty()) return;
+  if (!policy.keep_reason.empty() || !object.annotation(approval_annotation).empty() ||
+      context.options.goal == plan::Goal::run_hooks)
+    return;
   for (const Mark& mark : confirm_marks) {
     if (mark.only_for != goal || !has_mark(object, mark)) continue;
     policy.keep_reason = fmt::format("{}: {}", mark.key, mark.word);

@@ -107,6 +107,15 @@ TEST_CASE_FIXTURE(Changed, "the force marks of Argo CD and Flux replace, and Rep
   CHECK(marked("argocd.argoproj.io/sync-options: Replace=true").fails_with(Code::rejected));
 }
 
+TEST_CASE_FIXTURE(HandMade, "a force mark replaces no claim") {
+  const std::string mark = ", annotations: {argocd.argoproj.io/sync-options: 'Force=true,Replace=true'}";
+  deployed(object("v1", "PersistentVolumeClaim", "data" + mark));
+  accepts("PersistentVolumeClaim/data", "metadata: {labels: {v: b}}");
+  const Planned plan = plan_for(object("v1", "PersistentVolumeClaim", "data, labels: {v: b}" + mark));
+  CHECK(plan.action("PersistentVolumeClaim/data") == "update");
+  CHECK(plan.findings.has(Code::no_effect));
+}
+
 TEST_CASE_FIXTURE(HandMade, "a required field is left to a mutating webhook that comes first, in this app or another") {
   const std::string webhook = object(
       "admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "m",
