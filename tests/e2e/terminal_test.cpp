@@ -83,7 +83,7 @@ TEST_CASE_FIXTURE(
   const auto frame = [&] { return last_frame(running->so_far().out); };
   REQUIRE(eventually([&] { return contains(join(frame(), "\n"), "no load balancer"); }));
   CHECK(says(frame()[0], "] 1/3  "));
-  CHECK(says(frame()[2], "next      ConfigMap/after"));
+  CHECK(says(frame().back(), "next      ConfigMap/after"));
   CHECK(omits(join(frame(), "\n"), "quick"));
   CHECK(widest(frame()) < 80);
 

@@ -53,7 +53,8 @@ class Webhook(BaseHTTPRequestHandler):
         review = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         request = review.pop("request")
         verdict = (request["object"] or {}).get("metadata", {}).get("labels", {}).get("verdict")
-        if request["operation"] == "DELETE" and request["oldObject"]["metadata"]["labels"]["verdict"] == "hold":
+        old_labels = (request["oldObject"] or {}).get("metadata", {}).get("labels", {})
+        if request["operation"] == "DELETE" and old_labels.get("verdict") == "hold":
             verdict = "quote"
         response = review["response"] = {"uid": request["uid"], "allowed": verdict not in ("deny", "quote")}
         if verdict == "deny":
