@@ -50,7 +50,8 @@ bool stops_every_pod(const Rollout& rollout) {
   const auto pods = static_cast<std::int64_t>(kinds::pod_count(is_daemon_set ? rollout.before : rollout.after));
   const Json& rolling =
       at(rollout.after.body(), is_deployment ? "spec.strategy.rollingUpdate" : "spec.updateStrategy.rollingUpdate");
-  if (int_at(rolling, "partition") > 0) return false;
+  // A DaemonSet's pod serves its own node, and stops in turn however many nodes there are.
+  if (int_at(rolling, "partition") > 0 || (is_daemon_set && pods == 1)) return false;
   const auto amount = [&](const char* key, bool rounds_up) {
     return pods_meant(has(rolling, key) || !is_deployment ? at(rolling, key) : Json("25%"), pods, rounds_up);
   };

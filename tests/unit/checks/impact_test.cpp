@@ -306,12 +306,14 @@ TEST_CASE_FIXTURE(Upgrade, "downtime: a rolling update that may have every pod d
            {"Deployment", "replicas: 1, strategy: {rollingUpdate: {maxSurge: 0}}", true},
            {"Deployment", "replicas: 2, strategy: {rollingUpdate: {maxUnavailable: 1}}", false},
            {"Deployment", "replicas: 3, strategy: {rollingUpdate: {maxUnavailable: 100%}}", true},
-           {"DaemonSet", "", true},
+           {"DaemonSet", "", false},
+           {"DaemonSet", "updateStrategy: {rollingUpdate: {maxUnavailable: 100%}}", true},
            {"DaemonSet", "updateStrategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}", false},
        }) {
     CAPTURE(std::string(kind) + " " + spec);
     cluster = {.app_id = "id"};
     deployed(workload("db", {.kind = kind, .spec = spec}));
+    edit(kind + std::string("/db"), "status: {desiredNumberScheduled: 2}");
     CHECK(impact(Code::downtime, workload("db", {.kind = kind, .image = "app:2", .spec = spec})).empty() != stops);
   }
 }
