@@ -1,4 +1,6 @@
 // Public manifest sets, each of which must leave the cluster as it found it.
+#include <fmt/core.h>
+
 #include "support/scenario.hpp"
 
 namespace davit::test {
