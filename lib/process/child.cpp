@@ -5,7 +5,8 @@
 #include <csignal>
 #include <cstring>
 #include <fcntl.h>
-#include <functional>
+#include <mutex>
+#include <optional>
 #include <poll.h>
 #include <sys/wait.h>
 #include <system_error>
@@ -22,6 +23,8 @@ namespace {
 
 constexpr int first_input = 3;
 constexpr std::size_t most_output = std::size_t{256} << 20U;
+constexpr std::size_t block_size = std::size_t{64} * 1024;
+constexpr int end_all = SIGUSR1;  // To a keeper.
 
 class Descriptor {
  public:
@@ -49,9 +52,10 @@ struct Channel {
   Descriptor end;
   std::string_view unwritten;
   std::string* collected = nullptr;  // Null for one that is written.
+  bool is_awaited = false;           // The program has not ended before this has.
 
   void transfer() {
-    std::array<char, std::size_t{64} * 1024> block;
+    std::array<char, block_size> block;
     const ssize_t count = collected != nullptr ? read(end.number(), block.data(), block.size())
                                                : write(end.number(), unwritten.data(), unwritten.size());
     if (count <= 0) {
@@ -77,11 +81,11 @@ class Plumbing {
     of_child.emplace_back(target, Descriptor(copy));
   }
 
-  void connect(int target, std::string_view unwritten, std::string* collected) {
+  void connect(int target, std::string_view unwritten, std::string* collected, bool is_awaited = false) {
     std::array<int, 2> ends{};
     if (open_pipe(ends) != 0) throw cannot_run(program_, errno);
     const bool reads = collected != nullptr;
-    channels.push_back({Descriptor(ends[reads ? 0 : 1]), unwritten, collected});
+    channels.push_back({Descriptor(ends[reads ? 0 : 1]), unwritten, collected, is_awaited});
     fcntl(channels.back().end.number(), F_SETFL, O_NONBLOCK);
     give(target, Descriptor(ends[reads ? 1 : 0]));
   }
@@ -117,46 +121,120 @@ std::vector<std::string> environment_with(const std::map<std::string, std::strin
   return lines;
 }
 
-// If the program cannot be started, the child writes its errno to the descriptor `failure`.
-pid_t start(const Program& program, const Plumbing& plumbing, int failure) {
+// What a keeper tells davit. Only the first counts.
+struct Fate {
+  int cause = 0;  // The errno, if the program cannot be started.
+  int status = 0;
+};
+
+void tell(int pipe, Fate fate) { [[maybe_unused]] const ssize_t written = write(pipe, &fate, sizeof fate); }
+
+[[noreturn]] void keep(pid_t child, int fate_pipe, const sigset_t& awaited) {
+  for (int number = 0; sigwait(&awaited, &number) == 0 && number != end_all;) {
+    int status = 0;
+    for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
+      if (ended != child) continue;
+      tell(fate_pipe, {.status = status});
+      close(fate_pipe);
+    }
+  }
+  while (kill_children()) wait(nullptr);
+  _exit(0);
+}
+
+// The program runs under a keeper, which can end all its descendants, even after davit was killed. A process group of
+// its own would do that too, but would cut the program off from the terminal, where it may ask for a password.
+// Returns the keeper.
+pid_t start(const Program& program, const Plumbing& plumbing, int fate_pipe) {
   std::vector<std::string> arguments = program.arguments;
   std::vector<std::string> variables = environment_with(program.variables);
   const std::vector<char*> argv = pointers_to(arguments);
   const std::vector<char*> envp = pointers_to(variables);
-  const pid_t parent = getpid();
-  const pid_t child = fork();
-  if (child < 0) throw cannot_run(program, errno);
-  if (child > 0) return child;
+  const pid_t davit = getpid();
+  if (const pid_t keeper = fork(); keeper != 0) return keeper > 0 ? keeper : throw cannot_run(program, errno);
+
   // Other threads may have held locks, so nothing here allocates.
-  for (const int number : {SIGINT, SIGTERM, SIGPIPE}) std::signal(number, SIG_DFL);
-  end_with_parent();
+  sigset_t blocked;
+  sigset_t usual;
+  sigemptyset(&blocked);
+  for (const int number : {SIGCHLD, end_all, SIGINT, SIGTERM, SIGHUP, SIGQUIT}) sigaddset(&blocked, number);
+  pthread_sigmask(SIG_BLOCK, &blocked, &usual);
+  std::signal(SIGCHLD, SIG_DFL);
+  signal_at_end_of_parent(end_all);
+  adopt_orphans();
+  if (getppid() != davit) _exit(1);
   for (const auto& [target, source] : plumbing.of_child) dup2(source.number(), target);
-  fcntl(failure, F_SETFD, FD_CLOEXEC);
-  if (getppid() == parent && (program.folder.empty() || chdir(program.folder.c_str()) == 0))
-    execute(argv.data(), envp.data());
-  const int cause = errno;
-  _exit(write(failure, &cause, sizeof cause) > 0 ? 1 : 2);
+  const pid_t keeper = getpid();
+  const pid_t child = fork();
+  if (child == 0) {
+    for (const int number : {SIGINT, SIGTERM, SIGPIPE}) std::signal(number, SIG_DFL);
+    pthread_sigmask(SIG_SETMASK, &usual, nullptr);
+    signal_at_end_of_parent(SIGKILL);
+    fcntl(fate_pipe, F_SETFD, FD_CLOEXEC);
+    if (getppid() == keeper && (program.folder.empty() || chdir(program.folder.c_str()) == 0))
+      execute(argv.data(), envp.data());
+  }
+  if (child <= 0) tell(fate_pipe, {.cause = errno});
+  if (child == 0) _exit(1);
+  // The keeper must hold open no pipe of this program, or of another.
+  dup2(fate_pipe, 0);
+  close_from(child > 0 ? 1 : 0);
+  keep(child, 0, blocked);
 }
 
-// Serves the channels until the child exits or `must_end` says so. Returns its status, if it has exited.
-std::optional<int> serve(pid_t child, std::vector<Channel>& channels, const std::function<bool()>& must_end) {
-  std::optional<int> status;
-  while (!must_end()) {
-    std::vector<pollfd> polled;
-    bool is_read = false;
-    for (const Channel& each : channels) {
-      polled.push_back({each.end.number(), static_cast<short>(each.collected != nullptr ? POLLIN : POLLOUT), 0});
-      is_read = is_read || (each.collected != nullptr && each.end.number() >= 0);
+// Unless the program has ended, all that it started goes with the keeper.
+struct Keeper {
+  explicit Keeper(pid_t started) : id(started) {}
+  Keeper(const Keeper&) = delete;
+  Keeper& operator=(const Keeper&) = delete;
+  ~Keeper() {
+    kill(id, has_ended ? SIGKILL : end_all);
+    while (waitpid(id, nullptr, 0) < 0 && errno == EINTR) {
     }
-    const int ready = poll(polled.data(), polled.size(), status ? 0 : (is_read ? 50 : 1));
-    for (std::size_t i = 0; i < channels.size(); ++i) {
-      if (polled[i].revents != 0) channels[i].transfer();
-    }
-    // An agent that it has started may keep the pipes open for good.
-    if (status && ready == 0) break;
-    if (int raw = 0; !status && waitpid(child, &raw, WNOHANG) == child) status = raw;
   }
-  return status;
+
+  pid_t id;
+  bool has_ended = false;
+};
+
+// Returns false once the awaited channels have ended, and the others have nothing more for now.
+bool transfer_some(std::vector<Channel>& channels) {
+  std::vector<pollfd> polled;
+  bool awaits = false;
+  for (const Channel& each : channels) {
+    polled.push_back({each.end.number(), static_cast<short>(each.collected != nullptr ? POLLIN : POLLOUT), 0});
+    awaits = awaits || (each.is_awaited && each.end.number() >= 0);
+  }
+  const int ready = poll(polled.data(), polled.size(), awaits ? 50 : 0);
+  for (std::size_t i = 0; i < channels.size(); ++i) {
+    if (polled[i].revents != 0) channels[i].transfer();
+  }
+  return awaits || ready != 0;
+}
+
+// Programs that print much take turns, so that many cannot use up the memory together.
+void serve(const Program& program, std::vector<Channel>& channels, Ended& ended) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::size_t much_output = std::size_t{8} << 20U;
+  static std::mutex one_at_a_time;
+  std::unique_lock turn(one_at_a_time, std::defer_lock);
+  Clock::time_point deadline = Clock::now() + program.timeout;
+  while (transfer_some(channels)) {
+    const std::size_t size = ended.output.size() + ended.errors.size();
+    const Clock::time_point now = Clock::now();
+    if (size > most_output)
+      throw Error(fmt::format("{} printed more than {} MiB", program.description, most_output >> 20U));
+    if (now > deadline) {
+      throw Error(fmt::format("{} gave no answer in {}", program.description, format_duration(program.timeout)),
+                  std::string(trim(ended.errors + program.timeout_hint)));
+    }
+    if (size <= much_output || turn.owns_lock()) continue;
+    turn.lock();
+    deadline += Clock::now() - now;
+    // Growing by doubling would take three times as much.
+    (ended.output.size() > ended.errors.size() ? ended.output : ended.errors).reserve(most_output + block_size);
+  }
+  for (std::string* each : {&ended.output, &ended.errors}) each->shrink_to_fit();
 }
 
 }  // namespace
@@ -170,38 +248,25 @@ Ended run(const Program& program) {
   Ended ended;
   Plumbing plumbing(program);
   if (!program.shares_input) plumbing.give(STDIN_FILENO, Descriptor(open("/dev/null", O_RDONLY | O_CLOEXEC)));
-  plumbing.connect(STDOUT_FILENO, "", &ended.output);
+  plumbing.connect(STDOUT_FILENO, "", &ended.output, /*is_awaited=*/!program.may_leave_agent);
   if (!program.shares_errors) plumbing.connect(STDERR_FILENO, "", &ended.errors);
   int next = first_input;
   for (const Input& input : program.inputs) {
     input.is_read_again ? plumbing.give_file(next++, input.bytes) : plumbing.connect(next++, input.bytes, nullptr);
   }
-  std::string failure;
-  plumbing.connect(next, "", &failure);
+  std::string told;
+  plumbing.connect(next, "", &told, /*is_awaited=*/true);
 
-  const pid_t child = start(program, plumbing, next);
+  Keeper keeper(start(program, plumbing, next));
   plumbing.of_child.clear();
-  const auto deadline = std::chrono::steady_clock::now() + program.timeout;
-  const auto is_too_much = [&] { return ended.output.size() + ended.errors.size() > most_output; };
-  const std::optional<int> status =
-      serve(child, plumbing.channels, [&] { return is_too_much() || std::chrono::steady_clock::now() > deadline; });
-  if (!status) {
-    kill(child, SIGKILL);
-    while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
-    }
-  }
-  if (is_too_much()) throw Error(fmt::format("{} printed more than {} MiB", program.description, most_output >> 20U));
-  if (!status) {
-    throw Error(fmt::format("{} gave no answer in {}", program.description, format_duration(program.timeout)),
-                std::string(trim(ended.errors + program.timeout_hint)));
-  }
-  if (int cause = 0; failure.size() == sizeof cause) {
-    std::memcpy(&cause, failure.data(), sizeof cause);
-    if (cause == ENOENT) throw NotInstalled(cannot_run(program, cause).problems());
-    throw cannot_run(program, cause);
-  }
-  ended.succeeded = status == 0;
-  if (WIFSIGNALED(*status)) ended.errors += fmt::format("ended by signal {}\n", WTERMSIG(*status));
+  serve(program, plumbing.channels, ended);
+  keeper.has_ended = true;
+  Fate fate{.status = SIGKILL};  // As for a program whose keeper was killed.
+  if (told.size() >= sizeof fate) std::memcpy(static_cast<void*>(&fate), told.data(), sizeof fate);
+  if (fate.cause == ENOENT) throw NotInstalled(cannot_run(program, fate.cause).problems());
+  if (fate.cause != 0) throw cannot_run(program, fate.cause);
+  ended.succeeded = fate.status == 0;
+  if (WIFSIGNALED(fate.status)) ended.errors += fmt::format("ended by signal {}\n", WTERMSIG(fate.status));
   return ended;
 }
 

@@ -23,7 +23,8 @@ struct Program {
   std::vector<Input> inputs;
   std::string folder;  // In which it runs; empty for davit's own.
   bool shares_input = false;
-  bool shares_errors = false;  // It writes to davit's standard error.
+  bool shares_errors = false;    // It writes to davit's standard error.
+  bool may_leave_agent = false;  // Its output ends when it exits, since an agent may keep the pipe open for good.
   Duration timeout{};
   std::string timeout_hint;
 
@@ -41,8 +42,8 @@ struct NotInstalled : Error {
   using Error::Error;
 };
 
-// Blocks until it exits; it is killed if davit ends first. Throws if it cannot be started, takes too long, or prints
-// more than 256 MiB.
+// Blocks until the program has exited and its output has ended. Throws if it cannot be started, takes too long, or
+// prints more than 256 MiB. Then, and if davit ends first, it is killed with all that it has started.
 Ended run(const Program& program);
 
 }  // namespace davit::process

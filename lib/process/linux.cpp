@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
+#include <utility>
 
 #include "process/system.hpp"
 
@@ -14,7 +15,26 @@ int open_pipe(std::array<int, 2>& ends) { return pipe2(ends.data(), O_CLOEXEC); 
 
 int open_memory_file() { return memfd_create("input", MFD_CLOEXEC); }
 
-void end_with_parent() { prctl(PR_SET_PDEATHSIG, SIGKILL); }
+void signal_at_end_of_parent(int number) { prctl(PR_SET_PDEATHSIG, number); }
+
+void adopt_orphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
+
+bool kill_children() {
+  const int list = open("/proc/thread-self/children", O_RDONLY | O_CLOEXEC);
+  bool has_killed = false;
+  pid_t child = 0;
+  for (char next = 0; read(list, &next, 1) == 1;) {
+    if (next != ' ') {
+      child = (child * 10) + (next - '0');
+    } else if (child > 0 && kill(std::exchange(child, 0), SIGKILL) == 0) {
+      has_killed = true;
+    }
+  }
+  close(list);
+  return has_killed;
+}
+
+void close_from(int lowest) { closefrom(lowest); }
 
 void execute(char* const* arguments, char* const* variables) { execvpe(arguments[0], arguments, variables); }
 

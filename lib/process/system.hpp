@@ -11,7 +11,12 @@ int open_pipe(std::array<int, 2>& ends);
 int open_memory_file();
 
 // For a child between fork and exec, which may not allocate.
-void end_with_parent();
+void signal_at_end_of_parent(int number);
+// From now on, a descendant whose parent ends becomes a child of the caller.
+void adopt_orphans();
+// Returns whether there was one.
+bool kill_children();
+void close_from(int lowest);
 void execute(char* const* arguments, char* const* variables);
 
 // Sets the C library up for davit. To be called first.

@@ -34,6 +34,17 @@ TEST_CASE("more than 256 MiB is refused, also when it never ends") {
   CHECK(refused(graph_of("/dev/zero"), {"larger than 256 MiB"}));
 }
 
+TEST_CASE("commands that print without end are each refused by name") {
+  const Folder folder;
+  std::string stack = "apiVersion: davit/v1\nkind: Stack\nname: platform\napps:\n";
+  stack += repeated("- {name: app-#, command: [cat, /dev/zero]}\n", 7);
+  stack += "- {name: app-7, command: [sh, -c, 'cat /dev/zero >&2']}\n";
+  const Ran ran =
+      run({"prlimit", "--as=2147483648", davit_program(), "graph", "-s", folder.write("stack.yaml", stack)});
+  CHECK(refused(ran, {"app-0: ", "app-7: "}));
+  CHECK(occurrences(ran.err, "printed more than 256 MiB") == 8);
+}
+
 TEST_CASE("input that is small as text but vast as values is refused") {
   const Folder folder;
   CHECK(refused(graph_of(folder.write("deep.yaml", "a: " + std::string(100'000, '[') + std::string(100'000, ']'))),
