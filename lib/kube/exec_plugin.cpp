@@ -17,6 +17,7 @@ std::string output_of(const ExecPlugin& plugin, bool interactive) {
                            .variables = plugin.variables,
                            .shares_input = interactive,
                            .shares_errors = true,
+                           .may_leave_agent = true,
                            .timeout = std::chrono::minutes(5)};  // Long enough for someone to log in through a browser.
   program.arguments.insert(program.arguments.begin(), plugin.command);
   Json info = {{"apiVersion", plugin.api_version}, {"kind", "ExecCredential"}};
