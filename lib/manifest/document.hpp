@@ -18,6 +18,7 @@ struct Document {
   int line = 0;
   std::vector<int> item_lines;  // Of the entries of its "items", if it is a List.
   DocumentText text;
+  std::optional<Diagnostic> repeated_key;  // The first, which is among the reading's warnings too.
 };
 
 // A value takes far more memory than its text, so the size of the input alone is no bound on either.

@@ -156,13 +156,23 @@ class Builder {
     }
   }
 
+  // Of two objects that run together only the last would count, and the first would be pruned. kubectl does read
+  // kubeconfigs that were joined so.
+  void note_repeated(const Json& map, int line, const std::string& key) {
+    const bool is_item = open_.size() == 3 && open_.front().key == "items";
+    const std::string message = fmt::format("the key {} appears twice", key);
+    if ((open_.size() == 1 || is_item) && is_among(key, {"apiVersion", "kind", "metadata"}) &&
+        map.contains("apiVersion") && map.contains("kind") && !map.contains("clusters"))
+      fail(line, fmt::format("{}: a {} is missing between two objects", message, is_item ? "-" : "---"));
+    if (!document.repeated_key) document.repeated_key = {message, location(section_, line), "Keep one of the two."};
+    if (reading_.warnings.size() < max_warnings)
+      reading_.warnings.push_back({message + "; the last one counts", location(section_, line)});
+  }
+
   void set_key(Collection& map, int line, const Json& key) {
     if (key.is_null() || key.is_structured()) fail(line, "a key is missing, null or not a scalar");
     const std::string name = bare_text(key);
-    if (map.value.contains(name) && map.merged.erase(name) == 0 && reading_.warnings.size() < max_warnings) {
-      reading_.warnings.push_back(
-          {fmt::format("the key {} appears twice; the last one counts", name), location(section_, line)});
-    }
+    if (map.value.contains(name) && map.merged.erase(name) == 0) note_repeated(map.value, line, name);
     map.key = name;
   }
 

@@ -259,8 +259,6 @@ std::string Stack::resolve(const std::string& path) const {
 
 Stack read_stack(std::string bytes, const std::string& file) {
   manifest::Reading reading = manifest::read_documents(std::move(bytes), file);
-  // A key that stands twice, such as apps, would have its first apps deleted.
-  append(reading.problems, std::move(reading.warnings));
   throw_if_any(std::move(reading.problems));
   if (reading.documents.size() != 1 || text_at(reading.documents.front().value, "kind") != "Stack") {
     throw Error("this is not a stack", "A stack file is one document, with apiVersion: davit/v1 and kind: Stack.",
@@ -268,6 +266,8 @@ Stack read_stack(std::string bytes, const std::string& file) {
   }
   static const Json schema = schema_of_file(/*for_editors=*/false);
   const manifest::Document& document = reading.documents.front();
+  // With a second `apps`, the apps of the first would be deleted.
+  if (document.repeated_key) throw Error(Diagnostics{*document.repeated_key});
   return Checker({file, document.line, document.text},
                  schema::shape(Object(document.value), schema, at(schema, "definitions")))
       .run(file);

@@ -57,6 +57,21 @@ TEST_CASE("merge keys and duplicate keys follow kubectl") {
   CHECK(reading.warnings.at(0).where.line == 2);
 }
 
+TEST_CASE("two objects that run together are refused, with the line of the second") {
+  const std::string first = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\n";
+  for (const std::string second : {"apiVersion: v1\n", "kind: ConfigMap\n", "metadata: {name: b}\n"}) {
+    const Diagnostic problem = manifest::read_documents(first + second, "f").problems.at(0);
+    CHECK(problem.where.line == 4);
+    CHECK(says(problem.message, "a --- is missing"));
+  }
+  const std::string list = "kind: List\nitems:\n- apiVersion: v1\n  kind: Secret\n  apiVersion: v1\n";
+  CHECK(manifest::read_documents(list, "f").problems.at(0).where.line == 5);
+  const std::string kubeconfig = "apiVersion: v1\nkind: Config\nclusters: []\n";
+  for (const std::string& text :
+       {first + "data: {}\ndata: {}\n", kubeconfig + kubeconfig, std::string("kind: a\nkind: b")})
+    CHECK(manifest::read_documents(text, "f").problems.empty());
+}
+
 TEST_CASE("bad input is refused with its cause, file and line") {
   std::string laughs = "a0: &a0 [x, x]\n";
   for (int i = 1; i < 40; ++i) {

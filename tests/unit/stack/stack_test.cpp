@@ -78,6 +78,22 @@ apps:
   CHECK(read.resolve("k") == "folder/k");
 }
 
+TEST_CASE("an override merges set, key by key") {
+  const stack::Stack read = stack::read_stack(stack_head + R"(targets: [{name: prod}]
+apps:
+- {name: a, helm: {chart: c, set: {size: small, a.b: kept}}, overrides: {prod: {helm: {set: {size: large}}}}}
+)",
+                                              "s.yaml");
+  CHECK(at(read.entries_of(read.targets.front(), "ns").at(0).keys, "helm.set") == yaml("{size: large, a.b: kept}"));
+}
+
+TEST_CASE("a stack file may have a comment in Latin-1, but no key twice") {
+  const std::string apps = "# caf\xE9\napps: [{name: a, files: [a]}]\n";
+  CHECK(problems_of_stack(apps).empty());
+  CHECK(problems_of_stack(apps + "apps: []\n").starts_with("6 the key apps appears twice"));
+  CHECK(problems_of_stack("apps: [{name: a, files: [a], files: [b]}]\n").starts_with("4 the key files"));
+}
+
 TEST_CASE("between apps, only what an object names is needed") {
   const std::string user =
       workload("ns/web", {.pod = "serviceAccountName: robot", .container = "envFrom: [{secretRef: {name: login}}]"});
