@@ -118,7 +118,9 @@ TEST_CASE_FIXTURE(Scenario, "diff without -f reports drift from the last revisio
   CHECK(says(ran.out, "data.release: edited -> "));
   CHECK(omits(ran.out, "added by hand"));
   patch("configmap/settings", "data: {more: theirs}");
-  CHECK(says(to_json(json_of(davit("diff -a app -o json"))["notes"]), "added by hand: data.more."));
+  CHECK(says(davit("diff -a app").out, "data.more: theirs -> (none)"));
+  CHECK(
+      says(to_json(json_of(davit("diff -a app -o json --revert-edits=false"))["notes"]), "added by hand: data.more."));
   CHECK(says(ran.out, "+ create   ServiceAccount/robot"));
   CHECK(refused(davit("diff -a apq"), {"there is no app apq", "Did you mean app?"}));
   CHECK(says(davit("delete -a apq -y").err, "Did you mean app?"));
