@@ -6,6 +6,7 @@
 #include "deploy/rollback.hpp"
 #include "diagnosis/chain.hpp"
 #include "source/files.hpp"
+#include "stack/targets.hpp"
 #include "ui/deploy_printer.hpp"
 #include "ui/report.hpp"
 #include "ui/signals.hpp"
@@ -89,9 +90,11 @@ Json read_saved_plan(const ChangeOptions& options, const GlobalOptions& global) 
   return parse_json(source::read_file(options.plan_file)).value_or(Json());
 }
 
-void save_plan(const std::string& file, std::string_view text, Console& console) {
+void save_plan(const std::string& file, std::string_view text, Session& session) {
   source::replace_private_file(file, text);
-  console.notice("Saved. To apply exactly this: " + diagnosis::shell_line({"davit", "deploy", "--plan", file}));
+  session.console.notice(
+      "Saved. To apply exactly this: " +
+      diagnosis::shell_line({"davit", "deploy", "--plan", file}, stack::flags_for(session.global.connection)));
 }
 
 void warn_of_idle_flags(const ChangeOptions& options, Session& session) {

@@ -22,7 +22,7 @@ int change_app(const ChangeOptions& options, Session& session, const MakePlan& m
 // The content of --plan; null without that flag, or if the file holds no JSON. Throws if a flag is given that would
 // make the plan another.
 Json read_saved_plan(const ChangeOptions& options, const GlobalOptions& global);
-void save_plan(const std::string& file, std::string_view text, Console& console);
+void save_plan(const std::string& file, std::string_view text, Session& session);
 
 void warn_of_idle_flags(const ChangeOptions& options, Session& session);
 

@@ -10,7 +10,6 @@ namespace {
 
 struct DiffOptions : ChangeOptions {
   std::string out;
-
   bool of_drift = false;
 };
 
@@ -19,6 +18,9 @@ int run_diff(DiffOptions& options, Session& session) {
   if (session.global.given.contains("--out")) require(session.global, "--out", !options.out.empty());
   const bool has_stack = is_for_stack(options.plan.app, session);
   Json saved = read_saved_plan(options, session.global);
+  const bool of_drift = has_stack ? options.of_drift : options.plan.inputs.empty() && options.plan_file.empty();
+  // A field that was added by hand is drift too.
+  if (of_drift && !session.global.given.contains("--revert-edits")) options.plan.as_given.revert_edits = true;
   if (has_stack || stack::is_saved_stack_plan(saved))
     return change_stack(options, {.of_drift = options.of_drift, .out = options.out, .saved = std::move(saved)},
                         session);
@@ -27,7 +29,6 @@ int run_diff(DiffOptions& options, Session& session) {
     return change_app(options, session, plan_from_file(options, saved, session));
   require(session.global, "--app", !options.plan.app.name.empty());
 
-  const bool of_drift = options.plan.inputs.empty();
   if (PlanOptions unused; of_drift) {
     forbid(session.global,
            input_flags(unused) + kapp_selection_flags(unused.filter, unused.as_given) + kapp_input_flags(unused) +
@@ -43,7 +44,7 @@ int run_diff(DiffOptions& options, Session& session) {
         if (options.out.empty() || report.has_failed()) return;
         save_plan(options.out,
                   state::save_plan(state::cluster_of(session.client()), report.input(), report.plan, report.record),
-                  session.console);
+                  session);
       });
 }
 

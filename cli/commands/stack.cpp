@@ -79,7 +79,7 @@ int run_plan(const stack::Plan& plan, const ChangeOptions& given, const std::str
   print_plan(plan, asks, errors, given.display, console);
   if (!errors.empty() && !preview) console.notice("nothing was changed");
   if (!errors.empty()) return conclude(true, nullptr);
-  if (!out.empty()) save_plan(out, stack::save_plan(plan), console);
+  if (!out.empty()) save_plan(out, stack::save_plan(plan), session);
   if (asks && !console.confirm(summary_of(plan) + ". Continue?", false)) throw Error("not approved");
   if (preview || (!asks && changes_objects(plan))) console.say(summary_of(plan) + ".");
   if (preview) return conclude(false, nullptr);

@@ -88,6 +88,9 @@ void DeployPrinter::print(const deploy::Planned& event) {
   } else if (is_text || is_asked) {
     render::print_impact(console_.err(), plan, layout(), console_.err_style());
   }
+  const auto reverts = [](const plan::Step& step) { return step.takeover.kubectl == FromKubectl::hand_edits; };
+  if (plan.options.preview && plan.options.repeats_revision && std::ranges::any_of(plan.steps, reverts))
+    console_.say("A deploy removes what was added by hand only with --revert-edits.");
   if (is_rolling_back_ && plan.writes()) console_.say(plan::summary(plan) + ".");
 }
 

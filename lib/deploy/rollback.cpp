@@ -88,7 +88,7 @@ std::optional<Request> undo(kube::Client& client, const Run& failed, Reporter& o
   request = return_to(client, std::move(request), good, out);
   if (request.options.kapp.is_partial() && scope_of(request) != scope_of(failed.request)) {
     throw Error(fmt::format("revision {} covered only part of the app, so it would not undo this deploy", good.number),
-                "Choose one with davit rollback --to.");
+                "Choose one with davit rollback --to. " + state::see_history(record.app));
   }
   request.approval = {plan::Approval::By::flag, state::revision_of(record)};
   request.rest_of_stack = {};

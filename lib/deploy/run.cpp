@@ -18,8 +18,11 @@ constexpr int most_races = 3;
 Prepared prepare_as_approved(kube::Client& client, const Request& request, observe::AppState app,
                              const Rendered* earlier) {
   if (app.record && !is_among(app.record->renamed_to, {"", request.options.app.str()})) {
-    throw Error(fmt::format("the app {} was being renamed to {}", app.record->app.name, app.record->renamed_to),
-                "Run davit rename again to finish that.");
+    const AppName& from = app.record->app;
+    const AppName to = app_named(app.record->renamed_to).value_or(AppName{});
+    throw Error(fmt::format("the app {} was being renamed to {}", from.name, app.record->renamed_to),
+                fmt::format("To finish that: davit rename -a {} -n {} --new-name {} --new-namespace {}", from.name,
+                            from.ns, to.name, to.ns));
   }
   const plan::Approval approval = request.approval.value_or(plan::Approval{});
   require_approved(approval, state::revision_of(app.record));

@@ -44,6 +44,7 @@ struct Connection {
   std::shared_ptr<Clients> clients;  // Null without a cluster.
   Discovery discovery;
   Json cluster;
+  diagnosis::CommandLine flags;  // With which another command reaches the same cluster.
 };
 using Connections = std::vector<Connection>;
 
@@ -60,6 +61,7 @@ struct App {
   std::size_t connection = 0;
   bool is_selected = false;
   std::shared_ptr<Clients> clients;
+  diagnosis::CommandLine connection_flags;
   std::shared_ptr<kinds::SecretMask> secrets = std::make_shared<kinds::SecretMask>();
 
   // Known once the app has been read.
@@ -80,8 +82,7 @@ struct App {
   // Such as "davit delete", for this app alone, as it is to be typed.
   [[nodiscard]] std::string command(diagnosis::CommandLine words) const {
     append(words, {"-a", entry.app.name, "-n", entry.app.ns});
-    if (clients) append(words, {"--context", clients->config().context});
-    return diagnosis::shell_line(std::move(words));
+    return diagnosis::shell_line(std::move(words), connection_flags);
   }
 };
 using Apps = std::vector<App>;

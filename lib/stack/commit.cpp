@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "kinds/crd.hpp"
 #include "stack/held_record.hpp"
 
@@ -285,8 +286,13 @@ class Commit {
         std::ranges::all_of(record.apps, [&](std::size_t each) { return each == own || is_done(each); });
     if (!deletes || !are_all_done || error || open_record.is_cut_short) return true;
     if (!is_unfinished) return run_app(own, request_at_turn(own, /*keeps_revision=*/false), false);
+    std::vector<std::string> staying;
+    for (const plan::Step& step : shown->plan.steps) {
+      if (step.leaves()) staying.push_back(step.id().str());
+    }
+    if (shown->plan.options.goal == plan::Goal::delete_app) staying.emplace_back("the stack's record");
     progress_.out(plan_.apps[own],
-                  deploy::Warning{{.message = "they stay, with the stack's record, until all objects are gone",
+                  deploy::Warning{{.message = "this stays until the apps' last objects are gone: " + some_of(staying),
                                    .hint = "Run this again to finish."}});
     return true;
   }

@@ -86,8 +86,8 @@ class AppFinder {
     // An app whose namespace has changed leaves its old self behind.
     if (!labels_.insert(label).second) label += " (in " + entry.app.ns + ")";
     found_.records[record_of_[connection]].apps.push_back(found_.apps.size());
-    found_.apps.push_back(
-        {std::move(entry), std::move(label), role, connection, is_selected, connections_[connection].clients});
+    found_.apps.push_back({std::move(entry), std::move(label), role, connection, is_selected,
+                           connections_[connection].clients, connections_[connection].flags});
   }
 
   void add_entries(std::size_t index) {

@@ -56,6 +56,16 @@ std::vector<Target> selected_targets(const Stack& stack, const Selection& select
   return selected;
 }
 
+diagnosis::CommandLine flags_for(const kube::ConfigOptions& config) {
+  diagnosis::CommandLine flags;
+  for (const auto& [flag, value] :
+       {std::pair{"--kubeconfig", config.kubeconfig}, {"--context", config.context}, {"--as", config.as_user}}) {
+    if (!value.empty()) append(flags, {flag, value});
+  }
+  for (const std::string& group : config.as_groups) append(flags, {"--as-group", group});
+  return flags;
+}
+
 Connection connect(const Target& target, const Options& options) {
   Connection connection{target, target.ns.empty() ? options.ns : target.ns};
   if (options.offline) {
@@ -67,6 +77,10 @@ Connection connect(const Target& target, const Options& options) {
   if (!target.context.empty()) config.context = target.context;
   connection.clients = std::make_shared<Clients>(kube::load_config(config), options.listeners);
   if (connection.ns.empty()) connection.ns = connection.clients->config().ns;
+  // In a pod there is no context to name.
+  if (const std::string& used = connection.clients->config().context; is_among(used, kube::context_names(config)))
+    config.context = used;
+  connection.flags = flags_for(config);
   const std::shared_ptr<kube::Client> client = connection.clients->take();
   kube::Batch batch(*client);
   kube::discover(batch, connection.discovery);

@@ -100,7 +100,7 @@ std::optional<Input> last_input(kube::Client& client, const Record& record, bool
 const Revision& revision_numbered(const Record& record, std::int64_t number) {
   const auto found = std::ranges::find(record.revisions, number, &Revision::number);
   if (found == record.revisions.end()) {
-    throw Error(fmt::format("the app {} has no revision {}", record.app.name, number), "See: davit history");
+    throw Error(fmt::format("the app {} has no revision {}", record.app.name, number), see_history(record.app));
   }
   return *found;
 }
@@ -109,7 +109,7 @@ const Revision& last_good_before_current(const Record& record) {
   const std::int64_t number = rollback_target(record.revisions, /*before_current=*/true);
   if (number == 0) {
     throw Error(fmt::format("the app {} has no earlier revision that succeeded", record.app.name),
-                "See: davit history");
+                see_history(record.app));
   }
   return revision_numbered(record, number);
 }
@@ -131,5 +131,7 @@ std::size_t collect_history(kube::Client& client, const AppName& app, std::size_
   if (const ApiError error = lock.unlock(record)) throw kube::error_from(error, "save the app's record");
   return before - record.revisions.size();
 }
+
+std::string see_history(const AppName& app) { return fmt::format("See: davit history -a {} -n {}", app.name, app.ns); }
 
 }  // namespace davit::state

@@ -35,4 +35,7 @@ const Revision& last_deployed(const Record& record);
 // Trims the history of a stored app, under its lock. Returns how many revisions went.
 std::size_t collect_history(kube::Client& client, const AppName& app, std::size_t most, Duration timeout);
 
+// A hint with the command that lists the revisions.
+std::string see_history(const AppName& app);
+
 }  // namespace davit::state
