@@ -105,7 +105,9 @@ void ask_if_allowed_everywhere(kube::Batch& batch, const rbac::Right& right, std
 }
 
 void read_missing_rights(kube::Client& client, const plan::Plan& plan, plan::ClusterState& cluster) {
-  const bool worth_checking = !plan.options.preview && (plan.writes() || plan.findings.has(plan::Code::forbidden));
+  const bool deletes_record = plan.options.goal == plan::Goal::delete_app && cluster.record.exists;
+  const bool worth_checking =
+      !plan.options.preview && (plan.writes() || deletes_record || plan.findings.has(plan::Code::forbidden));
   if (!worth_checking || cluster.is_administrator.value_or(false)) return;
   cluster.missing_rights = missing_rights(client, plan, cluster);
   kube::Batch batch(client);
