@@ -53,7 +53,7 @@ davit_test(cluster-downloads COMMAND Python3::Interpreter tests/cluster/binaries
 # Each file of e2e/ is a suite. Those joined by + run on one control plane, one after another in alphabetical order.
 # docs/testing.md says which may. A suite that is not named here gets a control plane of its own.
 set(groups
-  accounts+command_line+connecting
+  accounts+children+command_line+connecting
   charts+encrypted
   from_helm+random_values
   drift_property+drift+keeping
@@ -102,5 +102,5 @@ endforeach()
 
 # The longest start first.
 list(TRANSFORM groups PREPEND e2e- OUTPUT_VARIABLE long)
-set_tests_properties(${long} e2e-frugality e2e-faults e2e-doctor e2e-doctor_fix e2e-waiting e2e-waiting-asan PROPERTIES COST 500)
+set_tests_properties(${long} e2e-frugality e2e-faults e2e-stack_model e2e-stack_safety e2e-doctor e2e-doctor_fix e2e-waiting e2e-waiting-asan PROPERTIES COST 500)
 set_tests_properties(e2e-real e2e-real_checks e2e-real_rbac e2e-order e2e-order-asan PROPERTIES COST 1000)

@@ -1,7 +1,5 @@
 #include "stack/commit.hpp"
 
-#include <fmt/core.h>
-
 #include "base/text.hpp"
 #include "kinds/crd.hpp"
 #include "stack/held_record.hpp"
@@ -285,16 +283,34 @@ class Commit {
     const bool are_all_done =
         std::ranges::all_of(record.apps, [&](std::size_t each) { return each == own || is_done(each); });
     if (!deletes || !are_all_done || error || open_record.is_cut_short) return true;
-    if (!is_unfinished) return run_app(own, request_at_turn(own, /*keeps_revision=*/false), false);
+    is_unfinished ? tell_what_waits(own) : remove_namespaces(own);
+    return true;
+  }
+
+  void tell_what_waits(std::size_t own) const {
+    const plan::Plan& shown = plan_.plan_of(own)->plan;
     std::vector<std::string> staying;
-    for (const plan::Step& step : shown->plan.steps) {
+    for (const plan::Step& step : shown.steps) {
       if (step.leaves()) staying.push_back(step.id().str());
     }
-    if (shown->plan.options.goal == plan::Goal::delete_app) staying.emplace_back("the stack's record");
+    if (shown.options.goal == plan::Goal::delete_app) staying.emplace_back("the stack's record");
     progress_.out(plan_.apps[own],
                   deploy::Warning{{.message = "this stays until the apps' last objects are gone: " + some_of(staying),
                                    .hint = "Run this again to finish."}});
-    return true;
+  }
+
+  void remove_namespaces(std::size_t own) {
+    if (!run_app(own, request_at_turn(own, /*keeps_revision=*/false), false)) return;
+    const App& app = plan_.apps[own];
+    const deploy::Report& report = outcome_.apps[own].reports.back();
+    for (std::size_t index = 0; index < report.plan.steps.size(); ++index) {
+      const plan::Step& step = report.plan.steps[index];
+      if (!step.deletes() || report.outcome.steps[index].action != plan::Action::orphan) continue;
+      const std::string line = diagnosis::shell_line({"kubectl", "delete", "namespace", step.id().name},
+                                                     plan_.connections[app.connection].flags);
+      progress_.out(app, deploy::Warning{{.message = step.id().str() + " is no longer the stack's",
+                                          .hint = "Once nothing in it is needed: " + line}});
+    }
   }
 
   const Plan& plan_;

@@ -53,7 +53,7 @@ TEST_CASE_FIXTURE(StackScenario,
                                    std::string("customresourcedefinitions /bundles.example.com")})
     CHECK(audit.in_order("davit patch " + first, "davit patch bundles " + in("web")));
   CHECK(says(stack("deploy").out, "Unchanged: resource, operator, account, crd"));
-  CHECK(omits(davit("list").out, "stack"));
+  CHECK(omits(ended(davit("list")).out, "stack"));
   for (const std::string name : {"operator", "account"})
     CHECK(refused(davit("delete -y -a " + name), {"is needed by resource"}));
   CHECK(refused(stack("delete -y -a operator"), {"resource needs it"}));
@@ -103,7 +103,7 @@ TEST_CASE_FIXTURE(StackScenario,
                 app("two", config_map("z") + (gives_first ? config_map("w") : ""), ", needs: [one]"));
     const Ran moved = stack("deploy -y");
     CHECK(says(moved.out, "take over ConfigMap/w"));
-    CHECK(omits(moved.err, "warning"));
+    CHECK(omits(moved, "warning"));
     cluster.audit();
     CHECK(says(stack("deploy").out, "No changes in 2 apps"));
     CHECK(cluster.audit().writes().empty());

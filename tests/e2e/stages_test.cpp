@@ -79,7 +79,7 @@ TEST_CASE_FIXTURE(StackScenario, "two targets may share a cluster, but not an ap
                  "-two"));
   CHECK(!cluster.get("configmap/web -n " + ns + "-two").is_null());
   REQUIRE(exited(cluster.davit("delete -y -a web -n " + ns + "-two")));
-  CHECK(omits(stack("deploy -y").out, "has left"));
+  CHECK(omits(stack("deploy -y"), "has left"));
 }
 
 TEST_SUITE_END();

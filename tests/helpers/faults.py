@@ -1,13 +1,17 @@
 """Runs a command against the real API server through a loopback proxy that injects faults, chosen by a seed.
 
-Usage: faults.py PKI PORT SEED KILL_AT COMMAND...
+Usage: faults.py [--calm] [--interrupt] [--after TEXT] PKI PORT SEED KILL_AT COMMAND...
 
 The command is killed at its write number KILL_AT, just before or just after the server has it; 0 is never. With two
 seeds of three the proxy speaks HTTP/1.1 and fakes or loses whole replies. With the third it passes HTTP/2 through, and
 cuts in with GOAWAY and resets, or lets a connection fall silent. It exits as the command did, or with 137, and prints
 the faults that it injected.
+
+--calm leaves out all other faults. --interrupt sends SIGINT, and lets the write pass. With --after, writes count only
+after one whose method and path, written as DELETE/api/v1/..., hold the text.
 """
 
+import argparse
 import collections
 import contextlib
 import http.client
@@ -15,6 +19,7 @@ import json
 import os
 import random
 import select
+import signal
 import socket
 import ssl
 import struct
@@ -25,8 +30,16 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler
 
-PKI, UPSTREAM, SEED, KILL_AT = sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), int(sys.argv[4])
-HTTP2 = SEED % 3 == 0
+parser = argparse.ArgumentParser()
+parser.add_argument("--calm", action="store_true")
+parser.add_argument("--interrupt", action="store_true")
+parser.add_argument("--after", default="")
+parser.add_argument("pki")
+parser.add_argument("numbers", type=int, nargs=3)
+parser.add_argument("command", nargs=argparse.REMAINDER)
+GIVEN = parser.parse_args()
+PKI, (UPSTREAM, SEED, KILL_AT) = GIVEN.pki, GIVEN.numbers
+HTTP2 = SEED % 3 == 0 and not GIVEN.calm
 PROTOCOLS = ["h2" if HTTP2 else "http/1.1"]
 REQUEST_FAULTS = ["429", "500", "503", "401", "reset", "lost-reply", "504-after"] * 3 + [
     "stall",
@@ -53,13 +66,14 @@ class Fate:
         self.hits = collections.Counter()
         self.injected = collections.Counter()
         self.writes = 0
+        self.is_counting = not GIVEN.after
         self.answered = 0
         self.down_until = 0
         self.child = None
 
     def fault(self, request, choices, chance):
         with self.lock:
-            if self.hits[request] >= 2 or self.random.random() >= chance:
+            if GIVEN.calm or self.hits[request] >= 2 or self.random.random() >= chance:
                 return None
             choice = self.random.choice(choices)
             # A server that has never answered is rightly not waited for.
@@ -72,10 +86,16 @@ class Fate:
             self.injected[choice] += 1
             return choice
 
-    def is_fatal_write(self):
+    def is_fatal_write(self, request=""):
         with self.lock:
+            if not self.is_counting:
+                self.is_counting = GIVEN.after in request
+                return False
             self.writes += 1
-            return self.writes == KILL_AT
+            if self.writes == KILL_AT and GIVEN.interrupt:
+                self.injected["interrupt"] += 1
+                self.child.send_signal(signal.SIGINT)
+            return self.writes == KILL_AT and not GIVEN.interrupt
 
     def kill(self):
         self.injected["kill"] += 1
@@ -136,7 +156,7 @@ class Relay(BaseHTTPRequestHandler):
         if "watch=1" in self.path:
             return self.watch()
         is_write = self.command != "GET" and "dryRun" not in self.path and "selfsubject" not in self.path
-        if is_write and fate.is_fatal_write():
+        if is_write and fate.is_fatal_write(self.command + self.path):
             if SEED % 2:
                 self.forward(body).read()
             return fate.kill()
@@ -242,7 +262,7 @@ def main():
         for name, content in (("token", "any"), ("kubeconfig", json.dumps(config))):
             with open(f"{folder}/{name}", "w") as file:
                 file.write(content)
-        fate.child = subprocess.Popen(sys.argv[5:], env=os.environ | {"KUBECONFIG": f"{folder}/kubeconfig"})
+        fate.child = subprocess.Popen(GIVEN.command, env=os.environ | {"KUBECONFIG": f"{folder}/kubeconfig"})
         threading.Thread(target=accept, args=(listener,), daemon=True).start()
         code = fate.child.wait()
     print("faults:", *sorted(fate.injected), flush=True)

@@ -1,0 +1,306 @@
+// What a stack must never lose or misreport: in narrowed runs, in races with its question, and when it is cut short.
+#include <csignal>
+
+#include <fmt/core.h>
+
+#include "source/files.hpp"
+#include "support/documents.hpp"
+#include "support/stacks.hpp"
+
+namespace davit::test {
+namespace {
+
+const std::string claim_spec = "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}";
+
+std::string data_claim(const std::string& more = "") {
+  return object("v1", "PersistentVolumeClaim", "data" + more, claim_spec);
+}
+
+struct GuardedStack : StackScenario {
+  [[nodiscard]] std::unique_ptr<Process> asking(const std::string& arguments) const {
+    std::unique_ptr<Process> running = cluster.start_davit(arguments, Process::Input::terminal);
+    REQUIRE(running->prints("Continue?"));
+    return running;
+  }
+
+  // Runs the rest of the line from `start` on in a shell, which has only `variables` and davit on its path.
+  [[nodiscard]] Ran paste(const std::string& text, const std::string& start, const std::string& more = "") const {
+    REQUIRE(says(text, start));
+    const std::string line = split(text.substr(text.find(start)), '\n').front();
+    return run({"sh", "-c", fmt::format("davit() {{ '{}' \"$@\"; }}; {} {}", davit_program(), line, more)});
+  }
+
+  [[nodiscard]] bool has_namespace() const { return !cluster.get("namespace/" + ns).is_null(); }
+};
+
+TEST_SUITE_BEGIN("stack_safety");
+
+TEST_CASE_FIXTURE(GuardedStack, "-n and --context are refused where the file overrules them, and count elsewhere") {
+  const std::string web = app("web", config_map("web"));
+  const std::string context(trim(cluster.kubectl("config current-context")));
+  write_stack(web, "[{name: one, context: " + context + "}]");
+  REQUIRE(exited(stack("deploy -y -n " + ns + " --context " + context)));
+  cluster.audit();
+  for (const std::string command : {"deploy -y", "delete -y", "diff", "inspect", "test"}) {
+    CHECK(refused(stack(command + " -n pr-12"), {"--namespace"}));
+    CHECK(refused(stack(command + " --context other"), {"--context"}));
+  }
+  CHECK(cluster.audit().writes().empty());
+
+  folder.write("stack.yaml", "apiVersion: davit/v1\nkind: Stack\nname: platform\napps:\n" + web);
+  CHECK(refused(stack("delete -y --context other"), {"other"}));
+  REQUIRE(exited(stack("delete -y -n pr-12")));
+  // The app is the live stack's, although this run is for another.
+  folder.write("stack.yaml", "apiVersion: davit/v1\nkind: Stack\nname: platform\napps:\n" +
+                                 app("web", config_map("web"), ", namespace: " + ns));
+  CHECK(fails_with(stack("delete -y -o json -n pr-12"), "other-owner"));
+  CHECK(exists("configmap/web"));
+}
+
+TEST_CASE_FIXTURE(GuardedStack, "a claim that moves outlives a run that leaves its taker out") {
+  const std::string targets = "[{name: one}, {name: two}]";
+  std::string of_taker;
+  SUBCASE("on another target") { of_taker = ", targets: [two]"; }
+  SUBCASE("on the same target") { of_taker = ", targets: [one]"; }
+  write_stack(
+      app("giver", config_map("g") + data_claim(), ", targets: [one]") + app("taker", config_map("t"), of_taker),
+      targets);
+  REQUIRE(exited(stack("deploy -y")));
+  const std::string uid = value("pvc/data", "metadata.uid");
+  for (const std::string& manifests : {std::string("a: [unreadable"), config_map("t") + data_claim()}) {
+    write_stack(app("giver", config_map("g"), ", targets: [one]") + app("taker", manifests, of_taker), targets);
+    for (const std::string selection : {"--target one", "-a giver"}) {
+      const Ran ran = stack("deploy -y -o json " + selection);
+      const bool must_refuse = contains(manifests, "unreadable") || contains(of_taker, "two");
+      CHECK(exited(ran, must_refuse ? 1 : 0));
+    }
+  }
+  REQUIRE(exited(stack("deploy -y")));
+  CHECK(cluster.audit().matching("davit delete persistentvolumeclaims").empty());
+  CHECK(value("pvc/data", "metadata.uid") == uid);
+  CHECK(exited(stack("diff --exit-code"), 0));
+}
+
+TEST_CASE_FIXTURE(GuardedStack, "an app that leaves runs its pre-delete hook, although one of its objects moves") {
+  write_stack(app("db", data_claim() + config_map("shared") + hook_job("backup", "pre-delete")) +
+              app("web", config_map("web")));
+  REQUIRE(exited(stack("deploy -y")));
+  const std::string uid = value("configmap/shared", "metadata.uid");
+  write_stack(app("web", config_map("web") + config_map("shared")));
+  REQUIRE(exited(stack("deploy -y")));
+  CHECK(cluster.audit().in_order("davit patch jobs " + in("backup"),
+                                 "davit delete persistentvolumeclaims " + in("data")));
+  CHECK(value("configmap/shared", "metadata.uid") == uid);
+}
+
+TEST_CASE_FIXTURE(GuardedStack, "an edit while the question is open is not overwritten unseen") {
+  std::string command = "deploy";
+  SUBCASE("of a stack") { command += stack_flag(); }
+  SUBCASE("of one app") { command += " -a web -n " + ns + " -f " + folder.path("web.yaml"); }
+  write_stack(app("web", config_map("web", "a: first, b: same")));
+  REQUIRE(exited(cluster.davit(command + " -y")));
+  write_stack(app("web", config_map("web", "a: second, b: same")));
+  auto running = asking(command);
+  patch("configmap/web", "data: {b: hotfix}");
+  running->type("y\n");
+  CHECK(refused(running->wait(), {"while you were deciding", "ConfigMap/web"}));
+  CHECK(at(get("configmap/web"), "data") == yaml("{a: first, b: hotfix}"));
+
+  // What the plan leaves alone may change.
+  running = asking(command);
+  kubectl("label configmap/web by=hand");
+  running->type("y\n");
+  CHECK(exited(running->wait()));
+  CHECK(at(get("configmap/web"), "data") == yaml("{a: second, b: same}"));
+}
+
+TEST_CASE_FIXTURE(GuardedStack, "a giver that is deleted while the question is open leaves no lock behind") {
+  write_stack(app("giver", config_map("g") + config_map("moved")) + app("taker", config_map("t")));
+  REQUIRE(exited(stack("deploy -y")));
+  write_stack(app("giver", config_map("g")) + app("taker", config_map("t") + config_map("moved")));
+  const auto running = asking("deploy" + stack_flag());
+  REQUIRE(exited(davit("delete -y -a giver")));
+  running->type("y\n");
+  CHECK(refused(running->wait(), {"while you were deciding"}));
+  CHECK_FALSE(has(get("configmap/davit.stack.platform"), "data.lock"));
+  REQUIRE(exited(stack("deploy -y")));
+  CHECK(names("configmaps", "-l davit/app") == "g moved t");
+}
+
+TEST_CASE_FIXTURE(GuardedStack, "a key that is added by hand is drift, for a stack as for one app") {
+  write_stack(app("web", config_map("web")));
+  REQUIRE(exited(stack("deploy -y")));
+  kubectl("label configmap/web by=hand");
+  CHECK(exited(stack("diff --drift --exit-code"), 0));
+  patch("configmap/web", "data: {added: theirs}");
+  const Json of_stack = json_of(ended(stack("diff --drift --exit-code -o json"), 3));
+  const Json of_app = json_of(ended(davit("diff -a web --exit-code -o json"), 3));
+  CHECK(list_at(of_app, "changes").size() == 1);
+  CHECK(of_stack.at("apps").at(0).at("changes") == of_app.at("changes"));
+  CHECK(says(stack("diff --drift").out, "only with --revert-edits"));
+  CHECK(exited(stack("diff --drift --exit-code --revert-edits=false"), 0));
+  REQUIRE(exited(stack("deploy -y --revert-edits")));
+  CHECK(exited(stack("diff --drift --exit-code"), 0));
+}
+
+TEST_CASE_FIXTURE(GuardedStack, "an app that was deleted with its Namespace is drift") {
+  write_stack(app("web", config_map("web")) + app("far", config_map("far"), ", namespace: " + ns + "-far"));
+  REQUIRE(exited(stack("deploy -y")));
+  cluster.kubectl("delete namespace " + ns + "-far");
+  const Ran ran = stack("diff --drift --exit-code -o json");
+  CHECK(exited(ran, 3));
+  CHECK(finds(ran, "warning missing-record", {"far"}));
+  REQUIRE(exited(stack("deploy -y")));
+  CHECK(exited(stack("diff --drift --exit-code"), 0));
+}
+
+TEST_CASE_FIXTURE(GuardedStack, "--target deletes the apps that have left that target, and no others") {
+  const std::string targets = "[{name: one}, {name: two}]";
+  const std::string staying = app("stays", config_map("stays"), ", targets: [one]");
+  write_stack(staying + app("a", config_map("a"), ", targets: [one]") + app("b", config_map("b"), ", targets: [two]"),
+              targets);
+  REQUIRE(exited(stack("deploy -y")));
+  write_stack(staying, targets);
+  REQUIRE(exited(stack("deploy -y --target one -a stays")));
+  CHECK(names("configmaps", "-l davit/app") == "a b stays");
+  REQUIRE(exited(stack("deploy -y --target one")));
+  CHECK(names("configmaps", "-l davit/app") == "b stays");
+  REQUIRE(exited(stack("deploy -y --target two")));
+  CHECK(names("configmaps", "-l davit/record") == "davit.stack.platform davit.stays");
+}
+
+TEST_CASE_FIXTURE(GuardedStack, "a delete that is interrupted before its Namespace goes does not exit with 0") {
+  ns += "-new";
+  write_stack(app("web", config_map("web")));
+  REQUIRE(exited(stack("deploy -y")));
+  const Ran ran = run(words(fmt::format(
+      "python3 tests/helpers/faults.py --calm --interrupt --after DELETE/api/v1/namespaces/{}/configmaps/davit.web {} "
+      "{} 1 1 {} delete -y{}",
+      ns, cluster.path("pki"), split(cluster.server(), ':').back(), davit_program(), stack_flag())));
+  CHECK(exited(ran, 130));
+  CHECK(says(ran.err, "Interrupted"));
+  REQUIRE(exited(stack("delete -y")));
+  CHECK_FALSE(has_namespace());
+}
+
+TEST_CASE_FIXTURE(GuardedStack, "a delete that may not delete the stack's record writes nothing, or says what it did") {
+  write_stack(app("web", secret("web")));
+  REQUIRE(exited(stack("deploy -y")));
+  const std::string usual =
+      "{apiGroups: [''], resources: [configmaps], verbs: [get, list, watch, create, patch, update]}, "
+      "{apiGroups: [''], resources: [secrets], verbs: ['*']}, "
+      "{apiGroups: [''], resources: [configmaps], verbs: [delete], resourceNames: [davit.web]}";
+  const std::string user = user_with(usual);
+  cluster.audit();
+  CHECK(fails_with(stack("delete -y -o json" + user), "missing-rights"));
+  CHECK(cluster.audit().writes().empty());
+
+  // The right goes while the first app is at its hook.
+  kubectl("create rolebinding more --clusterrole cluster-admin --user user-of-" + ns);
+  cluster.await_rights("user-of-" + ns, "delete configmaps/davit.stack.platform -n " + ns);
+  write_stack(app("web", secret("web, finalizers: [example.com/hold]")));
+  REQUIRE(exited(stack("deploy -y")));
+  const auto running = cluster.start_davit("delete -y" + user + stack_flag());
+  REQUIRE(eventually([&] { return has(get("secret/web"), "metadata.deletionTimestamp"); }));
+  kubectl("delete rolebinding more");
+  REQUIRE(eventually([&] { return cluster.try_kubectl("auth can-i delete pods -n " + ns + user).code != 0; }));
+  patch("secret/web", "metadata: {finalizers: null}");
+  const Ran ran = running->wait();
+  CHECK(refused(ran, {"1 app done"}));
+  CHECK(omits(ran, "nothing was changed", 1));
+}
+
+TEST_CASE_FIXTURE(GuardedStack, "a saved plan that changes an app's namespace is applied, by the line that it prints") {
+  write_stack(app("web", config_map("web")));
+  REQUIRE(exited(stack("deploy -y")));
+  write_stack(app("web", config_map("web"), ", namespace: " + ns + "-new"));
+  const Ran saved = ended(run({davit_program(), "diff", "-s", folder.path("stack.yaml"), "--out",
+                               folder.path("my plan's $HOME.json"), "--kubeconfig", cluster.path("kubeconfig")}));
+  REQUIRE(exited(paste(saved.err, "davit deploy")));
+  CHECK_FALSE(exists("configmap/web"));
+  CHECK(!cluster.get("configmap/web -n " + ns + "-new").is_null());
+}
+
+TEST_CASE_FIXTURE(GuardedStack, "the commands in hints can be pasted, and reach the cluster of the run") {
+  const std::string connection = " --kubeconfig " + cluster.path("kubeconfig");
+  const std::string far = app("far", config_map("far"), ", targets: [two]");
+  write_stack(app("old", config_map("x"), ", targets: [one]") + far, "[{name: one}, {name: two}]");
+  REQUIRE(exited(stack("deploy -y")));
+  write_stack(app("new", config_map("x")), "[{name: one}]");
+  const std::string shown = ended(stack("diff" + connection)).out;
+  CHECK(exited(paste(shown, "davit rename", "-y")));
+  CHECK(exited(paste(shown, "davit delete", "-y")));
+  CHECK(names("configmaps", "-l davit/record") == "davit.new davit.stack.platform");
+  CHECK(exited(paste(davit("rollback -y -a new --to 9").err, "davit history", connection)));
+}
+
+TEST_CASE_FIXTURE(GuardedStack, "a review shows the other apps too when one cannot be rendered, or is refused") {
+  for (const std::string& broken : {std::string("a: [unreadable"), workload("bad", {.container = "imge: x"})}) {
+    write_stack(app("bad", broken) + app("good", config_map("good")));
+    const Ran ran = ended(stack("diff -o markdown --out " + folder.path("plan")), 1);
+    CHECK(says(ran.out, "ConfigMap/good"));
+    CHECK(says(ran.out, "bad.yaml"));
+    CHECK_FALSE(std::filesystem::exists(folder.path("plan")));
+  }
+}
+
+TEST_CASE_FIXTURE(GuardedStack, "the record of an app that left without being awaited goes with a later run") {
+  const std::string web = app("web", config_map("web"));
+  std::string manifests = data_claim(", finalizers: [example.com/hold]");
+  std::string flags;
+  SUBCASE("by a flag") { flags = " --wait=false"; }
+  SUBCASE("by a mark") { manifests = data_claim(", finalizers: [example.com/hold]" + kapp({{"disable-wait", ""}})); }
+  write_stack(web + app("db", manifests + secret("login")));
+  REQUIRE(exited(stack("deploy -y")));
+  write_stack(web);
+  REQUIRE(exited(stack("deploy -y" + flags)));
+  patch("pvc/data", "metadata: {finalizers: null}");
+  REQUIRE(eventually([&] { return !exists("pvc/data"); }));
+  REQUIRE(exited(stack("deploy -y")));
+  CHECK(names("configmaps", "-l davit/record") == "davit.stack.platform davit.web");
+  CHECK(omits(names("secrets"), "davit.db"));
+}
+
+TEST_CASE_FIXTURE(GuardedStack, "a delete that does not wait says that the Namespace stays, and the next one ends it") {
+  ns += "-new";
+  write_stack(app("web", config_map("web, finalizers: [example.com/hold]")));
+  REQUIRE(exited(stack("deploy -y")));
+  const Ran ran = ended(stack("delete -y --wait=false"));
+  CHECK(says(ran.err, "Run this again to finish"));
+  CHECK(says(ran.err, "Namespace/" + ns));
+  patch("configmap/web", "metadata: {finalizers: null}");
+  REQUIRE(exited(stack("delete -y")));
+  CHECK_FALSE(has_namespace());
+}
+
+TEST_CASE_FIXTURE(GuardedStack, "a delete says that a StatefulSet's claims keep the Namespace, and how to finish") {
+  ns += "-new";
+  write_stack(
+      app("db", workload("db", {.kind = "StatefulSet",
+                                .spec = "volumeClaimTemplates: [{metadata: {name: data}, " + claim_spec + "}]"})));
+  REQUIRE(exited(stack("deploy -y")));
+  const Ran ran = ended(stack("delete -y"));
+  CHECK(exists("pvc/data-db-0"));
+  CHECK(says(ran.all(), "data-db-0"));
+  CHECK(says(ran.all(), "kubectl delete namespace " + ns));
+}
+
+TEST_CASE_FIXTURE(GuardedStack,
+                  "the lock of a run that was killed goes with the next, although nothing is left to do") {
+  const QuickTakeover quick;
+  const std::string job = workload("job", {.kind = "Job", .image = "endless"});
+  write_stack(app("job", job));
+  const auto running = cluster.start_davit("deploy -y" + stack_flag());
+  REQUIRE(eventually([&] { return !names("pods").empty(); }));
+  running->signal(SIGKILL);
+  kubectl("annotate pods --all stand-in/finish=now");
+  REQUIRE(exited(deploy(job, "-a job")));
+  REQUIRE(has(get("configmap/davit.stack.platform"), "data.lock"));
+  REQUIRE(exited(stack("deploy -y")));
+  CHECK_FALSE(has(get("configmap/davit.stack.platform"), "data.lock"));
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace davit::test
