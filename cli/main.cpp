@@ -69,6 +69,9 @@ int dispatch(const std::string& program, const std::vector<std::string>& words, 
   Diagnostics remarks;
   const Command* command = parse(root, words, session.global.given, remarks);
   session.console.configure(session.global);
+  if (command != nullptr && !session.global.columns.empty() &&
+      !is_among(command->name, {"deploy", "diff", "delete", "rollback", "inspect", "list"}))
+    remarks.push_back({"--column has no effect: this command prints none of kapp's tables"});
   session.console.warn(remarks);
   return command == nullptr ? exit_success : command->run();
 }

@@ -8,6 +8,8 @@ namespace {
 
 int run_delete(const ChangeOptions& options, Session& session) {
   const PlanOptions& given = options.plan;
+  if (given.inputs.empty() && session.global.given.contains("--render-timeout"))
+    session.console.warn(Diagnostic{"--render-timeout has no effect: deleting an app renders nothing"});
   if (is_for_stack(given.app, session)) return change_stack(options, {plan::Goal::delete_app}, session);
   const bool by_app = !given.app.name.empty();
   if (by_app != given.inputs.empty())

@@ -73,6 +73,8 @@ int run_render(const RenderOptions& options, Session& session) {
   const bool asks = !options.offline && !options.plan.inputs.chart.reference.empty() && has_cluster(session);
   observe::AppState app;
   const state::Input request = session.rendered(options.plan, plan::Goal::deploy, asks ? &app : nullptr);
+  if (!asks && !options.plan.app.ns.empty())
+    session.console.warn(Diagnostic{"--app-namespace has no effect: the app's record is not read"});
   if (!asks && !options.plan.inputs.regenerated.empty())
     session.console.warn(Diagnostic{"--regenerate has no effect without a cluster: every value is new"});
   print_manifests(request, app.discovery, options.shows_secrets, session.console);

@@ -12,6 +12,7 @@ struct RollbackOptions : ChangeOptions {
 };
 
 int run_rollback(const RollbackOptions& options, Session& session) {
+  forbid(session.global, {{"--diff-filter"}}, "cannot be used: a rollback covers what its revision did");
   const Adjust roll_back = [&](deploy::Request request, const observe::AppState& app, deploy::Reporter& out) {
     return deploy::roll_back(session.client(), std::move(request), app, options.to, out);
   };

@@ -15,6 +15,7 @@ struct AccountOptions {
 };
 
 int list_accounts(const AccountOptions& options, Session& session) {
+  forbid(session.global, {{"--column"}}, "applies only to kapp's tables");
   kube::Client& client = session.client();
   const std::string ns = options.all_namespaces ? "" : session.ns();
   Diagnostics warnings;

@@ -28,6 +28,13 @@ stack::Stack read_file_of(const AppOptions& given, const stack::Selection& selec
     if (!is_among(each.ns, {"", global.ns}))
       forbid(global, {{"--namespace"}}, "cannot be used: the stack names its own, " + each.ns);
   }
+  const auto may_have_chart = [&](const stack::Target& target) {
+    return std::ranges::any_of(read.entries_of(target, ""), [&](const stack::Entry& each) {
+      return selection.has_app(each.app.name) && (has(each.keys, "helm") || has(each.keys, "kustomize"));
+    });
+  };
+  if (std::ranges::none_of(stack::selected_targets(read, selection), may_have_chart))
+    forbid(global, {{"--regenerate"}}, "applies only to charts, and none of these apps has one");
   return read;
 }
 
