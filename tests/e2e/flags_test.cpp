@@ -229,7 +229,9 @@ TEST_CASE_FIXTURE(FlagWorld, "every flag of every command has an effect, is refu
   for (auto& [command, flags] : manual) {
     REQUIRE_MESSAGE(command_uses.contains(command), "give this command a use: ", command);
     // The others are handled before a command starts.
-    append(flags, command == "deploy" ? of_all : Words{"--namespace", "--kubeconfig", "--context", "--as", "--column"});
+    append(flags, command == "deploy"
+                      ? of_all
+                      : Words{"--namespace", "--kubeconfig", "--context", "--as", "--column", "--json"});
     for (auto [each, end] = command_uses.equal_range(command); each != end; ++each) {
       const std::string use = command + " " + each->second;
       const std::string usual = seen(use);
