@@ -191,11 +191,11 @@ struct FlagWorld : StackScenario {
     folder.write("group/a/web.yaml", config_map("of-group", "a: c") + config_map("theirs") + account("robot2") + more);
   }
 
-  // All that a user sees of a run, but for times.
+  // All that a user sees of a run, but for times and the widths of columns.
   [[nodiscard]] std::string seen(const std::string& line) const {
     static const std::regex time(R"(\b[0-9.]+(m?s|m[0-9]*s?)\b *|eyJ[\w.-]+)");
     const Ran ran = cluster.davit(replace_all(replace_all(line, "@", folder.path()), "~", ns));
-    return fmt::format("exit code {}\n{}", ran.code, std::regex_replace(ran.all(), time, ""));
+    return fmt::format("exit code {}\n{}", ran.code, join(words(std::regex_replace(ran.all(), time, "")), " "));
   }
 
   // `usual` is what is seen without any probe.
