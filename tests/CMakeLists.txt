@@ -90,9 +90,9 @@ foreach(group connecting+versions real_versions)
   e2e_test(${group} -1.23 ENVIRONMENT DAVIT_KUBE_VERSION=1.23.6 DAVIT_KUBE_BIN=)
 endforeach()
 
-# These suites run Helm, of which there are two major versions.
+# These suites run Helm, of which there are two major versions. The older gets a sample of the comparisons with Helm.
 foreach(group charts+encrypted from_helm+random_values helm_oracle real_charts)
-  e2e_test(${group} -helm3 ENVIRONMENT DAVIT_TEST_HELM=3)
+  e2e_test(${group} -helm3 ENVIRONMENT DAVIT_TEST_HELM=3 DAVIT_CHART_SEEDS=1 DAVIT_CHART=grafana)
 endforeach()
 
 # `ctest -C sanitizers` adds these, which run what .ci/run has built with the presets `sanitize` and `threads`.

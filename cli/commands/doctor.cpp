@@ -9,6 +9,7 @@
 #include "kube/requests.hpp"
 #include "render/diagnosis.hpp"
 #include "render/json.hpp"
+#include "stack/targets.hpp"
 #include "ui/fix_printer.hpp"
 #include "ui/signals.hpp"
 
@@ -39,17 +40,6 @@ void check_doctor_flags(const DoctorOptions& options, const GlobalOptions& globa
 }
 
 // kubectl takes the same.
-diagnosis::CommandLine connection_flags(const kube::ConfigOptions& connection) {
-  diagnosis::CommandLine flags;
-  for (const auto& [flag, value] : {std::pair{"--kubeconfig", connection.kubeconfig},
-                                    {"--context", connection.context},
-                                    {"--as", connection.as_user}}) {
-    if (!value.empty()) append(flags, {flag, value});
-  }
-  for (const std::string& group : connection.as_groups) append(flags, {"--as-group", group});
-  return flags;
-}
-
 class DoctorRun {
  public:
   DoctorRun(const DoctorOptions& given, Session& session)
@@ -162,7 +152,7 @@ class DoctorRun {
   kube::Client& client_;
   Discovery discovery_;
   doctor::Options options_;
-  diagnosis::CommandLine flags_ = connection_flags(session_.global.connection);
+  diagnosis::CommandLine flags_ = stack::flags_for(session_.global.connection);
   doctor::Notice on_notice_ = [this](const std::string& text) { console_.notice(text); };
 };
 

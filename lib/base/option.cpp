@@ -48,7 +48,8 @@ OptionValue::OptionValue(std::size_t* value) : OptionValue(at_least(1, as_it_is(
 OptionValue::OptionValue(std::optional<std::size_t>* value)
     : OptionValue(at_least(0, as_it_is(of_type("integer"), value))) {}
 
-OptionValue::OptionValue(Duration* value) : schema(of_type("string")), get([value] { return format_duration(*value); }) {
+OptionValue::OptionValue(Duration* value)
+    : schema(of_type("string")), get([value] { return format_duration(*value); }) {
   set = [value](const Json& given, const std::string& name) {
     const std::optional<Duration> duration = parse_duration(text_of(given));
     if (!duration)

@@ -1,9 +1,9 @@
 #include "chart/api_server.hpp"
 
+#include <httplib.h>
 #include <thread>
 
 #include <fmt/core.h>
-#include <httplib.h>
 
 #include "base/bytes.hpp"
 

@@ -5,9 +5,9 @@
 #include "base/bytes.hpp"
 #include "base/environment.hpp"
 #include "base/text.hpp"
-#include "source/files.hpp"
 #include "manifest/reader.hpp"
 #include "object/id.hpp"
+#include "source/files.hpp"
 
 namespace davit::chart {
 namespace {
@@ -19,8 +19,7 @@ using source::ProgramFailed;
 
 fs::path cache_folder() {
   const std::string given = environment("XDG_CACHE_HOME");
-  fs::path folder =
-      fs::path(given.empty() ? environment("HOME") + "/.cache" : given) / "davit/charts";
+  fs::path folder = fs::path(given.empty() ? environment("HOME") + "/.cache" : given) / "davit/charts";
   std::error_code error;
   fs::create_directories(folder, error);
   if (error)
@@ -95,7 +94,8 @@ std::string path_of_dependency(const Json& dependency, const fs::path& parent, c
     options.reference = fs::absolute(parent / rest).lexically_normal();
     if (fs::weakly_canonical(parent / "") == fs::weakly_canonical(fs::path(options.reference) / ""))
       throw Error("the chart is its own dependency", "", {parent});
-  } else if (RE2::FullMatch(repository, "(?:@|alias:)(.*)", &rest) || RE2::FullMatch(repository, "(oci://.*?)/?", &rest)) {
+  } else if (RE2::FullMatch(repository, "(?:@|alias:)(.*)", &rest) ||
+             RE2::FullMatch(repository, "(oci://.*?)/?", &rest)) {
     options.reference = rest + "/" + name;
   } else {
     options.reference = name;
@@ -153,7 +153,8 @@ std::string with_dependencies(const fs::path& folder, const ChartOptions& option
 std::string path_of_chart(const ChartOptions& options, Duration timeout) {
   std::error_code error;
   if (options.repository.empty() && fs::exists(options.reference, error))
-    return fs::is_directory(options.reference, error) ? with_dependencies(options.reference, options, timeout) : options.reference;
+    return fs::is_directory(options.reference, error) ? with_dependencies(options.reference, options, timeout)
+                                                      : options.reference;
   if (options.repository.empty() && (options.reference.starts_with('.') || options.reference.starts_with('/'))) {
     throw Error("there is no such folder or file", "", {options.reference});
   }

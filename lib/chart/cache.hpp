@@ -1,7 +1,6 @@
 // Fetches charts into $XDG_CACHE_HOME/davit/charts, so that all the renders of a run see the same one.
 #pragma once
 
-
 #include "source/inputs.hpp"
 namespace davit::chart {
 

@@ -39,9 +39,10 @@ Pem of_certificate(X509* certificate) {
   const Timestamp end = time_of(X509_get0_notAfter(certificate));
   const std::chrono::seconds lifetime = end - time_of(X509_get0_notBefore(certificate));
   pem.renew_at = end - std::min<std::chrono::seconds>(std::chrono::days(30), lifetime / 3);
-  pem.properties.insert(pem.properties.end(), {pem.key_ids.front(), der_of(X509_get_subject_name(certificate), i2d_X509_NAME),
-                                               der_of(X509_get_issuer_name(certificate), i2d_X509_NAME),
-                                               std::to_string(std::chrono::round<std::chrono::hours>(lifetime).count())});
+  pem.properties.insert(pem.properties.end(),
+                        {pem.key_ids.front(), der_of(X509_get_subject_name(certificate), i2d_X509_NAME),
+                         der_of(X509_get_issuer_name(certificate), i2d_X509_NAME),
+                         std::to_string(std::chrono::round<std::chrono::hours>(lifetime).count())});
   for (int index = 0; index < X509_get_ext_count(certificate); ++index)
     pem.properties.push_back(der_of(X509_get_ext(certificate, index), i2d_X509_EXTENSION));
   if (X509_check_ca(certificate) != 0)

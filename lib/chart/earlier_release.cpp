@@ -88,7 +88,8 @@ EarlierRelease release_of_helm(const Objects& records) {
   const std::int64_t version = parse_integer(latest.label("version")).value_or(1);
   // A rollback of Helm's repeats the manifests that were rendered for an earlier revision.
   const std::vector<std::string> words = split(text_at(release, "info.description"), ' ');
-  const std::int64_t rendered_for = words.front() == "Rollback" ? parse_integer(words.back()).value_or(version) : version;
+  const std::int64_t rendered_for =
+      words.front() == "Rollback" ? parse_integer(words.back()).value_or(version) : version;
   return {.name = latest.label("name"),
           .exists = true,
           .has_succeeded = latest.label("status") == "deployed",

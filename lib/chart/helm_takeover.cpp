@@ -31,8 +31,9 @@ std::optional<EarlierRelease> helm_release_to_take(const AppName& release, const
   EarlierRelease found = release_of_helm(records.objects);
   const bool has_values = found.chart && !found.chart->values.empty();
   if (!chart.has_values && (takes_over || (record.exists && found.exists)) && (records.error || has_values)) {
-    throw Error(records.error ? "cannot tell whether the Helm release has values of its own: " + records.error.message
-                              : fmt::format("the Helm release {} has values of its own, and none are given", release.str()),
+    throw Error(records.error
+                    ? "cannot tell whether the Helm release has values of its own: " + records.error.message
+                    : fmt::format("the Helm release {} has values of its own, and none are given", release.str()),
                 how_to_export(release) + "\nTo do without them, give /dev/null in its place.");
   }
   if (!found.exists || !has_chart) return found.exists ? std::optional(std::move(found)) : std::nullopt;
@@ -46,8 +47,8 @@ std::optional<EarlierRelease> helm_release_to_take(const AppName& release, const
 void warn_of_dropped_values(const EarlierRelease& of_helm, const AppName& release, const Json& given,
                             plan::Findings& findings) {
   const Json values = of_helm.chart ? of_helm.chart->values : Json();
-  const Json tree =
-      kinds::field_tree(values, given, [](const Json& old, const Json& now) { return !old.is_null() && now.is_null(); });
+  const Json tree = kinds::field_tree(values, given,
+                                      [](const Json& old, const Json& now) { return !old.is_null() && now.is_null(); });
   std::set<std::string> names;
   for (const FieldPath& field : kinds::fields_of_tree(tree, values)) {
     std::vector<std::string> keys;

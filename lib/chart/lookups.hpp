@@ -25,8 +25,8 @@ struct Response {
 class ClusterView {
  public:
   // `planned` is what the other apps of a stack are going to write, and may be null.
-  ClusterView(Read read, plan::ClusterState cluster, std::shared_ptr<const plan::StackObjects> planned,
-              AppName app, AppName release);
+  ClusterView(Read read, plan::ClusterState cluster, std::shared_ptr<const plan::StackObjects> planned, AppName app,
+              AppName release);
 
   // The kinds that these objects define are served from now on. Returns whether any is new.
   bool add_kinds_of(const Objects& objects);

@@ -3,8 +3,9 @@
 namespace davit::chart {
 
 Json encode(const Rendering& rendering) {
-  Json stored = {{"inputs", rendering.inputs},     {"environment", rendering.environment}, {"helm", rendering.helm},
-                 {"revision", rendering.revision}, {"templates", rendering.templates},     {"renew-at", rendering.renew_at}};
+  Json stored = {{"inputs", rendering.inputs},       {"environment", rendering.environment},
+                 {"helm", rendering.helm},           {"revision", rendering.revision},
+                 {"templates", rendering.templates}, {"renew-at", rendering.renew_at}};
   for (const auto& [query, result] : rendering.lookups) {
     stored["lookups"].push_back({{"group", query.kind.group},
                                  {"version", query.version},

@@ -71,7 +71,8 @@ class SpanFinder {
     static const RE2 forms(join({pem_form, bcrypt_form, uuid_form, encoded_pem_form}, "|"), RE2::Latin1);
     const auto take = [&](const Stretches& each) {
       const std::string_view text = each.front();
-      if (!are_equal(each)) add(text[0] == '-' ? SpanKind::pem : (text[0] == '$' ? SpanKind::bcrypt : SpanKind::token), each);
+      if (!are_equal(each))
+        add(text[0] == '-' ? SpanKind::pem : (text[0] == '$' ? SpanKind::bcrypt : SpanKind::token), each);
     };
     if (!divide(samples, forms, take, [&](const Stretches& rest) { at_times(rest); })) at_times(samples);
   }
@@ -102,7 +103,7 @@ class SpanFinder {
     static const RE2 form(time_form, RE2::Latin1);
     const auto rest = [&](const Stretches& each) { at_lines(each); };
     const auto take = [&](const Stretches& each) {
-      now_ && is_near(std::string(each.front()), *now_) ? add(SpanKind::time, each) : rest(each);
+      now_&& is_near(std::string(each.front()), *now_) ? add(SpanKind::time, each) : rest(each);
     };
     if (!now_ || !divide(samples, form, take, rest)) rest(samples);
   }
@@ -143,7 +144,8 @@ class SpanFinder {
       // The padding of base64.
       while (is_random && end < first.size() && first[end] == '=' && (end - begin) % 4 > 1) ++end;
       Stretches word;
-      for (const std::string_view each : is_random ? samples : Stretches()) word.push_back(each.substr(begin, end - begin));
+      for (const std::string_view each : is_random ? samples : Stretches())
+        word.push_back(each.substr(begin, end - begin));
       if (is_random) add(SpanKind::token, word);
       begin = is_random ? end - 1 : end;
     }
@@ -164,8 +166,7 @@ class SpanFinder {
 
 std::set<char> classes_in(std::string_view text) {
   std::set<char> classes;
-  for (const char c : text)
-    classes.insert(!is_alphanumeric(c) ? '!' : (c <= '9' ? '0' : (c <= 'Z' ? 'A' : 'a')));
+  for (const char c : text) classes.insert(!is_alphanumeric(c) ? '!' : (c <= '9' ? '0' : (c <= 'Z' ? 'A' : 'a')));
   return classes;
 }
 
@@ -230,8 +231,8 @@ std::size_t shared_context(std::string_view text, const Span& span, std::string_
     ++before;
   const std::string_view rest = text.substr(span.end(), most);
   // What names a value stands before it.
-  return (most * before) + static_cast<std::size_t>(std::ranges::mismatch(rest, earlier.substr(begin + found.size())).in1 -
-                                           rest.begin());
+  return (most * before) +
+         static_cast<std::size_t>(std::ranges::mismatch(rest, earlier.substr(begin + found.size())).in1 - rest.begin());
 }
 
 }  // namespace

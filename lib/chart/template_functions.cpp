@@ -1,7 +1,6 @@
 #include "chart/template_functions.hpp"
 
 #include <crypt.h>
-
 #include <map>
 #include <memory>
 #include <span>
@@ -45,7 +44,8 @@ std::string sha_sum(const std::string& text, std::size_t digits) {
   static const std::map<std::size_t, const char*> names{{40, "SHA1"}, {64, "SHA256"}, {128, "SHA512"}};
   std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
   std::size_t size = 0;
-  if (names.contains(digits)) EVP_Q_digest(nullptr, names.at(digits), nullptr, text.data(), text.size(), digest.data(), &size);
+  if (names.contains(digits))
+    EVP_Q_digest(nullptr, names.at(digits), nullptr, text.data(), text.size(), digest.data(), &size);
   return fmt::format("{:02x}", fmt::join(std::span(digest).first(size), ""));
 }
 

@@ -10,6 +10,7 @@
 #include "observe/reads.hpp"
 #include "plan/waits.hpp"
 #include "state/lock.hpp"
+#include "state/revisions.hpp"
 
 namespace davit::deploy {
 namespace {
@@ -109,7 +110,7 @@ Awaited wait_for_app(kube::Client& client, const AppName& app, const plan::Limit
   append(warnings, policies.warnings());
   if (app_state.record && !cluster.record.last_succeeded) {
     warnings.push_back({.message = "the app's last run did not succeed, so its objects may not be what that asked for",
-                        .hint = "See: davit history"});
+                        .hint = state::see_history(app)});
   }
   for (const Diagnostic& warning : warnings) out.on(app, Warning{warning});
   throw_if_any(plan.findings.of(plan::Severity::error));

@@ -11,7 +11,7 @@ namespace davit::deploy {
 struct Committed {
   apply::Outcome outcome;
   std::optional<state::Record> record;  // As the run left it.
-  bool is_app_gone = false;  // It has been deleted with its record.
+  bool is_app_gone = false;             // It has been deleted with its record.
 };
 
 // Nothing if it is stale, and has to be prepared again: another run got ahead, or the app was renamed just now.

@@ -21,7 +21,6 @@ class Reader {
   // See state::last_input().
   virtual std::optional<state::Input> last_input(const state::Record&, bool /*of_whole_app*/) { return {}; }
   virtual kinds::SecretMask& secrets() { return secrets_; }
-  
 
   // Calls `decide` and reads what it has asked for, until it asks for no more. Returns its last result.
   auto until_answered(plan::ClusterState& cluster, const auto& decide) {

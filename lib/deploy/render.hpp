@@ -14,7 +14,8 @@ struct Rendered : chart::Rendered {
 
 // Every document has a name. Each render of a chart may give other random values, so `earlier` is given back for as
 // long as nothing that it depends on has changed.
-Rendered render(Reader& reader, const Request& request, const observe::AppState& app, const Rendered* earlier = nullptr);
+Rendered render(Reader& reader, const Request& request, const observe::AppState& app,
+                const Rendered* earlier = nullptr);
 
 // Whether the last revision lacks something that a later command would take from it: the chart's version and values, or
 // a hook for a delete, a test or a rollback.

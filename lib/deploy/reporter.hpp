@@ -41,8 +41,8 @@ struct Ended {
   const Run& run;
 };
 
-using Event =
-    std::variant<Notice, Warning, Planned, Refused, Writing, Started, Finished, Tick, Ended, apply::Event, status::LogLine>;
+using Event = std::variant<Notice, Warning, Planned, Refused, Writing, Started, Finished, Tick, Ended, apply::Event,
+                           status::LogLine>;
 
 class Reporter {
  public:

@@ -3,9 +3,9 @@
 
 #include <variant>
 
-#include "plan/approval.hpp"
 #include "deploy/sources.hpp"
 #include "observe/app_state.hpp"
+#include "plan/approval.hpp"
 #include "state/stored_input.hpp"
 
 namespace davit::deploy {

@@ -20,7 +20,8 @@ class WithoutPlans : public deploy::Reporter {
  public:
   explicit WithoutPlans(deploy::Reporter& out) : out_(out) {}
   void on(const AppName& app, const deploy::Event& event) override {
-    if (!std::holds_alternative<deploy::Planned>(event) && !std::holds_alternative<deploy::Ended>(event)) out_.on(app, event);
+    if (!std::holds_alternative<deploy::Planned>(event) && !std::holds_alternative<deploy::Ended>(event))
+      out_.on(app, event);
   }
 
  private:
@@ -51,12 +52,16 @@ class Fix {
 
  private:
   [[nodiscard]] deploy::Request request_for(const AppName& app) const {
-    return {.options = {.app = app, .placement = {app.ns}, .limits = how_.limits, .preview = how_.preview, .runs_hooks = false},
- .logs = deploy::Logs::none};
-}
+    return {.options = {.app = app,
+                        .placement = {app.ns},
+                        .limits = how_.limits,
+                        .preview = how_.preview,
+                        .runs_hooks = false},
+            .logs = deploy::Logs::none};
+  }
 
   deploy::Prepared prepare(const deploy::Request& request, observe::AppState app) {
- deploy::Prepared prepared = deploy::plan_app(client_, request, std::move(app), out_);
+    deploy::Prepared prepared = deploy::plan_app(client_, request, std::move(app), out_);
     throw_if_any(prepared.errors());
     return prepared;
   }
@@ -154,11 +159,12 @@ class Fix {
 
   void commit(const deploy::Prepared& prepared, const std::stop_token& stop) {
     deploy::Request request = prepared.request;
-    request.approval = approval_of(prepared.plan, plan::Approval::By::saved_plan, state::revision_of(prepared.app.record));
+    request.approval =
+        approval_of(prepared.plan, plan::Approval::By::saved_plan, state::revision_of(prepared.app.record));
     request.assesses_impact = false;
     deploy::Prepared now = deploy::plan_again(client_, request, prepared, out_);
     throw_if_any(deploy::run_app(client_, std::move(now), deploy::without_asking, out_, stop).outcome.failures);
-}
+  }
 
   void restore(const FixPlan& plan, const std::stop_token& stop) {
     for (const deploy::Prepared& each : plan.lasting) commit(each, stop);

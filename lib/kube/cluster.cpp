@@ -134,7 +134,6 @@ std::optional<rbac::Principal> Cluster::identity_in_credentials() const {
   return rbac::principal_of(*account);
 }
 
-
 bool Cluster::has_room() const {
   const std::scoped_lock lock(mutex_);
   return in_flight_ < limiter_.size();

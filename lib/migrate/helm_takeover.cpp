@@ -3,22 +3,18 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "chart/earlier_release.hpp"
 #include "kinds/builtin.hpp"
 #include "kube/requests.hpp"
 #include "object/marks.hpp"
 #include "object/other_tools.hpp"
 #include "observe/reads.hpp"
-#include "chart/earlier_release.hpp"
 
 namespace davit::migrate {
 namespace {
 
 using chart::latest_of;
 using chart::release_in;
-
-
-
-
 
 // Why the release has to stay; empty if it need not.
 std::string still_in_use(kube::Client& client, const std::string& release, const Objects& records,
@@ -50,8 +46,6 @@ std::string still_in_use(kube::Client& client, const std::string& release, const
   return names.empty() ? "" : "it still has " + some_of({names.begin(), names.end()}, 10);
 }
 
-
-
 // A namespace and a name.
 bool can_be_release(const std::vector<std::string>& parts) {
   return parts.size() == 2 && is_dns_label(parts[0]) && std::ranges::all_of(split(parts[1], '.'), is_dns_label);
@@ -81,7 +75,7 @@ Json retire_helm_releases(kube::Client& client, plan::DesiredState& want, plan::
     const std::vector<std::string> parts = split(release, '/');
     if (!can_be_release(parts)) continue;
     const plan::Answer records =
- observe::until_answered(client, cluster, [&] { return chart::helm_records(cluster, {parts[0], parts[1]}); });
+        observe::until_answered(client, cluster, [&] { return chart::helm_records(cluster, {parts[0], parts[1]}); });
     if (!records.error && records.objects.empty()) continue;
     if (const Json own = records.objects.empty() ? Json() : at(release_in(latest_of(records.objects)), "config");
         !own.empty())

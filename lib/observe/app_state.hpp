@@ -13,7 +13,7 @@ struct AppState {
   std::optional<state::Record> record;
   ApiError record_denied;              // The caller may not read the record, so there may be one.
   std::optional<state::KappApp> kapp;  // An app that is still kapp's, or is only a label.
-  state::LockState dead_lock;  // As it was when its holder was found to have stopped.
+  state::LockState dead_lock;          // As it was when its holder was found to have stopped.
   mutable std::shared_ptr<const std::optional<state::Input>> last_input;  // Null until it has been read.
 };
 

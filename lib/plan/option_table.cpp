@@ -57,9 +57,9 @@ OptionValue strategy_in(UpdateStrategy* strategy) {
                   "There are fallback-on-replace, always-replace and skip.");
     *strategy = *named;
   };
-  return {{{"type", "string"}, {"enum", {"fallback-on-replace", "always-replace", "skip"}}},
-          set,
-          [strategy] { return Json(name_of(*strategy)); }};
+  return {{{"type", "string"}, {"enum", {"fallback-on-replace", "always-replace", "skip"}}}, set, [strategy] {
+            return Json(name_of(*strategy));
+          }};
 }
 
 AnnotationEdit parse_annotation_edit(std::string_view text, Name option) {
@@ -120,15 +120,15 @@ OptionValue ids_in(std::set<ObjectId>* ids) {
 // The columns are the group, when --help lists the flag, the key in a stack file, the stored key, and the flag.
 
 void add_planning(Table& table, Options& options) {
-  table.add(Group::placement, always, "intoNs", "into-ns",
-            {"--into-ns", namespace_in(&options.placement.into_ns), "NS",
-             "Put every namespaced object into this namespace"});
+  table.add(
+      Group::placement, always, "intoNs", "into-ns",
+      {"--into-ns", namespace_in(&options.placement.into_ns), "NS", "Put every namespaced object into this namespace"});
   table.add(Group::placement, always, "mapNs", "map-ns",
             {"--map-ns", pairs_in(&options.placement.map_ns, check_mapping), "SRC=DST",
              "Move the objects of one namespace to another; repeatable"});
-  table.add(Group::planning, always, "takeOver", "take-over",
-            {"--take-over", &options.take_over, "",
-             "Make what kubectl or Helm made the app's own, to change and to delete"});
+  table.add(
+      Group::planning, always, "takeOver", "take-over",
+      {"--take-over", &options.take_over, "", "Make what kubectl or Helm made the app's own, to change and to delete"});
   table.add(Group::planning, always, "revertEdits", "revert-edits",
             {"--revert-edits", &options.revert_edits, "", "Remove the fields that were added by hand with kubectl"});
   table.add(Group::planning, always, "skipUnserved", "skip-unserved",
@@ -146,15 +146,15 @@ void add_planning(Table& table, Options& options) {
   table.add(Group::settings, always, "saAnnotations", "sa-annotations",
             {"--sa-annotation", edits_in(&options.remembered.annotation_edits), "SPEC",
              "[NS/]NAME:KEY=VALUE annotates a ServiceAccount; remembered until NAME:KEY-"});
-  table.add(Group::settings, always, "guard", "guard",
-            {"--guard", &options.remembered.guard, "",
-             "Keep others from deleting what custom resources act as; remembered"});
+  table.add(
+      Group::settings, always, "guard", "guard",
+      {"--guard", &options.remembered.guard, "", "Keep others from deleting what custom resources act as; remembered"});
   table.add(Group::foreign_objects, always, "", "delete-foreign",
             {"--dangerous-delete-foreign", &options.delete_foreign, "",
              "Delete Namespaces, CRDs and accounts although others' objects need them"});
-  table.add(Group::dependents, always, "", "",
-            {"--ignore-dependents", &options.ignores_dependents, "",
-             "Delete an app although others of its stack need it"});
+  table.add(
+      Group::dependents, always, "", "",
+      {"--ignore-dependents", &options.ignores_dependents, "", "Delete an app although others of its stack need it"});
 }
 
 void add_running(Table& table, Options& options) {
@@ -202,7 +202,8 @@ void add_of_kapp(Table& table, Options& options) {
   const auto add = [&](Group group, const char* stored_key, Option flag) {
     table.add(group, rarely, "", stored_key, std::move(flag));
   };
-  add(Group::kapp_diff, "diff-filter", {"--diff-filter", &kapp.diff_filter, "JSON", "Make only the changes that match"});
+  add(Group::kapp_diff, "diff-filter",
+      {"--diff-filter", &kapp.diff_filter, "JSON", "Make only the changes that match"});
   add(Group::kapp_discovery, "ignore-failing-apis",
       {"--dangerous-ignore-failing-api-services", &kapp.ignore_failing_apis, "",
        "Do not wait for the app's APIServices"});

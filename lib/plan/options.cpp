@@ -2,8 +2,6 @@
 
 #include <array>
 
-
-
 namespace davit::plan {
 
 std::string_view name_of(UpdateStrategy strategy) {
@@ -18,6 +16,5 @@ std::optional<UpdateStrategy> update_strategy_named(std::string_view name) {
   }
   return std::nullopt;
 }
-
 
 }  // namespace davit::plan

@@ -80,7 +80,8 @@ OptionTable<InputGroup> table_of(Inputs& inputs) {
       {"--release-name", &chart.release_name, "NAME", "The name that the chart sees, if not the app's; remembered"});
   add(Group::chart, rarely, "helm.plainHttp",
       {"--plain-http", &chart.plain_http, "", "Reach the chart's OCI registry without TLS"});
-  add(Group::chart, rarely, "helm.skipCrds", {"--skip-crds", &chart.skip_crds, "", "Leave out the chart's crds folder"});
+  add(Group::chart, rarely, "helm.skipCrds",
+      {"--skip-crds", &chart.skip_crds, "", "Leave out the chart's crds folder"});
   add(Group::chart, rarely, "helm.skipSchemaValidation",
       {"--skip-schema-validation", &chart.skip_schema_validation, "", "Do not hold the values to the chart's schema"});
   add(Group::chart, rarely, "",

@@ -8,7 +8,6 @@
 
 namespace davit::source {
 
-
 // Parses while `meanwhile` runs. Throws all the errors together; if `meanwhile` throws too, those are the ones
 // reported. Without `allow_empty`, no objects at all is an error: the renderer before a pipe may have failed.
 manifest::Loaded load(const Inputs& inputs, bool allow_empty, const std::function<void()>& meanwhile = [] {});

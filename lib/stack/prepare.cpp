@@ -10,6 +10,7 @@
 #include "stack/read_apps.hpp"
 #include "stack/requests.hpp"
 #include "stack/targets.hpp"
+#include "state/saved_plan.hpp"
 
 namespace davit::stack {
 namespace {
@@ -79,10 +80,17 @@ std::vector<Objects> objects_by_app(const Plan& plan) {
 
 // The targets that the run leaves out although they are on the connection's cluster.
 std::vector<std::string> other_targets_at(const Plan& plan, const Connection& connection) {
+  // One cluster may have several addresses, so the stack's records there count too.
+  std::set<std::string> recorded;
+  for (const StackRecord& record : plan.records) {
+    if (!state::is_same_cluster(plan.connections[record.connections.front()].cluster, connection.cluster)) continue;
+    for (const auto& [app, member] : record.members) recorded.insert(member.target);
+  }
   std::vector<std::string> names;
   for (const Target& target : plan.stack.targets) {
     const auto is_it = [&](const Connection& each) { return each.target.name == target.name; };
-    if (std::ranges::none_of(plan.connections, is_it) && is_on_cluster_of(target, connection, plan.options))
+    if (std::ranges::none_of(plan.connections, is_it) &&
+        (recorded.contains(target.name) || is_on_cluster_of(target, connection, plan.options)))
       names.push_back(target.name);
   }
   return names;
@@ -101,7 +109,7 @@ Diagnostics doubts_about_prunes(const Plan& plan, std::size_t connection, const 
   const auto look_at = [&](const Plan& other) {
     for (const App& app : other.apps) {
       if (app.role != App::Role::deployed || (&other == &plan && app.is_selected) ||
-          other.connections[app.connection].cluster != plan.connections[connection].cluster)
+          !state::is_same_cluster(other.connections[app.connection].cluster, plan.connections[connection].cluster))
         continue;
       if (!app.errors.empty())
         doubts.push_back(

@@ -52,7 +52,8 @@ LockState await_lock(kube::Client& client, const Record& record, Duration timeou
     if (Clock::now() >= deadline) {
       const std::string& name = record.app.name;
       const bool is_stack = name.starts_with(plan::stack_prefix);
-      throw Error(fmt::format("the {} {} is locked by {}, since {}", is_stack ? "stack" : "app", name.substr(is_stack ? plan::stack_prefix.size() : 0), now.holder, now.since),
+      throw Error(fmt::format("the {} {} is locked by {}, since {}", is_stack ? "stack" : "app",
+                              name.substr(is_stack ? plan::stack_prefix.size() : 0), now.holder, now.since),
                   fmt::format("Try again when that run is over, or queue behind it with {}.", flag));
     }
     seen = now;

@@ -174,7 +174,8 @@ Record decode_head(const Object& head) {
                                 text_at(each, "finished"), text_at(each, "outcome"), text_at(each, "summary"),
                                 text_at(each, "message"), text_at(each, "description"), text_at(each, "manifests"),
                                 int_at(each, "parts"), int_at(each, "rollback-to"), text_at(each, "user"),
-                                text_at(each, "chart"), text_at(each, "chart-version"), text_at(each, "release"), int_at(each, "release-revision")});
+                                text_at(each, "chart"), text_at(each, "chart-version"), text_at(each, "release"),
+                                int_at(each, "release-revision")});
     if (const std::int64_t parts = record.revisions.back().parts; parts < 0 || parts > most_parts) {
       throw damaged(head, "a revision has an impossible size");
     }

@@ -11,12 +11,6 @@
 namespace davit::state {
 namespace {
 
-bool is_same_cluster(const Json& a, const Json& b) {
-  if (!text_at(a, "uid").empty() && !text_at(b, "uid").empty()) return at(a, "uid") == at(b, "uid");
-  return at(a, "server") == at(b, "server") && at(a, "ca") == at(b, "ca");
-}
-
-
 using Writes = std::map<ObjectId, plan::ApprovedWrite>;
 
 Json shown_by_writes(const Writes& writes) {
@@ -37,14 +31,17 @@ plan::AppRevision revision_of(const std::optional<Record>& record) {
   return {record ? record->id : "", !record || record->revisions.empty() ? 0 : record->revisions.back().number};
 }
 
-
-
 Json cluster_of(kube::Client& client) {
   const kube::Config& config = client.config();
   const kube::Reply reply = client.call(
       kube::get(kinds::resource_of(kinds::name_space), kinds::namespace_id("kube-system"), kube::Detail::metadata));
   if (reply.error && !reply.error.is(Reason::denied)) throw kube::error_from(reply.error, "identify the cluster");
   return {{"server", config.server}, {"ca", sha256_hex(config.ca_pem)}, {"uid", text_at(reply.body, "metadata.uid")}};
+}
+
+bool is_same_cluster(const Json& a, const Json& b) {
+  if (!text_at(a, "uid").empty() && !text_at(b, "uid").empty()) return at(a, "uid") == at(b, "uid");
+  return at(a, "server") == at(b, "server") && at(a, "ca") == at(b, "ca");
 }
 
 void require_same_cluster(const Json& saved, const Json& now, const std::string& file) {
@@ -56,7 +53,7 @@ void require_same_cluster(const Json& saved, const Json& now, const std::string&
 std::string save_plan(const Json& cluster, const Input& input, const plan::Plan& plan,
                       const std::optional<Record>& record) {
   const plan::AppRevision found = revision_of(record);
-  Json more = {{"kind", "davit plan"},       {"cluster", cluster},          {"app-id", found.app_id},
+  Json more = {{"kind", "davit plan"},     {"cluster", cluster},          {"app-id", found.app_id},
                {"revision", found.number}, {"shown", encode_shown(plan)}, {"writes", Json::array()}};
   for (const auto& [id, write] : approval_of(plan, plan::Approval::By::saved_plan).writes.value_or(Writes())) {
     if (write.action == name_of(plan::Action::unknown)) {

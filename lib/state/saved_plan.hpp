@@ -3,10 +3,10 @@
 #pragma once
 
 #include "kube/client.hpp"
+#include "plan/approval.hpp"
 #include "plan/plan.hpp"
 #include "state/record.hpp"
 #include "state/stored_input.hpp"
-#include "plan/approval.hpp"
 
 namespace davit::state {
 
@@ -21,6 +21,7 @@ struct SavedPlan {
 
 // Its `server`, `ca` and `uid`. That is the UID of kube-system, where the caller may read it.
 Json cluster_of(kube::Client& client);
+bool is_same_cluster(const Json& a, const Json& b);
 // Throws unless they are one. `file` has the first.
 void require_same_cluster(const Json& saved, const Json& now, const std::string& file);
 

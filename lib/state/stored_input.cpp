@@ -19,8 +19,11 @@ Input read_input(Json& stored) {
       each.value.set(value, each.stored_key);
   }
   if (const Json& chart = at(stored, "chart"); chart.is_object()) {
-    input.chart = {text_at(chart, "name"),          text_at(chart, "version"), text_at(chart, "digest"),
-                   text_at(chart, "values-digest"), at(chart, "values"),       at(chart, "secret-fields"), text_at(chart, "release"), int_at(chart, "release-revision"), at(chart, "rendering")};
+    input.chart = {text_at(chart, "name"),    text_at(chart, "version"),
+                   text_at(chart, "digest"),  text_at(chart, "values-digest"),
+                   at(chart, "values"),       at(chart, "secret-fields"),
+                   text_at(chart, "release"), int_at(chart, "release-revision"),
+                   at(chart, "rendering")};
   }
   input.helm_values = at(stored, "helm-values");
   for (Json& document : stored.at("documents").get_ref<Json::array_t&>()) {
@@ -38,9 +41,15 @@ std::string encode_input(const Input& input, Json more) {
       more["options"][each.stored_key] = value;
   }
   if (const auto& chart = input.chart) {
-    more["chart"] = {{"name", chart->name},     {"version", chart->version},
-                     {"digest", chart->digest}, {"values-digest", chart->values_digest},
-                     {"values", chart->values}, {"secret-fields", chart->secret_fields}, {"release", chart->release_name}, {"release-revision", chart->release_revision}, {"rendering", chart->rendering}};
+    more["chart"] = {{"name", chart->name},
+                     {"version", chart->version},
+                     {"digest", chart->digest},
+                     {"values-digest", chart->values_digest},
+                     {"values", chart->values},
+                     {"secret-fields", chart->secret_fields},
+                     {"release", chart->release_name},
+                     {"release-revision", chart->release_revision},
+                     {"rendering", chart->rendering}};
   }
   if (!input.helm_values.empty()) more["helm-values"] = input.helm_values;
   more["format"] = input_format;

@@ -127,7 +127,8 @@ TEST_CASE_FIXTURE(HelmScenario, "--chart takes over a release with a generated p
 }
 
 TEST_CASE_FIXTURE(HelmScenario, "with a hook on every event, the server sees the same order as under Helm") {
-  if (!has_renderers()) return;
+  // Helm 3 creates by POST, for which the audit log has no name.
+  if (!has_renderers() || is_helm_3()) return;
   const auto map_hook = [](const std::string& name, const std::string& events, const std::string& more = "") {
     return config_map(name + ", annotations: {helm.sh/hook: '" + events +
                       "', helm.sh/hook-delete-policy: hook-succeeded" + more + "}");

@@ -1,4 +1,4 @@
-// Public charts, under Helm and under davit.
+// Public charts, under Helm and under davit. DAVIT_CHART names a single one.
 #include "base/environment.hpp"
 #include "source/files.hpp"
 #include "support/helm_oracle.hpp"
@@ -12,7 +12,8 @@ TEST_CASE("a public chart is installed, changed, rolled back, deleted and taken 
   if (public_manifests("").empty() || !has_renderers()) return;
   std::set<std::string> charts;
   for (const auto& each : std::filesystem::directory_iterator(environment("DAVIT_TEST_DATA") + "/charts")) {
-    if (each.is_directory()) charts.insert(each.path());
+    if (each.is_directory() && is_among(environment("DAVIT_CHART"), {"", each.path().filename().string()}))
+      charts.insert(each.path());
   }
   REQUIRE(!charts.empty());
   for (const std::string& each : charts) {

@@ -81,6 +81,28 @@ TEST_CASE_FIXTURE(GuardedStack, "a claim that moves outlives a run that leaves i
   CHECK(exited(stack("diff --exit-code"), 0));
 }
 
+TEST_CASE_FIXTURE(GuardedStack, "a claim is not pruned for a target that reaches its cluster by another address") {
+  Json config = yaml(source::read_file(cluster.path("kubeconfig")));
+  Json by_name = config["clusters"][0];
+  by_name["name"] = "by-name";
+  by_name["cluster"]["server"] = replace_all(cluster.server(), "127.0.0.1", "localhost");
+  config["clusters"].push_back(by_name);
+  config["contexts"].push_back(
+      {{"name", "by-name"}, {"context", {{"cluster", "by-name"}, {"user", config["users"][0]["name"]}}}});
+  const std::string deploy = "deploy -y --kubeconfig " + folder.write("kubeconfig", to_json(config));
+  const auto write = [&](const std::string& of_giver, const std::string& of_taker) {
+    write_stack(app("giver", config_map("g") + of_giver, ", targets: [one]") +
+                    app("taker", config_map("t") + of_taker, ", targets: [two]"),
+                "[{name: one}, {name: two, context: by-name}]");
+  };
+  write(data_claim(), "");
+  REQUIRE(exited(stack(deploy)));
+  write("", data_claim());
+  CHECK(refused(stack(deploy + " --target one"), {"has moved to"}));
+  CHECK(exited(stack(deploy)));
+  CHECK(cluster.audit().matching("davit delete persistentvolumeclaims").empty());
+}
+
 TEST_CASE_FIXTURE(GuardedStack, "an app that leaves runs its pre-delete hook, although one of its objects moves") {
   write_stack(app("db", data_claim() + config_map("shared") + hook_job("backup", "pre-delete")) +
               app("web", config_map("web")));

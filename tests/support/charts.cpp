@@ -32,7 +32,7 @@ bool has_renderers() {
 ChartScenario::ChartScenario() {
   for (const char* name : {"HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "TMPDIR"})
     variables[name] = folder.path();
-  variables["KUBECONFIG"] = cluster.path("kubeconfig");
+  variables.insert({{"KUBECONFIG", cluster.path("kubeconfig")}, {"GOGC", "off"}, {"GOMEMLIMIT", "256MiB"}});
 }
 
 std::string ChartScenario::chart(const std::string& templates, const std::string& version) const {
@@ -43,7 +43,10 @@ std::string ChartScenario::chart(const std::string& templates, const std::string
 }
 
 Ran ChartScenario::helm(const std::string& arguments) const {
-  return run(words("helm -n " + ns + " " + arguments), "", variables);
+  // Fetching and parsing the cluster's schemas would take most of Helm's time.
+  const bool validates = arguments.starts_with("install ") || arguments.starts_with("upgrade ");
+  return run(words("helm -n " + ns + " " + arguments + (validates ? " --disable-openapi-validation" : "")), "",
+             variables);
 }
 
 Ran ChartScenario::deploy_chart(const std::string& flags) const {

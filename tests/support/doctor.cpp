@@ -1,5 +1,7 @@
 #include "support/doctor.hpp"
 
+#include <fmt/core.h>
+
 #include "base/environment.hpp"
 
 namespace davit::test {
