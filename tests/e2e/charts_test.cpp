@@ -168,7 +168,7 @@ TEST_CASE_FIXTURE(ChartScenario, "a CRD from crds/ that someone else has made or
 
 TEST_CASE_FIXTURE(ChartScenario, "the name of the release is remembered through a rename") {
   if (!has_renderers()) return;
-  const std::string path = chart(config_map("'{{ .Release.Name }}-data'"));
+  chart(config_map("'{{ .Release.Name }}-data'"));
   REQUIRE(exited(deploy_chart()));
   REQUIRE(exited(davit("rename -a app --new-name second -y")));
   for (const char* flags : {"-a second", "-a third --prev-app second", "-a third --set image=app:2"}) {

@@ -68,7 +68,7 @@ HelmOracle::Fields HelmOracle::fields() const {
 }
 
 // What is left of a text without its randomness: a certificate's names, a hash's password, and the length of a word.
-std::string HelmOracle::shape_of(std::string text, const Words& passwords) const {
+std::string HelmOracle::shape_of(const std::string& text, const Words& passwords) const {
   if (text.starts_with("-----BEGIN CERTIFICATE"))
     return run(words("openssl x509 -noout -subject -issuer -ext subjectAltName,keyUsage,extendedKeyUsage"), text).out;
   if (text.starts_with("-----BEGIN")) return text.substr(0, text.find('\n'));

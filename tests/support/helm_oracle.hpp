@@ -22,7 +22,7 @@ struct HelmOracle : ChartScenario {
   using Fields = std::map<std::string, std::string>;  // Such as "Secret/db/data/password", with Secrets decoded.
 
   [[nodiscard]] Fields fields() const;
-  [[nodiscard]] std::string shape_of(std::string text, const Words& passwords) const;
+  [[nodiscard]] std::string shape_of(const std::string& text, const Words& passwords) const;
   void check_same(const Fields& of_helm, const Fields& of_davit, const std::set<std::string>& generated,
                   const Life& life) const;
   void check_restarts(const Fields& before, const Fields& after, const Fields& helm_before,
