@@ -5,6 +5,7 @@
 #include "commands/commands.hpp"
 #include "deploy/order_preview.hpp"
 #include "doctor/finalizers.hpp"
+#include "kinds/builtin.hpp"
 #include "kube/discovery.hpp"
 #include "kube/requests.hpp"
 #include "render/diagnosis.hpp"

@@ -5,6 +5,8 @@
 #include <unistd.h>
 #include <utility>
 
+#include "args/command.hpp"
+
 namespace davit::cli {
 namespace {
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "chart/earlier_release.hpp"
+#include "kinds/secrets.hpp"
 
 namespace davit::chart {
 

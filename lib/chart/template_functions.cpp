@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include <fmt/format.h>
 #include <openssl/evp.h>

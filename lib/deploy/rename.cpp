@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "kube/requests.hpp"
+#include "object/marks.hpp"
 #include "observe/reads.hpp"
+#include "plan/required_reads.hpp"
 #include "state/lock.hpp"
 #include "state/record_store.hpp"
 #include "state/revisions.hpp"

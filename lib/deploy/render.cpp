@@ -1,5 +1,7 @@
 #include "deploy/render.hpp"
 
+#include <fmt/core.h>
+
 #include "base/text.hpp"
 #include "compat/policies.hpp"
 #include "plan/hooks.hpp"

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/bytes.hpp"
 #include "kinds/names.hpp"
 
 namespace davit::plan {

@@ -1,6 +1,8 @@
 // The revisions that an app's record lists, and which of them are kept.
 #pragma once
 
+#include <vector>
+
 #include "object/id.hpp"
 
 namespace davit::plan {

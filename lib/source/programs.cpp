@@ -1,5 +1,7 @@
 #include "source/programs.hpp"
 
+#include <set>
+
 #include <fmt/core.h>
 
 #include "base/text.hpp"

@@ -1,6 +1,8 @@
 // Runs the programs that make manifests, and passes on what they say.
 #pragma once
 
+#include <functional>
+
 #include "process/child.hpp"
 
 namespace davit::source {

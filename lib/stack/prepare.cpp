@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "checks/thresholds.hpp"
+#include "kinds/builtin.hpp"
 #include "observe/reads.hpp"
 #include "stack/members.hpp"
 #include "stack/read_apps.hpp"
