@@ -193,10 +193,12 @@ bool is_like_token(std::string_view text, const Samples& samples) {
 }
 
 Stretches candidates_for(const Span& span, std::string_view text, std::string_view earlier) {
-  static const std::map<SpanKind, const RE2*> forms{{SpanKind::pem, new RE2(pem_form, RE2::Latin1)},
-                                                    {SpanKind::bcrypt, new RE2(bcrypt_form, RE2::Latin1)},
-                                                    {SpanKind::time, new RE2(time_form, RE2::Latin1)},
-                                                    {SpanKind::base64, new RE2("[A-Za-z0-9+/]{8,}=*", RE2::Latin1)}};
+  static const RE2 pem(pem_form, RE2::Latin1);
+  static const RE2 hash(bcrypt_form, RE2::Latin1);
+  static const RE2 moment(time_form, RE2::Latin1);
+  static const RE2 encoded("[A-Za-z0-9+/]{8,}=*", RE2::Latin1);
+  static const std::map<SpanKind, const RE2*> forms{
+      {SpanKind::pem, &pem}, {SpanKind::bcrypt, &hash}, {SpanKind::time, &moment}, {SpanKind::base64, &encoded}};
   static const RE2 number(R"(\b\d+\b)", RE2::Latin1);
   if (forms.contains(span.kind)) return matches_in(earlier, *forms.at(span.kind));
   const std::size_t size = span.samples.front().size();
