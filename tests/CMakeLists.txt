@@ -65,6 +65,7 @@ set(groups
   real_health+real_kapp+real_typos+real_versions
   refusals+secrets+silence
   stacks+stages
+  upgrade_kills+upgrades
 )
 string(REPLACE "+" ";" grouped "${groups}")
 list(TRANSFORM e2e_sources REPLACE ".*/(.*)_test.cpp" "\\1" OUTPUT_VARIABLE alone)

@@ -87,7 +87,8 @@ Flags input_flags(PlanOptions& options) {
 }
 
 Flags planning_flags(PlanOptions& options) {
-  return flags_of(options.as_given, {OptionGroup::planning, OptionGroup::hooks, OptionGroup::settings}) +
+  return flags_of(options.as_given,
+                  {OptionGroup::planning, OptionGroup::upgrades, OptionGroup::hooks, OptionGroup::settings}) +
          rare(flags_of(options.as_given, {OptionGroup::foreign_objects}));
 }
 

@@ -85,8 +85,9 @@ int print_installer(const RbacOptions& options, Session& session) {
     if (purposes.reads_history()) record_namespaces.insert(want.options.app.ns);
     // A stack looks whether each app's Namespace is there.
     if (is_stack) all.grants.insert({"", {"", "namespaces", want.options.app.ns, "get"}});
-    accounts::InstallerRights own = accounts::rights_for(options.offline ? nullptr : &session.client(), std::move(want),
-                                                         {account, purposes, options.escalate, options.for_controller});
+    accounts::InstallerRights own = accounts::rights_for(
+        options.offline ? nullptr : &session.client(), std::move(want),
+        {account, purposes, options.escalate, options.for_controller, compat::asks_to_be_replaced});
     all.grants.merge(own.grants);
     all.namespaces_to_come.merge(own.namespaces_to_come);
   }
@@ -120,7 +121,7 @@ Command rbac_command(Session& session) {
            "davit rbac -s platform.yaml --service-account ci/installer --for deploy,rollback,diagnose",
            "davit rbac -a argocd -n argocd -f bundle/manifests/ --service-account argocd/installer --for-controller"},
       .flags = app_flags(options->plan.app, false) + input_flags(options->plan) + stack_run_flags(options->plan.app) +
-               own + flags_of(options->plan.as_given, {OptionGroup::settings}),
+               own + flags_of(options->plan.as_given, {OptionGroup::upgrades, OptionGroup::settings}),
       .run = [options, &session] { return print_installer(*options, session); },
   };
 }

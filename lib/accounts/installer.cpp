@@ -11,6 +11,7 @@
 #include "kinds/workloads.hpp"
 #include "plan/foreign_objects.hpp"
 #include "plan/required_rights.hpp"
+#include "plan/upgrades/upgrades.hpp"
 
 namespace davit::accounts {
 namespace {
@@ -150,6 +151,12 @@ InstallerRights installer_rights(const Installer& installer, const plan::Desired
   const bool has_history = want.options.remembered.history_max != 0;
   if (has_history && purposes.reads_history()) add_verbs(grants, secrets, any_in(want.options.app.ns), {"get"});
   if (has_history && purposes.rollback) add_verbs(grants, secrets, any_in(want.options.app.ns), {"create", "delete"});
+  for (const Object& manifest : installer.for_controller ? Objects{} : written) {
+    const bool by_default =
+        want.options.update != plan::UpdateStrategy::update && want.options.update != plan::UpdateStrategy::skip;
+    grants.merge(
+        plan::rights_for_upgrades(manifest, want.options, by_default || installer.asks_to_be_replaced(manifest)));
+  }
   if (purposes.diagnose) add_diagnosing_rights(grants, want);
   Objects roles = earlier;
   append(roles, want.manifests());

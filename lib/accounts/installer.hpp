@@ -22,6 +22,7 @@ struct Installer {
   Purposes purposes;
   bool escalate = false;        // By bind and escalate on the manifests' roles, instead of holding their rights.
   bool for_controller = false;  // kapp-controller or OLM acts as the account, not davit.
+  bool (*asks_to_be_replaced)(const Object& manifest) = [](const Object&) { return false; };
 };
 
 struct InstallerRights {

@@ -2,15 +2,15 @@
 
 #include <fmt/core.h>
 
+#include "apply/container_deletes.hpp"
 #include "apply/diagnose.hpp"
 #include "apply/hook_runs.hpp"
 #include "apply/pod_failure_watcher.hpp"
 #include "apply/stuck_watcher.hpp"
+#include "apply/substep_runner.hpp"
 #include "apply/writer.hpp"
 #include "base/text.hpp"
 #include "kinds/workloads.hpp"
-#include "observe/contents.hpp"
-#include "plan/foreign_objects.hpp"
 #include "plan/hooks.hpp"
 
 namespace davit::apply {
@@ -41,7 +41,9 @@ class Execution {
         limits_(limits),
         callbacks_(callbacks),
         scheduler_(plan.order, limits.concurrency),
-        foreign_objects_(plan.steps, plan.app_id, discovery),
+        containers_(client, plan, discovery, std::bind_front(&Execution::remove_or_keep, this)),
+        substeps_(client, {callbacks.gate, [this] { return halted_; }, std::bind_front(&Execution::on_substep, this)},
+                  limits.wait_timeout),
         writer_(client, callbacks.gate, std::min(limits.wait_timeout, limits.apply_timeout)),
         scopes_(client, plan),
         waiter_(client, plan, scopes_, limits.wait_timeout,
@@ -101,7 +103,7 @@ class Execution {
       while (const auto node = halted_ ? std::nullopt : scheduler_.start_next()) {
         made && made->step == *node ? applied(*node, {Action::create, made->object}) : start(*node);
       }
-      remove_emptied_namespaces();
+      containers_.look_if_due(scheduler_.writing() == 0 && scheduler_.waiting() == containers_.waiting());
       give_up_on_failing();
       waiter_.drop_idle_informers();
       return scheduler_.finished() || !last_hooks_.empty();
@@ -154,12 +156,30 @@ class Execution {
     const Step& step = plan_.steps[node];
     outcome_.steps[node].state = State::writing;
     report(node, Kind::started);
-    std::visit([this, node](const auto& operation) { start(node, operation); }, step.operation);
+    if (!step.upgrade.substeps.empty()) scheduler_.pause(node);
+    substeps_.run_before(step, [this, node](const ApiError& error, const std::optional<Object>& remade) {
+      if (error && !accept(node, {.error = error})) return;
+      if (remade) remade_.emplace(node, *remade);
+      std::visit([this, node](const auto& operation) { start(node, operation); }, plan_.steps[node].operation);
+    });
   }
 
-  void start(Node node, const plan::NoOp& /*nothing*/) {
-    await_ready(node, plan_.steps[node].live.value_or(plan_.steps[node].object));
+  void on_substep(const Step& step, SubstepRunner::Progress progress, const std::string& text) {
+    using enum SubstepRunner::Progress;
+    // The wait for the step's object has more to say.
+    if (progress == waiting && announced_.contains(node_of(step))) return;
+    report(node_of(step), progress == done ? Kind::substep : (progress == waiting ? Kind::waiting : Kind::warning),
+           text);
   }
+
+  // The step's object in the cluster, as far as it is known; else its manifest.
+  [[nodiscard]] const Object& present(Node node) const {
+    const Step& step = plan_.steps[node];
+    if (remade_.contains(node)) return remade_.at(node);
+    return step.live && !step.leaves() ? *step.live : step.object;
+  }
+
+  void start(Node node, const plan::NoOp& /*nothing*/) { await_ready(node, present(node)); }
   void start(Node node, const plan::RunHook& run) {
     const HookRuns::Made* earlier = hooks_.find(plan_.steps[node].id());
     if (earlier == nullptr) {
@@ -174,11 +194,10 @@ class Execution {
     if (plan_.options.delete_foreign || (!object.is(kinds::name_space) && !object.is(kinds::crd))) {
       remove(node);
     } else if (object.is(kinds::crd)) {
-      remove_unless_needed({node});
+      containers_.look_now({node});
     } else {
       scheduler_.pause(node);
-      emptied_.push_back(node);
-      last_emptied_ = std::chrono::steady_clock::now();
+      containers_.look_soon(node);
     }
   }
 
@@ -186,7 +205,7 @@ class Execution {
     const Step& step = plan_.steps[node];
     if (write.action == Action::create && step.live) {
       apply_after(node, *step.live);
-    } else if (write.action == Action::replace && step.live) {
+    } else if (step.starts_anew() && step.live) {
       replace(node, *step.live);
     } else {
       apply(node);
@@ -213,7 +232,10 @@ class Execution {
   void apply(Node node) {
     const Step& step = plan_.steps[node];
     const auto write = [this, node](bool /*watched*/) {
-      writer_.apply(plan_.steps[node], [this, node](const Written& written) { applied(node, written); });
+      const Step& own = plan_.steps[node];
+      const bool exists = own.live && own.action() != Action::create && !own.starts_anew();
+      writer_.apply(own, exists ? &present(node) : nullptr,
+                    [this, node](const Written& written) { applied(node, written); });
     };
     if (step.wait && kinds::deletes_itself(step.object)) {
       waiter_.watch_object(step, write);
@@ -236,10 +258,15 @@ class Execution {
   }
 
   void await_ready(Node node, const Object& known) {
-    if (!plan_.steps[node].wait) {
-      settle(node);
-      return;
-    }
+    // Stuck pods are deleted beside the wait, which alone tells whether the step succeeds.
+    substeps_.run_after(plan_.steps[node], [this, node](const ApiError& error, const std::optional<Object>&) {
+      if (!plan_.steps[node].wait) {
+        if (!error || accept(node, {.error = error})) settle(node);
+      } else if (error && !error.is(Reason::withheld)) {
+        report(node, Kind::warning, error.message);
+      }
+    });
+    if (!plan_.steps[node].wait) return;
     scheduler_.written(node);
     if (has_pods_to_watch(plan_.steps[node])) pod_failures_.watch(node, known);
     waiter_.until_ready(plan_.steps[node], known, then(node, "not ready", [this, node](const WaitResult& waited) {
@@ -249,35 +276,20 @@ class Execution {
                         }));
   }
 
-  // The deciding look: by now, finalizers have removed what they were going to, and others may have added something.
-  void remove_unless_needed(const graph::Nodes& nodes) {
-    std::set<ObjectId> ids;
-    for (const Node node : nodes) ids.insert(plan_.steps[node].id());
-    const auto decide = [this, nodes](const observe::ContentsByContainer& found) {
-      for (const Node node : nodes) {
-        const ObjectId& id = plan_.steps[node].id();
-        const std::string reason = foreign_objects_.reason_to_keep(id, found.at(id));
-        if (!reason.empty()) report(node, Kind::warning, "kept, because " + reason);
-        reason.empty() ? remove(node) : orphan(node, "");
-      }
-    };
-    observe::list_contents(client_, ids, discovery_, lifetime_.wrap(decide));
-  }
-
-  // A look takes a request for each kind, so Namespaces whose turns come close together share one.
-  void remove_emptied_namespaces() {
-    const bool is_alone = scheduler_.writing() == 0 && scheduler_.waiting() == emptied_.size();
-    if (!emptied_.empty() && (is_alone || std::chrono::steady_clock::now() - last_emptied_ > std::chrono::seconds(1)))
-      remove_unless_needed(std::exchange(emptied_, {}));
+  void remove_or_keep(Node node, const std::string& reason_to_keep) {
+    if (!reason_to_keep.empty()) report(node, Kind::warning, "kept, because " + reason_to_keep);
+    reason_to_keep.empty() ? remove(node) : orphan(node, "");
   }
 
   void remove(Node node) {
     const Step& step = plan_.steps[node];
     const auto write = [this, node](bool foreground, bool await_pods) {
-      writer_.remove(plan_.steps[node], plan_.steps[node].object, foreground,
+      writer_.remove(plan_.steps[node], present(node), foreground,
                      [this, node, await_pods](const Written& written) { removed(node, written, await_pods); });
     };
-    if (step.wait && step.policy.examines_pods && kinds::is_workload(step.id()) && !step.object.is(kinds::pod)) {
+    if (remade_.contains(node)) {
+      write(step.wait, false);  // The plan does not know its pods' new owner.
+    } else if (step.wait && step.policy.examines_pods && kinds::is_workload(step.id()) && !step.object.is(kinds::pod)) {
       // Where pods cannot be listed, the server is asked to keep the workload until they are gone.
       waiter_.watch_pods(step, [write](bool watched) { write(!watched, watched); });
     } else {
@@ -307,7 +319,7 @@ class Execution {
   }
 
   void orphan(Node node, const std::string& why) {
-    writer_.orphan(plan_.steps[node], [this, node, why](const Written& written) {
+    writer_.orphan(plan_.steps[node], present(node).uid(), [this, node, why](const Written& written) {
       if (accept(node, written, why)) settle(node);
     });
   }
@@ -379,6 +391,7 @@ class Execution {
 
   void stop_looking(Node node) {
     waiter_.forget(plan_.steps[node]);
+    substeps_.cancel(plan_.steps[node]);
     pod_failures_.forget(node);
   }
 
@@ -398,7 +411,8 @@ class Execution {
   const plan::Limits& limits_;
   const Callbacks& callbacks_;
   Scheduler scheduler_;
-  plan::ForeignObjects foreign_objects_;
+  ContainerDeletes containers_;
+  SubstepRunner substeps_;
   Writer writer_;
   WatchScopes scopes_;
   Waiter waiter_;
@@ -407,12 +421,10 @@ class Execution {
   StuckWatcher stuck_;
   Outcome outcome_;
   bool halted_ = false;
-  graph::Nodes emptied_;  // Namespaces whose turn has come.
-  std::chrono::steady_clock::time_point last_emptied_;
+  std::map<Node, Object> remade_;          // The workloads that substeps have made anew.
   std::set<Node> last_hooks_;              // Of events that are over.
   std::map<Node, std::string> announced_;  // What each step was last said to wait for.
   std::vector<std::tuple<std::size_t, Node, Object>> to_diagnose_;
-  http::Lifetime lifetime_;
 };
 
 }  // namespace

@@ -26,6 +26,8 @@ plan::Inventory inventory_after(const plan::Plan& plan, const Outcome& outcome) 
     // Until its last run has succeeded, a hook has not.
     if (step.is_later_run) inventory[step.id()].finished.clear();
     if (outcome.steps[i].state != State::settled) continue;
+    if (step.upgrade.has(plan::Substep::Kind::recreate)) inventory[step.id()].copied = false;
+    for (const ObjectId& id : step.upgrade.adopts) inventory.erase(id);
     if (step.leaves() && !outcome.steps[i].lingers) inventory.erase(step.id());
     // Without waiting, nobody has seen whether it succeeded.
     if (step.policy.awaited && !step.leaves() && step.action() != plan::Action::skip &&

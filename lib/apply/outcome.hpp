@@ -10,6 +10,7 @@ struct Event {
   enum class Kind : std::uint8_t {
     started,
     written,
+    substep,  // `detail` says which has been done.
     waiting,  // `detail` says for what. Sent again whenever that changes.
     ready,
     gone,

@@ -74,9 +74,7 @@ void Writer::amend(const Step& step, const std::function<Json(const Object&)>& e
        });
 }
 
-void Writer::apply(const Step& step, const Done& done) {
-  const bool creates = step.action() == Action::create || step.action() == Action::replace;
-  const Object* existing = step.live && !creates ? &*step.live : nullptr;
+void Writer::apply(const Step& step, const Object* existing, const Done& done) {
   const Json quirk = existing != nullptr ? kinds::patch_before_apply(step.object, *existing) : Json();
   if (existing == nullptr || (quirk.is_null() && !step.takeover)) {
     apply_over(step, existing, step.action(), done);
@@ -166,12 +164,12 @@ void Writer::send_delete(const Step& step, const Object& live, bool foreground, 
   });
 }
 
-void Writer::orphan(const Step& step, const Done& done) {
-  const auto take_marks_off = [&step](const Object& live) {
+void Writer::orphan(const Step& step, const std::string& uid, const Done& done) {
+  const auto take_marks_off = [&step, uid](const Object& live) {
     // Without an app, as for delete -f, the marks are not this run's to remove.
     const bool marked =
         step.previous_owner || (!step.marks.app_id.empty() && live.label(app_label) == step.marks.app_id);
-    if (live.uid() != step.object.uid() || !marked) return Json();
+    if (live.uid() != uid || !marked) return Json();
     Json patch = orphan_patch(live, step.policy.on_orphan.removed_annotations);
     for (const auto& [key, value] : step.policy.on_orphan.labels)
       patch["metadata"]["labels"][key] = value ? Json(*value) : Json();

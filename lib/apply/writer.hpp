@@ -21,10 +21,11 @@ class Writer {
   // `gate` is asked before each attempt at a write. `timeout` bounds the retries while a webhook is down.
   Writer(kube::Client& client, std::function<kube::WriteGate()> gate, Duration timeout);
 
-  void apply(const plan::Step& step, const Done& done);
+  // `existing` is null for a create, and must outlive the write.
+  void apply(const plan::Step& step, const Object* existing, const Done& done);
   // With `foreground`, the object stays until its dependents are gone.
   void remove(const plan::Step& step, const Object& live, bool foreground, const Done& done);
-  void orphan(const plan::Step& step, const Done& done);
+  void orphan(const plan::Step& step, const std::string& uid, const Done& done);
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -47,7 +47,7 @@ std::optional<Object> Impact::after(const Step& step) const {
 std::optional<Object> Impact::as_written(const Step& step) const {
   if (step.deletes()) return std::nullopt;
   if (step.as_apply() == nullptr) return before(step);
-  if (step.action() == Action::create || step.action() == Action::replace || !step.live || step.live->is_partial()) {
+  if (step.action() == Action::create || step.starts_anew() || !step.live || step.live->is_partial()) {
     return step.object;
   }
   const plan::DryRun* dry_run = find_in(cluster.dry_runs, step.id());

@@ -28,7 +28,7 @@ struct Rollout {
   [[nodiscard]] std::size_t pods() const {
     return std::min(kinds::pod_count(before), kinds::pod_count(step.object.is(kinds::daemon_set) ? before : after));
   }
-  [[nodiscard]] bool is_replaced() const { return step.action() == Action::replace; }
+  [[nodiscard]] bool is_replaced() const { return step.starts_anew(); }
   [[nodiscard]] bool restarts() const {
     if (step.as_apply() == nullptr || is_held(after) || pods() == 0) return false;
     return (is_held(before) && has_outdated_pods(before)) ||
@@ -58,6 +58,16 @@ bool stops_every_pod(const Rollout& rollout) {
   // Without a surge, one pod has to go first.
   const std::int64_t least = amount("maxSurge", true) == 0 ? 1 : 0;
   return std::max(least, amount("maxUnavailable", is_daemon_set)) >= pods;
+}
+
+// Whether its pods are left alone until the new ones are ready, or are all down already.
+bool stops_no_ready_pod(const Impact& impact, const Rollout& rollout) {
+  const plan::Upgrade& upgrade = rollout.step.upgrade;
+  if (upgrade.has(plan::Substep::Kind::delete_stuck)) return int_at(rollout.before.body(), "status.readyReplicas") == 0;
+  return std::ranges::any_of(impact.plan.steps, [&](const Step& each) {
+    return each.upgrade.is_superseded && kinds::pod_count(each.object) > 0 &&
+           std::ranges::count(each.upgrade.follows, rollout.step.id(), &plan::Upgrade::Neighbour::id) > 0;
+  });
 }
 
 std::vector<Rollout> rollouts_in(const Impact& impact) {
@@ -201,7 +211,7 @@ void downtime(Impact& impact) {
       add("it is scaled to zero");
     } else if (each.restarts() && text_at(each.after.body(), "spec.strategy.type") == "Recreate") {
       add("its strategy is Recreate");
-    } else if (each.restarts() && stops_every_pod(each)) {
+    } else if (each.restarts() && stops_every_pod(each) && !stops_no_ready_pod(impact, each)) {
       add("its rolling update keeps no pod running");
     }
   }
@@ -209,6 +219,15 @@ void downtime(Impact& impact) {
     const bool serves = step.object.is(kinds::service) || step.object.is(kinds::pod);
     if (serves && step.action() == Action::replace && !step.policy.hook) {
       impact.add(Severity::warning, Code::downtime, step.id(), ": it is deleted and made anew");
+    }
+  }
+  for (const graph::Edge& edge : impact.plan.dropped) {
+    const Step& service = impact.plan.steps[edge.to];
+    if (std::ranges::count(impact.plan.steps[edge.from].upgrade.precedes, service.id(), &plan::Upgrade::Neighbour::id) >
+            0 &&
+        service.object.is(kinds::service)) {
+      impact.add(Severity::warning, Code::downtime, service.id(),
+                 ": the declared order switches it before its new pods are ready");
     }
   }
   services_without_pods(impact);

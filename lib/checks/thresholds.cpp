@@ -13,12 +13,14 @@ Diagnostics exceeded_thresholds(const plan::Plan& plan, const plan::Thresholds& 
     if (!thresholds.fail_on.contains(each.code)) continue;
     reasons.push_back({fmt::format("--fail-on {}: {}", name_of(each.code), each.text.message), each.text.where});
   }
-  // A replacement deletes too. A hook is meant to, and another tool's record is none of the app's objects.
+  // A replacement deletes too. A hook is meant to, and another tool's record is none of the app's objects. Nothing is
+  // lost with a workload that keeps its pods, or with the ReplicaSets that it has superseded.
   std::vector<std::string> deleted;
   for (const plan::Step& step : plan.steps) {
-    const bool is_replaced = step.action() == plan::Action::replace && !step.policy.hook;
+    const bool is_replaced = step.starts_anew() && !step.policy.hook;
     const bool is_renamed_hook = is_hook(step.object.body()) && has(step.object.body(), "metadata.generateName");
-    if (is_replaced || (step.deletes() && !step.is_other_tools_record() && !is_renamed_hook)) {
+    if (is_replaced ||
+        (step.deletes() && !step.is_other_tools_record() && !is_renamed_hook && !step.upgrade.is_superseded)) {
       deleted.push_back(step.id().str(plan.options.implied_ns()));
     }
   }

@@ -2,6 +2,8 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "compat/kapp/annotations.hpp"
+#include "compat/policies.hpp"
 #include "compat/policy_readers.hpp"
 #include "kinds/names.hpp"
 #include "object/marks.hpp"
@@ -59,6 +61,12 @@ plan::UpdateStrategy strategy_by_force_marks(const Object& object) {
 }
 
 }  // namespace
+
+bool asks_to_be_replaced(const Object& manifest) {
+  const std::string* named = kapp_annotation(manifest, "update-strategy");
+  return named != nullptr && !named->empty() ? named->ends_with("replace")
+                                             : strategy_by_force_marks(manifest) != plan::UpdateStrategy::update;
+}
 
 bool is_local_config(const Object& manifest) {
   return has_mark(manifest, {"config.kubernetes.io/local-config", "true"});

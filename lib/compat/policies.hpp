@@ -14,6 +14,9 @@ struct Translated {
 // Argo CD's annotation wins where an object has Helm's too.
 std::optional<plan::Hook> hook_in(const Object& object);
 
+// Whether a mark on the manifest allows replacing it.
+bool asks_to_be_replaced(const Object& manifest);
+
 // What needs no cluster.
 Translated translate(Objects documents, const plan::Options& options, plan::Settings remembered);
 

@@ -9,6 +9,8 @@
 #include "plan/hooks.hpp"
 #include "plan/required_reads.hpp"
 #include "plan/rest_of_stack.hpp"
+#include "plan/upgrades/stored_copy.hpp"
+#include "plan/upgrades/upgrades.hpp"
 #include "plan/waits.hpp"
 
 namespace davit::deploy {
@@ -40,7 +42,9 @@ plan::DesiredState observe_objects(Reader& reader, compat::Translated translated
   auto& [want, config] = translated;
   for (const plan::Desired& each : want.objects) reader.secrets().learn(each.manifest);
   cluster.ask(plan::objects_to_read(want, cluster));
+  plan::ask_about_copies(cluster);
   reader.read(cluster);
+  plan::take_in_copies(want, cluster);
   if (!cluster.record.exists && want.options.app.has_record()) plan::recover_app(want.options.app, cluster);
   reader.find_previous_owners(app, want, cluster);
   plan::ask_about_owners(want, cluster);
@@ -65,6 +69,20 @@ void examine(Reader& reader, plan::Draft& draft, plan::ClusterState& cluster, co
   reader.read(cluster);
 }
 
+// Gives substeps to the changes that Kubernetes does not take as one write.
+void examine_upgrades(Reader& reader, plan::Draft& draft, plan::ClusterState& cluster) {
+  const std::vector<plan::Candidate> retried = plan::without_claim_changes(draft, cluster);
+  std::map<ObjectId, plan::DryRun> first;
+  for (const plan::Candidate& each : retried) {
+    first[each.id()] = cluster.dry_runs.at(each.id());
+    cluster.wanted.dry_runs.push_back(&each);
+  }
+  reader.read(cluster);
+  plan::note_claim_changes(draft, first, cluster);
+  plan::add_upgrades(draft, reader.until_answered(cluster, [&] { return plan::find_upgrades(draft, cluster); }),
+                     cluster);
+}
+
 plan::Plan make_plan(Reader& reader, const plan::DesiredState& want, const observe::AppState& app,
                      plan::ClusterState& cluster) {
   // Versioned objects and Helm's records have been named since the first reads.
@@ -73,6 +91,7 @@ plan::Plan make_plan(Reader& reader, const plan::DesiredState& want, const obser
   plan::Draft draft = plan::classify(want, cluster);
   reader.read_former_fields(app, draft);
   examine(reader, draft, cluster);
+  examine_upgrades(reader, draft, cluster);
   if (plan::hooks_are_due(draft, want, cluster))
     examine(reader, draft, cluster, plan::add_due_hooks(draft, want, cluster));
   plan::Plan plan = plan::build_plan(std::move(draft), cluster);

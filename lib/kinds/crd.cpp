@@ -41,6 +41,18 @@ const Json& schema_of(const Object& definition, std::string_view version) {
   return at(version_named(definition, version), "schema.openAPIV3Schema");
 }
 
+std::string storage_version(const Object& definition) {
+  for (const Json& each : list_at(definition.body(), "spec.versions")) {
+    if (true_at(each, "storage")) return text_at(each, "name");
+  }
+  return {};
+}
+
+std::vector<std::string> dropped_stored_versions(const Object& live, const Object& manifest) {
+  return filtered(texts_at(live.body(), "status.storedVersions"),
+                  [&](const std::string& name) { return version_named(manifest, name).is_null(); });
+}
+
 bool declares_conditions(const Object& definition, std::string_view version) {
   return has(schema_of(definition, version), "properties.status.properties.conditions");
 }

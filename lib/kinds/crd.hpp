@@ -21,6 +21,10 @@ void add_defined_kinds(Discovery& discovery, const Objects& objects);
 const Json& version_named(const Object& definition, std::string_view version);
 const Json& schema_of(const Object& definition, std::string_view version);
 
+std::string storage_version(const Object& definition);
+// The versions in which resources may be stored, and that the manifest no longer has.
+std::vector<std::string> dropped_stored_versions(const Object& live, const Object& manifest);
+
 bool declares_conditions(const Object& definition, std::string_view version);
 
 }  // namespace davit::kinds

@@ -105,21 +105,14 @@ struct SchemaChanges {
 
 }  // namespace
 
-DefinitionRisks risks_of_update(const Object& live, const Object& manifest) {
-  DefinitionRisks risks;
-  const std::string& scope = text_at(live.body(), "spec.scope");
-  if (const std::string& next = text_at(manifest.body(), "spec.scope"); next != scope) {
-    risks.fatal.push_back(fmt::format("its scope changes from {} to {}", scope, next));
-  }
+std::vector<std::string> risks_of_update(const Object& live, const Object& manifest) {
+  std::vector<std::string> risks;
   for (const Json& version : list_at(live.body(), "spec.versions")) {
     const std::string& name = text_at(version, "name");
-    const Json& next = version_named(manifest, name);
-    if (next.is_null() && is_among(name, texts_at(live.body(), "status.storedVersions"))) {
-      risks.fatal.push_back(fmt::format("it drops {}, in which resources may be stored", name));
-    } else if (true_at(next, "served")) {
-      SchemaComparison(name, risks.breaking).compare(schema_of(live, name), schema_of(manifest, name), "");
+    if (true_at(version_named(manifest, name), "served")) {
+      SchemaComparison(name, risks).compare(schema_of(live, name), schema_of(manifest, name), "");
     } else if (true_at(version, "served")) {
-      risks.breaking.push_back(name + " is no longer served");
+      risks.push_back(name + " is no longer served");
     }
   }
   return risks;

@@ -5,12 +5,8 @@
 
 namespace davit::kinds {
 
-struct DefinitionRisks {
-  std::vector<std::string> fatal;     // Stored resources would become unreadable.
-  std::vector<std::string> breaking;  // Some could lose a field, or stop being valid.
-};
-
-DefinitionRisks risks_of_update(const Object& live, const Object& manifest);
+// Why some could lose a field, or stop being valid.
+std::vector<std::string> risks_of_update(const Object& live, const Object& manifest);
 
 // How the schemas of its versions differ, such as "3 fields added; descriptions changed". Empty if they do not.
 std::string summary_of_schema_changes(const Object& live, const Object& manifest);

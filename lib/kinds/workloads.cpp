@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "kinds/names.hpp"
+#include "kinds/stateful_sets.hpp"
 #include "object/selector.hpp"
 
 namespace davit::kinds {
@@ -129,14 +130,9 @@ bool serves(const Object& workload, const Object& frontend) {
 bool constrains_pods(const ObjectId& id) { return id.is(quota) || id.is(limit_range) || id.is(network_policy); }
 
 bool leaves_claim(const Object& workload, const Object& candidate) {
-  if (!candidate.is(claim) || candidate.id().ns != workload.id().ns ||
-      has(candidate.body(), "metadata.ownerReferences")) {
-    return false;
-  }
-  return std::ranges::any_of(list_at(workload.body(), "spec.volumeClaimTemplates"), [&](const Json& each) {
-    const std::string stem = text_at(each, "metadata.name") + "-" + workload.id().name + "-";
-    return candidate.id().name.starts_with(stem) && parse_integer(candidate.id().name.substr(stem.size()));
-  });
+  return !has(candidate.body(), "metadata.ownerReferences") &&
+         std::ranges::any_of(list_at(workload.body(), "spec.volumeClaimTemplates"),
+                             [&](const Json& each) { return is_claim_of(workload, each, candidate.id()); });
 }
 
 bool deletes_claims(const Object& workload) {

@@ -136,7 +136,7 @@ ApiError classify_failure(const http::Response& response, const std::string& ser
 bool is_address_taken(const ApiError& error) { return contains(error.message, "is already allocated"); }
 
 bool is_held_by_existing(const ApiError& error) {
-  return error.is(Reason::conflict) || is_address_taken(error) || contains(error.message, "exceeded quota");
+  return error.is(Reason::conflict) || is_address_taken(error) || error.exceeds_quota();
 }
 
 Duration pause_asked(std::string_view retry_after) {

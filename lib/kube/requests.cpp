@@ -5,7 +5,6 @@
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "manifest/yaml_writer.hpp"
-#include "object/field_managers.hpp"
 
 namespace davit::kube {
 namespace {
@@ -38,9 +37,11 @@ std::string query_of(const Collection& collection, const std::string& first) {
   return path + "&fieldSelector=" + percent_encode("metadata.name=" + name);
 }
 
-Request patch(const ApiResource& resource, const ObjectId& id, std::string_view type, std::string body) {
+Request patch(const ApiResource& resource, const ObjectId& id, std::string_view type, std::string body,
+              std::string_view manager = field_manager, std::string_view subresource = {}) {
   return {.method = "PATCH",
-          .path = fmt::format("{}?fieldManager={}", kube::path_of(resource, id), field_manager),
+          .path = fmt::format("{}{}{}?fieldManager={}", kube::path_of(resource, id), subresource.empty() ? "" : "/",
+                              subresource, manager),
           .accept = accept(Detail::metadata),
           .content_type = fmt::format("application/{}", type),
           .body = std::move(body)};
@@ -70,6 +71,16 @@ std::optional<std::string> without_refused_nulls(const std::string& sent, const 
   return body == before ? std::nullopt : std::optional(manifest::to_yaml_safe_json(body));
 }
 
+Request deletion(const ApiResource& resource, const ObjectId& id, std::string_view policy, const Json& preconditions) {
+  Json options = {{"apiVersion", "v1"}, {"kind", "DeleteOptions"}, {"propagationPolicy", policy}};
+  if (!preconditions.is_null()) options["preconditions"] = preconditions;
+  Request request = post(kube::path_of(resource, id), options);
+  request.method = "DELETE";
+  return request;
+}
+
+Json as_read(const Object& live) { return {{"uid", live.uid()}, {"resourceVersion", live.resource_version()}}; }
+
 struct Paging {
   Collection collection;
   std::function<void(Listing)> done;
@@ -79,12 +90,7 @@ struct Paging {
 };
 
 void fetch_page(Client& client, const std::shared_ptr<Paging>& paging, const std::string& token) {
-  Request request{
-      .path = query_of(paging->collection, fmt::format("limit={}", paging->limit == 0 ? page_size : paging->limit)),
-      .accept = accept(paging->collection.detail, "PartialObjectMetadataList"),
-      .attempts = paging->collection.attempts};
-  if (!token.empty()) request.path += "&continue=" + percent_encode(token);
-  client.send(std::move(request), [&client, paging](Reply reply) {
+  client.send(list_page(paging->collection, token, paging->limit), [&client, paging](Reply reply) {
     auto& [collection, done, limit, listing, restarts] = *paging;
     if (reply.error) {
       listing = {};
@@ -128,19 +134,19 @@ Request create(const ApiResource& resource, const std::string& ns, const Json& b
   return request;
 }
 
-Request apply(const ApiResource& resource, Json body, const std::string& uid, Detail detail) {
+Request apply(const ApiResource& resource, Json body, const std::string& uid, Detail detail, std::string_view manager) {
   const ObjectId id{resource.group, resource.kind, text_at(body, "metadata.namespace"), text_at(body, "metadata.name")};
   // A resource version is ignored when there is no object, and no object has the version 1.
   body["metadata"][uid.empty() ? "resourceVersion" : "uid"] = uid.empty() ? "1" : uid;
-  Request request = patch(resource, id, "apply-patch+yaml", manifest::to_yaml_safe_json(body));
+  Request request = patch(resource, id, "apply-patch+yaml", manifest::to_yaml_safe_json(body), manager);
   request.path += "&force=true";
   if (contains(request.body, ":null")) request.revise = without_refused_nulls;
   request.accept = accept(detail);
   return request;
 }
 
-Request merge_patch(const ApiResource& resource, const ObjectId& id, const Json& change) {
-  return patch(resource, id, "merge-patch+json", to_json(change));
+Request merge_patch(const ApiResource& resource, const ObjectId& id, const Json& change, std::string_view subresource) {
+  return patch(resource, id, "merge-patch+json", to_json(change), field_manager, subresource);
 }
 
 Request json_patch(const ApiResource& resource, const ObjectId& id, const Json& operations, Detail detail) {
@@ -150,16 +156,32 @@ Request json_patch(const ApiResource& resource, const ObjectId& id, const Json& 
 }
 
 Request as_dry_run(Request request) {
-  request.path += "&dryRun=All";
+  request.path += contains(request.path, "?") ? "&dryRun=All" : "?dryRun=All";
+  if (request.method != "DELETE") return request;
+  // The server reads the options of a delete from its body alone, and would carry it out.
+  Json options = parse_json(request.body).value_or(Json::object());
+  options["dryRun"] = Json::array({"All"});
+  request.body = to_json(options);
   return request;
 }
 
 Request remove(const ApiResource& resource, const ObjectId& id, const std::string& uid, bool foreground) {
-  Json options = {
-      {"apiVersion", "v1"}, {"kind", "DeleteOptions"}, {"propagationPolicy", foreground ? "Foreground" : "Background"}};
-  if (!uid.empty()) options["preconditions"]["uid"] = uid;
-  Request request = post(path_of(resource, id), options);
-  request.method = "DELETE";
+  return deletion(resource, id, foreground ? "Foreground" : "Background", uid.empty() ? Json() : Json{{"uid", uid}});
+}
+
+Request remove_unchanged(const ApiResource& resource, const Object& live) {
+  return deletion(resource, live.id(), "Background", as_read(live));
+}
+
+Request remove_alone(const ApiResource& resource, const Object& live) {
+  return deletion(resource, live.id(), "Orphan", as_read(live));
+}
+
+Request list_page(const Collection& collection, const std::string& token, std::size_t limit) {
+  Request request{.path = query_of(collection, fmt::format("limit={}", limit == 0 ? page_size : limit)),
+                  .accept = accept(collection.detail, "PartialObjectMetadataList"),
+                  .attempts = collection.attempts};
+  if (!token.empty()) request.path += "&continue=" + percent_encode(token);
   return request;
 }
 

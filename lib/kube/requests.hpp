@@ -3,6 +3,7 @@
 
 #include "kube/client.hpp"
 #include "object/discovery.hpp"
+#include "object/field_managers.hpp"
 
 namespace davit::kube {
 
@@ -29,17 +30,25 @@ Request get_schemas(const ApiResource& resource);
 Request create(const ApiResource& resource, const std::string& ns, const Json& body);
 
 // With `uid` the object must be that one; without, it must not exist yet.
-Request apply(const ApiResource& resource, Json body, const std::string& uid, Detail detail);
+Request apply(const ApiResource& resource, Json body, const std::string& uid, Detail detail,
+              std::string_view manager = field_manager);
 
-Request merge_patch(const ApiResource& resource, const ObjectId& id, const Json& change);
+Request merge_patch(const ApiResource& resource, const ObjectId& id, const Json& change,
+                    std::string_view subresource = {});
 Request json_patch(const ApiResource& resource, const ObjectId& id, const Json& operations,
                    Detail detail = Detail::metadata);
 
-// For an apply or a patch only: the server would ignore it on a delete, and carry that out.
 Request as_dry_run(Request request);
 
 // Dependents are deleted too: after the object or, with `foreground`, before it goes.
 Request remove(const ApiResource& resource, const ObjectId& id, const std::string& uid, bool foreground = false);
+
+// These two fail with a conflict if the object has changed since it was read. The second leaves what the object owns.
+Request remove_unchanged(const ApiResource& resource, const Object& live);
+Request remove_alone(const ApiResource& resource, const Object& live);
+
+// `token` is the last page's metadata.continue, or empty for the first page.
+Request list_page(const Collection& collection, const std::string& token, std::size_t limit = 0);
 
 Request watch(const Collection& collection, const std::string& since);
 

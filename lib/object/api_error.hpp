@@ -45,6 +45,9 @@ struct ApiError {
   explicit operator bool() const { return reason != Reason::none; }
   [[nodiscard]] bool is(Reason other) const { return reason == other; }
   [[nodiscard]] bool absent() const { return is(Reason::not_found) || is(Reason::namespace_missing); }
+  [[nodiscard]] bool exceeds_quota() const {
+    return is(Reason::not_admitted) && message.find("exceeded quota") != std::string::npos;
+  }
   // Whether trying again later, with nothing changed, can help.
   [[nodiscard]] bool may_pass() const {
     return is(Reason::conflict) || is(Reason::transient) || is(Reason::unreachable) || is(Reason::webhook_down);

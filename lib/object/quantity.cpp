@@ -6,7 +6,6 @@
 #include "base/time.hpp"
 
 namespace davit {
-namespace {
 
 std::optional<double> quantity_of(const Json& value) {
   static const std::map<std::string_view, double> suffixes = {
@@ -22,7 +21,11 @@ std::optional<double> quantity_of(const Json& value) {
   return *number * suffix->second;
 }
 
-}  // namespace
+bool is_less(const Json& a, const Json& b) {
+  const auto x = quantity_of(a);
+  const auto y = quantity_of(b);
+  return x && y && *x < *y;
+}
 
 bool same_amount(const Json& a, const Json& b) {
   const auto duration = parse_duration(text_of(a));

@@ -238,4 +238,23 @@ void dry_run(kube::Batch& batch, const plan::PlannedObject& planned, plan::DryRu
              });
 }
 
+void try_write(kube::Batch& batch, const plan::Trial& trial, plan::Answer& result) {
+  using Verb = plan::Trial::Verb;
+  kube::Request request;
+  switch (trial.verb) {
+    case Verb::create: request = kube::create(trial.resource, trial.id.ns, trial.body); break;
+    case Verb::apply: request = kube::apply(trial.resource, trial.body, "", Detail::metadata); break;
+    case Verb::patch: request = kube::merge_patch(trial.resource, trial.id, trial.body); break;
+    case Verb::remove: request = kube::remove(trial.resource, trial.id, ""); break;
+  }
+  const bool creates = trial.verb == Verb::create;
+  if (creates) request.accept = kube::Request{}.accept;
+  request.passes_on_warnings = false;
+  batch.send(kube::as_dry_run(std::move(request)), [&result, creates, resource = trial.resource](kube::Reply reply) {
+    kube::throw_if_fatal(reply.error);
+    result.error = reply.error;
+    if (creates && !reply.error) result.objects = {kube::object_from(std::move(reply.body), resource, Detail::whole)};
+  });
+}
+
 }  // namespace davit::observe

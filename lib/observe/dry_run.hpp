@@ -15,4 +15,6 @@ void dry_run_in_other_namespace(kube::Batch& batch, const plan::PlannedObject& p
 void find_field_errors(kube::Client& client, const std::vector<const plan::Candidate*>& candidates,
                        plan::ClusterState& cluster);
 
+void try_write(kube::Batch& batch, const plan::Trial& trial, plan::Answer& result);
+
 }  // namespace davit::observe

@@ -95,6 +95,7 @@ void send(kube::Batch& batch, const plan::Reads& reads, plan::ClusterState& clus
     list_contents(batch.client(), reads.contents, cluster.discovery,
                   batch.expect([&cluster](ContentsByContainer contents) { cluster.contents.merge(contents); }));
   }
+  for (const auto& [key, trial] : reads.trials) try_write(batch, trial, cluster.trials[key]);
   if (reads.administrator) ask_if_administrator(batch, cluster);
   for (const plan::Candidate* each : reads.dry_runs) {
     const bool lacks_namespace = reads.new_namespaces.contains(each->id().ns) && !each->live;

@@ -35,6 +35,7 @@ std::string defer_reason(const Draft& draft, const Plan& plan, graph::Node node,
 
 Step leaving_step(const Candidate& candidate) {
   const auto& owner = candidate.previous_owner;
+  if (candidate.upgrade.is_superseded) return {candidate, Delete{}, candidate.note};
   return {candidate, candidate.deletes() ? Operation(Delete{}) : Orphan{},
           owner && owner->is_record ? owner->from + "'s record" : candidate.policy.keep_reason};
 }
@@ -46,6 +47,9 @@ Step wanted_step(const Candidate& candidate, Decision decision) {
     const std::vector<std::string> kept = diff::unchanged_iam_annotations(*candidate.live, apply->changes);
     if (!kept.empty()) decision.note = "keeps " + join(kept, ", ");
   }
+  if (apply != nullptr && apply->action == Action::update && candidate.upgrade.keeps_pods())
+    apply->action = Action::replace;
+  if (apply == nullptr && !candidate.upgrade.substeps.empty()) decision.operation = NoOp{Action::update};
   if (const auto& hook = candidate.policy.hook; hook && apply != nullptr) {
     return {candidate, RunHook{std::move(*apply), *hook}, std::move(decision.note)};
   }

@@ -327,7 +327,7 @@ void add_pruned(const DesiredState& want, const ClusterState& cluster, Draft& dr
     const bool is_made_by_hook = want.options.goal == Goal::deploy && live != nullptr && !runs_once(id) &&
                                  !live->annotation("helm.sh/hook").empty() &&
                                  live->annotation("argocd.argoproj.io/hook").empty();
-    if (is_made_by_hook || want.retained.contains(id) || may_be_skipped(id, want) ||
+    if (is_made_by_hook || !entry.left_by.empty() || want.retained.contains(id) || may_be_skipped(id, want) ||
         (entry.moved && want.options.repeats_revision)) {
       draft.inventory[id] = entry;
     } else if (live == nullptr || !wanted_uids.contains(live->uid())) {

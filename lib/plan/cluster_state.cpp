@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "kinds/builtin.hpp"
+#include "object/marks.hpp"
 #include "plan/foreign_objects.hpp"
 
 namespace davit::plan {
@@ -50,6 +51,13 @@ Found ClusterState::get(const ObjectId& id, bool whole) const {
   if (!is_path_segment(id.name) || (resource != nullptr && resource->namespaced == id.ns.empty())) return {};
   const Listed listed = list({id.group_kind(), id.ns, id.name, whole});
   return listed.objects.empty() ? Found{.is_absent = listed.is_known} : Found{&listed.objects.front()};
+}
+
+const Answer* ClusterState::try_write(const Trial& trial) const {
+  const std::string key = digest_of({static_cast<int>(trial.verb), trial.id.group, trial.id.str(), trial.body});
+  const Answer* answer = find_in(trials, key);
+  if (answer == nullptr) wanted.trials.emplace(key, trial);
+  return answer;
 }
 
 std::vector<const Object*> ClusterState::everything_in(const std::string& ns, const std::string& labels) const {

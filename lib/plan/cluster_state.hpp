@@ -65,6 +65,12 @@ struct PreviousOwner {
   bool is_record = false;  // That tool's own record of the app.
 };
 
+// What the copy of a workload means, which a run that was cut short has left.
+enum class Copy : std::uint8_t {
+  stands_in,  // The workload is deleted, and `live` holds the copy in its place.
+  is_left,    // The workload is there.
+};
+
 // The app's record, as far as it bears on a plan.
 struct RecordState {
   bool exists = false;
@@ -116,11 +122,13 @@ struct ClusterState {
   std::map<ObjectId, Object> live;  // Often only the metadata.
   std::map<ObjectId, ApiError> unreadable;
   std::map<ObjectId, PreviousOwner> previous_owners;
+  std::map<ObjectId, Copy> copies;
   std::map<std::string, OtherApp> other_apps;  // By "namespace/name".
 
   // The answers to the other kinds of Reads.
   std::map<Query, Answer> answers;  // The objects of each are sorted.
   std::map<ObjectId, DryRun> dry_runs;
+  std::map<std::string, Answer> trials;
   std::map<ObjectId, Contents> contents;
   std::optional<rbac::Principal> caller;
   std::optional<bool> is_administrator;
@@ -140,6 +148,8 @@ struct ClusterState {
   Listed list(const Query& query) const;
   Listed list(KindName kind, const std::string& ns, bool whole) const;
   Found get(const ObjectId& id, bool whole = false) const;
+  // Null until it has been tried. Only the answer to a create has an object.
+  const Answer* try_write(const Trial& trial) const;
   // The metadata of all that is stored in a namespace or, without one, in the cluster. Events and Leases are left out.
   std::vector<const Object*> everything_in(const std::string& ns, const std::string& labels = {}) const;
   // False if the Namespace is gone or is being deleted.

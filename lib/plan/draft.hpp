@@ -11,7 +11,8 @@ struct Candidate : PlannedObject {
   Action action = Action::keep;  // For one that leaves the app it is remove, even if it has a reason to be kept.
   std::string note;
   bool needs_dry_run = false;
-  bool dry_run_impossible = false;  // Until earlier steps are done. The note says why.
+  bool dry_run_impossible = false;       // Until earlier steps are done. The note says why.
+  bool changes_claim_templates = false;  // Its dry run has passed only with those as they are.
 
   [[nodiscard]] bool leaves() const { return action == Action::remove; }
   [[nodiscard]] bool deletes() const { return leaves() && policy.keep_reason.empty(); }

@@ -15,13 +15,6 @@ namespace {
 // How a manifest allows a replacement. The spelling is kapp's.
 constexpr std::string_view update_strategy_annotation = "kapp.k14s.io/update-strategy";
 
-// Replacing any other would delete others' objects, data, or an object that the app did not make.
-bool is_replaceable(const Candidate& candidate) {
-  return (candidate.action == Action::update || candidate.previous_owner) && !candidate.marks.adopted &&
-         !candidate.object.is(kinds::crd) && !candidate.object.is(kinds::name_space) && candidate.live &&
-         !kinds::deletes_claims(*candidate.live);
-}
-
 // Without `applied`, they are worked out locally.
 std::vector<diff::Change> changes_of(const Candidate& candidate, const Object* applied = nullptr) {
   if (!candidate.live) return {};
@@ -95,14 +88,18 @@ std::string hint_about_replacing(const Candidate& candidate) {
     return fmt::format(
         "This cannot change in place. Delete the object{} first, or give it a new name, which prunes the old one.",
         loss);
+  const std::string pods = object.is(kinds::deployment)
+                               ? "\nWhere both can run at once, the old pods serve until the new ones are ready."
+                               : "";
   if (!object.source().file.empty() && object.source().line == 0) {
     return fmt::format(
         "This cannot change in place. To delete the object{} and create it anew, and any other like it, "
-        "pass\n--apply-default-update-strategy {}",
-        loss, name_of(UpdateStrategy::replace_if_immutable));
+        "pass\n--apply-default-update-strategy {}{}",
+        loss, name_of(UpdateStrategy::replace_if_immutable), pods);
   }
-  return fmt::format("This cannot change in place. To delete the object{} and create it anew, annotate it with\n{}: {}",
-                     loss, update_strategy_annotation, name_of(UpdateStrategy::replace_if_immutable));
+  return fmt::format(
+      "This cannot change in place. To delete the object{} and create it anew, annotate it with\n{}: {}{}", loss,
+      update_strategy_annotation, name_of(UpdateStrategy::replace_if_immutable), pods);
 }
 
 Decision refused(const Candidate& candidate, const DryRun& dry_run) {
@@ -125,6 +122,12 @@ Decision without_dry_run(const Candidate& candidate) {
 }
 
 }  // namespace
+
+bool is_replaceable(const Candidate& candidate) {
+  return (candidate.action == Action::update || candidate.previous_owner) && !candidate.marks.adopted &&
+         !candidate.object.is(kinds::crd) && !candidate.object.is(kinds::name_space) && candidate.live &&
+         !kinds::deletes_claims(*candidate.live);
+}
 
 Decision decide(const Candidate& candidate, const ClusterState& cluster, const Options& options,
                 const std::function<std::string(const ApiError&)>& defer_reason) {

@@ -12,6 +12,9 @@ struct Decision {
   ApiError error;  // Why the server will not have it.
 };
 
+// Replacing any other would delete others' objects, data, or an object that the app did not make.
+bool is_replaceable(const Candidate& candidate);
+
 // What is to be done with a manifest. `defer_reason` says why an error now need not mean one at the object's turn, and
 // is empty if it does.
 Decision decide(const Candidate& candidate, const ClusterState& cluster, const Options& options,

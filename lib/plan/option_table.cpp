@@ -138,9 +138,12 @@ void add_planning(Table& table, Options& options) {
              "Make the namespace if it is missing; it is not deleted with the app"});
   table.add(Group::planning, rarely, "check", "check",
             {"--check", &options.check_creates, "", "Dry-run new objects first; --check=false skips that"});
-  table.add(Group::planning, rarely, "updateStrategy", "update-strategy",
+  table.add(Group::upgrades, rarely, "updateStrategy", "update-strategy",
             {"--apply-default-update-strategy", strategy_in(&options.update), "NAME",
              "fallback-on-replace, always-replace or skip, for objects that name no strategy"});
+  table.add(Group::upgrades, rarely, "migrateStoredVersions", "migrate-stored-versions",
+            {"--migrate-stored-versions", &options.migrates_stored_versions, "",
+             "Store a CRD's resources anew, so that the CRD can drop a version"});
   table.add(Group::hooks, always, "noHooks", "",
             {"--no-hooks", negation_of(&options.runs_hooks), "", "Run no hooks of Helm or Argo CD"});
   table.add(Group::settings, always, "saAnnotations", "sa-annotations",

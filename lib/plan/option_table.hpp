@@ -10,6 +10,7 @@ namespace davit::plan {
 enum class OptionGroup : std::uint8_t {
   placement,
   planning,  // What shapes a deploy's plan, and so a diff's too.
+  upgrades,  // Likewise, and it takes rights of its own.
   settings,
   hooks,
   foreign_objects,

@@ -115,6 +115,7 @@ struct Options {
   bool ignores_dependents = false;
   bool rolls_back = false;  // After a failure. A rollback takes rights of its own.
   UpdateStrategy update = UpdateStrategy::update;
+  bool migrates_stored_versions = false;
   bool runs_hooks = true;
   HookPhase hook_phase = HookPhase::none;  // None where the phase follows from the goal and the app's history.
   // Objects that other apps of the stack have. They are neither applied nor pruned, and may be depended on.

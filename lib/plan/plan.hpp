@@ -25,7 +25,7 @@ struct Delete {};
 struct Orphan {};
 
 struct NoOp {
-  Action action = Action::keep;       // Or skip or unknown.
+  Action action = Action::keep;       // Or skip or unknown; or update, if the step has only its substeps to do.
   std::vector<diff::Change> changes;  // That a skip leaves undone.
 };
 
@@ -59,6 +59,8 @@ struct Step : PlannedObject {
     const auto* run = std::get_if<RunHook>(&operation);
     return run != nullptr ? &run->hook : nullptr;
   }
+  // Whether the object is deleted with all that it owns, and made anew.
+  [[nodiscard]] bool starts_anew() const { return action() == Action::replace && !upgrade.keeps_pods(); }
   [[nodiscard]] bool deletes() const { return std::holds_alternative<Delete>(operation); }
   [[nodiscard]] bool leaves() const { return deletes() || std::holds_alternative<Orphan>(operation); }
   [[nodiscard]] bool writes() const { return action() != Action::keep && action() != Action::skip; }

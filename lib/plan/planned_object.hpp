@@ -7,6 +7,7 @@
 #include "object/marks.hpp"
 #include "plan/cluster_state.hpp"
 #include "plan/policy.hpp"
+#include "plan/substeps.hpp"
 
 namespace davit::plan {
 
@@ -55,6 +56,7 @@ struct PlannedObject {
   std::string rules_digest;       // Of the rules under which it is compared; empty without any.
   bool is_later_run = false;      // A hook that an earlier step of the same plan runs too.
   bool goes_with_app = false;     // A hook of a delete, which is itself deleted once the hooks have ended.
+  Upgrade upgrade;
 
   [[nodiscard]] const ObjectId& id() const { return object.id(); }
   [[nodiscard]] bool is_other_tools_record() const { return previous_owner && previous_owner->is_record; }

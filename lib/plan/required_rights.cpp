@@ -14,6 +14,7 @@ void add_rights_for(rbac::Grants& grants, const Step& step) {
   const bool deletes_hook = hook != nullptr && (hook->deleted_on_success || hook->deleted_on_failure ||
                                                 step.is_later_run || step.goes_with_app);
   const bool replaces = step.action() == Action::replace;
+  grants.insert(step.upgrade.rights.begin(), step.upgrade.rights.end());
   needs("get", true);
   needs("patch", !step.deletes() && step.action() != Action::await);
   needs("create", step.action() == Action::create || replaces);
@@ -24,7 +25,7 @@ void add_rights_for(rbac::Grants& grants, const Step& step) {
 void add_rights_to_undo(RequiredRights& rights, const Step& step, Objects& written) {
   if (step.action() == Action::create && step.running_hook() == nullptr && step.policy.manage != Manage::create)
     rbac::add_verbs(rights.direct, step.resource, step.id(), {"delete"});
-  if (!step.deletes() || step.is_other_tools_record()) return;
+  if (!step.deletes() || step.is_other_tools_record() || step.upgrade.is_superseded) return;
   rbac::add_verbs(rights.direct, step.resource, step.id(), {"create", "patch"});
   written.push_back(step.object);
 }

@@ -113,6 +113,20 @@ void order_pruning(const Draft& draft, Nodes wanted, const Nodes& leaving, Rules
   rules.push_back({wanted, leaving, Need::settled, Strength::fallback, "pruning follows a successful apply"});
 }
 
+void order_upgrades(const Draft& draft, Rules& rules) {
+  for (Node node = 0; node < draft.candidates.size(); ++node) {
+    const auto add = [&](const Upgrade::Neighbour& neighbour, bool is_first) {
+      const auto found = std::ranges::find(draft.candidates, neighbour.id, &Candidate::id);
+      if (found == draft.candidates.end()) return;
+      const auto other = static_cast<Node>(found - draft.candidates.begin());
+      rules.push_back(
+          {{is_first ? other : node}, {is_first ? node : other}, Need::settled, Strength::inferred, neighbour.reason});
+    };
+    for (const Upgrade::Neighbour& each : draft.candidates[node].upgrade.follows) add(each, true);
+    for (const Upgrade::Neighbour& each : draft.candidates[node].upgrade.precedes) add(each, false);
+  }
+}
+
 }  // namespace
 
 graph::Resolution order_of(const Draft& draft) {
@@ -124,6 +138,7 @@ graph::Resolution order_of(const Draft& draft) {
     if (!draft.candidates[node].leaves()) manifests.push_back(draft.candidates[node].object);
   }
   Rules rules = declared_order(draft);
+  order_upgrades(draft, rules);
   // The draft begins with the manifests, so their positions are the same.
   append(rules, order::deploy_dependencies(manifests, draft.discovery));
   if (!leaving.empty()) order_removals(draft, rules);

@@ -75,6 +75,10 @@ Json plan_json(const plan::Plan& plan, const apply::Outcome* outcome) {
                    {"apiVersion", step.resource.api_version()},
                    {"fields", fields_json(step)},
                    {"note", note_of(plan, node, "")}});
+    for (const plan::Substep& each : step.upgrade.substeps) {
+      change["steps"].push_back(
+          {{"action", name_of(each.kind)}, {"objects", mapped(each.objects, identity_json)}, {"reason", each.reason}});
+    }
     if (outcome != nullptr) change["result"] = result_key(outcome->steps[node].state);
     document["changes"].push_back(std::move(change));
   }

@@ -180,6 +180,13 @@ std::vector<Row> outline(const plan::Plan& plan, std::size_t context, std::size_
     }
     row.essential = row.details.size();
     append(row.details, std::move(others));
+    if (!step.upgrade.substeps.empty()) {
+      // These are never cut off, and come before the changes that may be.
+      const Details substeps = substep_details(step);
+      row.details.insert(row.details.begin() + static_cast<std::ptrdiff_t>(row.essential), substeps.begin(),
+                         substeps.end());
+      row.essential += substeps.size();
+    }
     const bool is_all_shared = row.details.empty() && !step.changes().empty() && row.note.empty();
     if (!is_all_shared || row.action != plan::Action::update) rows.push_back(std::move(row));
   }

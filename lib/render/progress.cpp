@@ -15,6 +15,7 @@ using Kind = apply::Event::Kind;
 std::pair<std::string_view, Colour> label_of(const apply::Event& event) {
   switch (event.kind) {
     case Kind::waiting: return {"waiting", Colour::dim};
+    case Kind::substep: return {"step", Colour::yellow};
     case Kind::ready: return {"ready", Colour::green};
     case Kind::gone: return {"gone", Colour::red};
     case Kind::failed: return {"failed", Colour::red};

@@ -111,6 +111,14 @@ Details details_of(const Step& step, std::size_t context) {
     }
   }
   for (const diff::Change& change : step.changes()) add_change(lines, change, context);
+  append(lines, substep_details(step));
+  return lines;
+}
+
+Details substep_details(const Step& step) {
+  Details lines;
+  for (const plan::Substep& each : step.upgrade.substeps)
+    lines.push_back({0, fmt::format("{}. {}", lines.size() + 1, describe(each, step.id().ns)), Colour::cyan});
   return lines;
 }
 

@@ -24,6 +24,9 @@ Details details_of(const diff::Change& change, std::size_t context);
 // Every change, or all of a new object.
 Details details_of(const plan::Step& step, std::size_t context);
 
+// A line for each substep, in their order.
+Details substep_details(const plan::Step& step);
+
 // What the changes to a role's rules come to, however those are arranged.
 Details rights_details(const plan::Step& step);
 

@@ -30,7 +30,8 @@ constexpr std::pair<const char*, std::string plan::InventoryEntry::*> inventory_
     {"finished", &plan::InventoryEntry::finished},
     {"uid", &plan::InventoryEntry::uid},
     {"digest", &plan::InventoryEntry::digest},
-    {"version", &plan::InventoryEntry::version}};
+    {"version", &plan::InventoryEntry::version},
+    {"left-by", &plan::InventoryEntry::left_by}};
 
 std::string encode_inventory(const plan::Inventory& inventory) {
   Json rows = Json::array();
@@ -43,6 +44,7 @@ std::string encode_inventory(const plan::Inventory& inventory) {
     }
     if (entry.adopted) more["adopted"] = true;
     if (entry.moved) more["moved"] = true;
+    if (entry.copied) more["copied"] = true;
   }
   return gzip(to_json(rows));
 }
@@ -204,6 +206,7 @@ plan::Inventory decode_inventory(const StoredRecord& stored) {
     for (const auto& [key, text] : inventory_texts) entry.*text = text_at(row.back(), key);
     entry.adopted = true_at(row.back(), "adopted");
     entry.moved = true_at(row.back(), "moved");
+    entry.copied = true_at(row.back(), "copied");
   }
   return inventory;
 }

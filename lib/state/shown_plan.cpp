@@ -1,5 +1,7 @@
 #include "state/shown_plan.hpp"
 
+#include "object/depends_on.hpp"
+
 namespace davit::state {
 namespace {
 
@@ -12,6 +14,12 @@ Json encode_step(const plan::Step& step) {
   Json stored = {{"action", plan::name_of(step.action())}, {"object", std::move(body)}, {"note", step.note}};
   for (const diff::Change& change : step.changes()) {
     stored["changes"].emplace_back(diff::change_json(change))["taken-from"] = change.taken_from;
+  }
+  for (const plan::Substep& each : step.upgrade.substeps) {
+    stored["substeps"].push_back({{"action", name_of(each.kind)},
+                                  {"kind", each.resource.kind},
+                                  {"objects", format_depends_on(each.objects)},
+                                  {"reason", each.reason}});
   }
   return stored;
 }
@@ -29,6 +37,15 @@ plan::Step decode_step(const Json& stored) {
       plan::step_to_show(Object(at(stored, "object")),
                          action == plan::all_actions.end() ? plan::Action::unknown : *action, std::move(changes));
   step.note = text_at(stored, "note");
+  for (const Json& each : list_at(stored, "substeps")) {
+    const auto* name = std::ranges::find(plan::substep_names, text_at(each, "action"));
+    if (name == std::end(plan::substep_names)) continue;
+    step.upgrade.substeps.push_back(
+        {.kind = static_cast<plan::Substep::Kind>(name - std::begin(plan::substep_names)),
+         .resource = {.kind = text_at(each, "kind")},
+         .objects = parse_depends_on(text_at(each, "objects")).value_or(std::vector<ObjectId>{}),
+         .reason = text_at(each, "reason")});
+  }
   return step;
 }
 

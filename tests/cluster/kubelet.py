@@ -2,8 +2,10 @@
 
 A pod is Pending, then Running, and succeeds if it is not meant to restart. Its image can change that: one that contains
 "missing" is never pulled, one that contains "failing" exits with an error, one that contains "crashing" has done so
-many times, and one that contains "endless" runs until the pod has the annotation stand-in/finish. A Service or claim
-with the annotation stand-in/ignore is left pending.
+many times, and one that contains "endless" runs until the pod has the annotation stand-in/finish. One that contains
+"recovering" is not ready until then, and one that contains "unschedulable" finds no node. A Service or claim with the
+annotation stand-in/ignore is left as it is. A claim grows when it asks to; with the annotation stand-in/offline, only
+its volume does.
 """
 
 from __future__ import annotations
@@ -16,6 +18,7 @@ from pod_logs import PodLogs
 
 IGNORE = "stand-in/ignore"
 FINISH = "stand-in/finish"
+OFFLINE = "stand-in/offline"
 CREATING = {"reason": "ContainerCreating"}
 
 
@@ -26,7 +29,12 @@ def next_status(pod: Object) -> Object | None:
     images = " ".join(container["image"] for container in spec["containers"])
     finishes = spec["restartPolicy"] != "Always"
     fails = "failing" in images or "crashing" in images
-    is_held = "endless" in images and FINISH not in pod["metadata"].get("annotations", {})
+    is_told = FINISH in pod["metadata"].get("annotations", {})
+    is_held = "endless" in images and not is_told
+    recovers = "recovering" in images and not is_told
+    if "unschedulable" in images:
+        unplaced = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "no node fits"}
+        return None if "conditions" in pod["status"] else {"conditions": [unplaced]}
     before = statuses[0]["state"] if statuses else {}
     is_starting = before.get("waiting") == CREATING
     state: Object
@@ -35,7 +43,7 @@ def next_status(pod: Object) -> Object | None:
     elif is_starting and "missing" in images:
         message = f'Back-off pulling image "{images}"'
         phase, state = "Pending", {"waiting": {"reason": "ImagePullBackOff", "message": message}}
-    elif is_starting:
+    elif is_starting or ("recovering" in images and is_told and not statuses[0]["ready"]):
         phase, state = "Running", {"running": {"startedAt": now}}
     elif "running" not in before or is_held or not (fails or finishes):
         return None
@@ -45,7 +53,7 @@ def next_status(pod: Object) -> Object | None:
         phase, state = "Running", {"waiting": {"reason": "CrashLoopBackOff"}}
     else:
         phase, state = "Succeeded", {"terminated": {"reason": "Completed", "exitCode": 0, "finishedAt": now}}
-    ready = "running" in state and (finishes or not fails)
+    ready = "running" in state and (finishes or not fails) and not recovers
     has_crashed = "crashing" in images and "running" in before
     past = {"restartCount": 5, "lastState": {"terminated": {"exitCode": 1}}} if has_crashed else {}
     return {
@@ -92,9 +100,25 @@ class Kubelet:
         if pending and IGNORE not in service["metadata"].get("annotations", {}):
             self.set_status("services", service["metadata"], {"loadBalancer": {"ingress": [{"ip": "127.78.0.1"}]}})
 
+    def expand(self, claim: Object) -> None:
+        metadata, status, wanted = claim["metadata"], claim["status"], claim["spec"]["resources"]["requests"]
+        stages = [each["type"] for each in status.get("conditions", [])]
+        if status.get("capacity", wanted) == wanted or not claim["spec"].get("storageClassName"):
+            return
+        if not stages:
+            self.set_status("persistentvolumeclaims", metadata, {"conditions": [{"type": "Resizing", "status": "True"}]})
+        elif OFFLINE not in metadata.get("annotations", {}):
+            self.set_status("persistentvolumeclaims", metadata, {"capacity": wanted, "conditions": None})
+        elif stages == ["Resizing"]:
+            pending = {"type": "FileSystemResizePending", "status": "True"}
+            self.set_status("persistentvolumeclaims", metadata, {"conditions": [pending]})
+
     def provision(self, claim: Object) -> None:
         metadata, spec = claim["metadata"], claim["spec"]
-        if claim["status"]["phase"] != "Pending" or IGNORE in metadata.get("annotations", {}):
+        if IGNORE in metadata.get("annotations", {}):
+            return
+        if claim["status"]["phase"] != "Pending":
+            self.expand(claim)
             return
         volume = {
             "accessModes": spec["accessModes"],

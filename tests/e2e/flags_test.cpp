@@ -67,7 +67,8 @@ const std::string plain_probes = R"(--namespace other|--kubeconfig @missing|--co
 --release-name other|--plain-http|--skip-crds|--skip-schema-validation|--kube-version 1.30.0|--api-versions a/v1|
 --kustomize-option=--enable-helm|--regenerate|--render-timeout 1ms|--into-ns default|--map-ns a=b|
 --stack @missing|--target two|--plan @missing|--out @plan|--drift|--exit-code|--output json|--parallel 1|
---diff-changes|--fail-on data-loss|--max-deletes 0|--take-over|--revert-edits|--create-namespace|--no-hooks|
+--diff-changes|--fail-on data-loss|--max-deletes 0|--take-over|--revert-edits|--migrate-stored-versions|
+--create-namespace|--no-hooks|
 --sa-annotation robot:a=b|--guard|--diff-run=false|--diff-exit-status|--apply-exit-status|--diff-summary=false|
 --diff-changes-yaml|--diff-filter {"ops":["add"]}|--diff-line-numbers|--diff-anchored|--diff-mask|
 --diff-against-last-applied|--diff-ui-alpha|--history-max 0|--apply-default-update-strategy skip|
@@ -124,7 +125,7 @@ const std::vector<ShownElsewhere> shown_elsewhere{
     {"^(?!deploy)", "--color --tty"},
     {"^(delete|diff|rollback|app-group)", "--diff-changes --diff-context --diff-summary"},
     // When the cluster or the input has the trouble that the flag is for.
-    {"", "--dangerous-delete-foreign"},
+    {"", "--dangerous-delete-foreign --migrate-stored-versions"},
     {"^(deploy -n|diff -n|delete -n|app-group)",
      "--dangerous-ignore-failing-api-services --dangerous-disable-gk-scoping --prev-app"},
     {"^(deploy -n|diff -n|app-group)",
@@ -136,6 +137,7 @@ const std::vector<ShownElsewhere> shown_elsewhere{
     {"^logs", "--lines --container-tag"},
     {"^render", "--app --offline"},
     {"^rbac -n", "--sa-annotation"},
+    {"^rbac", "--apply-default-update-strategy"},
     {"^guard", "--file"},
     {"^list", "--all-namespaces"},
 };

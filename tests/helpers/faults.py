@@ -1,6 +1,6 @@
 """Runs a command against the real API server through a loopback proxy that injects faults, chosen by a seed.
 
-Usage: faults.py [--calm] [--interrupt] [--after TEXT] PKI PORT SEED KILL_AT COMMAND...
+Usage: faults.py [--calm] [--interrupt] [--after TEXT] [--except TEXT] PKI PORT SEED KILL_AT COMMAND...
 
 The command is killed at its write number KILL_AT, just before or just after the server has it; 0 is never. With two
 seeds of three the proxy speaks HTTP/1.1 and fakes or loses whole replies. With the third it passes HTTP/2 through, and
@@ -8,7 +8,8 @@ cuts in with GOAWAY and resets, or lets a connection fall silent. It exits as th
 the faults that it injected.
 
 --calm leaves out all other faults. --interrupt sends SIGINT, and lets the write pass. With --after, writes count only
-after one whose method and path, written as DELETE/api/v1/..., hold the text.
+after one whose method and path, written as DELETE/api/v1/..., hold the text. With --except, those that hold it do
+not count.
 """
 
 import argparse
@@ -34,6 +35,7 @@ parser = argparse.ArgumentParser()
 parser.add_argument("--calm", action="store_true")
 parser.add_argument("--interrupt", action="store_true")
 parser.add_argument("--after", default="")
+parser.add_argument("--except", dest="ignored")
 parser.add_argument("pki")
 parser.add_argument("numbers", type=int, nargs=3)
 parser.add_argument("command", nargs=argparse.REMAINDER)
@@ -90,6 +92,8 @@ class Fate:
         with self.lock:
             if not self.is_counting:
                 self.is_counting = GIVEN.after in request
+                return False
+            if GIVEN.ignored and GIVEN.ignored in request:
                 return False
             self.writes += 1
             if self.writes == KILL_AT and GIVEN.interrupt:
