@@ -39,6 +39,7 @@ Command all_commands(Session& session, std::string name) {
                       render_command(session),
                       graph_command(session),
                       rename_command(session),
+                      release_command(session),
                       rbac_command(session),
                       guard_command(session),
                       service_account_command(session),

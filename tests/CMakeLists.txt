@@ -64,6 +64,7 @@ set(groups
   output+readiness+webhooks+yaml
   real_health+real_kapp+real_typos+real_versions
   refusals+secrets+silence
+  patches+previews+release
   stacks+stages
 )
 string(REPLACE "+" ";" grouped "${groups}")
@@ -91,7 +92,7 @@ foreach(group connecting+versions real_versions)
 endforeach()
 
 # These suites run Helm, of which there are two major versions. The older gets a sample of the comparisons with Helm.
-foreach(group charts+encrypted from_helm+random_values helm_oracle real_charts)
+foreach(group charts+encrypted from_helm+random_values helm_oracle real_charts release)
   e2e_test(${group} -helm3 ENVIRONMENT DAVIT_TEST_HELM=3 DAVIT_CHART_SEEDS=1 DAVIT_CHART=grafana)
 endforeach()
 

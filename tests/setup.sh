@@ -47,7 +47,8 @@ install_tool() {
 
 # crane serves the tests an OCI registry.
 install_renderers() {
-  install_tool helm kubernetes-helm=4 && install_tool kustomize kustomize=5 && install_tool sops go-sops=3 &&
+  # helmfile brings a Helm of its own, which the next comes before.
+  install_tool helmfile helmfile=1 && install_tool helm kubernetes-helm=4 && install_tool kustomize kustomize=5 && install_tool sops go-sops=3 &&
     install_tool age age && install_tool crane crane &&
     (install_tool helm kubernetes-helm=3.17 helm3) && export DAVIT_HELM3_BIN=${XDG_CACHE_HOME:-$HOME/.cache}/davit/helm3/bin
 }

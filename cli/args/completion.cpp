@@ -5,6 +5,9 @@
 #include "base/text.hpp"
 #include "kinds/builtin.hpp"
 #include "kube/requests.hpp"
+#include "manifest/reader.hpp"
+#include "source/files.hpp"
+#include "stack/file.hpp"
 #include "status/list_apps.hpp"
 
 namespace davit::cli {
@@ -70,6 +73,29 @@ std::vector<std::string> from_cluster(const Typed& typed, const kube::ConfigOpti
   return mapped(status::list_apps(client, ns, ignored), [](const status::AppSummary& app) { return app.name.name; });
 }
 
+// It runs no program, so the releases of a helmfile are not among them.
+std::vector<std::string> from_stack(const std::string& flag, const std::string& file) {
+  const std::string bytes = source::read_file(file);
+  std::vector<std::string> words;
+  stack::GivenVariables given;
+  for_each_member(manifest::read_value(bytes), "variables", [&](const std::string& name, const Json& value) {
+    if (flag == "--var") words.push_back(name + "=");
+    // The line need not have its variables yet.
+    if (value.is_null()) given.pairs.push_back(name + "=1");
+  });
+  if (flag == "--var") return words;
+  for (const stack::Target& target : stack::read_stack(bytes, file, given).targets) {
+    if (flag == "--target" && !target.name.empty()) words.push_back(target.name);
+    if (flag == "--target" || target.entries.wait_for(Duration()) != std::future_status::ready) continue;
+    for (const stack::Entry& entry : target.entries.get()) {
+      if (flag == "--app") words.push_back(entry.app.name);
+      for (const auto& [key, value] : text_map_at(flag == "--selector" ? entry.labels : Json(), ""))
+        words.push_back(join({key, value}, "="));
+    }
+  }
+  return words;
+}
+
 std::vector<std::string> values_for(const Flag& flag, const Typed& typed) {
   const std::string name = long_name(flag);
   const kube::ConfigOptions options{.kubeconfig = typed.value_of("--kubeconfig"),
@@ -78,6 +104,9 @@ std::vector<std::string> values_for(const Flag& flag, const Typed& typed) {
   if (name == "--color") return {"auto", "always", "never"};
   if (flag.value_name.empty()) return {"true", "false"};
   try {
+    if (const std::string file = typed.value_of("--stack");
+        !file.empty() && is_among(name, {"--app", "--target", "--selector", "--var"}))
+      return from_stack(name, file);
     if (name == "--context") return kube::context_names(options);
     if (flag.value_name == "NS" || is_among(name, {"--app", "--prev-app"})) {
       return from_cluster(typed, options, flag.value_name != "NS");

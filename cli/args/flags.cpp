@@ -69,6 +69,10 @@ Flags stack_flags(AppOptions& options) {
   return {
       {"-s,--stack", &options.stack, "FILE", "All the apps of a stack; -a, which may then be repeated, selects some"},
       {"--target", &options.targets, "NAME", "Only this target of the stack; repeatable"},
+      {"-l,--selector", &options.selectors, "LABELS",
+       "Only the apps with these labels, as in tier=front; each further one adds apps"},
+      {"--var", &options.variables, "NAME=VALUE", "Set a variable of the stack; repeatable"},
+      {"--var-file", &options.variable_files, "PATH", "Set the variables in this YAML file; repeatable"},
   };
 }
 

@@ -30,6 +30,9 @@ struct AppOptions {
   std::string stack;
   std::vector<std::string> names;
   std::vector<std::string> targets;
+  std::vector<std::string> selectors;
+  std::vector<std::string> variables;
+  std::vector<std::string> variable_files;
   bool with_needs = false;
   std::size_t parallel = 64;
 };

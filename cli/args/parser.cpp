@@ -28,7 +28,7 @@ std::int64_t number_of(const Flag& flag, const std::string& text) {
 
 // A comma can also be part of a group's name, an annotation's value, a URL or a file's name.
 bool splits_at_commas(const Flag& flag, const std::string& value) {
-  if (is_among(flag.value_name, {"GROUP", "SPEC", "NAME=VALUE", "NAME=FILE", "ARGUMENT"}) ||
+  if (is_among(flag.value_name, {"GROUP", "LABELS", "SPEC", "NAME=VALUE", "NAME=FILE", "ARGUMENT"}) ||
       (flag.value_name == "SELECTOR" && contains(value, "("))) {
     return false;
   }

@@ -19,6 +19,7 @@ Command doctor_command(Session& session);
 Command logs_command(Session& session);
 Command history_command(Session& session);
 Command rollback_command(Session& session);
+Command release_command(Session& session);
 Command rename_command(Session& session);
 Command label_command(Session& session);
 Command app_change_command(Session& session);

@@ -20,7 +20,7 @@ int run_delete(const ChangeOptions& options, Session& session) {
     throw Error("--chart needs --release-name here, since the names of its objects depend on that");
   if (!by_app && !given.as_given.runs_hooks)
     session.console.warn(Diagnostic{"--no-hooks has no effect without -a: only an app has hooks that run"});
-  if (!by_app && !given.app.ns.empty()) throw Error("--app-namespace applies only to -a");
+  if (!by_app) forbid(session.global, {{"--app-namespace"}, {"--delete-claims"}}, "applies only to -a");
   return delete_app(options, session);
 }
 
@@ -44,8 +44,8 @@ Command delete_command(Session& session) {
       .examples = {"davit delete -a shop -n shop", "davit delete -s platform.yaml", "davit delete -f manifests/"},
       .flags = app_flags(options->plan.app, false) + input_flags(options->plan) + stack_run_flags(options->plan.app) +
                writing_flags(*options) + Flags{output_flag(session.global)} +
-               flags_of(options->plan.as_given,
-                        {OptionGroup::hooks, OptionGroup::dependents, OptionGroup::foreign_objects}) +
+               flags_of(options->plan.as_given, {OptionGroup::claims, OptionGroup::hooks, OptionGroup::dependents,
+                                                 OptionGroup::foreign_objects}) +
                kapp_selection_flags(options->plan.filter, options->plan.as_given) + kapp_delete_flags() +
                flags_of(options->plan.as_given, {OptionGroup::previous_app}),
       .run = [options, &session] { return run_delete(*options, session); },

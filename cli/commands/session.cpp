@@ -59,7 +59,7 @@ deploy::Sources Session::load(const PlanOptions& given, const std::function<void
   if (global.given.contains("--chart")) require(global, "--chart", !inputs.chart.reference.empty());
   if (inputs.chart.reference.empty()) forbid(global, flags_of(unused, {InputGroup::chart}), "applies only to --chart");
   if (inputs.kustomizations.empty()) forbid(global, flags_of(unused, {InputGroup::kustomize}), "applies only to -k");
-  if (is_among("-", inputs.files) && is_among("-", inputs.chart.values))
+  if (is_among("-", inputs.files) && std::ranges::count(inputs.chart.values, "-", &source::Text::name) > 0)
     throw Error("-f and --values cannot both read standard input");
   deploy::Sources sources = deploy::load_sources(inputs, given.as_given.kapp.allow_empty, meanwhile);
   if (!sources.chart && !sources.render_again) forbid(global, {{"--regenerate"}}, "applies only to --chart");

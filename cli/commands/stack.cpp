@@ -5,8 +5,10 @@
 #include "args/flags.hpp"
 #include "base/text.hpp"
 #include "commands/change.hpp"
+#include "object/selector.hpp"
 #include "render/json.hpp"
 #include "source/files.hpp"
+#include "stack/file.hpp"
 #include "stack/prepare.hpp"
 #include "stack/saved_plan.hpp"
 #include "stack/targets.hpp"
@@ -20,8 +22,11 @@ namespace davit::cli {
 namespace {
 
 // A flag that the file would overrule might be meant to lead to another stack.
-stack::Stack read_file_of(const AppOptions& given, const stack::Selection& selection, const GlobalOptions& global) {
-  stack::Stack read = stack::read_stack(source::read_file(given.stack), given.stack);
+stack::Stack read_file_of(const AppOptions& given, const stack::Options& options, const GlobalOptions& global) {
+  const stack::Selection& selection = options.selection;
+  stack::Stack read =
+      stack::read_stack(source::read_file(given.stack), given.stack,
+                        {mapped(given.variable_files, source::read_input), given.variables}, options.inputs.timeout);
   for (const stack::Target& each : stack::selected_targets(read, selection)) {
     if (!is_among(each.context, {"", global.connection.context}))
       forbid(global, {{"--context"}}, "cannot be used: the stack names its contexts, and --target chooses among them");
@@ -29,11 +34,12 @@ stack::Stack read_file_of(const AppOptions& given, const stack::Selection& selec
       forbid(global, {{"--namespace"}}, "cannot be used: the stack names its own, " + each.ns);
   }
   const auto may_have_chart = [&](const stack::Target& target) {
-    return std::ranges::any_of(read.entries_of(target, ""), [&](const stack::Entry& each) {
-      return selection.has_app(each.app.name) && (has(each.keys, "helm") || has(each.keys, "kustomize"));
+    return std::ranges::any_of(target.entries_in(""), [&](const stack::Entry& each) {
+      return selection.has(each) && (!each.inputs.chart.reference.empty() || !each.inputs.kustomizations.empty());
     });
   };
-  if (std::ranges::none_of(stack::selected_targets(read, selection), may_have_chart))
+  if (!options.inputs.regenerated.empty() &&
+      std::ranges::none_of(stack::selected_targets(read, selection), may_have_chart))
     forbid(global, {{"--regenerate"}}, "applies only to charts, and none of these apps has one");
   return read;
 }
@@ -46,6 +52,10 @@ stack::Options options_for(const AppOptions& given, const Session& session) {
                          .ns = global.ns.empty() ? "" : checked_namespace(global.ns, "--namespace"),
                          .parallel = given.parallel};
   for (const std::string& each : given.names) append(options.selection.apps, split(each, ','));
+  for (const std::string& each : given.selectors) {
+    require(global, "--selector", !trim(each).empty());
+    options.selection.labels.push_back(parse_selector(each));
+  }
   return options;
 }
 
@@ -126,7 +136,8 @@ int show_stale(const stack::Options& options, const plan::NotApproved& stale, co
 bool is_for_stack(const AppOptions& given, const Session& session) {
   const GlobalOptions& global = session.global;
   if (!global.given.contains("--stack")) {
-    forbid(global, {{"--target"}, {"--with-needs"}, {"--drift"}}, "applies only to -s");
+    forbid(global, {{"--target"}, {"--selector"}, {"--var"}, {"--var-file"}, {"--with-needs"}, {"--drift"}},
+           "applies only to -s");
     if (!global.given.contains("--plan")) forbid(global, {{"--parallel"}}, "applies only to -s");
     return false;
   }
@@ -155,7 +166,7 @@ int change_stack(const ChangeOptions& given, StackChange change, Session& sessio
     forbid(session.global, {{"--app"}, {"--namespace"}, {"--ignore-dependents"}},
            "cannot be combined with the plan of a stack, which is taken as it was saved");
   const stack::Stack read = is_saved ? stack::load_plan(std::move(change.saved), given.plan_file, options)
-                                     : read_file_of(given.plan.app, options.selection, session.global);
+                                     : read_file_of(given.plan.app, options, session.global);
   start_document(read, console);
   if (is_saved) stack::require_same_clusters(read, options, given.plan_file);
   if (is_saved && options.base.options.preview) console.document()["stale"] = false;
@@ -175,8 +186,7 @@ stack::Plan read_stack_order(const PlanOptions& given, bool offline, Session& se
   options.offline = offline;
   options.stops_at_order = options.base.options.preview = true;
   if (offline) options.ns = session.offline_ns();
-  stack::Plan plan =
-      stack::prepare(read_file_of(given.app, options.selection, session.global), options, progress.listener());
+  stack::Plan plan = stack::prepare(read_file_of(given.app, options, session.global), options, progress.listener());
   session.console.warn(plan.findings.of(plan::Severity::warning));
   throw_if_any(stack::errors_of(plan));
   return plan;
@@ -189,13 +199,13 @@ int for_each_app(const AppOptions& given, Session& session, const std::function<
   }
   Console& console = session.console;
   const stack::Options options = options_for(given, session);
-  const stack::Stack read = read_file_of(given, options.selection, session.global);
+  const stack::Stack read = read_file_of(given, options, session.global);
   start_document(read, console);
   int worst = exit_success;
   for (const stack::Connection& connection : stack::connect_all(read, options)) {
     session.use(connection.clients->config());
-    for (const stack::Entry& entry : read.entries_of(connection.target, connection.ns)) {
-      if (stop_signal() != 0 || !options.selection.has_app(entry.app.name)) continue;
+    for (const stack::Entry& entry : connection.target.entries_in(connection.ns)) {
+      if (stop_signal() != 0 || !options.selection.has(entry)) continue;
       console.say(fmt::format("# {} in namespace {}", stack::label_of(entry.target, entry.app.name), entry.app.ns));
       session.global.ns = entry.app.ns;
       Json own = console.apart([&] { worst = std::max(worst, run({entry.app.name})); });

@@ -142,9 +142,9 @@ void DeployPrinter::print(const deploy::Ended& event) {
   } else if (plan.options.goal == plan::Goal::deploy) {
     console_.say(fmt::format("No changes{}: {}.", run.writes() ? " to objects" : "", summary));
   } else {
-    console_.say(fmt::format("Nothing to delete: {}.", plan.options.app.has_record() && plan.inventory.empty()
-                                                           ? "there is no such app"
-                                                           : "none of these objects exists"));
+    console_.say(fmt::format("Nothing to {}: {}.", plan.options.release == plan::Release::none ? "delete" : "release",
+                             plan.options.app.has_record() && plan.inventory.empty() ? "there is no such app"
+                                                                                     : "none of these objects exists"));
   }
   if (!run.notes().empty()) console_.say("\n" + run.notes());
 }

@@ -102,7 +102,9 @@ std::string summary_of(const stack::Plan& plan) {
       static_cast<std::size_t>(std::ranges::count(plan.findings.all, plan::Code::missing_record, &plan::Finding::code));
   if (changes_objects(plan))
     return fmt::format("{} of {} to change: {}", changing + gone, count_of(apps + gone, "app"), plan::summary(counts));
-  if (plan.options.deletes()) return plan.writes() ? "Only records are left to delete" : "Nothing to delete";
+  const bool releases = plan.options.base.options.release != plan::Release::none;
+  if (plan.options.deletes())
+    return plan.writes() ? "Only records are left to delete" : (releases ? "Nothing to release" : "Nothing to delete");
   return fmt::format("No changes{} in {}: {}", plan.writes() && !plan.options.base.options.preview ? " to objects" : "",
                      count_of(apps, "app"), plan::summary(counts));
 }

@@ -173,6 +173,7 @@ void Writer::orphan(const Step& step, const Done& done) {
         step.previous_owner || (!step.marks.app_id.empty() && live.label(app_label) == step.marks.app_id);
     if (live.uid() != step.object.uid() || !marked) return Json();
     Json patch = orphan_patch(live, step.policy.on_orphan.removed_annotations);
+    for (const auto& [key, value] : step.policy.on_orphan.annotations) patch["metadata"]["annotations"][key] = value;
     for (const auto& [key, value] : step.policy.on_orphan.labels)
       patch["metadata"]["labels"][key] = value ? Json(*value) : Json();
     return patch;

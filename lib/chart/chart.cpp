@@ -63,35 +63,31 @@ void read_chart_file(const std::filesystem::path& path, const std::string& name,
   chart.digest = sha256_hex(chart.digest + name + digest);
 }
 
-manifest::File read_one(const std::string& input) {
-  if (std::error_code ignored; std::filesystem::is_directory(input, ignored))
-    throw Error("this is a folder, and a file is needed", "", {input});
-  Diagnostics problems;
-  std::vector<manifest::File> files = source::read_inputs({input}, problems);
-  throw_if_any(std::move(problems));
-  return std::move(files.front());
-}
-
-// A file that is not encrypted goes to Helm as it is.
-ValuesFile read_values_file(const std::string& input, const std::string& key, Duration timeout) {
-  manifest::File read = read_one(input);
+// A file that has no secrets goes to Helm as it is. `known` has those that are not encrypted.
+ValuesFile read_values_file(const source::Text& input, const std::string& key, kinds::SecretMask& known,
+                            Duration timeout) {
+  manifest::File read = input.text ? manifest::File{input.name, *input.text} : source::read_input(input.name);
   ValuesFile file{read.name, key, read.bytes};
   if (!key.empty()) {
-    if (const std::optional<std::string> plain = source::decrypted_file(read, timeout)) {
+    if (const std::optional<std::string> plain = input.text ? input.text : source::decrypted_file(read, timeout)) {
       file.decrypted = file.text = *plain;
       file.secret_fields = {FieldPath()};
     }
     return file;
   }
   manifest::Reading reading = manifest::read_documents(std::move(read.bytes), file.name);
-  const std::map<std::size_t, Json> trees = decrypt(reading.documents, file.name, source::Origin::file, timeout);
+  std::map<std::size_t, Json> trees = decrypt(reading.documents, file.name, source::Origin::file, timeout);
+  for (std::size_t index = 0; index < reading.documents.size(); ++index) {
+    if (Json tree = known.fields_with_secrets(reading.documents[index].value); !tree.is_null())
+      trees[index].merge_patch(tree);
+  }
   if (!trees.empty()) throw_if_any(std::move(reading.problems));
   for (std::size_t index = 0; index < reading.documents.size(); ++index) {
     const Json& value = reading.documents[index].value;
     if (const std::string field = source::masked_field_in(value); !field.empty())
       throw Error(field + " has been masked", "davit history --values prints it with --show-secrets.", {file.name});
     if (trees.empty() || value.is_null()) continue;
-    for (FieldPath& field : kinds::fields_of_tree(trees.contains(index) ? trees.at(index) : Json(), value)) {
+    for (FieldPath& field : kinds::fields_of_tree(trees[index], value)) {
       field.insert(field.begin(), {.kind = PathPart::Kind::index, .index = file.decrypted.size()});
       file.secret_fields.push_back(std::move(field));
     }
@@ -101,15 +97,21 @@ ValuesFile read_values_file(const std::string& input, const std::string& key, Du
   return file;
 }
 
-void read_values(Chart& chart) {
+void read_values(Chart& chart, const std::vector<Json>& secrets) {
   const source::ChartOptions& options = chart.options;
-  for (const std::string& input : options.values) chart.values.push_back(read_values_file(input, "", chart.timeout));
+  kinds::SecretMask known;
+  for (const Json& each : secrets) known.learn_value(each);
+  const auto read = [&](const source::Text& input, const std::string& key) {
+    chart.values.push_back(read_values_file(input, key, known, chart.timeout));
+  };
+  for (const source::Text& input : options.values) read(input, "");
+  for (const auto& [key, input] : options.set_text) read(input, key);
   for (const std::string& pair :
        options.set_file.empty() ? options.set_file : split(join(options.set_file, ","), ',')) {
     const std::size_t equals = pair.find('=');
     if (equals == std::string::npos || equals == 0)
       throw Error("--set-file: cannot read \"" + pair + "\"", "Write KEY=PATH.");
-    chart.values.push_back(read_values_file(pair.substr(equals + 1), pair.substr(0, equals), chart.timeout));
+    read({pair.substr(equals + 1)}, pair.substr(0, equals));
   }
   // A chart may render its values as templates.
   const auto note = [&](const std::string& use, const std::string& text) {
@@ -124,6 +126,8 @@ void read_values(Chart& chart) {
                                    {"set-literal", &options.set_literal}}) {
     for (const std::string& each : *list) {
       note(flag, each);
+      std::ranges::copy_if(secrets, std::back_inserter(chart.secret_flags),
+                           [&](const Json& secret) { return contains(each, bare_text(secret)); });
       chart.flags.push_back(fmt::format("--{}={}", flag, each));
     }
   }
@@ -138,7 +142,7 @@ std::string ValuesFile::text_of(const Json& values) const {
 }
 
 std::vector<Json> Chart::secret_values() const {
-  std::vector<Json> all;
+  std::vector<Json> all = secret_flags;
   for (const ValuesFile& file : values) {
     for (const FieldPath& field : file.secret_fields) all.push_back(value_at(file.decrypted, field));
   }
@@ -151,8 +155,9 @@ kinds::SecretMask Chart::mask() const {
   return mask;
 }
 
-Chart load_chart(const source::ChartOptions& options, Duration timeout) {
-  Chart chart{options, timeout, path_of_chart(options, timeout)};
+Chart load_chart(const source::Inputs& inputs) {
+  const source::ChartOptions& options = inputs.chart;
+  Chart chart{options, inputs.timeout, path_of_chart(options, inputs.timeout)};
   if (std::error_code ignored; !std::filesystem::is_directory(chart.path, ignored)) {
     read_chart_file(chart.path, "", chart);
   } else {
@@ -161,7 +166,12 @@ Chart load_chart(const source::ChartOptions& options, Duration timeout) {
         read_chart_file(path, path.lexically_relative(chart.path).string(), chart);
     }
   }
-  read_values(chart);
+  read_values(chart, inputs.secrets);
+  chart.patches = source::Patches(inputs);
+  if (!inputs.patches.empty()) {
+    for (std::string* digest : {&chart.digest, &chart.inputs_digest})
+      *digest = sha256_hex(*digest + chart.patches.digest());
+  }
   if (options.skip_schema_validation) chart.flags.emplace_back("--skip-schema-validation");
   chart.inputs_digest = sha256_hex(
       to_json({chart.inputs_digest, chart.values_digest, options.skip_schema_validation, options.skip_crds}));

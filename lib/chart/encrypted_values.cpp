@@ -104,9 +104,9 @@ Output with_secrets_marked(Output output, const Chart& chart, const Release& rel
   for (std::size_t file = 0; file < chart.values.size(); ++file) {
     for (const FieldPath& field : chart.values[file].secret_fields) values.emplace_back(file, field);
   }
-  if (values.empty()) return output;
+  if (values.empty() && chart.secret_flags.empty()) return output;
   SecretFinder finder(output, chart, release);
-  finder.alter(values);
+  if (!values.empty()) finder.alter(values);
   kinds::SecretMask mask = chart.mask();
   output.notes = mask.masked(finder.notes);
   for (std::size_t index = 0; index < output.objects.size(); ++index) {

@@ -130,7 +130,9 @@ Output objects_in(const std::string& text, const Chart& chart) {
   for (Diagnostic& each : loaded.problems) each.message = without_secrets(each.message, chart);
   throw_if_any(std::move(loaded.problems));
   mark_crds(loaded.objects, crd_files);
-  return {std::move(loaded.objects), std::move(loaded.warnings)};
+  source::Patched patched = chart.patches.apply(std::move(loaded.objects),
+                                                [&](const std::string& said) { return without_secrets(said, chart); });
+  return {std::move(patched.objects), std::move(loaded.warnings), std::move(patched.matched)};
 }
 
 source::Output helm_template(const Chart& chart, const Release& release) {
@@ -182,11 +184,11 @@ Objects crds_in_folder(const Chart& chart) {
   return manifest::objects_in(source::read_inputs({chart.path + "/crds"}, left_to_helm)).objects;
 }
 
-Objects crds_of_subcharts(const Chart& chart, const Release& release) {
+Output crds_of_subcharts(const Chart& chart, const Release& release) {
   if (!chart.traits.has_crds_in_subcharts || chart.options.skip_crds || release.kubeconfig.empty()) return {};
-  Objects objects = objects_in(helm_template(chart, release).text, chart).objects;
-  std::erase_if(objects, [](const Object& each) { return !each.annotations().contains(chart_crd_annotation); });
-  return objects;
+  Output output = objects_in(helm_template(chart, release).text, chart);
+  std::erase_if(output.objects, [](const Object& each) { return !each.annotations().contains(chart_crd_annotation); });
+  return output;
 }
 
 // The first bytes of a Go program hold the id of its build.

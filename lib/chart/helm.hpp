@@ -1,4 +1,5 @@
-// Runs Helm once, for a chart's objects and notes.
+// Runs Helm once, for a chart's objects and notes. The objects are patched, so that all else sees them as they are
+// applied.
 #pragma once
 
 #include "chart/chart.hpp"
@@ -21,6 +22,7 @@ struct Release {
 struct Output {
   Objects objects;  // Each names its template, and is marked if it is from crds/.
   Diagnostics warnings;
+  std::set<std::size_t> matched_patches;
   // These need a kubeconfig.
   std::string notes;
   Json metadata;
@@ -35,7 +37,7 @@ Output run_helm(const Chart& chart, const Release& release);
 Objects crds_in_folder(const Chart& chart);
 
 // Those of the subcharts that the values enable, which only another run of Helm tells.
-Objects crds_of_subcharts(const Chart& chart, const Release& release);
+Output crds_of_subcharts(const Chart& chart, const Release& release);
 
 // Tells one build of Helm from another, without running it. Empty if there is none.
 std::string helm_identity();

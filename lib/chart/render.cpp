@@ -54,6 +54,7 @@ Rendered without_cluster(const Chart& chart, Release release, const Context& con
   };
   Output output = run();
   if (view.add_kinds_of(output.objects) && chart.traits.reads_capabilities) output = run();
+  chart.patches.require_matched(output.matched_patches);
   output = with_secrets_marked(std::move(output), chart, release);
   Rendered rendered{std::move(output.objects)};
   for (Diagnostic& each : output.warnings) rendered.findings.warn(plan::Code::renderer, std::move(each));
@@ -162,12 +163,14 @@ class ChartRenderer {
     release_.api_versions = view_.discovery().api_versions();
     output_ = call_helm();
     if (!subchart_crds_) subchart_crds_ = crds_of_subcharts(chart_, release_);
-    const bool has_new_kinds = view_.add_kinds_of(*subchart_crds_);
+    const bool has_new_kinds = view_.add_kinds_of(subchart_crds_->objects);
     if ((view_.add_kinds_of(output_.objects) || has_new_kinds) && chart_.traits.reads_capabilities)
       output_ = call_helm();
     output_ = with_secrets_marked(std::move(output_), chart_, release_);
     const std::set<ObjectId> known = ids_of(output_.objects);
-    std::ranges::copy_if(*subchart_crds_, std::inserter(output_.objects, output_.objects.begin()),
+    output_.matched_patches.insert(subchart_crds_->matched_patches.begin(), subchart_crds_->matched_patches.end());
+    chart_.patches.require_matched(output_.matched_patches);
+    std::ranges::copy_if(subchart_crds_->objects, std::inserter(output_.objects, output_.objects.begin()),
                          [&](const Object& each) { return !known.contains(each.id()); });
     notes_ = output_.notes;
     const auto another = [this] {
@@ -225,12 +228,12 @@ class ChartRenderer {
     for (const Object& each : kept.documents) rendering.templates.push_back(each.source().file);
     append(findings_.all, std::move(stable.findings.all));
     for (Diagnostic& each : output_.warnings) findings_.warn(plan::Code::renderer, std::move(each));
-    return {
-        std::move(kept.documents),
-        state::RenderedChart{text_at(output_.metadata, "name"), text_at(output_.metadata, "version"), chart_.digest,
-                             chart_.values_digest, output_.values, chart_.mask().fields_with_secrets(output_.values),
-                             release_.name, revision, encode(rendering)},
-        std::move(findings_), notes};
+    return {std::move(kept.documents),
+            state::RenderedChart{text_at(output_.metadata, "name"), text_at(output_.metadata, "version"), chart_.digest,
+                                 chart_.values_digest, output_.values,
+                                 chart_.mask().fields_with_secrets(output_.values), release_.name, revision,
+                                 encode(rendering), output_.defaults, text_at(output_.metadata, "appVersion")},
+            std::move(findings_), notes};
   }
 
   void keep_earlier_documents(Kept& kept) const {
@@ -262,7 +265,7 @@ class ChartRenderer {
   std::optional<AppName> of_helm_;
   ClusterView view_;
   std::optional<ApiServer> server_;
-  std::optional<Objects> subchart_crds_;
+  std::optional<Output> subchart_crds_;
   Output output_;
   Renders renders_;
   std::string notes_;

@@ -78,7 +78,10 @@ void volume_claims(const Plan& plan, const ClusterState& cluster, Findings& find
     }
     if (!names.empty()) {
       findings.warn(Code::volume_claims, step.object,
-                    "its claims hold data, and are not deleted with it: " + some_of(names, 20));
+                    "its claims hold data, and are not deleted with it: " + some_of(names, 20),
+                    plan.options.goal == plan::Goal::delete_app && !plan.options.delete_claims
+                        ? "--delete-claims deletes those that it made."
+                        : "");
     }
   }
 }

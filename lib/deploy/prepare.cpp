@@ -3,8 +3,10 @@
 #include "checks/checks.hpp"
 #include "compat/policies.hpp"
 #include "deploy/masking.hpp"
+#include "deploy/release.hpp"
 #include "kinds/crd.hpp"
 #include "plan/build_plan.hpp"
+#include "plan/claims_of_sets.hpp"
 #include "plan/classify.hpp"
 #include "plan/hooks.hpp"
 #include "plan/required_reads.hpp"
@@ -49,7 +51,13 @@ plan::DesiredState observe_objects(Reader& reader, compat::Translated translated
   reader.read(cluster);
   plan::choose_hooks(want, cluster);
   plan::drop_existing(want, cluster);
-  return compat::resolve(std::move(want), config, cluster);
+  plan::DesiredState resolved = compat::resolve(std::move(want), config, cluster);
+  if (resolved.options.release != plan::Release::none) release_objects(reader, app, resolved, cluster);
+  if (resolved.options.delete_claims) {
+    reader.until_answered(cluster, [&] { return plan::claims_of_deleted_sets(resolved, cluster); });
+    plan::include_claims(resolved, cluster);
+  }
+  return resolved;
 }
 
 // Reads what a draft, or `only` some of it, needs to know: dry runs, dependents, permissions.

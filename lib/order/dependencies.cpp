@@ -156,6 +156,14 @@ void guards(const ObjectSet& set, Rules& rules) {
   }
 }
 
+// A set would make such a claim again.
+void claims_of_sets(const ObjectSet& set, Rules& rules) {
+  const Nodes claims = set.where([](const Object& each) { return each.is(kinds::claim); });
+  for (const Node node : set.where([](const Object& each) { return each.is(kinds::stateful_set); }))
+    needs(rules, {node}, filtered(claims, [&](Node claim) { return kinds::leaves_claim(set[node], set[claim]); }),
+          "it made that claim");
+}
+
 void finalizer_inputs(const ObjectSet& set, Rules& rules) {
   const auto installs = [](const Object& each) { return kinds::installs_operators(each.id()); };
   needs(rules, set.where([&](const Object& each) { return is_custom(each) && !installs(each); }), set.where(installs),
@@ -185,7 +193,7 @@ std::vector<graph::Rule> delete_dependencies(const Objects& objects, const Disco
   declared(set, rules, Strength::inferred);
   for (const auto source :
        {namespaces, definitions, named_accounts, bindings_and_tokens, all_identities, controllers, references,
-        aggregated_apis, webhook_dependencies, guards, finalizer_inputs, pod_constraints}) {
+        aggregated_apis, webhook_dependencies, guards, claims_of_sets, finalizer_inputs, pod_constraints}) {
     source(set, rules);
   }
   return rules;

@@ -303,7 +303,7 @@ void add_leaving(const Object& named, const DesiredState& want, const ClusterSta
   }
   if (planned.previous_owner) planned.policy.on_orphan.removed_annotations = bookkeeping_annotations();
   planned.marks.adopted = of_app && is_adopted(*live, cluster);
-  if (planned.marks.adopted) planned.policy.keep_reason = "it was adopted";
+  if (planned.marks.adopted && want.options.release == Release::none) planned.policy.keep_reason = "it was adopted";
   if (const auto keys = want.unset.find(id); planned.marks.adopted && keys != want.unset.end()) {
     planned.policy.keep_reason = "without " + join(keys->second, ", ");
     append(planned.policy.on_orphan.removed_annotations, keys->second);

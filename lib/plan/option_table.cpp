@@ -152,6 +152,9 @@ void add_planning(Table& table, Options& options) {
   table.add(Group::foreign_objects, always, "", "delete-foreign",
             {"--dangerous-delete-foreign", &options.delete_foreign, "",
              "Delete Namespaces, CRDs and accounts although others' objects need them"});
+  table.add(Group::claims, always, "", "",
+            {"--delete-claims", &options.delete_claims, "",
+             "Also delete the claims that the app's StatefulSets made, with their data"});
   table.add(
       Group::dependents, always, "", "",
       {"--ignore-dependents", &options.ignores_dependents, "", "Delete an app although others of its stack need it"});

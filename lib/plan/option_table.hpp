@@ -14,6 +14,7 @@ enum class OptionGroup : std::uint8_t {
   hooks,
   foreign_objects,
   dependents,
+  claims,
   thresholds,
   waiting,
   history,

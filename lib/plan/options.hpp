@@ -18,6 +18,9 @@ enum class Goal : std::uint8_t {
   run_hooks,       // Those of `Options::hook_phase`, and nothing else.
 };
 
+// Whether deleting an app leaves its objects, and to whom.
+enum class Release : std::uint8_t { none, forget, to_helm };
+
 // What a hook runs for.
 enum class HookPhase : std::uint8_t { none, install, upgrade, rollback, delete_app, test, failure };
 
@@ -104,11 +107,13 @@ struct Options {
   std::string message;  // For the history.
 
   // The planner reads the rest.
+  Release release = Release::none;
   bool preview = false;  // Nothing will be written, so the right to write is not required.
   bool wait = true;
   bool check_creates = true;
   bool skip_unserved = false;
   bool delete_foreign = false;
+  bool delete_claims = false;
   bool take_over = false;
   bool revert_edits = false;
   bool create_namespace = false;

@@ -50,6 +50,7 @@ struct GroupRule {
 // What changes besides davit's marks when an object is left behind.
 struct MetadataEdit {
   std::vector<std::string> removed_annotations;
+  std::map<std::string, std::string> annotations;
   std::map<std::string, std::optional<std::string>> labels;  // None to remove one.
 };
 

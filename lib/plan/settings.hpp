@@ -20,6 +20,7 @@ struct Member {
   std::string target;
   std::set<std::string> needs;
   std::set<std::string> controllers;  // The apps that finalize its resources.
+  bool is_of_helmfile = false;
   bool operator==(const Member&) const = default;
 };
 using Members = std::map<std::string, Member>;

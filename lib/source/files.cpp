@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <fcntl.h>
+#include <glob.h>
 #include <set>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -90,7 +91,7 @@ void find_files(const fs::path& folder, bool with_hidden, std::set<fs::path>& vi
   }
 }
 
-std::vector<manifest::File> read_input(const std::string& input) {
+std::vector<manifest::File> files_of_input(const std::string& input) {
   if (input == "-") return {{"(stdin)", read_stream(stdin, "(stdin)")}};
   if (input.starts_with("oci://"))
     throw Error("this is not a file or an https URL", "Pass a Helm chart with --chart instead of -f.", {input});
@@ -179,12 +180,35 @@ std::vector<manifest::File> read_inputs(const std::vector<std::string>& inputs, 
   std::size_t total = 0;
   for (const std::string& input : inputs) {
     try {
-      for (manifest::File& file : read_input(input)) total += files.emplace_back(std::move(file)).bytes.size();
+      for (manifest::File& file : files_of_input(input)) total += files.emplace_back(std::move(file)).bytes.size();
     } catch (const Error& error) {
       problems.push_back(error.problems().front());
     }
     if (total > manifest::max_input_bytes) throw too_large(input);
   }
+  return files;
+}
+
+manifest::File read_input(const std::string& input) {
+  if (std::error_code ignored; std::filesystem::is_directory(input, ignored))
+    throw Error("this is a folder, and a file is needed", "", {input});
+  Diagnostics problems;
+  std::vector<manifest::File> files = read_inputs({input}, problems);
+  throw_if_any(std::move(problems));
+  return std::move(files.front());
+}
+
+std::vector<std::string> files_matching(const std::filesystem::path& folder, const std::string& pattern) {
+  std::string start = folder.string();
+  for (const std::string special : {"\\", "*", "?", "["})
+    start = replace_all(std::move(start), special, "\\" + special);
+  glob_t found{};
+  const auto is_fatal = [](const char* /*path*/, int error) { return error == ENOENT || error == ENOTDIR ? 0 : 1; };
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): it is unsafe only for a pattern with ~, which is not asked for.
+  const int result = glob((std::filesystem::path(start) / pattern).c_str(), 0, is_fatal, &found);
+  const std::vector<std::string> files(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  if (result != 0 && result != GLOB_NOMATCH) throw Error("a folder on its way cannot be read", "", {pattern});
   return files;
 }
 

@@ -10,6 +10,12 @@ namespace davit::source {
 // Throws if it cannot be read.
 std::string read_file(const std::filesystem::path& path);
 
+// A file, a URL or standard input. Throws if it cannot be read, or is a folder.
+manifest::File read_input(const std::string& input);
+
+// The files that a shell would give for `pattern`, sorted. A relative one starts at `folder`, which is no pattern.
+std::vector<std::string> files_matching(const std::filesystem::path& folder, const std::string& pattern);
+
 // At any depth, sorted by path. A .git folder is always passed over.
 std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder, bool with_hidden = false);
 

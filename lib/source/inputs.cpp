@@ -31,6 +31,12 @@ OptionValue typed_values(ChartOptions* chart) {
   return {{{"type", "object"}}, set};
 }
 
+OptionValue texts_in(std::vector<Text>* files) {
+  return {list_schema(), [files](const Json& given, const std::string&) {
+            *files = mapped(texts_at(given, ""), [](const std::string& name) { return Text{name}; });
+          }};
+}
+
 // The parser gives "true" for a flag without a value.
 OptionValue regenerated_in(std::vector<std::string>* names) {
   return {list_schema(), [names](const Json& given, const std::string&) {
@@ -45,7 +51,8 @@ OptionValue regenerated_in(std::vector<std::string>* names) {
 
 bool Inputs::reads_standard_input() const {
   const auto is_from_it = [](const std::string& pairs) { return contains(pairs + ",", "=-,"); };
-  return is_among("-", files) || is_among("-", chart.values) || std::ranges::any_of(chart.set_file, is_from_it);
+  return is_among("-", files) || std::ranges::count(chart.values, "-", &Text::name) > 0 ||
+         std::ranges::any_of(chart.set_file, is_from_it);
 }
 
 OptionTable<InputGroup> table_of(Inputs& inputs) {
@@ -68,7 +75,7 @@ OptionTable<InputGroup> table_of(Inputs& inputs) {
   add(Group::chart, always, "helm.version",
       {"--chart-version", &chart.version, "VERSION", "Its version, or a range; an exact one is fetched only once"});
   add(Group::chart, always, "helm.values",
-      {"--values", &chart.values, "PATH", "A file of values, which may be encrypted with SOPS; repeatable"});
+      {"--values", texts_in(&chart.values), "PATH", "A file of values, which may be encrypted with SOPS; repeatable"});
   add(Group::chart, always, "helm.set", {"", typed_values(&chart), "", "Single values, by their dotted path"});
   add(Group::chart, always, "", {"--set", &chart.set, "NAME=VALUE", "Set values, as for Helm; repeatable"});
   add(Group::chart, rarely, "", {"--set-string", &chart.set_string, "NAME=VALUE", "The same, always as strings"});

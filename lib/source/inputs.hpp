@@ -6,22 +6,35 @@
 
 namespace davit::source {
 
+// A file of values or a patch. With a text, nothing is read, and the name is only for messages.
+struct Text {
+  std::string name;
+  std::optional<std::string> text;
+};
+
+struct Patch : Text {
+  Json target;  // Both are spelt as in a kustomization, and may be null.
+  Json options;
+};
+
 struct ChartOptions {
   std::string reference;  // A folder, a .tgz, oci://, or a name.
   std::string repository;
   std::string version;
   std::string release_name;  // Empty for the name that the app remembers, or else the app's own.
-  std::vector<std::string> values;
+  std::vector<Text> values;
   std::vector<std::string> set;
   std::vector<std::string> set_string;
   std::vector<std::string> set_file;
   std::vector<std::string> set_json;
   std::vector<std::string> set_literal;
+  std::vector<std::pair<std::string, Text>> set_text;  // As set_file, by key, for a value that is secret.
   bool plain_http = false;
   bool skip_crds = false;
   bool skip_schema_validation = false;
   std::string kube_version;
   std::vector<std::string> api_versions;
+  std::shared_ptr<const void> temporary_folder;  // Keeps a chart that was made for this run.
 };
 
 struct Inputs {
@@ -30,6 +43,9 @@ struct Inputs {
   std::vector<std::string> kustomize_options;
   process::Program command;  // It prints manifests. Without arguments there is none.
   ChartOptions chart;
+  std::vector<Patch> patches;
+  std::vector<Json> secrets;  // The scalars among the values and patches that are secret, although not encrypted.
+  std::string ns;             // Of the objects that name none, as a patch sees them.
   std::vector<std::string> regenerated;     // Each is KIND/NAME or KIND/NAME:FIELD, or empty for all.
   Duration timeout = usual_render_timeout;  // Of each program.
 

@@ -94,6 +94,20 @@ void copy_parts(const Parts& parts, const std::map<Path, std::string>& plain, co
 
 }  // namespace
 
+Output run_kustomize(const std::string& folder, const std::vector<std::string>& options, Duration timeout,
+                     const std::string& subject, const std::function<std::string(std::string)>& reword) {
+  const auto run = [&](std::vector<std::string> command) {
+    append(command, options);
+    append(command, {"--", folder});
+    return output_of({.arguments = std::move(command), .timeout = timeout}, subject, reword);
+  };
+  try {
+    return run({"kustomize", "build"});
+  } catch (const process::NotInstalled&) {
+    return run({"kubectl", "kustomize"});
+  }
+}
+
 manifest::Loaded build_kustomization(const std::string& folder, const Inputs& inputs) {
   Parts parts;
   std::error_code ignored;
@@ -104,20 +118,10 @@ manifest::Loaded build_kustomization(const std::string& folder, const Inputs& in
   // kustomize reads only real files. This copy is in memory.
   std::optional<TemporaryFolder> copy;
   if (!plain.empty()) copy_parts(parts, plain, copy.emplace("/dev/shm").path());
-  const auto run = [&](std::vector<std::string> command) {
-    append(command, inputs.kustomize_options);
-    append(command, {"--", copy ? (copy->path() / whole_path.relative_path()).string() : folder});
-    return output_of({.arguments = std::move(command), .timeout = inputs.timeout}, folder,
-                     [&](const std::string& said) {
-                       return mask.masked(copy ? replace_all(said, copy->path().string(), "") : said);
-                     });
-  };
-  Output output;
-  try {
-    output = run({"kustomize", "build"});
-  } catch (const process::NotInstalled&) {
-    output = run({"kubectl", "kustomize"});
-  }
+  Output output = run_kustomize(copy ? (copy->path() / whole_path.relative_path()).string() : folder,
+                                inputs.kustomize_options, inputs.timeout, folder, [&](const std::string& said) {
+                                  return mask.masked(copy ? replace_all(said, copy->path().string(), "") : said);
+                                });
   manifest::Loaded loaded = decrypted_objects_in({{folder, std::move(output.text)}}, Origin::renderer, inputs.timeout);
   for (Object& each : loaded.objects) {
     if (copy) each.edit([&](Json& body) { kinds::mark_secret_fields(body, mask.fields_with_secrets(body)); });

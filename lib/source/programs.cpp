@@ -11,6 +11,7 @@ namespace {
 
 std::string how_to_get(const std::string& program) {
   if (program == "helm") return "helm is not installed; get it from https://helm.sh";
+  if (program == "helmfile") return "helmfile is not installed; get it from https://helmfile.readthedocs.io";
   if (program == "sops") return "this is encrypted, and sops is not installed; get it from https://getsops.io";
   if (!is_among(program, {"kustomize", "kubectl"})) return "there is no such program";
   return "neither kustomize nor kubectl is installed; get one from https://kubectl.docs.kubernetes.io/installation";

@@ -29,11 +29,10 @@ Folders folders_of(const std::string& group, const std::string& directory, bool 
 Stack stack_of_group(kube::Client& client, const std::string& group, const Folders& folders, const std::string& ns,
                      Options& options, Diagnostics& warnings) {
   check_app_name(group);
-  Stack stack{.name = group,
-              .targets = {{.ns = ns, .options = Json::object()}},
-              .app_lines = std::vector<Location>(folders.size())};
+  Entries entries;
   for (const auto& [app, folder] : folders)
-    stack.document["apps"].push_back({{"name", app}, {"files", Json::array({folder})}});
+    entries.push_back({.app = {"", app}, .keys = Json::object(), .inputs = {.files = {folder}}});
+  Stack stack{group, {{.ns = ns, .entries = known(std::move(entries))}}};
   std::vector<std::string>& members = options.group.emplace();
   for (const status::AppSummary& each : status::list_apps(client, ns, warnings)) {
     if (each.record.label(state::app_group_label) == group) members.insert(members.begin(), each.name.name);

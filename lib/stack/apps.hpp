@@ -3,7 +3,7 @@
 
 #include "deploy/run.hpp"
 #include "diagnosis/chain.hpp"
-#include "stack/file.hpp"
+#include "stack/stack.hpp"
 #include "stack/threads.hpp"
 #include "state/saved_plan.hpp"
 
@@ -13,8 +13,11 @@ struct Selection {
   std::vector<std::string> apps;  // Empty for all.
   std::vector<std::string> targets;
   bool with_needs = false;
+  std::vector<Json> labels;  // Selectors, of which an app has to match one.
 
-  [[nodiscard]] bool has_app(const std::string& name) const { return apps.empty() || is_among(name, apps); }
+  [[nodiscard]] bool has_all_apps() const { return apps.empty() && labels.empty(); }
+  // Every app has the labels name and namespace, unless it has its own of those keys.
+  [[nodiscard]] bool has(const Entry& entry) const;
 };
 
 struct Options {
@@ -35,7 +38,7 @@ struct Options {
 
   [[nodiscard]] bool deletes() const { return base.options.goal == plan::Goal::delete_app; }
   // Whether apps that have left the selected targets are deleted.
-  [[nodiscard]] bool prunes() const { return selection.apps.empty() && !of_drift; }
+  [[nodiscard]] bool prunes() const { return selection.has_all_apps() && !of_drift; }
 };
 
 struct Connection {

@@ -9,6 +9,7 @@ void widen(plan::Members& members, const plan::Members& coming) {
   for (const auto& [app, member] : coming) {
     plan::Member& widened = members[app];
     widened.target = member.target;
+    widened.is_of_helmfile = member.is_of_helmfile;
     widened.needs.insert(member.needs.begin(), member.needs.end());
     widened.controllers.insert(member.controllers.begin(), member.controllers.end());
   }

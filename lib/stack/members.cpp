@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "chart/earlier_release.hpp"
+#include "observe/reads.hpp"
 #include "plan/foreign_objects.hpp"
 #include "stack/targets.hpp"
 
@@ -26,6 +28,7 @@ App own_app_of(const Stack& stack, const Options& options, const Connection& con
   own.request.options = {.app = own.entry.app,
                          .remembered = {.history_max = 0, .stack = connection.ns + "/" + stack.name},
                          .limits = given.limits,
+                         .release = given.release == plan::Release::none ? given.release : plan::Release::forget,
                          .preview = given.preview,
                          .delete_foreign = given.delete_foreign,
                          .ignores_dependents = true,
@@ -41,8 +44,18 @@ App own_app_of(const Stack& stack, const Options& options, const Connection& con
 
 bool has_app(const Stack& stack, const std::string& target, const Connection& connection, const std::string& app) {
   const Target* found = stack.find_target(target);
-  return found != nullptr && std::ranges::any_of(stack.entries_of(*found, connection.ns),
-                                                 [&](const Entry& each) { return each.app.str() == app; });
+  return found != nullptr && found->problems.empty() &&
+         std::ranges::any_of(found->entries_in(connection.ns),
+                             [&](const Entry& each) { return each.app.str() == app; });
+}
+
+// As with helmfile, only `installed: false` deletes a release.
+bool is_left_alone(const std::string& app, const plan::Member& member, const Connection& connection) {
+  const auto is = [&](Entry::State state) {
+    return std::ranges::any_of(connection.target.entries_in(connection.ns, state),
+                               [&](const Entry& each) { return each.app.str() == app; });
+  };
+  return (member.is_of_helmfile || is(Entry::State::disabled)) && !is(Entry::State::uninstalled);
 }
 
 class AppFinder {
@@ -90,10 +103,18 @@ class AppFinder {
                            connections_[connection].clients, connections_[connection].flags});
   }
 
+  void check_context(const Entry& entry, const Connection& connection) {
+    if (!connection.clients || is_among(entry.context, {"", connection.clients->config().context})) return;
+    problems_.push_back({fmt::format("the release {} has the kubeContext {}, and this run is for the context {}",
+                                     entry.app.name, entry.context, connection.clients->config().context),
+                         entry.where, "Give its target that context. All releases of an environment need the same."});
+  }
+
   void add_entries(std::size_t index) {
     const Connection& connection = connections_[index];
     const plan::Members& members = found_.records[record_of_[index]].members;
-    for (Entry& entry : stack_.entries_of(connection.target, connection.ns)) {
+    for (Entry& entry : connection.target.entries_in(connection.ns)) {
+      check_context(entry, connection);
       const auto [claim, is_new] = targets_.try_emplace({cluster_key(connection), entry.app.str()}, entry.target);
       const auto stored = members.find(entry.app.str());
       const bool is_of_other = stored != members.end() && stored->second.target != entry.target &&
@@ -104,7 +125,7 @@ class AppFinder {
             {fmt::format("the targets {} and {} share a cluster, and both have the app {} in the namespace {}",
                          is_new ? stored->second.target : claim->second, entry.target, entry.app.name, entry.app.ns),
              entry.where, "Give one of them another namespace, or the app only one of them."});
-      const bool is_selected = options_.selection.has_app(entry.app.name);
+      const bool is_selected = options_.selection.has(entry);
       add(std::move(entry), options_.deletes() ? App::Role::deleted : App::Role::deployed, index, is_selected);
     }
   }
@@ -116,8 +137,11 @@ class AppFinder {
       const auto own = std::ranges::find(record.connections, member.target,
                                          [&](std::size_t each) { return connections_[each].target.name; });
       const bool is_connected = own != record.connections.end();
-      add({member.target, app_named(name).value_or(AppName{})}, App::Role::deleted,
-          is_connected ? *own : record.connections.front(), is_connected && options_.prunes());
+      Entry entry{member.target, app_named(name).value_or(AppName{})};
+      if (is_connected && !options_.deletes() && is_left_alone(name, member, connections_[*own]))
+        entry.state = Entry::State::disabled;
+      const bool goes = is_connected && options_.prunes() && entry.state != Entry::State::disabled;
+      add(std::move(entry), App::Role::deleted, is_connected ? *own : record.connections.front(), goes);
     }
   }
 
@@ -147,7 +171,7 @@ plan::Findings check_members(const Stack& stack, const Options& options, const S
              (each.members.empty() || each.members.contains(app.entry.app.str()));
     });
     if (options.of_drift && app.role == App::Role::deployed && !app.is_selected && is_listed && !app.state.record &&
-        !app.state.record_denied && options.selection.apps.empty()) {
+        !app.state.record_denied && options.selection.has_all_apps()) {
       findings.warn(plan::Code::missing_record,
                     {fmt::format("{} is not deployed: there is no record of it in {}", app.label, app.entry.app.ns)});
     } else if (!app.is_selected && !app.errors.empty()) {
@@ -160,6 +184,11 @@ plan::Findings check_members(const Stack& stack, const Options& options, const S
     if (app.record() == nullptr || app.role == App::Role::namespaces || options.group) continue;
     if (app.role == App::Role::deleted && stack.find_target(app.entry.target) == nullptr)
       of_gone_targets[app.entry.target].push_back(app.command({"davit", "delete"}));
+    if (app.entry.state == Entry::State::disabled && options.prunes())
+      findings.note(plan::Code::stack,
+                    fmt::format("{} is left alone: the helmfile has disabled it, or no longer has it. "
+                                "installed: false deletes it.",
+                                app.label));
     const plan::Options& own = app.request.options;
     const std::string& other = app.record()->settings.stack;
     if (app.is_selected && !options.of_drift && !is_among(other, {"", own.remembered.stack}) &&
@@ -174,6 +203,28 @@ plan::Findings check_members(const Stack& stack, const Options& options, const S
   return findings;
 }
 
+plan::Findings check_uninstalled(const Connections& connections) {
+  plan::Findings findings;
+  for (const Connection& connection : connections) {
+    plan::ClusterState cluster{connection.discovery};
+    for (const Entry& entry : connection.target.entries_in(connection.ns, Entry::State::uninstalled)) {
+      const plan::Answer records = observe::until_answered(*connection.clients->take(), cluster,
+                                                           [&] { return chart::helm_records(cluster, entry.app); });
+      if (!chart::release_of_helm(records.objects).exists) continue;
+      findings.warn(
+          plan::Code::previous_owner,
+          {fmt::format("the release {} has installed: false, but is still Helm's, and davit deletes only its own",
+                       label_of(entry.target, entry.app.name)),
+           entry.where,
+           fmt::format("To delete it: helm uninstall {} -n {}{}", entry.app.name, entry.app.ns,
+                       connection.target.context.empty()
+                           ? ""
+                           : " " + diagnosis::shell_line({"--kube-context", connection.target.context}, {}))});
+    }
+  }
+  return findings;
+}
+
 plan::Findings check_needed_targets(const Stack& stack, const Options& options, const Connections& connections) {
   plan::Findings findings;
   std::map<std::string, std::string> needed;  // Each with one that needs it.
@@ -183,13 +234,13 @@ plan::Findings check_needed_targets(const Stack& stack, const Options& options, 
   for (const Connection& connection : connections) needed.erase(connection.target.name);
   for (const auto& [name, dependent] : needed) {
     std::vector<std::string> missing;
-    std::vector<Entry> entries = stack.entries_of(*stack.find_target(name), "");
-    const auto is_left_out = [&](const Entry& each) { return !options.selection.has_app(each.app.name); };
+    std::vector<Entry> entries = stack.find_target(name)->entries_in("");
+    const auto is_left_out = [&](const Entry& each) { return !options.selection.has(each); };
     if (std::ranges::all_of(entries, is_left_out)) continue;
     try {
       const Connection connection = connect(*stack.find_target(name), options);
       const std::shared_ptr<kube::Client> client = connection.clients->take();
-      for (const Entry& entry : stack.entries_of(connection.target, connection.ns)) {
+      for (const Entry& entry : connection.target.entries_in(connection.ns)) {
         if (is_left_out(entry)) continue;
         const std::optional<state::Record> record = observe::read_record(*client, entry.app);
         if (!record || !has_succeeded(*record)) {

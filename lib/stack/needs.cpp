@@ -18,7 +18,13 @@ class NeedFinder {
  public:
   NeedFinder(const Apps& apps, const StackRecord& record, const Options& options, Needs& result)
       : apps_(apps), record_(record), options_(options), result_(result) {
-    for (const std::size_t index : record.apps) by_name_[apps[index].entry.app.str()] = index;
+    for (const std::size_t index : record.apps) {
+      const Entry& entry = apps[index].entry;
+      by_name_[entry.app.str()] = index;
+      if (!apps[index].is_in_file()) continue;
+      for (const std::string& name : {entry.app.name, entry.app.str()})
+        in_file_.emplace(std::pair(entry.target, name), index);
+    }
   }
 
   void run(const std::vector<Objects>& objects) {
@@ -61,13 +67,15 @@ class NeedFinder {
   // By the file, by a chart's lookups and, for an app whose objects are not known, by the record.
   void add_declared(std::size_t index, std::vector<Relation>& all) const {
     const App& app = apps_[index];
-    for (const std::string& name : texts_at(app.entry.keys, "needs")) {
-      const auto needed = std::ranges::find_if(record_.apps, [&](std::size_t each) {
-        return apps_[each].is_in_file() && apps_[each].entry.target == app.entry.target &&
-               apps_[each].entry.app.name == name;
-      });
-      all.push_back({index, *needed, Relation::Kind::required, "needs, in the stack file"});
-    }
+    const auto add = [&](const std::vector<std::string>& names, Relation::Kind kind, const char* reason) {
+      for (const std::string& name : names) {
+        for (auto [each, last] = in_file_.equal_range({app.entry.target, name}); each != last; ++each)
+          all.push_back({index, each->second, kind, reason});
+      }
+    };
+    const bool is_release = app.entry.origin == Entry::Origin::helmfile;
+    add(app.entry.needs, Relation::Kind::required, is_release ? "needs, in the helmfile" : "needs, in the stack file");
+    add(app.entry.after, Relation::Kind::order, is_release ? "its helmfile comes later" : "it did in that revision");
     for (const auto& [id, other] : looked_up_by(app))
       all.push_back(
           {index, by_name_.at(other), Relation::Kind::helpful, "its chart looks up " + id.str(app.entry.app.ns)});
@@ -104,7 +112,7 @@ class NeedFinder {
   }
 
   void settle(const std::vector<Relation>& relations) {
-    constexpr std::array strengths{Strength::hard, Strength::inferred, Strength::fallback};
+    constexpr std::array strengths{Strength::hard, Strength::inferred, Strength::fallback, Strength::fallback};
     const auto is_of_deploy = [&](const Relation& each) {
       return !is_deleted(each.app) && !is_deleted(each.needed) && each.kind != Relation::Kind::controller;
     };
@@ -125,9 +133,7 @@ class NeedFinder {
 
   void select_needs(std::size_t index) {
     for (const Relation& need : result_.of_app[index]) {
-      if (result_.is_selected[need.needed] || need.kind == Relation::Kind::controller ||
-          !apps_[need.needed].is_in_file())
-        continue;
+      if (result_.is_selected[need.needed] || !need.is_need() || !apps_[need.needed].is_in_file()) continue;
       result_.is_selected[need.needed] = true;
       select_needs(need.needed);
     }
@@ -141,11 +147,11 @@ class NeedFinder {
     for (const Relation& need : result_.of_app[index]) {
       const App& needed = apps_[need.needed];
       const bool is_missing = is_selected && app.role == Role::deployed && needed.role == Role::deployed &&
-                              !result_.is_selected[need.needed] && need.kind != Relation::Kind::controller &&
-                              !needed.is_deployed();
-      const bool is_taken_away =
-          stays && is_deleted(need.needed) && result_.is_selected[need.needed] && needed.record() != nullptr &&
-          (need.kind != Relation::Kind::webhook || options_.deletes()) && !options_.base.options.ignores_dependents;
+                              !result_.is_selected[need.needed] && need.is_need() && !needed.is_deployed();
+      const bool is_taken_away = stays && need.kind != Relation::Kind::order && is_deleted(need.needed) &&
+                                 result_.is_selected[need.needed] && needed.record() != nullptr &&
+                                 (need.kind != Relation::Kind::webhook || options_.deletes()) &&
+                                 !options_.base.options.ignores_dependents;
       if ((!is_missing && !is_taken_away) || !said.insert(need.needed).second) continue;
       if (is_missing) {
         result_.findings.error(plan::Code::stack, {fmt::format("{} needs {}, which is not deployed ({})", app.label,
@@ -166,9 +172,10 @@ class NeedFinder {
       const App& app = apps_[index];
       if (result_.is_selected[index] && is_deleted(index)) members.erase(app.entry.app.str());
       if (!result_.is_selected[index] || app.role != Role::deployed) continue;
-      plan::Member& member = members[app.entry.app.str()] = {app.entry.target};
+      plan::Member& member = members[app.entry.app.str()] = {
+          .target = app.entry.target, .is_of_helmfile = app.entry.origin == Entry::Origin::helmfile};
       for (const Relation& need : result_.of_app[index]) {
-        if (apps_[need.needed].role == Role::deployed)
+        if (apps_[need.needed].role == Role::deployed && need.kind != Relation::Kind::order)
           (need.kind == Relation::Kind::controller ? member.controllers : member.needs)
               .insert(apps_[need.needed].entry.app.str());
       }
@@ -181,6 +188,7 @@ class NeedFinder {
   const Options& options_;
   Needs& result_;
   std::map<std::string, std::size_t> by_name_;
+  std::multimap<std::pair<std::string, std::string>, std::size_t> in_file_;  // By target and by each form of a need.
 };
 
 }  // namespace

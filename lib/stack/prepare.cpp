@@ -153,6 +153,8 @@ Plan prepare(const Stack& stack, const Options& options, const Listener& out) {
   append(plan.findings.all, std::move(ownership.findings.all));
   append(plan.findings.all, plan.needs.findings.all);
   if (options.stops_at_order) return plan;
+  if (writes_manifests && options.prunes() && !options.offline)
+    append(plan.findings.all, check_uninstalled(plan.connections).all);
   if (writes_manifests) append(plan.findings.all, check_needed_targets(stack, options, plan.connections).all);
 
   // The plans of apps in a loop, or without their needs, would only add errors that follow from that. A review is

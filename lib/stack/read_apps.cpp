@@ -1,12 +1,12 @@
 #include "stack/read_apps.hpp"
 
-#include <filesystem>
 #include <ranges>
 
 #include "deploy/order_preview.hpp"
 #include "deploy/rollback.hpp"
 #include "kinds/crd.hpp"
 #include "plan/option_table.hpp"
+#include "source/files.hpp"
 
 namespace davit::stack {
 namespace {
@@ -25,32 +25,33 @@ plan::Options options_of(const App& app, const Options& of_stack, const std::str
   // The file's `wait` is about readiness.
   if (app.role == App::Role::deleted) options.wait = of_stack.base.options.wait;
   if (!of_stack.of_drift) options.remembered.stack = stack_name;
+  if (options.release != plan::Release::none) options.runs_hooks = false;
   // These two are checked for the stack as a whole.
   options.ignores_dependents = true;
   options.thresholds.max_deletes.reset();
   return plan::checked(std::move(options));
 }
 
-source::Inputs inputs_of(const Entry& entry, const Stack& stack, const Options& options) {
-  source::Inputs inputs = options.inputs;
-  if (!options.selection.has_app(entry.app.name)) inputs.regenerated.clear();
-  for (const Option& each : source::table_of(inputs).all) {
-    Json value = each.stack_key.empty() ? Json() : at(entry.keys, each.stack_key);
-    if (value.is_null()) continue;
-    for (Json& path : value) path = each.value_name == "PATH" ? Json(stack.resolve(text_of(path))) : path;
-    each.value.set(value, each.stack_key);
-  }
-  std::string& chart = inputs.chart.reference;
-  if (std::error_code ignored; !chart.empty() && inputs.chart.repository.empty() &&
-                               (chart.starts_with('.') || std::filesystem::exists(stack.resolve(chart), ignored)))
-    chart = stack.resolve(chart);
-  inputs.command.folder = stack.resolve("");
+void replace_variables(source::Text& file, const Variables& variables) {
+  if (!variables.are_declared || file.text) return;
+  manifest::File read = source::read_input(file.name);
+  file.text = with_variables(read, variables).value_or(std::move(read.bytes));
+}
+
+source::Inputs inputs_of(const App& app, const Target& target, const Options& options) {
+  const Entry& entry = app.entry;
+  source::Inputs inputs = entry.inputs;
+  inputs.timeout = options.inputs.timeout;
+  inputs.ns = app.request.options.usual_ns();
+  if (options.selection.has(entry)) inputs.regenerated = options.inputs.regenerated;
+  for (source::Text& each : inputs.chart.values) replace_variables(each, target.variables);
+  for (source::Patch& each : inputs.patches) replace_variables(each, target.variables);
   inputs.command.variables = {
       {"DAVIT_TARGET", entry.target}, {"DAVIT_APP", entry.app.name}, {"DAVIT_NAMESPACE", entry.app.ns}};
   return inputs;
 }
 
-deploy::Request request_of(const App& app, const Stack& stack, const Options& options, const Listener& out) {
+deploy::Request request_of(const App& app, const Target& target, const Options& options, const Listener& out) {
   deploy::Request request = app.request;
   const auto saved = options.saved.find(app.label);
   if (app.role == App::Role::deleted) return request;
@@ -63,7 +64,7 @@ deploy::Request request_of(const App& app, const Stack& stack, const Options& op
   if (!options.saved.empty()) throw Error("its source could not be read when the plan was saved");
   if (AppReporter reporter(app, out); options.of_drift)
     return deploy::repeat_last(*app.client(), request, app.state, reporter);
-  request.source = deploy::load_sources(inputs_of(app.entry, stack, options), request.options.kapp.allow_empty);
+  request.source = deploy::load_sources(inputs_of(app, target, options), request.options.kapp.allow_empty);
   return request;
 }
 
@@ -166,8 +167,8 @@ Apps read_apps(Apps apps, const Stack& stack, const Options& options, const Conn
         !app.is_in_file() && !options.group && !is_among(observe::settings_of(app.state).stack, {"", stack_name});
     // Otherwise a stack would never be rid of an app that was deleted by hand.
     if (is_gone && !app.is_in_file() && options.prunes()) app.is_selected = true;
-    if (is_gone && options.of_drift && options.selection.apps.empty()) app.is_selected = false;
-    app.request = request_of(app, stack, options, out);
+    if (is_gone && options.of_drift && options.selection.has_all_apps()) app.is_selected = false;
+    app.request = request_of(app, connection.target, options, out);
   });
   for (App& app : apps) app.request.predecessor = predecessor_of(app, apps);
   return apps;

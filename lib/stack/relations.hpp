@@ -16,12 +16,16 @@ struct Relation {
     required,    // Without it the app cannot become ready, so a loop of these is an error.
     helpful,     // It gives way in a loop, with a warning.
     webhook,     // It gives way silently: a webhook's app may well need what it intercepts.
+    order,       // It only orders the apps of one run, and gives way silently.
     controller,  // It holds only for deleting.
   };
   std::size_t app = 0;
   std::size_t needed = 0;
   Kind kind = Kind::required;
   std::string reason;  // Names both objects.
+
+  // Whether the other has to be deployed first.
+  [[nodiscard]] bool is_need() const { return kind != Kind::order && kind != Kind::controller; }
 };
 
 struct Relations {

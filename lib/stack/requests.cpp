@@ -12,6 +12,12 @@ std::shared_ptr<const plan::Departures> departures_from(const Plan& plan, const 
     const App& app = plan.apps[index];
     if (!app.is_selected || app.record() == nullptr || app.role == App::Role::namespaces) continue;
     if (app.role == App::Role::deleted) going->app_ids.insert(app.record()->id);
+    // With --delete-claims, its plan has more than its record.
+    if (const deploy::Prepared* own = index < plan.plans.size() ? plan.plan_of(index) : nullptr) {
+      for (const plan::Step& step : own->plan.steps) {
+        if (step.deletes()) going->objects.insert(step.id());
+      }
+    }
     const std::set<ObjectId> wanted = ids_of(plan.shares[index].objects);
     for (const ObjectId& id : app.record()->inventory | std::views::keys) {
       if (!wanted.contains(id) && !plan.shares[index].moves.contains(id)) going->objects.insert(id);

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "kube/discovery.hpp"
+#include "object/selector.hpp"
 
 namespace davit::stack {
 namespace {
@@ -31,28 +32,33 @@ void check_pin(const Connection& connection) {
 
 }  // namespace
 
-std::vector<Target> selected_targets(const Stack& stack, const Selection& selection) {
-  std::vector<std::string> targets;
-  std::vector<std::string> apps;
-  for (const Json& each : list_at(stack.document, "targets")) targets.push_back(text_at(each, "name"));
-  for (const Json& each : list_at(stack.document, "apps")) apps.push_back(text_at(each, "name"));
-  require_known("--target", "target", selection.targets, targets);
-  require_known("--app", "app", selection.apps, apps);
+bool Selection::has(const Entry& entry) const {
+  Json own = {{"name", entry.app.name}, {"namespace", entry.app.ns}};
+  for_each_member(entry.labels, "", [&](const std::string& key, const Json& value) { own[key] = value; });
+  return (apps.empty() || is_among(entry.app.name, apps)) &&
+         (labels.empty() || std::ranges::any_of(labels, [&](const Json& each) { return selects(each, own); }));
+}
 
+std::vector<Target> selected_targets(const Stack& stack, const Selection& selection) {
+  std::vector<std::string> targets = mapped(stack.targets, &Target::name);
+  std::erase(targets, "");
+  require_known("--target", "target", selection.targets, targets);
   std::set<std::string> wanted(selection.targets.begin(), selection.targets.end());
-  std::set<std::string> missing(selection.apps.begin(), selection.apps.end());
+  std::vector<std::string> apps;
   std::vector<Target> selected;
   for (const Target& each : stack.targets | std::views::reverse) {
     if (!selection.targets.empty() && !wanted.contains(each.name)) continue;
+    throw_if_any(each.problems);
     if (selection.with_needs) wanted.insert(each.needs.begin(), each.needs.end());
-    bool has_app = selection.apps.empty();
-    for (const Entry& entry : has_app ? std::vector<Entry>{} : stack.entries_of(each, "")) {
-      has_app = has_app || is_among(entry.app.name, selection.apps);
-      missing.erase(entry.app.name);
+    bool has_app = selection.has_all_apps();
+    for (const Entry& entry : has_app ? Entries() : each.entries_in("")) {
+      has_app = has_app || selection.has(entry);
+      add_once(apps, entry.app.name);
     }
     if (has_app) selected.insert(selected.begin(), each);
   }
-  if (!missing.empty()) throw Error(fmt::format("--app: {} is for none of these targets", *missing.begin()));
+  require_known("--app", selection.targets.empty() ? "app" : "app for these targets called", selection.apps, apps);
+  if (selected.empty()) throw Error("--selector: no app has these labels");
   return selected;
 }
 

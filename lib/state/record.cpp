@@ -56,8 +56,10 @@ Json encode_settings(const plan::Settings& settings) {
   if (settings.stored_hooks) encoded["hooks"] = *settings.stored_hooks;
   if (!settings.hooks_ended.empty()) encoded["hooks-ended"] = settings.hooks_ended;
   if (!settings.stack.empty()) encoded["stack"] = settings.stack;
-  for (const auto& [app, each] : settings.members)
+  for (const auto& [app, each] : settings.members) {
     encoded["members"][app] = {{"target", each.target}, {"needs", each.needs}, {"controllers", each.controllers}};
+    if (each.is_of_helmfile) encoded["members"][app]["helmfile"] = true;
+  }
   for (const auto& [id, account] : settings.accounts) {
     encoded["accounts"].push_back(
         {{"namespace", id.ns}, {"name", id.name}, {"annotations", account.annotations}, {"outside", account.outside}});
@@ -81,8 +83,10 @@ plan::Settings decode_settings(const Json& encoded) {
     const std::vector<std::string> needs = texts_at(each, "needs");
     const std::vector<std::string> controllers = texts_at(each, "controllers");
     if (app_named(app))
-      settings.members[app] = {
-          text_at(each, "target"), {needs.begin(), needs.end()}, {controllers.begin(), controllers.end()}};
+      settings.members[app] = {text_at(each, "target"),
+                               {needs.begin(), needs.end()},
+                               {controllers.begin(), controllers.end()},
+                               true_at(each, "helmfile")};
   });
   for (const Json& each : list_at(encoded, "accounts")) {
     plan::AccountSettings& account =

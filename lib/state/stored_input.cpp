@@ -19,11 +19,12 @@ Input read_input(Json& stored) {
       each.value.set(value, each.stored_key);
   }
   if (const Json& chart = at(stored, "chart"); chart.is_object()) {
-    input.chart = {text_at(chart, "name"),    text_at(chart, "version"),
-                   text_at(chart, "digest"),  text_at(chart, "values-digest"),
-                   at(chart, "values"),       at(chart, "secret-fields"),
-                   text_at(chart, "release"), int_at(chart, "release-revision"),
-                   at(chart, "rendering")};
+    input.chart = {text_at(chart, "name"),       text_at(chart, "version"),
+                   text_at(chart, "digest"),     text_at(chart, "values-digest"),
+                   at(chart, "values"),          at(chart, "secret-fields"),
+                   text_at(chart, "release"),    int_at(chart, "release-revision"),
+                   at(chart, "rendering"),       at(chart, "defaults"),
+                   text_at(chart, "app-version")};
   }
   input.helm_values = at(stored, "helm-values");
   for (Json& document : stored.at("documents").get_ref<Json::array_t&>()) {
@@ -49,7 +50,9 @@ std::string encode_input(const Input& input, Json more) {
                      {"secret-fields", chart->secret_fields},
                      {"release", chart->release_name},
                      {"release-revision", chart->release_revision},
-                     {"rendering", chart->rendering}};
+                     {"rendering", chart->rendering},
+                     {"defaults", chart->defaults},
+                     {"app-version", chart->app_version}};
   }
   if (!input.helm_values.empty()) more["helm-values"] = input.helm_values;
   more["format"] = input_format;

@@ -18,6 +18,8 @@ struct RenderedChart {
   std::string release_name;
   std::int64_t release_revision = 0;
   Json rendering;  // See chart/rendering.hpp.
+  Json defaults;   // The chart's own values, which a release of Helm has too. davit 0.3 did not store them.
+  std::string app_version;
 };
 
 struct Input {

@@ -9,20 +9,6 @@ namespace davit::test {
 namespace {
 
 struct EncryptedScenario : ChartScenario {
-  // Returns the file. Without `keys`, a pattern, all its values are encrypted.
-  std::string encrypt(const std::string& name, const std::string& text, const std::string& keys = "") {
-    const std::string& key_file = variables["SOPS_AGE_KEY_FILE"] = folder.path("key");
-    if (recipient.empty()) recipient = words(trim(run(words("age-keygen -o " + key_file)).err)).back();
-    const std::map<std::string, std::string> types{{"env", "dotenv"}, {"bin", "binary"}};
-    std::string type = split(name, '.').back();
-    if (types.contains(type)) type = types.at(type);
-    const Ran ran = run(words(fmt::format("sops --encrypt --age {} --input-type {} --output-type {} {} /dev/stdin",
-                                          recipient, type, type, keys.empty() ? "" : "--encrypted-regex " + keys)),
-                        text, variables);
-    REQUIRE(exited(ran));
-    return folder.write(name, ran.out);
-  }
-
   // All that the commands print which need no input.
   [[nodiscard]] std::string seen_later() const {
     std::string text;
@@ -31,8 +17,6 @@ struct EncryptedScenario : ChartScenario {
       text += ended(davit(command), 0).all();
     return text;
   }
-
-  std::string recipient;
 };
 
 TEST_SUITE_BEGIN("encrypted");

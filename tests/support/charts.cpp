@@ -23,8 +23,8 @@ bool has_renderers() {
     return false;
   }
   const bool found =
-      run({"sh", "-c", "for each in helm kustomize sops age-keygen crane; do command -v $each || exit; done"}).code ==
-      0;
+      run({"sh", "-c", "for each in helm helmfile kustomize sops age-keygen crane; do command -v $each || exit; done"})
+          .code == 0;
   if (!found) std::cout << "skipped: a renderer is not installed\n";
   return found;
 }
@@ -72,6 +72,19 @@ std::size_t ChartScenario::helm_calls() {
   const std::size_t calls = source::read_file(folder.path("calls")).size();
   folder.write("calls", "");
   return calls;
+}
+
+std::string ChartScenario::encrypt(const std::string& name, const std::string& text, const std::string& keys) {
+  const std::string& key_file = variables["SOPS_AGE_KEY_FILE"] = folder.path("key");
+  if (recipient.empty()) recipient = words(trim(run(words("age-keygen -o " + key_file)).err)).back();
+  const std::map<std::string, std::string> types{{"env", "dotenv"}, {"bin", "binary"}};
+  std::string type = split(name, '.').back();
+  if (types.contains(type)) type = types.at(type);
+  const Ran ran = run(words(fmt::format("sops --encrypt --age {} --input-type {} --output-type {} {} /dev/stdin",
+                                        recipient, type, type, keys.empty() ? "" : "--encrypted-regex " + keys)),
+                      text, variables);
+  REQUIRE(exited(ran));
+  return folder.write(name, ran.out);
 }
 
 }  // namespace davit::test

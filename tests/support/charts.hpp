@@ -25,6 +25,10 @@ struct ChartScenario : Scenario {
 
   // From now on, the calls of helm are counted. Each call of this returns those since the last.
   std::size_t helm_calls();
+  // With sops and age. Returns the file. Without `keys`, a pattern, all its values are encrypted.
+  std::string encrypt(const std::string& name, const std::string& text, const std::string& keys = "");
+
+  std::string recipient;
 };
 
 }  // namespace davit::test

@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include <fmt/core.h>
+
 namespace davit::test {
 namespace {
 
@@ -83,6 +85,13 @@ std::string kapp(const std::map<std::string, std::string>& annotations) {
 
 std::string kapp_config(const std::string& rules) {
   return "---\napiVersion: kapp.k14s.io/v1alpha1\nkind: Config\n" + rules + "\n";
+}
+
+Ran Scenario::killed_at(int write, const std::string& arguments, const std::string& after) const {
+  return run(
+      words(fmt::format("python3 tests/helpers/faults.py --calm --after={} {} {} 0 {} {} {}", after,
+                        cluster.path("pki"), split(cluster.server(), ':').back(), write, davit_program(), arguments)),
+      "", variables);
 }
 
 }  // namespace davit::test

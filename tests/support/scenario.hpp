@@ -26,6 +26,9 @@ struct Scenario {
   [[nodiscard]] std::unique_ptr<Process> start(const std::string& arguments, const std::string& manifests = "",
                                                Process::Input input = Process::Input::pipe) const;
 
+  // Kills davit just before that write, and the exit code is then 137. Writes count from one that holds `after`.
+  [[nodiscard]] Ran killed_at(int write, const std::string& arguments, const std::string& after = "") const;
+
   std::string kubectl(const std::string& arguments, std::string_view input = "") const;
   void apply(const std::string& manifests) const;
   [[nodiscard]] Json get(const std::string& what) const;

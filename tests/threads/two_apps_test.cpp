@@ -4,6 +4,7 @@
 #include "deploy/run.hpp"
 #include "source/files.hpp"
 #include "stack/commit.hpp"
+#include "stack/file.hpp"
 #include "stack/prepare.hpp"
 #include "support/stacks.hpp"
 

@@ -30,7 +30,7 @@ std::string relations_among(const Words& manifests) {
   Words found;
   for (const stack::Relation& each : stack::relations_of(apps, kinds::assumed_discovery(all)).all) {
     const char* kind =
-        std::array{"required", "helpful", "webhook", "controller"}.at(static_cast<std::size_t>(each.kind));
+        std::array{"required", "helpful", "webhook", "order", "controller"}.at(static_cast<std::size_t>(each.kind));
     found.push_back(std::to_string(each.app) + ">" + std::to_string(each.needed) + " " + kind);
   }
   return join(found, ", ");
@@ -60,31 +60,6 @@ apps:
     CHECK(says(problems, expected));
   CHECK(omits(problems, "has no source"));
   CHECK(says(problems_of_stack("apps: [{name: a, files: [a]}]\napps: []\n"), "apps"));
-}
-
-TEST_CASE("an override replaces a key or a source, and adds to values") {
-  const stack::Stack read =
-      stack::read_stack(stack_head + R"(targets: [{name: prod, namespace: live, wait: false, guard: true}]
-apps:
-- {name: a, guard: false, helm: {chart: c, version: '1', values: [x]}, overrides: {prod: {helm: {version: '2', values: [z]}}}}
-- {name: b, files: [b], overrides: {prod: {kustomize: k}}}
-)",
-                        "folder/s.yaml");
-  const std::vector<stack::Entry> entries = read.entries_of(read.targets.front(), "default");
-  CHECK(entries[0].app.str() == "live/a");
-  CHECK(entries[0].keys ==
-        yaml("{name: a, wait: false, guard: false, helm: {chart: c, version: '2', values: [x, z]}}"));
-  CHECK_FALSE(entries[1].keys.contains("files"));
-  CHECK(read.resolve("k") == "folder/k");
-}
-
-TEST_CASE("an override merges set, key by key") {
-  const stack::Stack read = stack::read_stack(stack_head + R"(targets: [{name: prod}]
-apps:
-- {name: a, helm: {chart: c, set: {size: small, a.b: kept}}, overrides: {prod: {helm: {set: {size: large}}}}}
-)",
-                                              "s.yaml");
-  CHECK(at(read.entries_of(read.targets.front(), "ns").at(0).keys, "helm.set") == yaml("{size: large, a.b: kept}"));
 }
 
 TEST_CASE("a stack file may have a comment in Latin-1, but no key twice") {

@@ -215,7 +215,7 @@ TEST_CASE_FIXTURE(HandMadeStack, "a need that is left out must be deployed, or b
 
 TEST_CASE_FIXTURE(HandMadeStack, "needs that close a loop are an error") {
   entry("home/web", pod_with_login);
-  made.apps[entry("home/login", secret("home/login"))].entry.keys = yaml("needs: [web]");
+  made.apps[entry("home/login", secret("home/login"))].entry.needs = {"web"};
   settle();
   CHECK(errors() == "cycle");
 }

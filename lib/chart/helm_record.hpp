@@ -1,0 +1,15 @@
+// The Secret in which Helm keeps a revision of a release, as davit writes it to hand an app over.
+#pragma once
+
+#include "chart/earlier_release.hpp"
+
+namespace davit::chart {
+
+// `documents` are the release's objects and hooks, each with its template as its source.
+Object helm_record(const AppName& release, std::int64_t revision, const state::RenderedChart& chart,
+                   const Objects& documents, Timestamp time);
+
+// Whether helm_record() made it, and Helm has not superseded it.
+bool is_handed_over(const Object& record);
+
+}  // namespace davit::chart
