@@ -66,7 +66,7 @@ set(groups
   refusals+secrets+silence
   patches+previews+release
   stacks+stages
-  upgrade_kills+upgrades
+  pods+upgrade_kills+upgrades
 )
 string(REPLACE "+" ";" grouped "${groups}")
 list(TRANSFORM e2e_sources REPLACE ".*/(.*)_test.cpp" "\\1" OUTPUT_VARIABLE alone)

@@ -10,6 +10,7 @@
 #include "chart/encrypted_values.hpp"
 #include "chart/helm_takeover.hpp"
 #include "chart/stable_render.hpp"
+#include "chart/unused_values.hpp"
 #include "kinds/crd.hpp"
 #include "object/marks.hpp"
 #include "object/other_tools.hpp"
@@ -214,6 +215,10 @@ class ChartRenderer {
 
   Rendered conclude(StableRender stable, std::int64_t revision, bool is_as_before) {
     Kept& kept = stable.kept;
+    if (context_.options.check_creates) {
+      for (Diagnostic& each : unused_values(chart_, release_, output_, renders_.all))
+        findings_.warn(plan::Code::unused_value, std::move(each));
+    }
     const std::string notes = mark_secrets(kept, renders_, view_).masked(trim(notes_));
     // What a chart finds of its own may change the form of a document, or leave it out.
     if (is_as_before && earlier_.documents && !of_helm_) keep_earlier_documents(kept);

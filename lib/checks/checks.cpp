@@ -8,11 +8,11 @@ using Check = void(const Plan&, const ClusterState&, Findings&);
 using ImpactCheck = void(Impact&);
 
 // The table of checks. Each is one function, in the file of its family, and they run in this order.
-#define DAVIT_CHECKS                                                                                               \
-  record_namespace, missing_record, allowed_namespaces, pruned_references, foreign_contents, volume_claims,        \
-      accounts_in_use, crd_upgrades, missing_accounts, iam_links, unavailable_apis, empty_takeover, app_rename,    \
-      dropped_edges, kept_hand_edits, unvalidated, unseen_objects, resource_schemas, app_elsewhere, failure_hooks, \
-      hint_at_skipping_hooks, missing_rights, terminating_namespace, remembered_rules, erased_history,             \
+#define DAVIT_CHECKS                                                                                                  \
+  record_namespace, missing_record, allowed_namespaces, pruned_references, foreign_contents, volume_claims,           \
+      accounts_in_use, crd_upgrades, missing_accounts, iam_links, unavailable_apis, empty_takeover, app_rename,       \
+      dropped_edges, kept_hand_edits, unvalidated, unseen_objects, resource_schemas, new_pods, app_elsewhere,         \
+      failure_hooks, hint_at_skipping_hooks, missing_rights, terminating_namespace, remembered_rules, erased_history, \
       rollback_manifests, undone_rollback, unfollowed_marks, dependents
 #define DAVIT_IMPACT_CHECKS \
   data_loss, orphaned_finalizers, downtime, missing_references, exposure, rights, stale_config, restarts

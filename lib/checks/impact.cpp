@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "kinds/references.hpp"
+#include "kinds/workloads.hpp"
 
 namespace davit::checks {
 namespace {
@@ -58,6 +59,13 @@ bool Impact::is_new_write(const Step& step) const {
   const plan::InventoryEntry* entry = find_in(cluster.inventory, step.id());
   const bool has_run = step.policy.hook && entry != nullptr && entry->finished == step.marks.digest;
   return step.deletes() || (step.as_apply() != nullptr && !has_run && !step.is_later_run);
+}
+
+bool Impact::supersedes_pods(const Step& step) const {
+  return step.upgrade.keeps_pods() && std::ranges::any_of(plan.steps, [&](const Step& each) {
+           return each.upgrade.is_superseded && kinds::pod_count(each.object) > 0 &&
+                  std::ranges::count(each.upgrade.follows, step.id(), &plan::Upgrade::Neighbour::id) > 0;
+         });
 }
 
 const Step* Impact::step_of(const ObjectId& id) const {

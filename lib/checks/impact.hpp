@@ -19,6 +19,8 @@ class Impact {
   [[nodiscard]] Object capped(Object workload) const;
   // Whether the step is written, and is not a hook that has run just so before.
   [[nodiscard]] bool is_new_write(const Step& step) const;
+  // Whether all the Deployment's old pods stay until its new ones are ready.
+  [[nodiscard]] bool supersedes_pods(const Step& step) const;
   [[nodiscard]] const Step* step_of(const ObjectId& id) const;
   [[nodiscard]] bool deletes(const ObjectId& id) const { return step_of(id) != nullptr && step_of(id)->deletes(); }
   [[nodiscard]] std::string name_of(const ObjectId& id) const { return id.str(plan.options.implied_ns()); }

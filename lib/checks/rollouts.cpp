@@ -36,38 +36,21 @@ struct Rollout {
   }
 };
 
-// A number, or a percentage of `pods`.
-std::int64_t pods_meant(const Json& amount, std::int64_t pods, bool rounds_up) {
-  if (!amount.is_string()) return int_at(amount, "");
-  const std::int64_t percent = std::clamp(parse_integer(replace_all(text_of(amount), "%", "")).value_or(0), 0LL, 100LL);
-  return (percent * pods + (rounds_up ? 99 : 0)) / 100;
-}
-
 // Whether a rolling update may have all the pods down at once.
 bool stops_every_pod(const Rollout& rollout) {
-  const bool is_deployment = rollout.after.is(kinds::deployment);
   const bool is_daemon_set = rollout.after.is(kinds::daemon_set);
-  const auto pods = static_cast<std::int64_t>(kinds::pod_count(is_daemon_set ? rollout.before : rollout.after));
-  const Json& rolling =
-      at(rollout.after.body(), is_deployment ? "spec.strategy.rollingUpdate" : "spec.updateStrategy.rollingUpdate");
+  const std::size_t pods = kinds::pod_count(is_daemon_set ? rollout.before : rollout.after);
   // A DaemonSet's pod serves its own node, and stops in turn however many nodes there are.
-  if (int_at(rolling, "partition") > 0 || (is_daemon_set && pods == 1)) return false;
-  const auto amount = [&](const char* key, bool rounds_up) {
-    return pods_meant(has(rolling, key) || !is_deployment ? at(rolling, key) : Json("25%"), pods, rounds_up);
-  };
-  // Without a surge, one pod has to go first.
-  const std::int64_t least = amount("maxSurge", true) == 0 ? 1 : 0;
-  return std::max(least, amount("maxUnavailable", is_daemon_set)) >= pods;
+  if (int_at(rollout.after.body(), "spec.updateStrategy.rollingUpdate.partition") > 0 || (is_daemon_set && pods == 1))
+    return false;
+  return kinds::most_unavailable(rollout.after, pods) >= pods;
 }
 
 // Whether its pods are left alone until the new ones are ready, or are all down already.
 bool stops_no_ready_pod(const Impact& impact, const Rollout& rollout) {
   const plan::Upgrade& upgrade = rollout.step.upgrade;
   if (upgrade.has(plan::Substep::Kind::delete_stuck)) return int_at(rollout.before.body(), "status.readyReplicas") == 0;
-  return std::ranges::any_of(impact.plan.steps, [&](const Step& each) {
-    return each.upgrade.is_superseded && kinds::pod_count(each.object) > 0 &&
-           std::ranges::count(each.upgrade.follows, rollout.step.id(), &plan::Upgrade::Neighbour::id) > 0;
-  });
+  return impact.supersedes_pods(rollout.step);
 }
 
 std::vector<Rollout> rollouts_in(const Impact& impact) {

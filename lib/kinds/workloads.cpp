@@ -29,6 +29,13 @@ std::string container_trouble(const Json& status) {
   return fmt::format("exit code {} ({})", int_at(ended, "exitCode"), text_at(ended, "reason"));
 }
 
+// A number, or a percentage of `pods`.
+std::int64_t pods_meant(const Json& amount, std::int64_t pods, bool rounds_up) {
+  if (!amount.is_string()) return int_at(amount, "");
+  const std::int64_t percent = std::clamp(parse_integer(replace_all(text_of(amount), "%", "")).value_or(0), 0LL, 100LL);
+  return (percent * pods + (rounds_up ? 99 : 0)) / 100;
+}
+
 }  // namespace
 
 bool is_workload(const ObjectId& id) {
@@ -52,6 +59,19 @@ bool runs_to_end(const ObjectId& id) { return id.is(job) || id.is(cron_job); }
 std::size_t pod_count(const Object& workload) {
   const char* path = workload.is(daemon_set) ? "status.desiredNumberScheduled" : "spec.replicas";
   return static_cast<std::size_t>(std::max<std::int64_t>(0, int_at(workload.body(), path, 1)));
+}
+
+std::size_t most_unavailable(const Object& workload, std::size_t pods) {
+  const bool is_deployment = workload.is(deployment);
+  const Json& rolling =
+      at(workload.body(), is_deployment ? "spec.strategy.rollingUpdate" : "spec.updateStrategy.rollingUpdate");
+  const auto amount = [&](const char* key, bool rounds_up) {
+    return pods_meant(has(rolling, key) || !is_deployment ? at(rolling, key) : Json("25%"),
+                      static_cast<std::int64_t>(pods), rounds_up);
+  };
+  // Without a surge, one pod has to go first.
+  const std::int64_t least = amount("maxSurge", true) == 0 ? 1 : 0;
+  return static_cast<std::size_t>(std::max(least, amount("maxUnavailable", workload.is(daemon_set))));
 }
 
 std::vector<const Json*> containers_of(const Object& workload) {

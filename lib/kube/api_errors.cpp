@@ -29,7 +29,7 @@ std::string describe(const Json& cause) {
 }
 
 ApiError invalid(const Json& status, const std::string& message) {
-  ApiError error{Reason::invalid};
+  ApiError error{.reason = Reason::invalid, .refuser = ApiError::Refuser::validation};
   std::vector<std::string> causes;
   for (const Json& cause : list_at(status, "details.causes")) {
     // A wrong uid has the same shape, but means that the object was replaced.
@@ -50,12 +50,22 @@ ApiError invalid(const Json& status, const std::string& message) {
   return error;
 }
 
+ApiError::Refuser admission_plugin_in(const std::string& message) {
+  using enum ApiError::Refuser;
+  if (contains(message, "violates PodSecurity")) return pod_security;
+  if (mentions(message, {" usage per Container", " usage per Pod", " max limit to request ratio per "}))
+    return limit_range;
+  if (contains(message, "failed quota: ") && contains(message, "must specify")) return quota_demand;
+  return contains(message, "exceeded quota") ? full_quota : none;
+}
+
 ApiError forbidden(const std::string& message) {
   if (contains(message, "attempting to grant RBAC permissions not currently held"))
     return {Reason::escalation, message};
   const bool by_authorizer = message.ends_with("is forbidden: ") || message.starts_with("forbidden: User") ||
                              (contains(message, "is forbidden: User \"") && contains(message, "\" cannot "));
-  return {by_authorizer ? Reason::denied : Reason::not_admitted, message};
+  if (by_authorizer) return {Reason::denied, message};
+  return {.reason = Reason::not_admitted, .message = message, .refuser = admission_plugin_in(message)};
 }
 
 // A manifest that does not fit its schema is a 500 as well, and the same on every try.
@@ -90,7 +100,7 @@ ApiError classify(int code, const Json& status, std::string_view text, bool has_
     return {Reason::webhook_down, message};
   }
   if (mentions(message, {"admission webhook \"", "ValidatingAdmissionPolicy '"}))
-    return {Reason::not_admitted, message};
+    return {.reason = Reason::not_admitted, .message = message, .refuser = ApiError::Refuser::policy};
   switch (code) {
     case 401:
       return {Reason::unauthenticated, "the cluster did not accept your credentials",

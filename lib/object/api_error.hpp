@@ -37,17 +37,19 @@ struct ApiError {
     withheld,        // Not sent, because the run is stopping.
   };
 
+  // Who has refused a pod, where that does not depend on who asks; or that a policy or webhook has, where it may.
+  enum class Refuser : std::uint8_t { none, pod_security, limit_range, quota_demand, full_quota, validation, policy };
+
   Reason reason = Reason::none;
   std::string message;
   std::string hint;
   FieldErrors fields;  // The fields that the server's validation, or a CRD's rule, objects to.
+  Refuser refuser = Refuser::none;
 
   explicit operator bool() const { return reason != Reason::none; }
   [[nodiscard]] bool is(Reason other) const { return reason == other; }
   [[nodiscard]] bool absent() const { return is(Reason::not_found) || is(Reason::namespace_missing); }
-  [[nodiscard]] bool exceeds_quota() const {
-    return is(Reason::not_admitted) && message.find("exceeded quota") != std::string::npos;
-  }
+  [[nodiscard]] bool exceeds_quota() const { return refuser == Refuser::full_quota; }
   // Whether trying again later, with nothing changed, can help.
   [[nodiscard]] bool may_pass() const {
     return is(Reason::conflict) || is(Reason::transient) || is(Reason::unreachable) || is(Reason::webhook_down);

@@ -64,7 +64,7 @@ void answer(kube::Batch& batch, const plan::Query& query, plan::ClusterState& cl
   };
   if (query.name.empty()) {
     kube::list(batch.client(), {resource, query.ns, detail, query.labels, "", query.fields, attempts},
-               batch.expect(take));
+               batch.expect(take), query.limit);
     return;
   }
   kube::Request request = kube::get(resource, {resource.group, resource.kind, query.ns, query.name}, detail);

@@ -26,7 +26,7 @@ Listed ClusterState::list(const Query& query) const {
   if (discovery.preferred(query.kind) == nullptr)
     return {.is_known = !discovery.unavailable().contains(query.kind.group)};
   bool is_coming = false;
-  if (query.labels.empty() && query.fields.empty() && query.version.empty()) {
+  if (query.labels.empty() && query.fields.empty() && query.version.empty() && query.limit == 0) {
     for (const Query& wider : {Query{query.kind, "", "", true},
                                {query.kind, query.ns, "", true},
                                {query.kind, "", "", query.whole},

@@ -14,8 +14,9 @@ const std::vector<std::string>& code_names() {
       "account-in-use app-elsewhere crd-upgrade cycle data-loss dependents downtime dropped-edge exposure forbidden "
       "foreign-objects hand-edits history hooks iam-link invalid-manifest invalid-option kept-values lookup "
       "missing-hooks missing-namespace missing-record missing-reference missing-rights no-effect not-checked "
-      "orphaned-finalizers other-owner previous-owner raced readiness-rules rejected rename renderer restart "
-      "rights-gained rights-lost schema stack stale-config unconfirmed unreadable unserved-api volume-claims",
+      "orphaned-finalizers other-owner pods-refused previous-owner quota raced readiness-rules rejected rename "
+      "renderer restart rights-gained rights-lost schema stack stale-config unconfirmed unreadable unschedulable "
+      "unserved-api unused-value volume-claims",
       ' ');
   return names;
 }

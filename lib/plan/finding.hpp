@@ -41,7 +41,9 @@ enum class Code : std::uint8_t {
   not_checked,
   orphaned_finalizers,
   other_owner,
+  pods_refused,
   previous_owner,
+  quota,
   raced,  // The cluster changed while the plan was being made.
   readiness_rules,
   rejected,  // By the server, in a dry run.
@@ -55,7 +57,9 @@ enum class Code : std::uint8_t {
   stale_config,
   unconfirmed,
   unreadable,
+  unschedulable,
   unserved_api,
+  unused_value,
   volume_claims,
 };
 

@@ -137,7 +137,8 @@ void add_planning(Table& table, Options& options) {
             {"--create-namespace", &options.create_namespace, "",
              "Make the namespace if it is missing; it is not deleted with the app"});
   table.add(Group::planning, rarely, "check", "check",
-            {"--check", &options.check_creates, "", "Dry-run new objects first; --check=false skips that"});
+            {"--check", &options.check_creates, "",
+             "Check new objects, pods and chart values first; --check=false skips that"});
   table.add(Group::upgrades, rarely, "updateStrategy", "update-strategy",
             {"--apply-default-update-strategy", strategy_in(&options.update), "NAME",
              "fallback-on-replace, always-replace or skip, for objects that name no strategy"});

@@ -31,7 +31,8 @@ struct Query {
   bool whole = false;
   std::string labels;
   std::string fields;
-  std::string version;  // Empty for the preferred one.
+  std::string version;    // Empty for the preferred one.
+  std::size_t limit = 0;  // If set, only that many of a list.
 
   auto operator<=>(const Query&) const = default;
 };

@@ -7,6 +7,7 @@
 #include "kinds/workloads.hpp"
 #include "plan/autoscaling.hpp"
 #include "plan/classify.hpp"
+#include "plan/new_pods.hpp"
 
 namespace davit::plan {
 namespace {
@@ -141,6 +142,7 @@ void ask_about(const Draft& draft, const ClusterState& cluster, const graph::Nod
     if (!only.empty() && !std::ranges::binary_search(only, node)) continue;
     each.leaves() ? ask_about_leaving(reads, each, draft.options, cluster) : ask_about_wanted(reads, each, cluster);
     if (each.needs_dry_run) ask_for_dry_run(reads, each, cluster);
+    if (each.writes() && !each.leaves()) ask_about_pods(each, draft.options, cluster);
   }
   if (only.empty()) ask_about_account_users(reads, draft, cluster);
   const Options& options = draft.options;

@@ -73,10 +73,11 @@ class Kubelet:
         self.logs = logs
 
     def start(self) -> None:
-        node = {"name": "stand-in", "labels": {"kubernetes.io/os": "linux"}}
+        node = {"name": "stand-in", "labels": {"kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64"}}
         self.api.call("POST", "/api/v1/nodes", {"metadata": node})
         self.api.call("PATCH", "/api/v1/nodes/stand-in", {"spec": {"taints": None}})
         status = {
+            "allocatable": {"cpu": "8", "memory": "32Gi"},
             "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
             "daemonEndpoints": {"kubeletEndpoint": {"Port": self.logs.start()}},
         }

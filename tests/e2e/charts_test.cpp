@@ -8,6 +8,7 @@
 #include "base/bytes.hpp"
 #include "base/environment.hpp"
 #include "source/files.hpp"
+#include "support/documents.hpp"
 
 namespace davit::test {
 namespace {
@@ -361,6 +362,19 @@ TEST_CASE_FIXTURE(ChartScenario, "a mistake names the template, the flag or the 
   const std::string process = "/proc/" + std::string(trim(source::read_file(folder.path("pid"))));
   CHECK(eventually([&] { return !std::filesystem::exists(process + "/fd/0"); }));
   CHECK(cluster.audit().writes().empty());
+}
+
+TEST_CASE_FIXTURE(ChartScenario, "a value that changes nothing is named with its line, and one that is used is not") {
+  if (!has_renderers()) return;
+  chart(config_map("c",
+                   "image: '{{ .Values.image }}', token: '{{ randAlphaNum 16 }}', "
+                   "built: '{{ get .Values (print \"ex\" \"tra\") }}'"));
+  const std::string values = " --values " + folder.write("mine.yaml", "extra: a\nimgae: app:2\n");
+  const Ran ran = diff_chart("-o json --set colour=red" + values);
+  CHECK(finds(ran, "warning unused-value", {"mine.yaml:2", "imgae", "Did you mean image?"}));
+  CHECK(finds(ran, "warning unused-value", {"--set", "colour"}));
+  CHECK(json_of(ran).at("findings").size() == 2);
+  CHECK(findings_of(diff_chart("-o json --check=false" + values)).empty());
 }
 
 TEST_SUITE_END();

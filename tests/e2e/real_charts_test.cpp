@@ -26,7 +26,8 @@ TEST_CASE("a public chart is installed, changed, rolled back, deleted and taken 
     HelmOracle oracle;
     REQUIRE(exited(run({"cp", "-r", "--no-preserve=mode", each, oracle.folder.path("chart")})));
     oracle.folder.write("chart/.helmignore", "kustomization.yaml\n");
-    CHECK(exited(oracle.davit("diff -a app --chart " + each + " --values " + each + ".yaml")));
+    CHECK(exited(oracle.davit("diff -a app --fail-on pods-refused,quota,unschedulable,unused-value --chart " + each +
+                              " --values " + each + ".yaml --values " + each + ".next.yaml")));
     oracle.compare(
         {oracle.folder.path("chart"), "--values " + each + ".yaml", "--values " + each + ".next.yaml", passwords});
   }

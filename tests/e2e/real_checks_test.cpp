@@ -11,7 +11,7 @@
 #include "manifest/yaml_writer.hpp"
 #include "object/field_path.hpp"
 #include "schema/constraints.hpp"
-#include "support/scenario.hpp"
+#include "support/documents.hpp"
 
 namespace davit::test {
 namespace {
@@ -116,7 +116,8 @@ TEST_CASE("on an empty cluster, a clean set draws no error, and a planted typo i
     Objects all = objects_at(public_manifests(name));
     append(all, objects(name_space("pulsar") + name_space("fresh")));
     const std::string flags = " -a app -n fresh --skip-unserved -f -";
-    const Ran clean = cluster.davit("diff -c=false --fail-on missing-reference" + flags, as_documents(all));
+    const Ran clean = cluster.davit(
+        "diff -c=false --fail-on missing-reference,pods-refused,quota,unschedulable" + flags, as_documents(all));
     CHECK(exited(clean));
     CHECK(omits(clean.out, "not checked yet"));
 
@@ -132,6 +133,25 @@ TEST_CASE("on an empty cluster, a clean set draws no error, and a planted typo i
     for (const std::string& each : expected) CHECK(refused(mistyped, {each}));
   }
   CHECK(cluster.audit().writes().empty());
+}
+
+TEST_CASE("in a restricted Namespace, kube-prometheus is refused for node-exporter, be the Namespace new or not") {
+  if (public_manifests("kube-prometheus").empty()) return;
+  Cluster& cluster = Cluster::shared();
+  Objects all = objects_at(public_manifests("kube-prometheus"));
+  std::erase_if(all, [](const Object& each) { return each.is(kinds::name_space); });
+  const std::string restricted = name_space("monitoring, labels: {pod-security.kubernetes.io/enforce: restricted}");
+  const auto refusals = [&](const std::string& more) {
+    const Ran ran = cluster.davit("deploy -y -o json -a app -n default -f -", as_documents(all) + more);
+    CHECK(fails_with(ran, "pods-refused DaemonSet/node-exporter", {"hostNetwork"}));
+    return filtered(findings_of(ran), [](const std::string& label) { return contains(label, "pods-refused"); });
+  };
+  const FindingLabels by_davit = refusals(restricted);
+  cluster.create_namespace("monitoring");
+  cluster.apply(restricted);
+  CHECK(refusals("") == by_davit);
+  CHECK(cluster.audit().writes().empty());
+  cluster.kubectl("delete namespace/monitoring");
 }
 
 TEST_CASE("an upgrade of kube-prometheus fits one screen, and names all that changes") {
