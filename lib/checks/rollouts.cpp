@@ -43,7 +43,7 @@ bool stops_every_pod(const Rollout& rollout) {
   // A DaemonSet's pod serves its own node, and stops in turn however many nodes there are.
   if (int_at(rollout.after.body(), "spec.updateStrategy.rollingUpdate.partition") > 0 || (is_daemon_set && pods == 1))
     return false;
-  return kinds::most_unavailable(rollout.after, pods) >= pods;
+  return kinds::rolling_limits(rollout.after, pods).unavailable >= pods;
 }
 
 // Whether its pods are left alone until the new ones are ready, or are all down already.

@@ -61,7 +61,7 @@ std::size_t pod_count(const Object& workload) {
   return static_cast<std::size_t>(std::max<std::int64_t>(0, int_at(workload.body(), path, 1)));
 }
 
-std::size_t most_unavailable(const Object& workload, std::size_t pods) {
+RollingLimits rolling_limits(const Object& workload, std::size_t pods) {
   const bool is_deployment = workload.is(deployment);
   const Json& rolling =
       at(workload.body(), is_deployment ? "spec.strategy.rollingUpdate" : "spec.updateStrategy.rollingUpdate");
@@ -69,9 +69,10 @@ std::size_t most_unavailable(const Object& workload, std::size_t pods) {
     return pods_meant(has(rolling, key) || !is_deployment ? at(rolling, key) : Json("25%"),
                       static_cast<std::int64_t>(pods), rounds_up);
   };
+  const auto surge = static_cast<std::size_t>(std::max<std::int64_t>(0, amount("maxSurge", true)));
   // Without a surge, one pod has to go first.
-  const std::int64_t least = amount("maxSurge", true) == 0 ? 1 : 0;
-  return static_cast<std::size_t>(std::max(least, amount("maxUnavailable", workload.is(daemon_set))));
+  const std::int64_t least = surge == 0 ? 1 : 0;
+  return {static_cast<std::size_t>(std::max(least, amount("maxUnavailable", workload.is(daemon_set)))), surge};
 }
 
 std::vector<const Json*> containers_of(const Object& workload) {

@@ -21,8 +21,12 @@ bool runs_to_end(const ObjectId& id);
 // How many pods a workload is to keep running. For a DaemonSet, only its status tells.
 std::size_t pod_count(const Object& workload);
 
-// How many of `pods` a rolling update may have down at once.
-std::size_t most_unavailable(const Object& workload, std::size_t pods);
+// How many pods a rolling update of `pods` may have down at once, and how many it may have on top.
+struct RollingLimits {
+  std::size_t unavailable = 0;
+  std::size_t surge = 0;
+};
+RollingLimits rolling_limits(const Object& workload, std::size_t pods);
 
 // Init containers too. They point into the workload.
 std::vector<const Json*> containers_of(const Object& workload);

@@ -81,6 +81,7 @@ class Tenant {
   std::map<std::string, Workload> workloads;
   std::set<std::string> refused;  // As the plan says.
   bool lacks_room = false;
+  bool lacks_only_surge = false;
 
  private:
   bool one_in(unsigned count) { return random_() % count == 0; }
@@ -138,6 +139,7 @@ struct Observed {
         return name + (refused.contains(id) ? " is refused" : " is not refused");
     }
     if (!tenant.refused.empty()) return "";
+    if (tenant.lacks_only_surge) return full.contains(tenant.ns) ? "" : "there is room for the surge";
     if (tenant.lacks_room) return full.contains(tenant.ns) && !are_all_ready ? "" : "there is room";
     return are_all_ready ? "" : "it does not come up";
   }
@@ -154,7 +156,9 @@ void take_verdicts(const Ran& ran, std::vector<Tenant>& tenants) {
     const std::string label = text_at(finding, "severity") + " " + text_at(finding, "code");
     REQUIRE_MESSAGE((label == "error pods-refused" || !label.starts_with("error")), to_json(finding));
     if (label == "error pods-refused") tenant->refused.insert(text_at(finding, "name"));
-    if (label == "warning quota") tenant->lacks_room = true;
+    if (label != "warning quota") continue;
+    tenant->lacks_room = true;
+    tenant->lacks_only_surge = contains(text_at(finding, "message"), "surge");
   }
 }
 

@@ -116,14 +116,16 @@ std::string Cluster::kubectl(const std::string& arguments, std::string_view inpu
 }
 
 void Cluster::apply(const std::string& manifests, const std::string& flags) const {
-  for (const std::string& name : split(kubectl(std::string(apply_input) + " -o name " + flags, manifests), '\n')) {
-    // Admission goes by a quota's status, which a controller writes.
-    const auto is_counted = [&] {
-      const Json quotas = get("resourcequotas -A");
-      return std::ranges::all_of(list_at(quotas, "items"), [](const Json& each) { return has(each, "status.used"); });
-    };
-    if (name.starts_with("resourcequota/") && !eventually(is_counted))
-      throw std::runtime_error(name + " has no status");
+  const std::string names = kubectl(std::string(apply_input) + " -o name " + flags, manifests);
+  // Admission goes by a quota's status, which a controller writes.
+  const auto are_counted = [&] {
+    const Json quotas = get("resourcequotas -A");
+    return std::ranges::all_of(list_at(quotas, "items"), [](const Json& each) {
+      return has(each, "status.used") && at(each, "status.hard") == at(each, "spec.hard");
+    });
+  };
+  if (contains(names, "resourcequota/") && !eventually(are_counted)) throw std::runtime_error("a quota has no status");
+  for (const std::string& name : split(names, '\n')) {
     if (!name.starts_with("customresourcedefinition")) continue;
     const std::string resource = name.substr(name.find('/') + 1);
     const std::string plural = resource.substr(0, resource.find('.'));

@@ -26,7 +26,9 @@ void plan_own_pods(Demand& demand, const Starting& starting, const Impact& impac
   demand.added = pods - demand.staying;
   if (!rolls || !after.is(kinds::deployment) || text_at(after.body(), "spec.strategy.type") == "Recreate") return;
   demand.runs_beside_old = impact.supersedes_pods(starting.step);
-  demand.kept_available = pods - std::min(pods, kinds::most_unavailable(after, pods));
+  const kinds::RollingLimits limits = kinds::rolling_limits(after, pods);
+  demand.kept_available = pods - std::min(pods, limits.unavailable);
+  demand.surge = std::min({limits.surge, pods, demand.present.size()});
   demand.ready = static_cast<std::size_t>(std::ranges::count_if(
       demand.present, [](const Object& pod) { return health::Condition(pod.body(), "Ready").is_true(); }));
 }

@@ -18,6 +18,7 @@ struct Demand {
   // Of a rolling Deployment.
   std::size_t ready = 0;
   std::size_t kept_available = 0;
+  std::size_t surge = 0;
   bool runs_beside_old = false;  // All its old pods stay until all the new ones are ready.
 };
 

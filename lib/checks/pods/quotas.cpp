@@ -9,10 +9,23 @@ namespace {
 
 using kinds::exceeds;
 
+enum class Moment : std::uint8_t { at_rest, before_pruning, running, rolling, surging };
+
+// The words that open a finding, and its hint; in the order of the enum.
+constexpr std::pair<std::string_view, std::string_view> words_for_moments[] = {
+    {"at rest", ""},
+    {"until what is pruned has gone", "There is room at rest, but pruning waits until the new pods are ready."},
+    {"while it runs", ""},
+    {"while it rolls", "There is room at rest, but none to roll. Raise the quota, or let old pods go first."},
+    {"for the plan's surge",
+     "The rollouts can get by, but refused pods are tried again after ever longer pauses. Raise the quota, or lower "
+     "maxSurge."},
+};
+
 // Of one resource of one quota.
 struct Shortfall {
   const Step* step = nullptr;
-  std::string when;
+  Moment when = Moment::at_rest;
   double needed = 0;
 };
 
@@ -26,6 +39,30 @@ double most_while_rolling(const Demand& demand, const Share& share) {
                   old_pod + (static_cast<double>(demand.kept_available) * share.one_pod));
 }
 
+// Beyond what it has at rest, if the controller is given all that it asks for.
+double surge_of(const Demand& demand, const Share& share) {
+  if (demand.runs_beside_old) return share.now;
+  if (demand.surge == 0 || share.one_pod == 0) return 0;
+  const double old_pod = share.now / static_cast<double>(demand.present.size());
+  const auto surge = static_cast<double>(demand.surge);
+  const double at_start =
+      (static_cast<double>(std::min(demand.present.size(), demand.added)) * old_pod) + (surge * share.one_pod);
+  return std::max(at_start - share.at_rest, surge * old_pod);
+}
+
+std::optional<Shortfall> shortfall_of_surge(const std::vector<Demand>& demands, const std::vector<Share>& shares,
+                                            double hard) {
+  Shortfall found{.when = Moment::surging};
+  double largest = 0;
+  for (std::size_t index = 0; index < demands.size(); ++index) {
+    const double surge = demands[index].step != nullptr ? surge_of(demands[index], shares[index]) : 0;
+    found.needed += (demands[index].is_pruned ? shares[index].now : shares[index].at_rest) + surge;
+    if (surge > largest) std::tie(largest, found.step) = std::pair(surge, demands[index].step);
+  }
+  return found.step != nullptr && exceeds(found.needed, hard) ? std::optional(found) : std::nullopt;
+}
+
+// What stops the plan for good comes before what only slows it.
 // Workloads roll, and hooks run, one after another if they must. So each is taken with the least that the others have.
 std::optional<Shortfall> shortfall_of(const std::vector<Demand>& demands, const std::vector<Share>& shares,
                                       double hard) {
@@ -43,9 +80,9 @@ std::optional<Shortfall> shortfall_of(const std::vector<Demand>& demands, const 
     const bool asks = demands[index].step != nullptr && share.one_pod > 0 && !demands[index].ends;
     if (asks && (!largest || growth(index) > growth(*largest))) largest = index;
   }
-  if (largest && exceeds(sum.at_rest, hard)) return Shortfall{demands[*largest].step, "at rest", sum.at_rest};
+  if (largest && exceeds(sum.at_rest, hard)) return Shortfall{demands[*largest].step, Moment::at_rest, sum.at_rest};
   if (largest && exceeds(sum.at_rest + pruned, hard))
-    return Shortfall{demands[*largest].step, "until what is pruned has gone", sum.at_rest + pruned};
+    return Shortfall{demands[*largest].step, Moment::before_pruning, sum.at_rest + pruned};
   for (std::size_t index = 0; index < demands.size(); ++index) {
     const Demand& demand = demands[index];
     const Share& share = shares[index];
@@ -57,13 +94,13 @@ std::optional<Shortfall> shortfall_of(const std::vector<Demand>& demands, const 
     if (demand.step->object.is(kinds::cron_job) || (hook != nullptr && hook->when() == plan::Hook::When::after))
       others = sum.at_rest;
     const double needed = others + (demand.ends ? share.one_pod : most_while_rolling(demand, share));
-    if (exceeds(needed, hard)) return Shortfall{demand.step, demand.ends ? "while it runs" : "while it rolls", needed};
+    if (exceeds(needed, hard)) return Shortfall{demand.step, demand.ends ? Moment::running : Moment::rolling, needed};
   }
-  return std::nullopt;
+  return shortfall_of_surge(demands, shares, hard);
 }
 
 void check_quota(const Object& quota, const std::vector<Demand>& demands, Findings& findings) {
-  std::map<std::pair<const Step*, std::string>, std::vector<std::string>> lacking;
+  std::map<std::pair<const Step*, Moment>, std::vector<std::string>> lacking;
   for (const auto& [name, hard] : kinds::hard_limits_of(quota)) {
     const std::vector<Share> shares =
         mapped(demands, [&quota, resource = name](const Demand& each) { return share_of(each, quota, resource); });
@@ -74,12 +111,10 @@ void check_quota(const Object& quota, const std::vector<Demand>& demands, Findin
                     kinds::format_amount(name, found->needed), kinds::format_amount(name, hard)));
   }
   for (const auto& [key, amounts] : lacking) {
-    const auto& [step, when] = key;
-    const bool could_make_way = when == "while it rolls" && !step->upgrade.keeps_pods();
-    findings.warn(
-        Code::quota, step->object,
-        fmt::format("{}, {} lacks {}", when, quota.id().str(quota.id().ns), join(amounts, " and ")),
-        could_make_way ? "There is room at rest. Raise the quota, or let old pods go first with maxUnavailable." : "");
+    const auto& [when, hint] = words_for_moments[static_cast<std::size_t>(key.second)];
+    findings.warn(Code::quota, key.first->object,
+                  fmt::format("{}, {} lacks {}", when, quota.id().str(quota.id().ns), join(amounts, " and ")),
+                  std::string(hint));
   }
 }
 

@@ -81,9 +81,12 @@ TEST_CASE_FIXTURE(WithPods, "quota: a rollout needs room for one more pod, unles
   has_quota("hard: {pods: 2}");
   CHECK(said(Code::quota, workload("web", {.image = "app:2", .spec = "replicas: 2"})) ==
         "warning: Deployment/web: while it rolls, ResourceQuota/q lacks 1 of pods (3 needed, 2 allowed)");
-  CHECK(said(Code::quota,
-             workload("web", {.image = "app:2", .spec = "replicas: 2, strategy: {rollingUpdate: {maxUnavailable: 1}}"}))
-            .empty());
+  const auto rolling = [&](const std::string& limits) {
+    return said(Code::quota, workload("web", {.image = "app:2",
+                                              .spec = "replicas: 2, strategy: {rollingUpdate: {" + limits + "}}"}));
+  };
+  CHECK(says(rolling("maxUnavailable: 1"), "for the plan's surge"));
+  CHECK(rolling("maxUnavailable: 1, maxSurge: 0").empty());
   CHECK(says(said(Code::quota, workload("api", {.spec = "replicas: 2"})), "until what is pruned has gone"));
   CHECK(says(said(Code::quota, workload("web", {.spec = "replicas: 2"}) + hook_job("migrate", "pre-upgrade")),
              "Job/migrate: while it runs"));
