@@ -268,7 +268,7 @@ class Execution {
     });
     if (!plan_.steps[node].wait) return;
     scheduler_.written(node);
-    if (has_pods_to_watch(plan_.steps[node])) pod_failures_.watch(node, known);
+    if (has_pods_to_watch(plan_.steps[node])) pod_failures_.watch(node, known, remade_.contains(node));
     waiter_.until_ready(plan_.steps[node], known, then(node, "not ready", [this, node](const WaitResult& waited) {
                           if (!waited.at_once && waited.kind == WaitResult::Kind::done)
                             report(node, Kind::ready, waited.detail);

@@ -6,7 +6,9 @@
 
 namespace davit::apply {
 
-void PodFailureWatcher::watch(std::size_t step, const Object& workload) { watched_[step] = {workload, Clock::now()}; }
+void PodFailureWatcher::watch(std::size_t step, const Object& workload, bool is_remade) {
+  watched_[step] = {workload, is_remade, Clock::now()};
+}
 
 std::vector<std::size_t> PodFailureWatcher::failing() {
   const Clock::time_point now = Clock::now();
@@ -49,7 +51,7 @@ bool PodFailureWatcher::is_failing(Watched& watched, Clock::time_point now) {
   bool found = false;
   for (const auto& [id, pod] : watched.pods->objects_in(watched.workload.id().ns)) {
     const auto grace = health::grace_for(pod);
-    if (!grace || !health::is_of_last_write(watched.workload, pod)) continue;
+    if (!grace || !health::is_of_last_write(watched.workload, pod, watched.is_remade)) continue;
     stuck[pod.uid()] = watched.stuck_since.try_emplace(pod.uid(), now).first->second;
     found = found || now - stuck[pod.uid()] >= *grace;
   }

@@ -14,8 +14,8 @@ class PodFailureWatcher {
   PodFailureWatcher(kube::Client& client, const WatchScopes& scopes, bool few_workloads, OnTrouble on_trouble)
       : client_(client), scopes_(scopes), few_workloads_(few_workloads), on_trouble_(std::move(on_trouble)) {}
 
-  // `workload` is as the server has it.
-  void watch(std::size_t step, const Object& workload);
+  // `workload` is as the server has it. `is_remade` if substeps have made it anew.
+  void watch(std::size_t step, const Object& workload, bool is_remade);
   void forget(std::size_t step) { watched_.erase(step); }
 
   // What keeps the step's pods from starting; empty if nothing is known to.
@@ -31,6 +31,7 @@ class PodFailureWatcher {
 
   struct Watched {
     Object workload;
+    bool is_remade = false;
     Clock::time_point since;
     std::map<std::string, Clock::time_point> stuck_since;  // By the pod's UID.
     std::shared_ptr<kube::Informer> pods;

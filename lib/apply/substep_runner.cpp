@@ -70,7 +70,12 @@ void SubstepRunner::Run::list(const kube::Collection& collection, const std::fun
 }
 
 void SubstepRunner::Run::finish() {
-  if (substep().kind != Substep::Kind::delete_stuck) report(Progress::done, describe(substep(), step.id().ns));
+  // The line opens with the name of the step's object.
+  const bool is_of_own = substep().objects == std::vector{step.id()};
+  if (substep().kind != Substep::Kind::delete_stuck) {
+    report(Progress::done, is_of_own ? fmt::format("{} ({})", name_of(substep().kind), substep().reason)
+                                     : describe(substep(), step.id().ns));
+  }
   if (index_ + 1 == substeps_.size()) return end({});
   ++index_;
   memory = {};

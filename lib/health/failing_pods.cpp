@@ -49,12 +49,14 @@ std::string trouble_among(const Object& workload, const Objects& pods) {
   return secrets.masked(newest.second);
 }
 
-bool is_of_last_write(const Object& workload, const Object& candidate) {
+bool is_of_last_write(const Object& workload, const Object& candidate, bool is_remade) {
   if (workload.is(kinds::pod)) return candidate.uid() == workload.uid();
   if (!kinds::runs_pod(workload, candidate) || candidate.terminating()) return false;
   // Both times are the server's.
   const bool later = std::ranges::any_of(list_at(workload.body(), "metadata.managedFields"), [&](const Json& entry) {
-    return is_davits_apply(entry) && text_at(candidate.body(), "metadata.creationTimestamp") >= text_at(entry, "time");
+    const std::string& began =
+        is_remade ? text_at(workload.body(), "metadata.creationTimestamp") : text_at(entry, "time");
+    return is_davits_apply(entry) && text_at(candidate.body(), "metadata.creationTimestamp") >= began;
   });
   const auto has_image = [&](const Json* wanted) {
     return std::ranges::any_of(find_all(candidate.body(), "spec.containers[].image"),

@@ -7,7 +7,8 @@
 namespace davit::health {
 
 // Whether the pod comes from davit's last write of the workload. An older one may be what that write repairs.
-bool is_of_last_write(const Object& workload, const Object& candidate);
+// `is_remade` if that write began by making the workload anew.
+bool is_of_last_write(const Object& workload, const Object& candidate, bool is_remade);
 
 // How long the pod has to stay as it is before there is no hope for it. Nothing if it is not stuck.
 std::optional<Duration> grace_for(const Object& candidate);

@@ -119,6 +119,29 @@ TEST_CASE_FIXTURE(Upgrades, "a volume that does not grow is waited for, and a ro
   CHECK(each("pvc", "spec.resources.requests.storage") == "2Gi 2Gi");
 }
 
+TEST_CASE_FIXTURE(Upgrades, "a set that admission refuses after its dry run has passed is put back as it was") {
+  Database db{.spec = "replicas: 1"};
+  REQUIRE(exited(deploy(db.yaml())));
+  const std::string before = uids("pods,pvc");
+  const std::string api = "admissionregistration.k8s.io/v1";
+  cluster.apply(object(api, "ValidatingAdmissionPolicy", "late", R"(spec:
+  matchConstraints: {resourceRules: [{apiGroups: [apps], apiVersions: [v1], resources: [statefulsets], operations: [CREATE]}]}
+  validations: [{expression: "object.metadata.name == 'db' && (request.dryRun || !has(object.spec.volumeClaimTemplates[0].metadata.labels))"
+}])") +
+                object(api, "ValidatingAdmissionPolicyBinding", "late",
+                       "spec: {policyName: late, validationActions: [Deny], matchResources: {namespaceSelector: "
+                       "{matchLabels: {kubernetes.io/metadata.name: " + ns + "}}}}"));
+REQUIRE(eventually([&] {
+  return cluster.try_kubectl("create --dry-run=server -f - -n " + ns, workload("probe", {.kind = "StatefulSet"}))
+             .code != 0;
+}));
+db.metadata = ", labels: {a: b}";
+CHECK(refused(deploy(db.yaml()), {"it is back as it was"}));
+CHECK(exists("statefulset/db"));
+CHECK(uids("pods,pvc") == before);
+CHECK_FALSE(has_stored_copy());
+}
+
 TEST_CASE_FIXTURE(Upgrades, "a stuck StatefulSet takes its fix, from a deploy and from --rollback-on-failure") {
   REQUIRE(exited(deploy(Database{}.yaml())));
   const std::string first = value("pod/db-0", "metadata.uid");
