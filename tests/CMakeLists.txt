@@ -65,7 +65,7 @@ set(groups
   real_health+real_kapp+real_typos+real_versions
   refusals+secrets+silence
   patches+previews+release
-  stacks+stages
+  stack_history+stacks+stages
 )
 string(REPLACE "+" ";" grouped "${groups}")
 list(TRANSFORM e2e_sources REPLACE ".*/(.*)_test.cpp" "\\1" OUTPUT_VARIABLE alone)

@@ -82,6 +82,10 @@ Flags stack_run_flags(AppOptions& options) {
          rare({{"--parallel", &options.parallel, "N", "How many apps of the stack to work on at once"}});
 }
 
+Flag skip_needs_flag(AppOptions& options) {
+  return {"--skip-needs", &options.skip_needs, "", "Go on although a target that this one needs has changes pending"};
+}
+
 Flags source_flags(PlanOptions& options) {
   return flags_of(options.inputs, {InputGroup::source, InputGroup::chart, InputGroup::kustomize, InputGroup::timeout});
 }

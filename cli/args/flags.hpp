@@ -27,6 +27,7 @@ Flags stack_flags(AppOptions& options);
 Flags stack_run_flags(AppOptions& options);
 
 // Where manifests come from.
+Flag skip_needs_flag(AppOptions& options);
 Flags source_flags(PlanOptions& options);
 // The same, and where their objects go.
 Flags input_flags(PlanOptions& options);

@@ -34,6 +34,7 @@ struct AppOptions {
   std::vector<std::string> variables;
   std::vector<std::string> variable_files;
   bool with_needs = false;
+  bool skip_needs = false;
   std::size_t parallel = 64;
 };
 
@@ -59,6 +60,7 @@ struct DisplayOptions {
   bool exit_code = false;
   bool diff_exit_status = false;
   bool apply_exit_status = false;
+  std::string base;  // Names the revision that stands in for the cluster.
 };
 
 // Of every command that makes a plan to run.

@@ -46,7 +46,7 @@ int change_member(const stack::App& app, const deploy::Prepared* shown, GroupOpt
         std::tie(deleting.wait, deleting.limits, deleting.kapp.resource_timeout);
     return delete_app(own, session);
   }
-  own.plan.inputs.files = texts_at(app.entry.keys, "files");
+  own.plan.inputs.files = app.entry.inputs.files;
   given.remembered.record_labels[std::string(state::app_group_label)] = own.group;
   return deploy_app(own, session, plan_from_flags(own, plan::Goal::deploy, session));
 }

@@ -5,6 +5,8 @@
 #include "args/flags.hpp"
 #include "deploy/rollback.hpp"
 #include "diagnosis/chain.hpp"
+#include "render/json.hpp"
+#include "review/compare.hpp"
 #include "source/files.hpp"
 #include "stack/targets.hpp"
 #include "ui/deploy_printer.hpp"
@@ -12,6 +14,14 @@
 #include "ui/signals.hpp"
 
 namespace davit::cli {
+namespace {
+
+void start_app_document(Console& console) {
+  if (!console.document().contains("changes"))
+    console.document().update({{"changes", Json::array()}, {"findings", Json::array()}, {"summary", Json::object()}});
+}
+
+}  // namespace
 
 MakePlan plan_from_flags(const ChangeOptions& options, plan::Goal goal, Session& session, const Adjust& adjust) {
   return [&options, goal, &session, adjust](deploy::Reporter& out) {
@@ -57,8 +67,7 @@ int change_app(const ChangeOptions& options, Session& session, const MakePlan& m
                const std::function<void(const deploy::Report&)>& then) {
   Console& console = session.console;
   warn_of_idle_flags(options, session);
-  if (!console.document().contains("changes"))
-    console.document().update({{"changes", Json::array()}, {"findings", Json::array()}, {"summary", Json::object()}});
+  start_app_document(console);
   DeployPrinter printer(options.display, console);
   printer.asks = !session.global.yes && options.plan_file.empty();
   const auto confirm = [&](const plan::Plan& plan) {
@@ -66,7 +75,7 @@ int change_app(const ChangeOptions& options, Session& session, const MakePlan& m
   };
   try {
     deploy::Prepared prepared = make_plan(printer);
-    printer.cluster = name_of_cluster(session.client().config());
+    printer.place = "on " + name_of_cluster(session.client().config());
     const deploy::Report& report = session.last_report.emplace(
         deploy::run_app(session.client(), std::move(prepared), confirm, printer, stop_token()));
     if (console.format() == Format::json) console.document().update(report_json(report));
@@ -77,6 +86,42 @@ int change_app(const ChangeOptions& options, Session& session, const MakePlan& m
   } catch (const Error& error) {
     return report_refusal(error, printer.has_written() || options.plan.as_given.preview, console);
   }
+}
+
+std::string name_base(const review::Checkout& base, Console& console) {
+  constexpr std::size_t short_length = 10;
+  console.document()["base"] = {{"revision", base.revision()}, {"commit", base.commit()}};
+  const std::string commit = base.commit().substr(0, short_length);
+  return fmt::format("the git revision {}, not the cluster",
+                     base.revision().starts_with(commit) ? commit : fmt::format("{} ({})", base.revision(), commit));
+}
+
+int compare_app(const ChangeOptions& options, const std::string& revision, Session& session) {
+  Console& console = session.console;
+  start_app_document(console);
+  const source::Inputs& inputs = options.plan.inputs;
+  if (inputs.reads_standard_input()) throw Error("--base cannot tell what standard input was in that revision");
+  // The repository is that of the first source on this machine.
+  std::vector<std::string> paths = inputs.files;
+  append(paths, inputs.kustomizations);
+  paths.push_back(inputs.chart.reference);
+  append(paths, mapped(inputs.chart.values, &source::Text::name));
+  const auto local = std::ranges::find_if(paths, [](const std::string& each) { return std::filesystem::exists(each); });
+  const review::Checkout base(local != paths.end() ? *local : ".", revision, inputs.timeout);
+  deploy::Request request =
+      request_of(options, plan::Goal::deploy,
+                 checked_namespace(session.global.ns.empty() ? "default" : session.global.ns, "--namespace"));
+  request.source = session.load(options.plan);
+  DeployPrinter printer(options.display, console);
+  printer.place = "against " + name_base(base, console);
+  deploy::Prepared prepared = review::compare_app(base, request, inputs);
+  if (!prepared.errors().empty()) printer.on(request.options.app, deploy::Refused{prepared.plan.findings});
+  throw_if_any(prepared.errors());
+  printer.on(request.options.app, deploy::Planned{prepared.plan});
+  const deploy::Run run = deploy::preview_of(std::move(prepared));
+  printer.on(request.options.app, deploy::Ended{run});
+  if (console.format() == Format::json) console.document().update(render::plan_json(run.plan, nullptr));
+  return exit_code(run.has_failed(), has_changes(run), true, options.display);
 }
 
 Json read_saved_plan(const ChangeOptions& options, const GlobalOptions& global) {

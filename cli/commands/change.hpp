@@ -2,6 +2,7 @@
 #pragma once
 
 #include "commands/session.hpp"
+#include "review/checkout.hpp"
 
 namespace davit::cli {
 
@@ -18,6 +19,11 @@ MakePlan plan_from_file(const ChangeOptions& options, const Json& stored, Sessio
 // Shows, confirms and commits the plan, calls `then` unless it was refused, and returns the exit code.
 int change_app(const ChangeOptions& options, Session& session, const MakePlan& make_plan,
                const std::function<void(const deploy::Report&)>& then = nullptr);
+
+// Shows the work tree as a plan against a git revision, and returns the exit code.
+int compare_app(const ChangeOptions& options, const std::string& revision, Session& session);
+// Enters it in the JSON document, and returns words for a title.
+std::string name_base(const review::Checkout& base, Console& console);
 
 // The content of --plan; null without that flag, or if the file holds no JSON. Throws if a flag is given that would
 // make the plan another.

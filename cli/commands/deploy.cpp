@@ -15,7 +15,7 @@ int run_deploy(const DeployOptions& options, Session& session) {
   Json saved = read_saved_plan(options, session.global);
   if (has_stack || stack::is_saved_stack_plan(saved))
     return change_stack(options, {.saved = std::move(saved)}, session);
-  forbid(session.global, {{"--ignore-dependents"}, {"--parallel"}}, "applies only to a stack");
+  forbid(session.global, {{"--ignore-dependents"}, {"--parallel"}, {"--skip-needs"}}, "applies only to a stack");
   if (session.global.given.contains("--plan"))
     return deploy_app(options, session, plan_from_file(options, saved, session));
   require(session.global, "--app", !options.plan.app.name.empty());
@@ -45,6 +45,7 @@ Command deploy_command(Session& session) {
       .flags = app_flags(options->plan.app, false) + input_flags(options->plan) + stack_run_flags(options->plan.app) +
                rare(flags_of(options->plan.as_given, {OptionGroup::dependents})) +
                Flags{{"--plan", &options->plan_file, "FILE", "Apply a plan that diff --out saved, without asking"},
+                     skip_needs_flag(options->plan.app),
                      flags_of(options->plan.inputs, {InputGroup::regenerate}).front(),
                      output_flag(session.global)} +
                deploying_flags(*options) + flags_of(options->plan.as_given, {OptionGroup::previous_app}),

@@ -3,6 +3,7 @@
 #include "args/flags.hpp"
 #include "base/text.hpp"
 #include "commands/commands.hpp"
+#include "commands/stack.hpp"
 #include "deploy/revision_contents.hpp"
 #include "manifest/yaml_writer.hpp"
 #include "render/json.hpp"
@@ -19,6 +20,53 @@ struct HistoryOptions {
   bool shows_secrets = false;
 };
 
+std::vector<std::string> row_of(const state::Revision& revision, const std::string& own_cell) {
+  return {std::to_string(revision.number),
+          render::age_of(revision.started),
+          revision.outcome,
+          revision.by.substr(0, revision.by.find(" (pid")),
+          revision.user,
+          own_cell,
+          revision.summary,
+          revision.message};
+}
+
+Json revision_json(const state::Revision& revision) {
+  return {{"number", revision.number},     {"by", revision.by},
+          {"user", revision.user},         {"started", revision.started},
+          {"finished", revision.finished}, {"outcome", revision.outcome},
+          {"summary", revision.summary},   {"message", revision.message}};
+}
+
+int list_stack_revisions(const AppOptions& given, Session& session) {
+  Console& console = session.console;
+  forbid(session.global, {{"--app"}, {"--show"}, {"--diff"}, {"--values"}, {"--show-secrets"}},
+         "is for one app's history, and cannot be combined with -s");
+  console.document()["revisions"] = Json::array();
+  for (const auto& [target, revisions] : read_stack_history(given, session)) {
+    std::vector<std::vector<std::string>> rows{
+        {"REVISION", "AGE", "OUTCOME", "BY", "AS", "APPS", "SUMMARY", "MESSAGE"}};
+    for (const state::Revision& each : revisions) {
+      std::vector<std::string> names;
+      Json& stored = console.document()["revisions"].emplace_back(revision_json(each));
+      stored.update({{"target", target}, {"apps", Json::array()}});
+      for (const plan::MemberRevision& member : each.members) {
+        const AppName app = app_named(member.app).value_or(AppName{});
+        names.push_back(fmt::format("{}@{}", app.name, member.number));
+        stored["apps"].push_back({{"name", app.name},
+                                  {"namespace", app.ns},
+                                  {"revision", member.number},
+                                  {"chart", member.chart},
+                                  {"chartVersion", member.chart_version}});
+      }
+      rows.push_back(row_of(each, some_of(names, 4)));
+    }
+    if (!target.empty()) console.say("# " + target);
+    revisions.empty() ? console.say("There is no revision yet.") : render::print_table(console.out(), rows);
+  }
+  return exit_success;
+}
+
 void list_revisions(const state::Record& record, Console& console) {
   std::vector<std::vector<std::string>> rows{
       {"REVISION", "AGE", "OUTCOME", "BY", "AS", "STORED", "SUMMARY", "MESSAGE"}};
@@ -27,20 +75,10 @@ void list_revisions(const state::Record& record, Console& console) {
       std::ranges::any_of(record.revisions, [](const state::Revision& each) { return !each.chart.empty(); });
   if (has_charts) rows.back().insert(rows.back().begin() + chart_column, "CHART");
   for (const state::Revision& each : record.revisions) {
-    rows.push_back({std::to_string(each.number), render::age_of(each.started), each.outcome,
-                    each.by.substr(0, each.by.find(" (pid")), each.user, each.parts > 0 ? "yes" : "no", each.summary,
-                    each.message});
-    console.document()["revisions"].push_back({{"number", each.number},
-                                               {"by", each.by},
-                                               {"user", each.user},
-                                               {"started", each.started},
-                                               {"finished", each.finished},
-                                               {"outcome", each.outcome},
-                                               {"summary", each.summary},
-                                               {"message", each.message},
-                                               {"stored", each.parts > 0},
-                                               {"chart", each.chart},
-                                               {"chartVersion", each.chart_version}});
+    rows.push_back(row_of(each, each.parts > 0 ? "yes" : "no"));
+    console.document()["revisions"]
+        .emplace_back(revision_json(each))
+        .update({{"stored", each.parts > 0}, {"chart", each.chart}, {"chartVersion", each.chart_version}});
     if (has_charts)
       rows.back().insert(rows.back().begin() + chart_column,
                          each.chart.empty() ? "" : each.chart + "-" + each.chart_version);
@@ -75,6 +113,8 @@ void print_changes(std::int64_t number, const deploy::RevisionChanges& changes, 
 }
 
 int run_history(const HistoryOptions& options, Session& session) {
+  if (is_for_stack(options.app, session)) return list_stack_revisions(options.app, session);
+  require(session.global, "--app", !options.app.name.empty());
   if (options.show && options.diff) throw Error("--show and --diff cannot be combined");
   if (options.values && (options.show || options.diff))
     throw Error("--values cannot be combined with --show or --diff");
@@ -102,9 +142,11 @@ Command history_command(Session& session) {
   const auto options = std::make_shared<HistoryOptions>();
   return {
       .name = "history",
-      .summary = "List an app's revisions, or show one",
-      .examples = {"davit history -a shop -n shop", "davit history -a shop --diff 7"},
-      .flags = app_flags(options->app, true) +
+      .summary = "List the revisions of an app or a stack, or show one of an app's",
+      .examples = {"davit history -a shop -n shop", "davit history -a shop --diff 7",
+                   "davit history -s platform.yaml --target prod"},
+      .flags = app_flags(options->app, false) +
+               only(stack_flags(options->app), {"--stack", "--target", "--var", "--var-file"}) +
                Flags{{"--show", &options->show, "N", "Print the manifests of this revision, with secret values masked"},
                      {"--diff", &options->diff, "N", "Show how they differ from those of the revision before"},
                      {"--values", &options->values, "N", "Print the values that its chart was given"},

@@ -37,11 +37,11 @@ int run_list(const ListOptions& options, Session& session) {
   std::erase_if(apps, [&](const status::AppSummary& each) { return !filter.passes(each.record, &each.record); });
   session.console.warn(warnings);
   std::vector<std::vector<std::string>> rows{
-      {"NAMESPACE", "NAME", "OBJECTS", "REVISION", "STATUS", "AGE", "LAST CHANGE"}};
+      {"NAMESPACE", "NAME", "OBJECTS", "REVISION", "STATUS", "AGE", "CHART", "LAST CHANGE"}};
   for (const auto& [name, label, record, objects, namespaces, last] : apps) {
     rows.push_back({name.ns, name.name, objects ? std::to_string(*objects) : "",
                     objects ? std::to_string(last.number) : "", last.outcome, render::age_of(last.started),
-                    last.summary});
+                    join_filled({last.chart, last.chart_version}, "-"), last.summary});
     listed.push_back({{"namespace", name.ns},
                       {"name", name.name},
                       {"tool", objects ? "davit" : "kapp"},
@@ -50,6 +50,8 @@ int run_list(const ListOptions& options, Session& session) {
                       {"outcome", last.outcome},
                       {"changed", last.started},
                       {"summary", last.summary},
+                      {"chart", last.chart},
+                      {"chartVersion", last.chart_version},
                       {"label", label}});
   }
   if (session.console.wants_kapp_tables()) {

@@ -7,9 +7,11 @@
 #include "commands/change.hpp"
 #include "object/selector.hpp"
 #include "render/json.hpp"
+#include "review/compare.hpp"
 #include "source/files.hpp"
 #include "stack/file.hpp"
 #include "stack/prepare.hpp"
+#include "stack/rollback.hpp"
 #include "stack/saved_plan.hpp"
 #include "stack/targets.hpp"
 #include "ui/deploy_printer.hpp"
@@ -21,13 +23,18 @@
 namespace davit::cli {
 namespace {
 
+stack::GivenVariables variables_of(const AppOptions& given) {
+  return {mapped(given.variable_files, source::read_input), given.variables};
+}
+
 // A flag that the file would overrule might be meant to lead to another stack.
-stack::Stack read_file_of(const AppOptions& given, const stack::Options& options, const GlobalOptions& global) {
+stack::Stack read_file_of(const AppOptions& given, const stack::GivenVariables& variables,
+                          const stack::Options& options, const GlobalOptions& global) {
   const stack::Selection& selection = options.selection;
-  stack::Stack read =
-      stack::read_stack(source::read_file(given.stack), given.stack,
-                        {mapped(given.variable_files, source::read_input), given.variables}, options.inputs.timeout);
-  for (const stack::Target& each : stack::selected_targets(read, selection)) {
+  stack::Stack read = stack::read_stack(source::read_file(given.stack), given.stack, variables, options.inputs.timeout);
+  // Which apps there are may take a helmfile's evaluation to tell, which a rollback does without.
+  for (const stack::Target& each :
+       stack::selected_targets(read, {.targets = selection.targets, .with_needs = selection.with_needs})) {
     if (!is_among(each.context, {"", global.connection.context}))
       forbid(global, {{"--context"}}, "cannot be used: the stack names its contexts, and --target chooses among them");
     if (!is_among(each.ns, {"", global.ns}))
@@ -51,6 +58,7 @@ stack::Options options_for(const AppOptions& given, const Session& session) {
                          .connection = global.connection,
                          .ns = global.ns.empty() ? "" : checked_namespace(global.ns, "--namespace"),
                          .parallel = given.parallel};
+  if (!given.skip_needs) options.given.erase("--skip-needs");
   for (const std::string& each : given.names) append(options.selection.apps, split(each, ','));
   for (const std::string& each : given.selectors) {
     require(global, "--selector", !trim(each).empty());
@@ -122,7 +130,7 @@ int show_stale(const stack::Options& options, const plan::NotApproved& stale, co
     changes = true;
     DeployPrinter printer(given.display, console);
     printer.subject = label;
-    printer.cluster = text_at(saved.cluster, "server");
+    printer.place = "on " + text_at(saved.cluster, "server");
     printer.on(saved.input.options.app, deploy::Planned{saved.shown});
     Json& document = console.document()["apps"].emplace_back(render::plan_json(saved.shown, nullptr));
     document["target"] = contains(label, "/") ? split(label, '/').front() : "";
@@ -138,7 +146,7 @@ bool is_for_stack(const AppOptions& given, const Session& session) {
   if (!global.given.contains("--stack")) {
     forbid(global, {{"--target"}, {"--selector"}, {"--var"}, {"--var-file"}, {"--with-needs"}, {"--drift"}},
            "applies only to -s");
-    if (!global.given.contains("--plan")) forbid(global, {{"--parallel"}}, "applies only to -s");
+    if (!global.given.contains("--plan")) forbid(global, {{"--parallel"}, {"--skip-needs"}}, "applies only to -s");
     return false;
   }
   require(global, "--stack", !given.stack.empty());
@@ -165,12 +173,25 @@ int change_stack(const ChangeOptions& given, StackChange change, Session& sessio
   if (is_saved)
     forbid(session.global, {{"--app"}, {"--namespace"}, {"--ignore-dependents"}},
            "cannot be combined with the plan of a stack, which is taken as it was saved");
-  const stack::Stack read = is_saved ? stack::load_plan(std::move(change.saved), given.plan_file, options)
-                                     : read_file_of(given.plan.app, options, session.global);
+  const stack::GivenVariables variables = variables_of(given.plan.app);
+  stack::Stack read = is_saved ? stack::load_plan(std::move(change.saved), given.plan_file, options)
+                               : read_file_of(given.plan.app, variables, options, session.global);
   start_document(read, console);
   if (is_saved) stack::require_same_clusters(read, options, given.plan_file);
   if (is_saved && options.base.options.preview) console.document()["stale"] = false;
+  if (!change.base.empty()) {
+    const review::Checkout base(given.plan.app.stack, change.base, options.inputs.timeout);
+    ChangeOptions own = given;
+    own.display.base = name_base(base, console);
+    const stack::Plan plan =
+        review::compare_stack(base, read, given.plan.app.stack, variables, options, progress.listener());
+    if (!changes_objects(plan)) console.say("Compared with " + own.display.base + ".");
+    return run_plan(plan, own, "", progress, session);
+  }
   try {
+    if (change.is_rollback) read = stack::stack_at_revision(read, change.to, options);
+    for (const auto& [target, number] : options.rollback_to)
+      console.notice(fmt::format("Rolling {} back to revision {}.", target.empty() ? read.name : target, number));
     return run_plan(stack::prepare(read, options, progress.listener()), given, change.out, progress, session);
   } catch (const Error& error) {
     const auto* stale = dynamic_cast<const plan::NotApproved*>(&error);
@@ -180,13 +201,23 @@ int change_stack(const ChangeOptions& given, StackChange change, Session& sessio
   }
 }
 
+std::vector<std::pair<std::string, std::vector<plan::Revision>>> read_stack_history(const AppOptions& given,
+                                                                                    Session& session) {
+  const stack::Options options = options_for(given, session);
+  const stack::Stack read = read_file_of(given, variables_of(given), options, session.global);
+  session.console.document()["stack"]["name"] = read.name;
+  return mapped(stack::read_histories(read, options),
+                [](const auto& each) { return std::pair(each.first.name, each.second); });
+}
+
 stack::Plan read_stack_order(const PlanOptions& given, bool offline, Session& session) {
   StackProgress progress(session.console, session.global);
   stack::Options options = options_for(ChangeOptions{given}, plan::Goal::deploy, session);
   options.offline = offline;
   options.stops_at_order = options.base.options.preview = true;
   if (offline) options.ns = session.offline_ns();
-  stack::Plan plan = stack::prepare(read_file_of(given.app, options, session.global), options, progress.listener());
+  stack::Plan plan = stack::prepare(read_file_of(given.app, variables_of(given.app), options, session.global), options,
+                                    progress.listener());
   session.console.warn(plan.findings.of(plan::Severity::warning));
   throw_if_any(stack::errors_of(plan));
   return plan;
@@ -199,7 +230,7 @@ int for_each_app(const AppOptions& given, Session& session, const std::function<
   }
   Console& console = session.console;
   const stack::Options options = options_for(given, session);
-  const stack::Stack read = read_file_of(given, options, session.global);
+  const stack::Stack read = read_file_of(given, variables_of(given), options, session.global);
   start_document(read, console);
   int worst = exit_success;
   for (const stack::Connection& connection : stack::connect_all(read, options)) {

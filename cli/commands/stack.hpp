@@ -12,11 +12,18 @@ bool is_for_stack(const AppOptions& given, const Session& session);
 struct StackChange {
   plan::Goal goal = plan::Goal::deploy;
   bool of_drift = false;
-  std::string out;  // Where to save the plan.
-  Json saved;       // The content of --plan.
+  std::string out;   // Where to save the plan.
+  Json saved;        // The content of --plan.
+  std::string base;  // The git revision to compare with.
+  bool is_rollback = false;
+  std::optional<std::int64_t> to;
 };
 // Deploys, previews or deletes.
 int change_stack(const ChangeOptions& given, StackChange change, Session& session);
+
+// By target.
+std::vector<std::pair<std::string, std::vector<plan::Revision>>> read_stack_history(const AppOptions& given,
+                                                                                    Session& session);
 
 // The documents of its apps and their order, and no more.
 stack::Plan read_stack_order(const PlanOptions& given, bool offline, Session& session);

@@ -45,8 +45,8 @@ void DeployPrinter::print(const status::LogLine& line) {
 
 std::string DeployPrinter::title_of(const plan::Plan& plan) const {
   const AppName& app = plan.options.app;
-  if (!subject.empty()) return subject + " on " + cluster;
-  return (app.name.empty() ? "Objects" : fmt::format("{} in namespace {}", app.name, app.ns)) + " on " + cluster;
+  if (!subject.empty()) return subject + " " + place;
+  return (app.name.empty() ? "Objects" : fmt::format("{} in namespace {}", app.name, app.ns)) + " " + place;
 }
 
 render::PlanLayout DeployPrinter::layout() const {
@@ -110,10 +110,6 @@ bool DeployPrinter::confirm(const plan::Plan& plan, bool input_is_taken) {
   if (!console_.confirm(summary + ". Continue?", input_is_taken)) throw Error("not approved");
   began_ = Clock::now();
   return true;
-}
-
-void DeployPrinter::end_paragraph() {
-  if (console_.format() == Format::text) console_.out() << '\n';
 }
 
 void DeployPrinter::print(const deploy::Ended& event) {

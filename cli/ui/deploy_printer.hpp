@@ -17,13 +17,14 @@ class DeployPrinter : public deploy::Reporter {
   void on(const AppName& app, const deploy::Event& event) override;
   // A deploy::Confirm.
   bool confirm(const plan::Plan& plan, bool input_is_taken);
-  void end_paragraph();
+  // With its title.
+  void print_plan(std::ostream& out, const plan::Plan& plan, render::Style style) const;
 
   [[nodiscard]] std::string title_of(const plan::Plan& plan) const;
   [[nodiscard]] bool has_written() const { return has_written_; }
 
-  std::string cluster;  // As the title of a plan names it.
-  std::string subject;  // Likewise, if that is not the app.
+  std::string place;    // For the title of a plan, such as "on prod".
+  std::string subject;  // For the title, if that is not the app.
   bool asks = true;
 
  private:
@@ -41,7 +42,6 @@ class DeployPrinter : public deploy::Reporter {
   void print(deploy::Tick /*event*/) { progress_->tick(); }
   void print(deploy::Finished /*event*/) { progress_.reset(); }
 
-  void print_plan(std::ostream& out, const plan::Plan& plan, render::Style style) const;
   [[nodiscard]] render::PlanLayout layout() const;
 
   DisplayOptions options_;

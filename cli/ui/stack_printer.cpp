@@ -1,10 +1,13 @@
 #include "ui/stack_printer.hpp"
 
+#include <sstream>
+
 #include <fmt/core.h>
 
 #include "base/text.hpp"
 #include "render/json.hpp"
 #include "render/markdown.hpp"
+#include "render/overview.hpp"
 #include "ui/deploy_printer.hpp"
 #include "ui/report.hpp"
 #include "ui/signals.hpp"
@@ -64,20 +67,93 @@ Json app_json(const stack::App& app, const deploy::Prepared* shown, const stack:
   return document;
 }
 
-// Returns its title. Many apps may have the same remark on what was not checked, so those are left to the caller.
-std::string print_app(const stack::App& app, plan::Plan shown, DeployPrinter printer,
-                      std::set<std::string>& unchecked) {
-  std::erase_if(shown.findings.all, [&](const plan::Finding& each) {
-    if (each.is_general) unchecked.insert(each.text.message);
-    return each.is_general;
-  });
-  for (plan::Finding& each : shown.findings.all) {
-    if (each.severity == plan::Severity::warning && !each.is_impact)
-      each.text = stack::labelled(app, {each.text}).front();
+std::string versions_of(const stack::App& app, const deploy::Prepared& own) {
+  std::string before;
+  for (const plan::Revision& each : app.record() != nullptr ? app.record()->revisions : std::vector<plan::Revision>())
+    before = each.description == "delete" ? before : each.chart_version;
+  const std::string after = own.rendered.chart ? own.rendered.chart->version : "";
+  return before.empty() || after.empty() || before == after ? std::max(before, after) : before + " -> " + after;
+}
+
+std::string place_of(const stack::Connection& connection, const DisplayOptions& options) {
+  return connection.clients ? "on " + name_of_cluster(connection.clients->config()) : "against " + options.base;
+}
+
+// What a stack's plan shows.
+struct Shown {
+  std::vector<std::vector<render::AppPlan>> changing;  // By connection.
+  std::vector<std::vector<std::string>> unchanged;
+  plan::Findings findings;  // The warnings of all apps, and the stack's own findings.
+  // Many apps may have the same note, so each stands once, with its apps.
+  std::vector<std::pair<std::string, std::vector<std::string>>> notes;
+
+  void add_findings(const stack::App& app, const plan::Plan& own, bool is_changing) {
+    for (const plan::Finding& each : own.findings.all) {
+      if (each.is_impact || each.severity == plan::Severity::error) continue;
+      if (each.severity == plan::Severity::warning) findings.warn(each.code, stack::labelled(app, {each.text}).front());
+      if (each.severity != plan::Severity::note || (!is_changing && each.code != plan::Code::hand_edits)) continue;
+      auto note = std::ranges::find(notes, each.text.message, [](const auto& known) { return known.first; });
+      if (note == notes.end()) note = notes.insert(note, {each.text.message, {}});
+      if (!each.is_general) note->second.push_back(app.label);
+    }
   }
-  printer.on(app.entry.app, deploy::Planned{shown});
-  if (!shown.findings.notes().empty()) printer.end_paragraph();
-  return printer.title_of(shown);
+};
+
+Shown shown_of(const stack::Plan& plan) {
+  Shown shown{std::vector<std::vector<render::AppPlan>>(plan.connections.size()),
+              std::vector<std::vector<std::string>>(plan.connections.size())};
+  for (const std::size_t index : in_order_of_turns(plan)) {
+    const stack::App& app = plan.apps[index];
+    const deploy::Prepared& own = *plan.plan_of(index);
+    const bool is_changing = own.plan.writes() && own.errors().empty();
+    const std::string name = app.label.substr(app.entry.target.empty() ? 0 : app.entry.target.size() + 1);
+    const std::string label = plan.connections.size() > 1 ? app.label : name;
+    shown.add_findings(app, own.plan, is_changing);
+    if (is_changing) {
+      shown.changing[app.connection].push_back(
+          {name, label, versions_of(app, own), &own.plan, app.role == Role::namespaces && !own.plan.is_first});
+    } else if (app.role == Role::deployed && own.errors().empty()) {
+      shown.unchanged[app.connection].push_back(label);
+    }
+  }
+  append(shown.findings.all, plan.findings.all);
+  return shown;
+}
+
+// Every object and field, app by app.
+void print_in_full(const stack::Plan& plan, const DisplayOptions& options, std::ostream& out, render::Style style,
+                   Console& console) {
+  for (const std::size_t index : in_order_of_turns(plan)) {
+    const stack::App& app = plan.apps[index];
+    plan::Plan own = plan.plan_of(index)->plan;
+    if (!own.writes() || !plan.plan_of(index)->errors().empty()) continue;
+    DeployPrinter printer(options, console);
+    printer.place = place_of(plan.connections[app.connection], options);
+    printer.subject =
+        app.role == Role::namespaces ? "Namespaces" : fmt::format("{} in namespace {}", app.label, app.entry.app.ns);
+    if (app.role == Role::deleted && !plan.options.deletes()) printer.subject += ", which has left the stack,";
+    own.findings = {};
+    printer.print_plan(out, own, style);
+  }
+}
+
+void print_text(const stack::Plan& plan, const Shown& shown, const DisplayOptions& options, std::ostream& out,
+                render::Style style, Console& console) {
+  const render::PlanLayout layout{options.changes, context_of(options), Console::screen().value_or(Size{}).columns};
+  const bool in_full = options.changes || options.yaml;
+  if (in_full) print_in_full(plan, options, out, style, console);
+  std::vector<render::AppPlan> all;
+  for (std::size_t index = 0; changes_objects(plan) && index < plan.connections.size(); ++index) {
+    const std::string& target = plan.connections[index].target.name;
+    render::print_overview(
+        out,
+        fmt::format("{} {}", target.empty() ? plan.stack.name : target, place_of(plan.connections[index], options)),
+        shown.changing[index], shown.unchanged[index].size(), layout, options.summary && !in_full, style);
+    append(all, shown.changing[index]);
+  }
+  render::print_impact(out, impact_lines(all, options.changes ? render::Extent::every_right : render::Extent::brief),
+                       layout.width, style);
+  out.flush();
 }
 
 }  // namespace
@@ -111,41 +187,40 @@ std::string summary_of(const stack::Plan& plan) {
 
 void print_plan(const stack::Plan& plan, bool asks, const Diagnostics& errors, const DisplayOptions& options,
                 Console& console) {
-  std::vector<render::TitledPlan> plans;
-  std::set<std::string> unchecked;
-  std::vector<std::string> unchanged;
-  for (const std::size_t index : in_order_of_turns(plan)) {
-    const stack::App& app = plan.apps[index];
-    const deploy::Prepared& own = *plan.plan_of(index);
-    if (!own.plan.writes() || !own.errors().empty()) {
-      console.warn(stack::labelled(app, own.plan.findings.of(plan::Severity::warning)));
-      for (const plan::Finding& each : own.plan.findings.all) {
-        if (each.code == plan::Code::hand_edits) console.say(app.label + ": " + each.text.message);
-      }
-
-      continue;
-    }
-    DeployPrinter printer(options, console);
-    printer.asks = asks;
-    printer.cluster = name_of_cluster(app.clients->config());
-    printer.subject =
-        app.role == Role::namespaces ? "Namespaces" : fmt::format("{} in namespace {}", app.label, app.entry.app.ns);
-    if (app.role == Role::deleted && !plan.options.deletes()) printer.subject += ", which has left the stack,";
-    plans.push_back({print_app(app, own.plan, std::move(printer), unchecked), &own.plan, app.label});
+  const Shown shown = shown_of(plan);
+  // Whoever is asked has to see it, and a document comes only at the end.
+  if (console.format() == Format::text) {
+    print_text(plan, shown, options, console.out(), console.out_style(), console);
+  } else if (asks) {
+    print_text(plan, shown, options, console.err(), console.err_style(), console);
   }
-  for (const std::size_t index : positions_in(plan)) {
-    const deploy::Prepared* own = plan.plan_of(index);
-    if (own != nullptr && plan.apps[index].role == Role::deployed && !own->plan.writes() && own->errors().empty())
-      unchanged.push_back(plan.apps[index].label);
-  }
-  for (const std::string& note : unchecked) console.say(note);
-  console.warn(plan.findings.of(plan::Severity::warning));
+  console.warn(shown.findings.of(plan::Severity::warning));
+  for (const auto& [note, apps] : shown.notes) console.say(apps.empty() ? note : some_of(apps, 3) + ": " + note);
   for (const std::string& note : plan.findings.notes()) console.say(note);
-  std::vector<std::string> conclusion{summary_of(plan) + "."};
-  if (!unchanged.empty()) console.say(conclusion.emplace_back("Unchanged: " + some_of(unchanged, 30)));
-  if (console.format() == Format::markdown)
-    console.out() << render::plans_markdown("The stack " + plan.stack.name, conclusion, plan.findings, errors, plans,
-                                            context_of(options));
+  const auto reverts = [&](std::size_t index) {
+    return plan.plans[index] && std::ranges::any_of(plan.plan_of(index)->plan.steps, [](const plan::Step& step) {
+             return step.takeover.kubectl == FromKubectl::hand_edits;
+           });
+  };
+  if (plan.options.of_drift && std::ranges::any_of(positions_in(plan), reverts))
+    console.say("A deploy removes what was added by hand only with --revert-edits.");
+  if (console.format() == Format::markdown) {
+    std::vector<render::AppPlan> changing;
+    std::vector<std::string> unchanged;
+    for (std::size_t index = 0; index < plan.connections.size(); ++index) {
+      append(changing, shown.changing[index]);
+      append(unchanged, shown.unchanged[index]);
+    }
+    std::vector<std::string> conclusion{summary_of(plan) + "."};
+    if (!unchanged.empty()) conclusion.push_back("Unchanged: " + some_of(unchanged, 30));
+    const stack::Connection& first = plan.connections.front();
+    const std::string where =
+        plan.connections.size() > 1 && first.clients
+            ? ""
+            : join_filled({plan.connections.size() > 1 ? "" : first.target.name, place_of(first, options)}, " ");
+    console.out() << render::plans_markdown(join_filled({"The stack " + plan.stack.name, where}, ", "), conclusion,
+                                            shown.findings, errors, changing, context_of(options));
+  }
   console.error(errors);
 }
 

@@ -1,6 +1,6 @@
-# For .github/workflows/. A pull request gets the plan as a comment, and a push to main deploys.
+# For .github/workflows/. A pull request gets the plan as a comment, and a push to main goes to staging and then to prod.
 # DAVIT_IMAGE is where you have davit's image, as after: skopeo copy oci-archive:davit-oci.tar docker://REGISTRY/davit:0.3.0
-# Each secret holds a whole kubeconfig. The preview's can be that of an account from: davit rbac --for preview
+# The secret holds a kubeconfig with the contexts of both targets. A pull request needs none.
 name: shop
 on:
   pull_request:
@@ -16,10 +16,10 @@ jobs:
       pull-requests: write
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
       - name: Plan
-        env:
-          KAPP_KUBECONFIG_YAML: ${{ secrets.PREVIEW_KUBECONFIG }}
-        run: davit diff -a shop -n shop --chart chart/ -o markdown > plan.md
+        run: davit diff -s stack.yaml --base "origin/$GITHUB_BASE_REF" -o markdown > plan.md
       - name: Comment, also when the plan has errors
         if: ${{ !cancelled() }}
         uses: actions/github-script@v7
@@ -40,5 +40,6 @@ jobs:
         env:
           KAPP_KUBECONFIG_YAML: ${{ secrets.DEPLOY_KUBECONFIG }}
         run: |
-          davit deploy -a shop -n shop --chart chart/ --yes --message "$GITHUB_SHA" --lock-timeout 10m --rollback-on-failure
-          davit test -a shop -n shop
+          davit deploy -s stack.yaml --target staging --yes --message "$GITHUB_SHA" --lock-timeout 10m
+          davit test -s stack.yaml --target staging
+          davit deploy -s stack.yaml --target prod --yes --message "$GITHUB_SHA" --lock-timeout 10m --fail-on data-loss

@@ -123,8 +123,6 @@ bool differs_from_stored(Reader& reader, const state::Input& input, const observ
   if (!app.record || input.options.kapp.is_partial()) return false;
   const state::Record& record = *app.record;
   const state::Revision& last = state::last_deployed(record);
-  // Later stages go by that, to tell whether the release got through this one.
-  if (last.rollback_to != 0 && !input.options.remembered.stack.empty()) return true;
   const state::RenderedChart chart = input.chart.value_or(state::RenderedChart{});
   if (last.chart != chart.name || last.chart_version != chart.version) return true;
   // The next run counts on from the revision that the chart has seen.

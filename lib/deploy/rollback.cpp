@@ -15,10 +15,8 @@ std::tuple<bool, std::string, std::string> scope_of(const Request& request) {
 }
 
 // `request`, with the documents of the revision and all that gave them their meaning.
-Request repeat(kube::Client& client, Request request, const state::Revision& revision, std::string_view doing,
-               Reporter& out) {
+Request with_input(Request request, state::Input stored) {
   plan::Options& options = request.options;
-  state::Input stored = state::load_revision(client, options.app, revision);
   const plan::Options& earlier = stored.options;
   request.source = Documents{std::move(stored.documents), std::move(stored.chart)};
   request.approval.reset();
@@ -33,6 +31,13 @@ Request repeat(kube::Client& client, Request request, const state::Revision& rev
   options.repeats_revision = true;
   options.owned_by_others.insert(earlier.owned_by_others.begin(), earlier.owned_by_others.end());
 
+  return request;
+}
+
+Request repeat(kube::Client& client, const Request& given, const state::Revision& revision, std::string_view doing,
+               Reporter& out) {
+  const plan::Options& options = given.options;
+  Request request = with_input(given, state::load_revision(client, options.app, revision));
   out.on(options.app, Notice{fmt::format("{} revision {}, of {}.", doing, revision.number, revision.started)});
   if (request.options.kapp.is_partial()) {
     out.on(options.app,
@@ -46,7 +51,7 @@ Request return_to(kube::Client& client, Request request, const state::Revision& 
     request.options.message = fmt::format("rollback to revision {}", revision.number);
   request.rollback_to = revision.number;
   request.options.hook_phase = plan::HookPhase::rollback;
-  return repeat(client, std::move(request), revision, "Rolling back to", out);
+  return repeat(client, request, revision, "Rolling back to", out);
 }
 
 }  // namespace
@@ -67,7 +72,7 @@ Request request_of_saved(Request request, const state::SavedPlan& saved) {
 Request repeat_last(kube::Client& client, Request request, const observe::AppState& app, Reporter& out) {
   const state::Revision& last = state::last_deployed(observe::existing_record(client, app, request.options.app));
   request.options.runs_hooks = false;
-  return repeat(client, std::move(request), last, "Comparing with", out);
+  return repeat(client, request, last, "Comparing with", out);
 }
 
 Request roll_back(kube::Client& client, Request request, const observe::AppState& app,
@@ -77,13 +82,25 @@ Request roll_back(kube::Client& client, Request request, const observe::AppState
                    number ? state::revision_numbered(record, *number) : state::last_good_before_current(record), out);
 }
 
+Request restore_with_stack(Request request, state::Input stored, std::int64_t number, bool exists) {
+  stored.options.owned_by_others.clear();
+  request = with_input(std::move(request), std::move(stored));
+  if (request.options.kapp.is_partial())
+    throw Error("its revision had --patch or a filter, and so does not hold the whole app");
+  request.rollback_to = number;
+  request.options.with_whole_stack = true;
+  if (exists) request.options.hook_phase = plan::HookPhase::rollback;
+  if (request.options.message.empty()) request.options.message = "rollback of its stack";
+  return request;
+}
+
 std::optional<Request> undo(kube::Client& client, const Run& failed, Reporter& out) {
   if (!failed.record || failed.record->revisions.back().outcome != plan::outcome_failed) return std::nullopt;
   const state::Record& record = *failed.record;
   const state::Revision& good = state::last_good_before_current(record);
   Request request = failed.request;
   request.options.message.clear();
-  request.options.rolls_back = false;
+  request.options.rolls_back = request.options.with_whole_stack = false;
   request.options.thresholds = {};  // Going back deletes what the failed run made, which must not hold it up.
   request = return_to(client, std::move(request), good, out);
   if (request.options.kapp.is_partial() && scope_of(request) != scope_of(failed.request)) {

@@ -17,6 +17,10 @@ Request repeat_last(kube::Client& client, Request request, const observe::AppSta
 Request roll_back(kube::Client& client, Request request, const observe::AppState& app,
                   std::optional<std::int64_t> number, Reporter& out);
 
+// As part of a stack's rollback. `number` is 0 if the input is not among the app's revisions. An app that no longer
+// `exists` is installed, with the hooks for that.
+Request restore_with_stack(Request request, state::Input stored, std::int64_t number, bool exists);
+
 // What takes a failed run back. Nothing if it changed nothing.
 std::optional<Request> undo(kube::Client& client, const Run& failed, Reporter& out);
 

@@ -141,8 +141,8 @@ Candidate of_existing(PlannedObject planned, const Object& live, const ClusterSt
   }
   planned.marks.adopted = !takes_over;
   const std::string owner = other_owner(live, options.app, cluster);
-  const bool has_moved =
-      options.repeats_revision && !draft.settings.stack.empty() && is_of_other_app(live, options.app, cluster);
+  const bool has_moved = options.repeats_revision && !options.with_whole_stack && !draft.settings.stack.empty() &&
+                         is_of_other_app(live, options.app, cluster);
   if (!owner.empty() && (planned.policy.is_shared || has_moved))
     return {std::move(planned), Action::skip, "it belongs to " + owner};
   if (!owner.empty()) report_other_owner(planned, live, owner, cluster, draft);
@@ -328,7 +328,7 @@ void add_pruned(const DesiredState& want, const ClusterState& cluster, Draft& dr
                                  !live->annotation("helm.sh/hook").empty() &&
                                  live->annotation("argocd.argoproj.io/hook").empty();
     if (is_made_by_hook || want.retained.contains(id) || may_be_skipped(id, want) ||
-        (entry.moved && want.options.repeats_revision)) {
+        (entry.moved && want.options.repeats_revision && !want.options.with_whole_stack)) {
       draft.inventory[id] = entry;
     } else if (live == nullptr || !wanted_uids.contains(live->uid())) {
       add_leaving(Object(id), want, cluster, draft);

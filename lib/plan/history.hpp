@@ -1,6 +1,7 @@
 // The revisions that an app's record lists, and which of them are kept.
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "object/id.hpp"
@@ -11,6 +12,25 @@ constexpr std::size_t usual_history = 10;
 // The record has to hold an entry for each revision.
 constexpr std::size_t longest_history = 200;
 constexpr std::size_t longest_message = 500;
+
+// Where one app stood after a run of its stack.
+struct MemberRevision {
+  std::string app;  // "namespace/name".
+  // An app that is deleted and comes back counts from 1 again, so the number alone does not tell its revision.
+  std::string id;
+  std::int64_t number = 0;
+  std::string started;
+  std::string chart;
+  std::string chart_version;
+  std::set<std::string> needs;
+  bool is_of_helmfile = false;
+  std::string options;  // By the keys of a stack file, as JSON.
+  // Once the app is deleted, the stack's record has these in the place of the revision's `manifests` and `parts`.
+  std::string copy;
+  std::int64_t parts = 0;
+
+  bool operator==(const MemberRevision&) const = default;
+};
 
 struct Revision {
   std::int64_t number = 0;
@@ -29,6 +49,7 @@ struct Revision {
   std::string chart_version;
   std::string release_name;  // As the chart saw them.
   std::int64_t release_revision = 0;
+  std::vector<MemberRevision> members;  // Only in a revision of a stack that has ended.
   bool operator==(const Revision&) const = default;
 };
 

@@ -126,6 +126,7 @@ struct Options {
   std::set<ObjectId> owned_by_others;
   // The documents are a revision's, which has no say in which app of a stack has an object now.
   bool repeats_revision = false;
+  bool with_whole_stack = false;  // It has that say after all, since the other apps go back with it.
   std::int64_t now = 0;  // Nanoseconds since 1970. The time is given, so that planning again gives the same plan.
 
   // Whether the documents are what is to be written. For deleting an app, they are its hooks.

@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "render/impact.hpp"
 #include "render/outline.hpp"
+#include "render/overview.hpp"
 
 namespace davit::render {
 namespace {
@@ -84,12 +84,16 @@ std::string table_of(const std::vector<Row>& rows, std::size_t room) {
   return table;
 }
 
-std::string impact_list(const plan::Plan& plan, std::size_t room) {
-  const std::vector<ImpactLine> lines = impact_lines(plan, Extent::every_finding);
+std::string impact_list(const std::vector<ImpactLine>& lines, std::size_t room) {
   std::string text = lines.empty() ? "" : "\n#### Impact\n\n";
   for (std::size_t i = 0; i < lines.size(); ++i) {
     if (text.size() > room) return text + fmt::format("- and {} more\n", lines.size() - i);
-    text += fmt::format("- **{}** {}{}\n", lines[i].label, as_html(lines[i].text),
+    // A list is cut short only if it has no room.
+    const std::vector<std::string> parts =
+        lines[i].is_list ? broken_to(lines[i].text, 300) : std::vector{lines[i].text};
+    std::string own = join(mapped(parts, as_html), " ");
+    if (text.size() + own.size() > room) own = as_html(lines[i].text);
+    text += fmt::format("- **{}** {}{}\n", lines[i].label, own,
                         lines[i].advice.empty() ? "" : "<br>" + as_html(lines[i].advice));
   }
   return text;
@@ -110,18 +114,11 @@ std::string folded_diff(const plan::Plan& plan, const Row& row, std::size_t cont
                      as_html(row.name), fenced(lines, "diff", room));
 }
 
-}  // namespace
-
-std::string plan_markdown(const plan::Plan& plan, const std::string& title, const Diagnostics& errors,
-                          std::size_t context, std::size_t longest) {
+// Adds the table of objects, the notes and the diffs, for as long as the whole stays within `longest`.
+std::string with_detail(std::string text, const plan::Plan& plan, std::size_t context, std::size_t longest) {
   constexpr std::size_t widest_line = 120;
   std::vector<Row> rows = outline(plan, context, widest_line);
   std::ranges::stable_sort(rows, {}, rank_of);
-  std::string text = fmt::format("### {}\n\n**{}**\n", as_html(title), conclusion_of(plan));
-  if (!errors.empty()) text += "\n" + diagnostics_block(errors, {}, 4'000);
-  text += impact_list(plan, longest / 5);
-  const Diagnostics warnings = plan.findings.of(plan::Severity::warning);
-  if (!warnings.empty()) text += "\n" + diagnostics_block({}, warnings, longest / 8);
   if (!rows.empty()) text += "\n" + table_of(rows, longest / 2);
   const std::vector<std::string> remarks = plan.findings.notes();
   if (!remarks.empty()) text += "\n" + fenced(remarks, "text", longest / 20);
@@ -138,34 +135,64 @@ std::string plan_markdown(const plan::Plan& plan, const std::string& title, cons
     }
   }
   if (left_out > 0) {
-    text += fmt::format("\nThe changes of {} more did not fit. `davit diff` shows them all.\n", left_out);
+    text += fmt::format("\nThe changes of {} more did not fit. `davit diff -c` shows them all.\n", left_out);
   }
   return text;
 }
 
+std::string table_of_apps(const std::vector<AppPlan>& apps, std::size_t room) {
+  std::string table = "\n| | App | Chart | Changes |\n|---|---|---|---|\n";
+  for (std::size_t index = 0; index < apps.size(); ++index) {
+    if (table.size() > room) return table + fmt::format("| | and {} more | | |\n", apps.size() - index);
+    const AppPlan& app = apps[index];
+    table += fmt::format("| `{}` | {} | {} | {} |\n", sign_of(app), as_html(app.label), as_html(app.versions),
+                         changes_of(*app.plan));
+  }
+  return apps.empty() ? "" : table;
+}
+
+}  // namespace
+
+std::string plan_markdown(const plan::Plan& plan, const std::string& title, const Diagnostics& errors,
+                          std::size_t context) {
+  std::string text = fmt::format("### {}\n\n**{}**\n", as_html(title), conclusion_of(plan));
+  if (!errors.empty()) text += "\n" + diagnostics_block(errors, {}, 4'000);
+  text += impact_list(impact_lines(plan, Extent::every_finding), longest_comment / 5);
+  const Diagnostics warnings = plan.findings.of(plan::Severity::warning);
+  if (!warnings.empty()) text += "\n" + diagnostics_block({}, warnings, longest_comment / 8);
+  return with_detail(std::move(text), plan, context, longest_comment);
+}
+
 std::string plans_markdown(const std::string& title, const std::vector<std::string>& conclusion,
-                           const plan::Findings& findings, const Diagnostics& errors, std::vector<TitledPlan> plans,
+                           const plan::Findings& findings, const Diagnostics& errors, const std::vector<AppPlan>& apps,
                            std::size_t context) {
-  constexpr std::size_t least_for_one = 3'000;
+  constexpr std::size_t least_for_one = 2'500;
   constexpr std::size_t room_for_last_lines = 1'500;
   std::string text = fmt::format("## {}\n", as_html(title));
   for (const std::string& line : conclusion) text += fmt::format("\n**{}**\n", as_html(line));
+  text += table_of_apps(apps, 12'000);
+  text += impact_list(impact_lines(apps, Extent::every_finding), 30'000);
   const Diagnostics warnings = findings.of(plan::Severity::warning);
   if (!errors.empty() || !warnings.empty()) text += "\n" + diagnostics_block(errors, warnings, 8'000);
   if (!findings.notes().empty()) text += "\n" + fenced(findings.notes(), "text", 2'000);
-  std::ranges::stable_partition(plans, [](const TitledPlan& each) {
-    return each.plan->count(plan::Action::remove) + each.plan->count(plan::Action::replace) > 0;
+  // What deletes comes first, and what is new last.
+  std::vector<AppPlan> ranked = apps;
+  std::ranges::stable_sort(ranked, {}, [](const AppPlan& each) {
+    return std::pair(each.plan->count(plan::Action::remove) + each.plan->count(plan::Action::replace) == 0,
+                     each.plan->is_first);
   });
   std::vector<std::string> left_out;
-  for (std::size_t i = 0; i < plans.size(); ++i) {
-    const std::size_t room = longest_comment - room_for_last_lines - text.size();
-    const std::string part = "\n" + plan_markdown(*plans[i].plan, plans[i].title, {}, context,
-                                                  std::max(least_for_one, room / (plans.size() - i)));
-    if (part.size() > room) left_out.push_back(plans[i].name);
-    if (part.size() <= room) text += part;
+  for (std::size_t i = 0; i < ranked.size(); ++i) {
+    const AppPlan& app = ranked[i];
+    const std::size_t room = longest_comment - std::min(longest_comment, room_for_last_lines + text.size());
+    const std::string start =
+        fmt::format("\n<details><summary><b>{}</b>: {}</summary>\n", as_html(app.label), changes_of(*app.plan));
+    const std::string part =
+        with_detail(start, *app.plan, context, std::max(least_for_one, room / (ranked.size() - i))) + "\n</details>\n";
+    part.size() > room ? left_out.push_back(app.label) : void(text += part);
   }
   return left_out.empty() ? text
-                          : text + fmt::format("\nThe plans of {} did not fit. `davit diff` shows them all.\n",
+                          : text + fmt::format("\nThe detail of {} did not fit. `davit diff -c` shows it all.\n",
                                                as_html(some_of(left_out, 10)));
 }
 

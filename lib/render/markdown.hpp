@@ -1,7 +1,7 @@
 // A plan as a comment for a pull request. No name or value can put markup into it.
 #pragma once
 
-#include "plan/plan.hpp"
+#include "render/impact.hpp"
 
 namespace davit::render {
 
@@ -11,17 +11,14 @@ constexpr std::size_t longest_comment = 65'000;
 // The impact comes first, then what takes something away, then images and replicas; what comes last is cut first.
 // `errors` say why it may not run.
 std::string plan_markdown(const plan::Plan& plan, const std::string& title, const Diagnostics& errors,
-                          std::size_t context, std::size_t longest = longest_comment);
+                          std::size_t context);
 
-struct TitledPlan {
-  std::string title;
-  const plan::Plan* plan = nullptr;
-  std::string name;  // Stands for it if it does not fit.
-};
-// Several in one comment, under the findings about them all. Those that delete come first, and the last are cut.
+// Several in one comment: a table of the apps, the findings about them all, the impact, and each app's detail in a
+// fold. The comment says what it has left out, and the detail goes first.
 std::string plans_markdown(const std::string& title, const std::vector<std::string>& conclusion,
-                           const plan::Findings& findings, const Diagnostics& errors, std::vector<TitledPlan> plans,
+                           const plan::Findings& findings, const Diagnostics& errors, const std::vector<AppPlan>& apps,
                            std::size_t context);
+
 std::string errors_markdown(const Diagnostics& errors);
 
 }  // namespace davit::render

@@ -1,5 +1,7 @@
 #include "render/plan_text.hpp"
 
+#include <sstream>
+
 #include <fmt/core.h>
 
 #include "base/text.hpp"
@@ -70,6 +72,21 @@ bool print_counts(std::ostream& out, std::vector<Row>& rows, const plan::Plan& p
   return !counts.empty();
 }
 
+// Takes out the rows that only repeat the app's line. Each object that an app loses while it stays keeps its row.
+void leave_to_counts(std::vector<Row>& rows, const plan::Plan& plan) {
+  constexpr std::ptrdiff_t most_listed = 5;
+  const bool goes = plan.options.goal == plan::Goal::delete_app;
+  const auto is_plain = [&](const Row& row) {
+    if (!row.node || !row.details.empty()) return false;
+    const plan::Step& step = plan.steps[*row.node];
+    if (step.leaves())
+      return step.is_other_tools_record() || (goes && (step.deletes() || plan.options.release != plan::Release::none));
+    return is_among(row.action, std::array{Action::create, Action::take_over}) &&
+           (step.running_hook() == nullptr || plan.is_first);
+  };
+  if (goes || plan.is_first || std::ranges::count_if(rows, is_plain) > most_listed) std::erase_if(rows, is_plain);
+}
+
 void fold_records(std::vector<Row>& rows, const plan::Plan& plan) {
   const auto is_record = [&](const Row& row) { return row.node && plan.steps[*row.node].is_other_tools_record(); };
   if (std::ranges::count_if(rows, is_record) <= 3) return;
@@ -102,10 +119,10 @@ void print_row(std::ostream& out, Row row, std::size_t name_width, const PlanLay
 
 }  // namespace
 
-void print_plan(std::ostream& out, const plan::Plan& plan, const PlanLayout& layout, Style style) {
+bool print_rows(std::ostream& out, const plan::Plan& plan, const PlanLayout& layout, Style style) {
   const std::size_t room = std::max(layout.width, detail_indent.size()) - detail_indent.size();
   std::vector<Row> rows = layout.in_full ? rows_in_full(plan, layout.context) : outline(plan, layout.context, room);
-  const bool any = !rows.empty();
+  if (layout.is_of_stack) leave_to_counts(rows, plan);
   const bool has_counts = !layout.in_full && print_counts(out, rows, plan, layout.width, style);
   if (!layout.in_full) fold_records(rows, plan);
   // Shared changes have a column of their own.
@@ -115,13 +132,22 @@ void print_plan(std::ostream& out, const plan::Plan& plan, const PlanLayout& lay
     if (row.name.size() <= widest_name_column) width = std::max(width, row.name.size());
   }
   for (const Row& row : rows) print_row(out, row, name_widths[row.node.has_value()], layout, style);
-  if (any) out << '\n';
+  return has_counts;
+}
+
+void print_plan(std::ostream& out, const plan::Plan& plan, const PlanLayout& layout, Style style) {
+  std::ostringstream rows;
+  const bool has_counts = print_rows(rows, plan, layout, style);
+  out << rows.str() << (rows.str().empty() ? "" : "\n");
   if (has_counts) out << "-c lists every object.\n";
   for (const std::string& remark : plan.findings.notes()) out << style(one_line(remark)) << '\n';
 }
 
 void print_impact(std::ostream& out, const plan::Plan& plan, const PlanLayout& layout, Style style) {
-  const std::vector<ImpactLine> lines = impact_lines(plan, layout.in_full ? Extent::every_right : Extent::brief);
+  print_impact(out, impact_lines(plan, layout.in_full ? Extent::every_right : Extent::brief), layout.width, style);
+}
+
+void print_impact(std::ostream& out, const std::vector<ImpactLine>& lines, std::size_t width, Style style) {
   if (lines.empty()) return;
   std::size_t label_width = 0;
   for (const ImpactLine& line : lines) label_width = std::max(label_width, line.label.size());
@@ -130,7 +156,8 @@ void print_impact(std::ostream& out, const plan::Plan& plan, const PlanLayout& l
     out << "  "
         << style(fmt::format("{:<{}}", label, label_width),
                  severity == plan::Severity::note ? Colour::none : Colour::yellow)
-        << "  " << style(wrapped(one_line(text), is_list ? ", " : " ", label_width + 4, layout.width)) << '\n';
+        << "  " << style(wrapped(one_line(text), is_list && !contains(text, "; ") ? ", " : " ", label_width + 4, width))
+        << '\n';
     // In one piece, since it may be a command.
     if (!advice.empty()) out << std::string(label_width + 4, ' ') << style(one_line(advice), Colour::dim) << '\n';
   }

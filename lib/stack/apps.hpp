@@ -2,6 +2,7 @@
 #pragma once
 
 #include "deploy/run.hpp"
+#include "deploy/snapshot.hpp"
 #include "diagnosis/chain.hpp"
 #include "stack/stack.hpp"
 #include "stack/threads.hpp"
@@ -20,6 +21,10 @@ struct Selection {
   [[nodiscard]] bool has(const Entry& entry) const;
 };
 
+// By target and by "namespace/name": the digest of the sources that an app there has yet to get. Empty if it has yet to
+// go.
+using Awaited = std::map<std::string, std::map<std::string, std::string>>;
+
 struct Options {
   Selection selection;
   deploy::Request base;         // What the flags ask of every app. Its goal is deploy or delete_app.
@@ -36,6 +41,12 @@ struct Options {
   std::optional<std::vector<std::string>> group;
   std::map<std::string, state::SavedPlan> saved;  // By the label of an app. They stand in for the sources.
 
+  bool skips_needs = false;                         // The targets that are needed are not looked at.
+  Awaited awaited;                                  // Of a saved plan.
+  std::map<std::string, std::int64_t> rollback_to;  // By target. Empty unless the run is a rollback.
+  std::map<std::string, std::shared_ptr<deploy::Snapshot>>
+      snapshots;  // By target. Offline, they stand in for the clusters.
+
   [[nodiscard]] bool deletes() const { return base.options.goal == plan::Goal::delete_app; }
   // Whether apps that have left the selected targets are deleted.
   [[nodiscard]] bool prunes() const { return selection.has_all_apps() && !of_drift; }
@@ -48,6 +59,7 @@ struct Connection {
   Discovery discovery;
   Json cluster;
   diagnosis::CommandLine flags;  // With which another command reaches the same cluster.
+  std::shared_ptr<const deploy::Snapshot> snapshot;
 };
 using Connections = std::vector<Connection>;
 
@@ -65,6 +77,7 @@ struct App {
   bool is_selected = false;
   std::shared_ptr<Clients> clients;
   diagnosis::CommandLine connection_flags;
+  std::shared_ptr<const deploy::Snapshot> snapshot;
   std::shared_ptr<kinds::SecretMask> secrets = std::make_shared<kinds::SecretMask>();
 
   // Known once the app has been read.

@@ -1,8 +1,11 @@
 #include "stack/commit.hpp"
 
+#include <deque>
+
 #include "base/text.hpp"
 #include "kinds/crd.hpp"
-#include "stack/held_record.hpp"
+#include "stack/history.hpp"
+#include "stack/open_record.hpp"
 
 namespace davit::stack {
 namespace {
@@ -40,9 +43,11 @@ class Commit {
         by_(by),
         progress_(progress),
         outcome_{std::vector<AppOutcome>(plan.apps.size())},
-        records_(plan.records.size()),
+
         fresh_until_(by == plan::Approval::By::answer ? Clock::time_point() : Clock::now() + freshness),
         follows_write_(order().size()) {
+    for (std::size_t position = 0; position < plan.records.size(); ++position)
+      records_.emplace_back(plan, position, [this] { stop_.request_stop(); });
     for (const graph::Node node : order().sorted()) {
       const bool writes = node < plan.apps.size() && plan.changes_objects(node);
       for (const std::size_t edge : order().out_of(node)) {
@@ -65,7 +70,7 @@ class Commit {
           goes_on();
           return true;
         });
-    for (OpenRecord& each : records_) {
+    for (RecordRun& each : records_) {
       append(outcome_.errors, std::move(each.errors));
       outcome_.is_cut_short = outcome_.is_cut_short || each.is_cut_short;
     }
@@ -73,9 +78,9 @@ class Commit {
   }
 
  private:
-  struct OpenRecord {
-    std::mutex mutex;
-    std::optional<HeldRecord> held;
+  struct RecordRun : OpenRecord {
+    using OpenRecord::OpenRecord;
+
     std::set<ObjectId> made;
     bool is_made = false;
     bool is_cut_short = false;
@@ -136,7 +141,26 @@ class Commit {
     return outcome.state == State::done;
   }
 
+  [[nodiscard]] std::size_t position_of(std::size_t connection) const {
+    const auto has_it = [&](const StackRecord& each) { return is_among(connection, each.connections); };
+    return static_cast<std::size_t>(std::ranges::find_if(plan_.records, has_it) - plan_.records.begin());
+  }
+
+  bool keep_copies(std::size_t index) {
+    const App& app = plan_.apps[index];
+    RecordRun& open_record = records_[position_of(app.connection)];
+    const std::scoped_lock lock(open_record.mutex);
+    try {
+      for (const Diagnostic& each : open_record.keep_copies_of(app)) progress_.out(app, deploy::Warning{each});
+      return true;
+    } catch (const Error& error) {
+      outcome_.apps[index] = {.state = State::failed, .errors = error.problems()};
+      return false;
+    }
+  }
+
   bool take_turn(std::size_t index) {
+    if (plan_.apps[index].role == App::Role::deleted && !keep_copies(index)) return false;
     deploy::Request request = request_at_turn(index, /*keeps_revision=*/true);
     // Whatever the flags say, an app is gone before those that it needs are deleted.
     const bool must_wait =
@@ -170,7 +194,7 @@ class Commit {
     return ids;
   }
 
-  bool make_namespaces(std::size_t own, const std::set<ObjectId>& wanted, OpenRecord& open_record) {
+  bool make_namespaces(std::size_t own, const std::set<ObjectId>& wanted, RecordRun& open_record) {
     const deploy::Prepared& shown = *plan_.plan_of(own);
     const std::vector<plan::Step>& steps = shown.plan.steps;
     const std::set<ObjectId> earlier = open_record.made;
@@ -179,8 +203,7 @@ class Commit {
       return step.writes() && !step.leaves() && wanted.contains(step.id()) && !earlier.contains(step.id());
     };
     if ((shown.app.record || open_record.is_made) && std::ranges::none_of(steps, is_due)) return true;
-    if (open_record.held) open_record.held->unlock([](state::Record&) {});
-    open_record.held.reset();
+    open_record.let_go();
     deploy::Request request = request_at_turn(own, /*keeps_revision=*/false);
     Objects documents = shown.rendered.documents;
     std::erase_if(documents, [&](const Object& each) { return !open_record.made.contains(each.id()); });
@@ -192,98 +215,45 @@ class Commit {
   }
 
   bool open(std::size_t connection) {
-    const auto has_it = [&](const StackRecord& each) { return is_among(connection, each.connections); };
-    const auto position = static_cast<std::size_t>(std::ranges::find_if(plan_.records, has_it) - plan_.records.begin());
+    const std::size_t position = position_of(connection);
     const StackRecord& record = plan_.records[position];
-    const deploy::Prepared* own = record.own_app ? plan_.plan_of(*record.own_app) : nullptr;
-    if (own == nullptr || !plan_.writes(position)) return true;
-    OpenRecord& open_record = records_[position];
+    if (!record.own_app || !plan_.plans[*record.own_app] ||
+        (!plan_.writes(position) && !is_revision_due(plan_, position, connection)))
+      return true;
+    RecordRun& open_record = records_[position];
     const std::scoped_lock lock(open_record.mutex);
-    if (!plan_.options.deletes() &&
-        !make_namespaces(record.own_app.value_or(0), namespaces_for(record, connection), open_record))
+    if (!plan_.options.deletes() && !make_namespaces(*record.own_app, namespaces_for(record, connection), open_record))
       return false;
-    plan::Members coming;
-    for (const std::size_t each : record.apps) {
-      const std::string name = plan_.apps[each].entry.app.str();
-      if (plan_.apps[each].is_selected && plan_.apps[each].role == App::Role::deployed)
-        coming[name] = plan_.needs.members[position].at(name);
-    }
     try {
-      if (!open_record.held) {
-        open_record.held.emplace(plan_.connections[connection].clients->take(), own->plan.options.app,
-                                 own->plan.options.limits.lock_timeout, own->app.dead_lock, coming,
-                                 [this] { stop_.request_stop(); });
-      }
+      open_record.open(connection);
     } catch (const Error& error) {
       append(open_record.errors, error.problems());
     }
-    return open_record.held.has_value();
-  }
-
-  [[nodiscard]] bool is_done(std::size_t index) const { return outcome_.apps[index].state == State::done; }
-
-  // Returns whether the inventory listed any.
-  bool strike_off_moved(std::size_t giver, plan::Inventory& inventory) const {
-    std::size_t count = 0;
-    for (const auto& [id, taker] : plan_.shares[giver].moves)
-      count += plan_.apps[taker].is_selected && is_done(taker) ? inventory.erase(id) : 0;
-    return count > 0;
-  }
-
-  // An app that had its turn before the taker still lists what has moved.
-  void finish_moves(std::size_t index) const {
-    const App& app = plan_.apps[index];
-    if (app.role != App::Role::deployed || plan_.shares[index].moves.empty()) return;
-    const std::shared_ptr<kube::Client> client = app.client();
-    std::optional<state::Record> listed = observe::read_record(*client, app.entry.app);
-    if (!listed || !strike_off_moved(index, listed->inventory)) return;
-    state::Lock lock(*client);
-    state::Record stored = state::lock_record(*client, lock, app.entry.app, app.request.options.limits.lock_timeout);
-    strike_off_moved(index, stored.inventory);
-    if (const ApiError error = lock.unlock(stored)) throw kube::error_from(error, "save the app's record");
-  }
-
-  void enter_outcomes(std::size_t position, state::Record& stored) const {
-    for (const std::size_t index : plan_.records[position].apps) {
-      const App& app = plan_.apps[index];
-      const std::string name = app.entry.app.str();
-      if (app.role == App::Role::namespaces) strike_off_moved(index, stored.inventory);
-      if (!app.is_selected || !is_done(index)) continue;
-      if (app.role == App::Role::deployed) stored.settings.members[name] = plan_.needs.members[position].at(name);
-      // An app's record stays for as long as its objects are not seen to be gone.
-      const std::vector<deploy::Report>& reports = outcome_.apps[index].reports;
-      if (app.role == App::Role::deleted && (reports.empty() || reports.back().is_app_gone))
-        stored.settings.members.erase(name);
-    }
+    return open_record.is_held();
   }
 
   bool close(std::size_t position) {
     const StackRecord& record = plan_.records[position];
-    OpenRecord& open_record = records_[position];
+    RecordRun& open_record = records_[position];
     if (!record.own_app) return true;
     const std::size_t own = *record.own_app;
     const deploy::Prepared* shown = plan_.plan_of(own);
     const bool deletes = shown != nullptr && (shown->plan.options.goal == plan::Goal::delete_app ||
                                               std::ranges::any_of(shown->plan.steps, &plan::Step::leaves));
     open_record.is_cut_short = deletes && stop_.stop_requested();
-    if (!open_record.held) return true;
+    const bool goes_on =
+        deletes && !open_record.is_cut_short && std::ranges::all_of(record.apps, [&](std::size_t each) {
+          return each == own || outcome_.apps[each].state == State::done;
+        });
     try {
-      for (const std::size_t each : record.apps) finish_moves(each);
+      if (open_record.is_held()) {
+        const bool is_as_planned = open_record.close(outcome_, /*ends_revisions=*/!goes_on, stop_.stop_requested());
+        if (goes_on) is_as_planned ? remove_namespaces(own) : tell_what_waits(own);
+      }
+      open_record.end_revisions(outcome_, stop_.stop_requested());
     } catch (const Error& error) {
       append(open_record.errors, error.problems());
     }
-    bool is_unfinished = false;
-    const ApiError error = open_record.held->unlock([&](state::Record& stored) {
-      enter_outcomes(position, stored);
-      is_unfinished = stored.settings.members != plan_.needs.members[position];
-    });
-    if (error)
-      open_record.errors.push_back({.message = "cannot save the stack's record: " + error.message,
-                                    .hint = "Nothing is lost by that; run this again."});
-    const bool are_all_done =
-        std::ranges::all_of(record.apps, [&](std::size_t each) { return each == own || is_done(each); });
-    if (!deletes || !are_all_done || error || open_record.is_cut_short) return true;
-    is_unfinished ? tell_what_waits(own) : remove_namespaces(own);
     return true;
   }
 
@@ -318,7 +288,7 @@ class Commit {
   const Progress& progress_;
   Outcome outcome_;
   std::stop_source stop_;
-  std::vector<OpenRecord> records_;
+  std::deque<RecordRun> records_;
   Clock::time_point fresh_until_;
   std::vector<bool> follows_write_;  // By node.
 };

@@ -3,26 +3,12 @@
 #include "state/record_store.hpp"
 
 namespace davit::stack {
-namespace {
-
-void widen(plan::Members& members, const plan::Members& coming) {
-  for (const auto& [app, member] : coming) {
-    plan::Member& widened = members[app];
-    widened.target = member.target;
-    widened.is_of_helmfile = member.is_of_helmfile;
-    widened.needs.insert(member.needs.begin(), member.needs.end());
-    widened.controllers.insert(member.controllers.begin(), member.controllers.end());
-  }
-}
-
-}  // namespace
 
 HeldRecord::HeldRecord(std::shared_ptr<kube::Client> client, const AppName& name, Duration timeout,
-                       const state::LockState& dead, const plan::Members& coming, std::function<void()> on_lost)
+                       const state::LockState& dead, const Edit& edit, std::function<void()> on_lost)
     : client_(std::move(client)),
       lock_(*client_),
-      record_(state::lock_record(*client_, lock_, name, timeout, dead,
-                                 [&](state::Record& record) { widen(record.settings.members, coming); })) {
+      record_(state::lock_record(*client_, lock_, name, timeout, dead, edit)) {
   renewals_ = std::jthread([this, on_lost = std::move(on_lost)](const std::stop_token& stop) {
     const std::stop_callback wake(stop, [this] { client_->loop().wake(); });
     try {
@@ -34,7 +20,7 @@ HeldRecord::HeldRecord(std::shared_ptr<kube::Client> client, const AppName& name
   });
 }
 
-ApiError HeldRecord::unlock(const std::function<void(state::Record&)>& edit) {
+ApiError HeldRecord::unlock(const Edit& edit) {
   renewals_ = {};
   edit(record_);
   return lock_.unlock(record_);

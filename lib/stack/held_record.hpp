@@ -10,13 +10,17 @@ namespace davit::stack {
 
 class HeldRecord {
  public:
-  // Takes the lock, and enters the `coming` members and their edges beside those that there are, so that a run which is
-  // killed loses track of none. `on_lost` is called, on any thread, if another run may have taken the lock.
+  using Edit = std::function<void(state::Record&)>;
+
+  // Takes the lock, and writes with it what `edit` changes. `on_lost` is called, on any thread, if another run may have
+  // taken the lock.
   HeldRecord(std::shared_ptr<kube::Client> client, const AppName& name, Duration timeout, const state::LockState& dead,
-             const plan::Members& coming, std::function<void()> on_lost);
+             const Edit& edit, std::function<void()> on_lost);
+
+  [[nodiscard]] const state::Record& record() const { return record_; }
 
   // Writes the record as `edit` leaves it, without the lock.
-  ApiError unlock(const std::function<void(state::Record&)>& edit);
+  ApiError unlock(const Edit& edit);
 
  private:
   std::shared_ptr<kube::Client> client_;

@@ -33,6 +33,8 @@ App own_app_of(const Stack& stack, const Options& options, const Connection& con
                          .delete_foreign = given.delete_foreign,
                          .ignores_dependents = true,
                          .now = given.now};
+  own.snapshot = connection.snapshot;
+  if (own.snapshot) own.state = own.snapshot->state_of(own.entry.app);
   if (!own.clients) return own;
   const std::shared_ptr<kube::Client> client = own.client();
   own.state = observe::load_app_state(*client, own.entry.app, "", &connection.discovery);
@@ -100,7 +102,8 @@ class AppFinder {
     if (!labels_.insert(label).second) label += " (in " + entry.app.ns + ")";
     found_.records[record_of_[connection]].apps.push_back(found_.apps.size());
     found_.apps.push_back({std::move(entry), std::move(label), role, connection, is_selected,
-                           connections_[connection].clients, connections_[connection].flags});
+                           connections_[connection].clients, connections_[connection].flags,
+                           connections_[connection].snapshot});
   }
 
   void check_context(const Entry& entry, const Connection& connection) {
@@ -138,7 +141,8 @@ class AppFinder {
                                          [&](std::size_t each) { return connections_[each].target.name; });
       const bool is_connected = own != record.connections.end();
       Entry entry{member.target, app_named(name).value_or(AppName{})};
-      if (is_connected && !options_.deletes() && is_left_alone(name, member, connections_[*own]))
+      if (is_connected && !options_.deletes() && options_.rollback_to.empty() &&
+          is_left_alone(name, member, connections_[*own]))
         entry.state = Entry::State::disabled;
       const bool goes = is_connected && options_.prunes() && entry.state != Entry::State::disabled;
       add(std::move(entry), App::Role::deleted, is_connected ? *own : record.connections.front(), goes);
@@ -221,43 +225,6 @@ plan::Findings check_uninstalled(const Connections& connections) {
                            ? ""
                            : " " + diagnosis::shell_line({"--kube-context", connection.target.context}, {}))});
     }
-  }
-  return findings;
-}
-
-plan::Findings check_needed_targets(const Stack& stack, const Options& options, const Connections& connections) {
-  plan::Findings findings;
-  std::map<std::string, std::string> needed;  // Each with one that needs it.
-  for (const Connection& connection : connections) {
-    for (const std::string& name : connection.target.needs) needed.emplace(name, connection.target.name);
-  }
-  for (const Connection& connection : connections) needed.erase(connection.target.name);
-  for (const auto& [name, dependent] : needed) {
-    std::vector<std::string> missing;
-    std::vector<Entry> entries = stack.find_target(name)->entries_in("");
-    const auto is_left_out = [&](const Entry& each) { return !options.selection.has(each); };
-    if (std::ranges::all_of(entries, is_left_out)) continue;
-    try {
-      const Connection connection = connect(*stack.find_target(name), options);
-      const std::shared_ptr<kube::Client> client = connection.clients->take();
-      for (const Entry& entry : connection.target.entries_in(connection.ns)) {
-        if (is_left_out(entry)) continue;
-        const std::optional<state::Record> record = observe::read_record(*client, entry.app);
-        if (!record || !has_succeeded(*record)) {
-          missing.push_back(entry.app.name);
-        } else if (record->revisions.back().rollback_to != 0) {
-          missing.push_back(entry.app.name + " (it was rolled back)");
-        }
-      }
-    } catch (const Error& error) {
-      findings.warn(plan::Code::stack,
-                    {fmt::format("cannot tell whether the target {}, which {} needs, is deployed: {}", name, dependent,
-                                 error.what())});
-    }
-    if (missing.empty()) continue;
-    findings.error(plan::Code::stack, {.message = fmt::format("the target {} needs {}, where this is not deployed: {}",
-                                                              dependent, name, some_of(missing, 10)),
-                                       .hint = "--with-needs deploys that first."});
   }
   return findings;
 }

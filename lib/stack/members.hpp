@@ -20,7 +20,4 @@ plan::Findings check_members(const Stack& stack, const Options& options, const S
 // The releases of a helmfile that are not to be installed, and that Helm still has.
 plan::Findings check_uninstalled(const Connections& connections);
 
-// The targets that are needed, not selected and not deployed.
-plan::Findings check_needed_targets(const Stack& stack, const Options& options, const Connections& connections);
-
 }  // namespace davit::stack

@@ -75,7 +75,8 @@ class NeedFinder {
     };
     const bool is_release = app.entry.origin == Entry::Origin::helmfile;
     add(app.entry.needs, Relation::Kind::required, is_release ? "needs, in the helmfile" : "needs, in the stack file");
-    add(app.entry.after, Relation::Kind::order, is_release ? "its helmfile comes later" : "it did in that revision");
+    add(app.entry.after, app.entry.revision ? Relation::Kind::helpful : Relation::Kind::order,
+        app.entry.revision ? "it did in that revision" : "its helmfile comes later");
     for (const auto& [id, other] : looked_up_by(app))
       all.push_back(
           {index, by_name_.at(other), Relation::Kind::helpful, "its chart looks up " + id.str(app.entry.app.ns)});

@@ -6,6 +6,11 @@
 
 namespace davit::stack {
 
+struct Promotion {
+  plan::Findings findings;
+  Awaited awaited;
+};
+
 struct Plan {
   Stack stack;
   Options options;
@@ -17,6 +22,7 @@ struct Plan {
   AppPlans plans;
   Schedule schedule;
   plan::Findings findings;  // About no one app's plan.
+  Awaited awaited;
 
   [[nodiscard]] const deploy::Prepared* plan_of(std::size_t app) const {
     const std::optional<deploy::Prepared>& own = plans[app];

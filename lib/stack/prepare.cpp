@@ -8,6 +8,7 @@
 #include "kinds/builtin.hpp"
 #include "observe/reads.hpp"
 #include "stack/members.hpp"
+#include "stack/promotion.hpp"
 #include "stack/read_apps.hpp"
 #include "stack/requests.hpp"
 #include "stack/targets.hpp"
@@ -53,12 +54,18 @@ Plan with_plans(Plan plan, bool only_deleted, const Listener& out) {
     // A stack that was never deployed has nothing of its own to delete, or to have drifted.
     const bool is_idle =
         app.role == App::Role::namespaces && (options.of_drift || (options.deletes() && app.record() == nullptr));
-    if (!app.is_selected || !app.clients || app.has_left_for_other_stack || is_idle || plan.plans[index] ||
-        (only_deleted && app.role != App::Role::deleted))
+    if (!app.is_selected || (!app.clients && !app.snapshot) || app.has_left_for_other_stack || is_idle ||
+        plan.plans[index] || (only_deleted && app.role != App::Role::deleted))
       return;
     if (!options.saved.empty() && !requests[index].approval)
       throw plan::NotApproved("it has joined the stack since the plan was saved",
                               "Save a new one with davit diff --out.");
+    if (app.snapshot) {
+      plan.plans[index] = app.snapshot->prepare(
+          requests[index],
+          app.role == App::Role::deployed ? app.rendered : app.snapshot->render(requests[index], app.state));
+      return;
+    }
     AppReporter reporter(app, out);
     plan.plans[index] = deploy::plan_app(*app.client(), requests[index], app.state, reporter,
                                          app.role == App::Role::deployed ? &app.rendered : nullptr);
@@ -127,6 +134,8 @@ Diagnostics doubts_about_prunes(const Plan& plan, std::size_t connection, const 
   };
   if (pruned.empty()) return {};
   look_at(plan);
+  // A rollback and a comparison have no sources of other targets.
+  if (!plan.options.rollback_to.empty() || plan.options.offline) return doubts;
   Options others = plan.options;
   others.selection = {.targets = other_targets_at(plan, plan.connections[connection])};
   others.base.options.preview = true;
@@ -155,7 +164,11 @@ Plan prepare(const Stack& stack, const Options& options, const Listener& out) {
   if (options.stops_at_order) return plan;
   if (writes_manifests && options.prunes() && !options.offline)
     append(plan.findings.all, check_uninstalled(plan.connections).all);
-  if (writes_manifests) append(plan.findings.all, check_needed_targets(stack, options, plan.connections).all);
+  if (writes_manifests && options.rollback_to.empty()) {
+    Promotion promotion = check_promotion(plan, out);
+    append(plan.findings.all, std::move(promotion.findings.all));
+    plan.awaited = std::move(promotion.awaited);
+  }
 
   // The plans of apps in a loop, or without their needs, would only add errors that follow from that. A review is
   // still to show the apps that could be read.

@@ -5,8 +5,10 @@
 #include "deploy/order_preview.hpp"
 #include "deploy/rollback.hpp"
 #include "kinds/crd.hpp"
+#include "plan/foreign_objects.hpp"
 #include "plan/option_table.hpp"
 #include "source/files.hpp"
+#include "stack/rollback.hpp"
 
 namespace davit::stack {
 namespace {
@@ -95,7 +97,8 @@ void render(App& app, bool is_rendered, const Listener& out) {
   request.options.preview = request.options.preview || !app.is_selected;
   const deploy::Rendered* earlier = is_rendered ? &app.rendered : nullptr;
   if (deploy::Reader no_cluster; !app.clients) {
-    app.rendered = deploy::render(no_cluster, request, app.state, earlier);
+    app.rendered = app.snapshot ? app.snapshot->render(request, app.state, earlier)
+                                : deploy::render(no_cluster, request, app.state, earlier);
     return;
   }
   AppReporter reporter(app, out);
@@ -162,13 +165,22 @@ Apps read_apps(Apps apps, const Stack& stack, const Options& options, const Conn
     app.request = options.base;
     app.request.options = options_of(app, options, stack_name);
     if (app.clients) app.state = observe::load_app_state(*app.client(), app.entry.app, "", &connection.discovery);
+    if (app.snapshot) app.state = app.snapshot->state_of(app.entry.app);
     const bool is_gone = !app.state.record && !app.state.record_denied;
     app.has_left_for_other_stack =
         !app.is_in_file() && !options.group && !is_among(observe::settings_of(app.state).stack, {"", stack_name});
     // Otherwise a stack would never be rid of an app that was deleted by hand.
     if (is_gone && !app.is_in_file() && options.prunes()) app.is_selected = true;
     if (is_gone && options.of_drift && options.selection.has_all_apps()) app.is_selected = false;
-    app.request = request_of(app, connection.target, options, out);
+    // It stays as a member does that the run leaves out.
+    if (needs_no_restoring(app)) {
+      app.role = App::Role::deleted;
+      app.entry.keys = nullptr;
+      app.is_selected = false;
+    }
+    app.request = app.entry.revision && app.role == App::Role::deployed
+                      ? restoring(app, plan::record_of_stack({connection.ns, stack.name}))
+                      : request_of(app, connection.target, options, out);
   });
   for (App& app : apps) app.request.predecessor = predecessor_of(app, apps);
   return apps;
@@ -190,7 +202,7 @@ Apps render_apps(Apps apps, const StackRecords& records, const Options& options,
       App& app = apps[index];
       const Json now = chart_of(app) != nullptr ? seen_by(app) : Json();
       is_due[index] = std::exchange(seen[index], now) != now && round + 1 < most_rounds;
-      is_rendered[index] = app.errors.empty() && app.clients;
+      is_rendered[index] = app.errors.empty() && (app.clients || app.snapshot);
       if (is_due[index]) app.errors.clear();
     }
   }

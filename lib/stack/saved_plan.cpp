@@ -90,6 +90,8 @@ std::string save_plan(const Plan& plan) {
                      {"stack", encode(plan.stack)},
                      {"namespace", plan.options.ns},
                      {"drift", plan.options.of_drift},
+                     {"awaited", plan.awaited},
+                     {"skip-needs", plan.options.given.contains("--skip-needs")},
                      {"ignore-dependents", plan.options.base.options.ignores_dependents},
                      {"delete-foreign", plan.options.base.options.delete_foreign},
                      {"hooks", plan.options.base.options.runs_hooks},
@@ -114,6 +116,10 @@ Stack load_plan(Json stored, const std::string& file, Options& options) {
                        true_at(stored, "selection.with-needs"), list_at(stored, "selection.labels")};
   options.ns = text_at(stored, "namespace");
   options.of_drift = true_at(stored, "drift");
+  options.skips_needs = true_at(stored, "skip-needs");
+  for_each_member(stored, "awaited", [&](const std::string& target, const Json& apps) {
+    options.awaited[target] = text_map_at(apps, "");
+  });
   options.base.options.ignores_dependents = true_at(stored, "ignore-dependents");
   options.base.options.delete_foreign = true_at(stored, "delete-foreign");
   options.base.options.runs_hooks = true_at(stored, "hooks");

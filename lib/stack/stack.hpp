@@ -4,6 +4,7 @@
 #include <future>
 
 #include "object/object.hpp"
+#include "plan/history.hpp"
 #include "source/inputs.hpp"
 #include "stack/variables.hpp"
 
@@ -25,7 +26,8 @@ struct Entry {
   std::vector<std::string> after;  // The same, but these give way in a loop.
   Origin origin = Origin::file;
   State state = State::installed;
-  std::string context;  // The one that it is meant for, if it names one.
+  std::string context;                           // The one that it is meant for, if it names one.
+  std::optional<plan::MemberRevision> revision;  // In a rollback, in the place of a source.
 };
 using Entries = std::vector<Entry>;
 

@@ -77,6 +77,8 @@ Connection connect(const Target& target, const Options& options) {
   if (options.offline) {
     if (connection.ns.empty()) connection.ns = "default";
     connection.cluster["server"] = target.context;
+    if (const auto* snapshot = find_in(options.snapshots, target.name))
+      connection.discovery = (connection.snapshot = *snapshot)->discovery();
     return connection;
   }
   kube::ConfigOptions config = options.connection;

@@ -5,6 +5,7 @@
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "plan/foreign_objects.hpp"
+#include "state/revision_list.hpp"
 
 namespace davit::state {
 namespace {
@@ -99,6 +100,18 @@ plan::Settings decode_settings(const Json& encoded) {
 
 }  // namespace
 
+std::vector<Revision> copies_in(const Record& record) {
+  std::map<std::string, Revision> copies;
+  for (const auto& [target, revisions] : record.stack_revisions) {
+    for (const Revision& revision : revisions) {
+      for (const plan::MemberRevision& each : revision.members) {
+        if (each.parts != 0) copies[each.copy] = {.manifests = each.copy, .parts = each.parts};
+      }
+    }
+  }
+  return values_of(std::move(copies));
+}
+
 StoredRecord encode(const Record& record, std::size_t page_bytes) {
   const std::string inventory = encode_inventory(record.inventory);
   const ObjectId id = plan::record_id(record.app);
@@ -114,24 +127,9 @@ StoredRecord encode(const Record& record, std::size_t page_bytes) {
         config_map(make_id(kinds::config_map, id.ns, name), plan::inventory_label, record.id, part));
     app["pages"].push_back(name);
   }
-  for (const Revision& each : record.revisions) {
-    app["revisions"].push_back({{"number", each.number},
-                                {"by", each.by},
-                                {"started", each.started},
-                                {"finished", each.finished},
-                                {"outcome", each.outcome},
-                                {"summary", each.summary},
-                                {"message", each.message},
-                                {"description", each.description},
-                                {"manifests", each.manifests},
-                                {"parts", each.parts}});
-    if (each.rollback_to > 0) app["revisions"].back()["rollback-to"] = each.rollback_to;
-    if (!each.user.empty()) app["revisions"].back()["user"] = each.user;
-    if (!each.chart.empty())
-      app["revisions"].back().update({{"chart", each.chart}, {"chart-version", each.chart_version}});
-    if (!each.release_name.empty())
-      app["revisions"].back().update({{"release", each.release_name}, {"release-revision", each.release_revision}});
-  }
+  if (!record.revisions.empty()) app["revisions"] = encode_revisions(record.revisions);
+  for (const auto& [target, revisions] : record.stack_revisions)
+    app["stack-revisions"][target] = encode_revisions(revisions);
   if (!record.renamed_to.empty()) app["renamed-to"] = record.renamed_to;
   Json head = config_map(id, plan::record_label, record.id, std::string_view(inventory).substr(0, page_bytes));
   for (const auto& [key, value] : record.settings.record_labels) head["metadata"]["labels"][key] = value;
@@ -173,17 +171,13 @@ Record decode_head(const Object& head) {
     throw Error(fmt::format("{} is a copy of the record of the app {}", head.id().str(), text_at(app, "name")),
                 "Delete the copy; it lists that app's objects.");
   }
-  for (const Json& each : list_at(app, "revisions")) {
-    record.revisions.push_back({int_at(each, "number"), text_at(each, "by"), text_at(each, "started"),
-                                text_at(each, "finished"), text_at(each, "outcome"), text_at(each, "summary"),
-                                text_at(each, "message"), text_at(each, "description"), text_at(each, "manifests"),
-                                int_at(each, "parts"), int_at(each, "rollback-to"), text_at(each, "user"),
-                                text_at(each, "chart"), text_at(each, "chart-version"), text_at(each, "release"),
-                                int_at(each, "release-revision")});
-    if (const std::int64_t parts = record.revisions.back().parts; parts < 0 || parts > most_parts) {
-      throw damaged(head, "a revision has an impossible size");
-    }
-  }
+  record.revisions = decode_revisions(at(app, "revisions"));
+  for_each_member(app, "stack-revisions", [&](const std::string& target, const Json& each) {
+    record.stack_revisions[target] = decode_revisions(each);
+  });
+  const auto is_impossible = [](const Revision& each) { return each.parts < 0 || each.parts > most_parts; };
+  if (std::ranges::any_of(record.revisions, is_impossible) || std::ranges::any_of(copies_in(record), is_impossible))
+    throw damaged(head, "a revision has an impossible size");
   // Before format 3 the setting was not stored, but a long history shows it. One more is kept for a rollback.
   if (*format < 3 && record.revisions.size() > plan::usual_history + 1)
     record.settings.history_max = record.revisions.size();

@@ -36,12 +36,17 @@ struct Record {
   std::string created;
   std::size_t object_count = 0;
   std::vector<std::string> pages;  // The ConfigMaps that hold the rest of the inventory.
+
+  std::map<std::string, std::vector<Revision>> stack_revisions;  // Only in the record of a stack; by target.
 };
 
 // In its last run.
 inline bool has_succeeded(const Record& record) {
   return !record.revisions.empty() && record.revisions.back().outcome == plan::outcome_succeeded;
 }
+
+// The manifests that a stack keeps of deleted apps, each as a revision of the stack's own record.
+std::vector<Revision> copies_in(const Record& record);
 
 struct StoredRecord {
   Object head;

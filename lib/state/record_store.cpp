@@ -132,6 +132,7 @@ void delete_manifests(kube::Batch& batch, const AppName& app, const Revision& re
 void delete_record(kube::Client& client, const Record& record) {
   kube::Batch batch(client);
   for (const Revision& revision : record.revisions) delete_manifests(batch, record.app, revision);
+  for (const Revision& copy : copies_in(record)) delete_manifests(batch, record.app, copy);
   batch.wait();
   const ApiError error = client.call(kube::remove(config_maps(), plan::record_id(record.app), record.uid)).error;
   if (error && !error.absent() && !error.is(Reason::conflict)) throw kube::error_from(error, "delete the app's record");

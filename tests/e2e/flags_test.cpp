@@ -21,6 +21,9 @@ const std::multimap<std::string, std::string> command_uses{
     {"delete", "-n ~ -a web --diff-run"},
     {"delete", "-s @stack.yaml --diff-run"},
     {"rollback", "-n ~ -a web --diff-run"},
+    {"rollback", "-s @stack.yaml --target one --diff-run"},
+    {"release", "-n ~ -a web --diff-run"},
+    {"release", "-s @stack.yaml --diff-run"},
     {"list", "-n ~"},
     {"inspect", "-n ~ -a web"},
     {"inspect", "-s @stack.yaml"},
@@ -32,6 +35,7 @@ const std::multimap<std::string, std::string> command_uses{
     {"health", "-f @web.yaml"},
     {"logs", "-n ~ -a web"},
     {"history", "-n ~ -a web"},
+    {"history", "-s @stack.yaml"},
     {"render", "-n ~ -f @web.yaml"},
     {"render", "-s @stack.yaml"},
     {"graph", "-n ~ -a web"},
@@ -85,6 +89,7 @@ const std::string plain_probes = R"(--namespace other|--kubeconfig @missing|--co
 --beyond-namespace|--dangerous-remove-finalizers|--lines 0|--pod-name other|--container-name other|
 --container-tag=false|--show 1|--diff 2|--show-secrets|--offline|--delete|--why Secret/login|--new-name other|
 --new-namespace other|--service-account other|--for preview|--escalate|--for-controller|--duration 1s|--as-kubeconfig|
+--selector a=b|--var a=b|--var-file @missing|--base none|--skip-needs|--delete-claims|
 --before 2000-01-01|--after 2999-01-01|--max 1|--group other|--directory @missing)";
 
 std::map<std::string, FlagProbe> flag_probes() {
@@ -124,7 +129,7 @@ const std::vector<ShownElsewhere> shown_elsewhere{
     {"^(?!deploy)", "--color --tty"},
     {"^(delete|diff|rollback|app-group)", "--diff-changes --diff-context --diff-summary"},
     // When the cluster or the input has the trouble that the flag is for.
-    {"", "--dangerous-delete-foreign"},
+    {"", "--dangerous-delete-foreign --delete-claims"},
     {"^(deploy -n|diff -n|delete -n|app-group)",
      "--dangerous-ignore-failing-api-services --dangerous-disable-gk-scoping --prev-app"},
     {"^(deploy -n|diff -n|app-group)",
@@ -239,7 +244,7 @@ TEST_CASE_FIXTURE(FlagWorld, "every flag of every command has an effect, is refu
       Words ignored;
       for (const std::string& flag : flags) {
         // An app group gives these to the apps that it deletes.
-        const std::string like = replace_all(flag, "--delete-", "--");
+        const std::string like = probes.contains(flag) ? flag : replace_all(flag, "--delete-", "--");
         REQUIRE_MESSAGE(probes.contains(like), "give this flag a probe: ", flag);
         FlagProbe probe = probes.at(like);
         probe.given.replace(0, like.size(), flag);

@@ -67,7 +67,7 @@ TEST_CASE_FIXTURE(HelmfileScenario, "a helmfile is taken over, changed and hande
   folder.write("patch.yaml.gotmpl", object("apps/v1", "Deployment", "app-{{ .Release.Name }}-x",
                                            "spec: {minReadySeconds: 0, revisionHistoryLimit: 4}"));
   folder.write("plain/map.yaml", config_map("plain", "from: '{{ .Values.word }}'"));
-  folder.write("base/helmfile.yaml", "releases: [{name: db, namespace: " + ns +
+  folder.write("base/helmfile.yaml", "environments: {prod: {}}\n---\nreleases: [{name: db, namespace: " + ns +
                                          ", chart: ../chart, secrets: [../secrets.yaml], wait: true}]\n");
   write_helmfile(R"(helmfiles: [base/helmfile.yaml]
 helmDefaults: {wait: true, timeout: 60, disableOpenAPIValidation: true}
@@ -200,9 +200,9 @@ TEST_CASE_FIXTURE(HelmfileScenario, "a hook, or a key that davit cannot honour, 
   write_helmfile(R"(helmDefaults: {recreatePods: true}
 hooks: [{events: [cleanup], command: "true"}]
 releases:
-- {name: web, chart: ./chart, postRenderer: x, hooks: [{events: [prepare, presync], command: touch, args: [ran]}], needs: [none]}
+- {name: web, chart: ./chart, postRenderer: x, hooks: [{events: [presync, postsync], command: touch, args: [ran]}], needs: [none]}
 )");
-  CHECK(refused(stack("deploy -y"), {"it has a hook for cleanup", "the release web has a hook for prepare, presync",
+  CHECK(refused(stack("deploy -y"), {"it has a hook for cleanup", "the release web has a hook for presync, postsync",
                                      "the release web has postRenderer",
                                      "the release web has helmDefaults.recreatePods", "web needs none"}));
   CHECK(!std::filesystem::exists(folder.path("ran")));

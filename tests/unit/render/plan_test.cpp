@@ -117,12 +117,14 @@ TEST_CASE_FIXTURE(Rendered, "in a comment on many plans, one that deletes comes 
   const Planned adds = plan_for(numbered_maps(20, "a: " + std::string(400, 'x')));
   deployed(config_map("going"));
   const Planned deletes = plan_for(account("robot"));
-  std::vector<render::TitledPlan> plans(60, {"It adds", &adds, "adding"});
-  plans.push_back({"deleting", &deletes});
+  std::vector<render::AppPlan> plans(999, {"adding", "adding", "1.0.0", &adds});
+  plans.push_back({"deleting", "deleting", "", &deletes});
   const std::string shown = render::plans_markdown("stack", {}, {}, {}, plans, 2);
   CHECK(shown.size() <= render::longest_comment);
-  CHECK(shown.starts_with("## stack\n\n### deleting\n"));
-  CHECK(says(shown, "The plans of adding"));
+  CHECK(shown.starts_with("## stack\n\n| | App | Chart | Changes |\n"));
+  CHECK(shown.find("<details><summary><b>deleting") == shown.find("<details>"));
+  CHECK(says(shown, " more | | |"));
+  CHECK(says(shown, "The detail of adding"));
 }
 
 TEST_CASE_FIXTURE(Rendered, "the JSON counts every object, and lists those that change with their fields") {

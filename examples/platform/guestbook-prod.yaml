@@ -1,1 +1,0 @@
-replicas: 2
