@@ -65,7 +65,7 @@ set(groups
   real_health+real_kapp+real_typos+real_versions
   refusals+secrets+silence
   patches+previews+release
-  stacks+stages
+  stack_history+stacks+stages
   pods+upgrade_kills+upgrades
 )
 string(REPLACE "+" ";" grouped "${groups}")

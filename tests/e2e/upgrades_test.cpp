@@ -186,6 +186,12 @@ TEST_CASE_FIXTURE(Upgrades, "under a new selector the Service always has a ready
   Website site;
   REQUIRE(exited(deploy(site.yaml())));
   const std::string installer = installer_for(site.yaml());
+  const auto grants_replica_sets = [&](const std::string& flags) {
+    return contains(ended(davit("rbac -a app -f - --offline --service-account ci " + flags, workload("api"))).out,
+                    "replicasets");
+  };
+  CHECK_FALSE(grants_replica_sets(""));
+  CHECK(grants_replica_sets("--apply-default-update-strategy fallback-on-replace"));
   const std::string since = moment();
   // Unrelated to the old one, narrower, wider with other labels, and wider with the same.
   for (const auto& [labels, selector] : {std::pair{"name: web", ""},
