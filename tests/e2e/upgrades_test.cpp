@@ -124,22 +124,23 @@ TEST_CASE_FIXTURE(Upgrades, "a set that admission refuses after its dry run has 
   REQUIRE(exited(deploy(db.yaml())));
   const std::string before = uids("pods,pvc");
   const std::string api = "admissionregistration.k8s.io/v1";
-  cluster.apply(object(api, "ValidatingAdmissionPolicy", "late", R"(spec:
-  matchConstraints: {resourceRules: [{apiGroups: [apps], apiVersions: [v1], resources: [statefulsets], operations: [CREATE]}]}
-  validations: [{expression: "object.metadata.name == 'db' && (request.dryRun || !has(object.spec.volumeClaimTemplates[0].metadata.labels))"
-}])") +
+  cluster.apply(object(api, "ValidatingAdmissionPolicy", "late", R"yaml(spec:
+  matchConstraints:
+    resourceRules: [{apiGroups: [apps], apiVersions: [v1], resources: [statefulsets], operations: [CREATE]}]
+  validations:
+  - expression: object.metadata.name == 'db'
+  - expression: request.dryRun || !has(object.spec.volumeClaimTemplates[0].metadata.labels))yaml") +
                 object(api, "ValidatingAdmissionPolicyBinding", "late",
                        "spec: {policyName: late, validationActions: [Deny], matchResources: {namespaceSelector: "
-                       "{matchLabels: {kubernetes.io/metadata.name: " + ns + "}}}}"));
-REQUIRE(eventually([&] {
-  return cluster.try_kubectl("create --dry-run=server -f - -n " + ns, workload("probe", {.kind = "StatefulSet"}))
-             .code != 0;
-}));
-db.metadata = ", labels: {a: b}";
-CHECK(refused(deploy(db.yaml()), {"it is back as it was"}));
-CHECK(exists("statefulset/db"));
-CHECK(uids("pods,pvc") == before);
-CHECK_FALSE(has_stored_copy());
+                       "{matchLabels: {kubernetes.io/metadata.name: " +
+                           ns + "}}}}"));
+  const std::string probe = workload("probe", {.kind = "StatefulSet"});
+  REQUIRE(eventually([&] { return cluster.try_kubectl("create --dry-run=server -f - -n " + ns, probe).code != 0; }));
+  db.metadata = ", labels: {a: b}";
+  CHECK(refused(deploy(db.yaml()), {"it is back as it was"}));
+  CHECK(exists("statefulset/db"));
+  CHECK(uids("pods,pvc") == before);
+  CHECK_FALSE(has_stored_copy());
 }
 
 TEST_CASE_FIXTURE(Upgrades, "a stuck StatefulSet takes its fix, from a deploy and from --rollback-on-failure") {
