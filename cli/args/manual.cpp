@@ -20,26 +20,32 @@ void for_each_command(const Command& parent, const std::string& path, const Comm
   }
 }
 
-// Rare flags are many and shared, so each is described once, under the first command that has it.
-using SeenFlags = std::set<std::string>;
-
-// The flags to describe under the command, and the names of those that an earlier command has described.
-std::pair<Flags, std::vector<std::string>> flags_of(const Command& command, SeenFlags& seen) {
-  Flags here;
-  std::vector<std::string> above;
-  for (const bool rarely : {false, true}) {
+// Each flag is described once: under the first command that has it or, if it is rare, at the end.
+class FlagSorter {
+ public:
+  // The flags to describe under the command, and the names of those that an earlier command has described.
+  std::pair<Flags, std::vector<std::string>> sort(const Command& command) {
+    Flags here;
+    std::vector<std::string> above;
     for (const Flag& flag : command.flags) {
-      if (flag.rare != rarely) continue;
-      seen.insert(flag.names + flag.help).second || !rarely ? here.push_back(flag) : above.push_back(long_name(flag));
+      const bool is_new = seen_.insert(flag.names + flag.help + (flag.rare ? "rare" : "")).second;
+      if (flag.rare && is_new) rare.push_back(flag);
+      if (!flag.rare) is_new ? here.push_back(flag) : above.push_back(long_name(flag));
     }
+    return {here, above};
   }
-  return {here, above};
-}
 
-std::string markdown_flags(SeenFlags& seen, const Command& command) {
-  const auto [here, above] = flags_of(command, seen);
+  Flags rare;
+
+ private:
+  std::set<std::string> seen_;
+};
+
+constexpr const char* about_rare_flags = "Most are kapp's. A command's --help-all lists those that it takes.";
+
+std::string markdown_flags(const Flags& flags, const std::vector<std::string>& above) {
   std::string text;
-  for (const Flag& flag : here) {
+  for (const Flag& flag : flags) {
     text += fmt::format("| `{}` | {} |\n", spelling_of(flag),
                         replace_all(replace_all(meaning_of(flag), "|", "\\|"), "*", "\\*"));
   }
@@ -51,10 +57,9 @@ std::string roff(const std::string& text) {
   return "\\&" + replace_all(replace_all(replace_all(text, "\\", "\\e"), "-", "\\-"), "'", "\\(aq");
 }
 
-std::string roff_flags(SeenFlags& seen, const Command& command) {
-  const auto [here, above] = flags_of(command, seen);
+std::string roff_flags(const Flags& flags, const std::vector<std::string>& above) {
   std::string text;
-  for (const Flag& flag : here) {
+  for (const Flag& flag : flags) {
     text += fmt::format(".TP\n\\fB{}\\fR\n{}\n", roff(spelling_of(flag)), roff(meaning_of(flag)));
   }
   return above.empty() ? text : fmt::format("{}.PP\n{}\n", text, roff("As above: " + join(above, ", ") + "."));
@@ -67,30 +72,30 @@ std::string summary_with_aliases(const Command& command) {
 }  // namespace
 
 std::string markdown_manual(const Command& root) {
-  SeenFlags seen;
+  FlagSorter flags;
   std::string text =
       "# Commands\n\n`davit __manual markdown` writes this page. A boolean flag takes `=false`. A list may be "
       "repeated, or joined by commas.\n\n## Every command\n" +
-      markdown_flags(seen, root);
+      std::apply(markdown_flags, flags.sort(root));
   for_each_command(root, root.name, [&](const Command& command, const std::string& path) {
     text += fmt::format("\n## {}\n\n{}\n\n```sh\n{}\n```\n{}", path, summary_with_aliases(command),
-                        join(command.examples, "\n"), markdown_flags(seen, command));
+                        join(command.examples, "\n"), std::apply(markdown_flags, flags.sort(command)));
   });
-  return text;
+  return fmt::format("{}\n## Rare flags\n\n{}\n{}", text, about_rare_flags, markdown_flags(flags.rare, {}));
 }
 
 std::string man_page(const Command& root) {
-  SeenFlags seen;
+  FlagSorter flags;
   std::string text = fmt::format(
       ".TH DAVIT 1 \"\" \"davit {}\" \"User Commands\"\n.nh\n.ad l\n.SH NAME\ndavit \\- {}\n.SH SYNOPSIS\n{}\n.SH "
       "FLAGS OF EVERY COMMAND\n{}.SH COMMANDS\n",
-      version(), root.summary, usage_of(root, root.name), roff_flags(seen, root));
+      version(), root.summary, usage_of(root, root.name), std::apply(roff_flags, flags.sort(root)));
   for_each_command(root, root.name, [&](const Command& command, const std::string& path) {
     text += fmt::format(".SS {}\n{}\n.PP\n.EX\n", roff(usage_of(command, path)), roff(summary_with_aliases(command)));
     for (const std::string& example : command.examples) text += roff(example) + "\n";
-    text += ".EE\n" + roff_flags(seen, command);
+    text += ".EE\n" + std::apply(roff_flags, flags.sort(command));
   });
-  return text +
+  return text + ".SH RARE FLAGS\n" + roff(about_rare_flags) + "\n" + roff_flags(flags.rare, {}) +
          ".SH EXIT STATUS\n0 for success, and 1 for any error. 2 for no changes and 3 for changes, where a flag asks "
          "for that. 130 and 143 after SIGINT and SIGTERM.\n";
 }

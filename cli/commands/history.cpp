@@ -51,6 +51,7 @@ int list_stack_revisions(const AppOptions& given, Session& session) {
       Json& stored = console.document()["revisions"].emplace_back(revision_json(each));
       stored.update({{"target", target}, {"apps", Json::array()}});
       for (const plan::MemberRevision& member : each.members) {
+        if (member.is_outside) continue;
         const AppName app = app_named(member.app).value_or(AppName{});
         names.push_back(fmt::format("{}@{}", app.name, member.number));
         stored["apps"].push_back({{"name", app.name},

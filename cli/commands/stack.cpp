@@ -169,6 +169,8 @@ int change_stack(const ChangeOptions& given, StackChange change, Session& sessio
   options.listeners = progress.listeners();
   options.of_drift = change.of_drift;
   warn_of_idle_flags(given, session);
+  if (!session.global.tty)
+    console.warn(Diagnostic{"--tty has no effect: the plan of a stack has none of kapp's tables"});
   const bool is_saved = !given.plan_file.empty();
   if (is_saved)
     forbid(session.global, {{"--app"}, {"--namespace"}, {"--ignore-dependents"}},

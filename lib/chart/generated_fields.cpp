@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "diff/lists.hpp"
 #include "kinds/normalize.hpp"
+#include "object/marks.hpp"
 
 namespace davit::chart {
 namespace {
@@ -47,6 +48,8 @@ void add_fields(const Object& document, Twins twins, const Field& place, std::op
   if (twins.empty()) return;
   if (!own.is_structured()) return add_scalar(document, twins, place, now, found);
   for_each_member(own, "", [&](const std::string& key, const Json&) {
+    // Only the first render is marked in full.
+    if (key == secret_fields_annotation) return;
     Twins below;
     for (const Json* each : twins) below.push_back(&member(*each, key));
     add_fields(document, below, {place.document, place.path / key, place.name + (place.name.empty() ? "" : ".") + key},

@@ -27,12 +27,11 @@ std::vector<Json> scalars_at(const Json& tree, const Json& value) {
 
 Secrets::Secrets(const std::vector<State>& states, const Helmfile& helmfile) {
   read_words(helmfile.environment);
-  if (std::error_code ignored; std::filesystem::is_regular_file(helmfile.file, ignored))
-    read_words(source::read_file(helmfile.file));
+  read_template(helmfile.file, true);
   std::set<std::string> encrypted;
   for (const State& state : states) {
     const Json& environment = member(at(state.body, "environments"), helmfile.environment);
-    read_words(source::read_file(state.file));
+    read_template(state.file, true);
     for (const Json* list : {&at(state.body, "bases"), &at(state.body, "values"), &at(environment, "values"),
                              &at(environment, "defaults")})
       read_files(state, *list);
@@ -44,6 +43,7 @@ Secrets::Secrets(const std::vector<State>& states, const Helmfile& helmfile) {
       for (const std::string& file : state.files_at(pattern)) encrypted.insert(file);
     }
   }
+  has_encrypted_ = !encrypted.empty();
   for (const std::string& file : encrypted) {
     manifest::Reading reading = manifest::read_documents(source::read_file(file), file);
     for (const auto& [index, tree] : decrypt(reading.documents, file, source::Origin::file, helmfile.timeout)) {
@@ -54,16 +54,35 @@ Secrets::Secrets(const std::vector<State>& states, const Helmfile& helmfile) {
 
 void Secrets::read_words(const std::string& text) {
   static const RE2 reference(R"(ref\+[^\s"']*)", RE2::Latin1);
-  templates_fetch_ = templates_fetch_ || contains(text, "fetchSecretValue") || contains(text, "expandSecretRefs");
+
   std::string plain = text;
   RE2::GlobalReplace(&plain, reference, "");
   for (std::string& each : words_in(plain)) words_.insert(std::move(each));
 }
 
+void Secrets::read_template(const std::filesystem::path& file, bool is_spelling) {
+  static const RE2 named(R"re(readFile +["`]([^"`]+)["`])re", RE2::Latin1);
+  static const RE2 computed(R"(readFile +[^"` ]|\| *readFile)", RE2::Latin1);
+  static const RE2 evaluates(R"(\btpl\b)", RE2::Latin1);
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(file, ignored) ||
+      !read_.insert(std::filesystem::weakly_canonical(file, ignored)).second)
+    return;
+  const std::string text = source::read_file(file);
+  // A file that a template merely reads may itself be a secret.
+  if (is_spelling) read_words(text);
+  if (!contains(text, "{{")) return;
+  templates_fetch_ = templates_fetch_ || contains(text, "fetchSecretValue") || contains(text, "expandSecretRefs") ||
+                     (RE2::PartialMatch(text, computed) && RE2::PartialMatch(text, evaluates));
+  for (const std::string& helper : source::files_matching(file.parent_path(), "_*.tpl")) read_template(helper, true);
+  re2::StringPiece rest = text;
+  for (std::string path; RE2::FindAndConsume(&rest, named, &path);) read_template(file.parent_path() / path, false);
+}
+
 void Secrets::read_files(const State& state, const Json& list) {
   for (const Json& pattern : list_at(list, "")) {
     for (const std::string& file : pattern.is_string() ? state.files_at(text_of(pattern)) : std::vector<std::string>())
-      read_words(source::read_file(file));
+      read_template(file, true);
   }
 }
 

@@ -18,13 +18,19 @@ class Secrets {
   // where they went. Then each scalar counts that has a word which no file spells.
   [[nodiscard]] std::vector<Json> in(const Json& value);
 
+  [[nodiscard]] bool may_be_in_templates() const { return templates_fetch_ || has_encrypted_; }
+
  private:
   void read_words(const std::string& text);
+  // With the helpers beside it, and the files that it reads as templates.
+  void read_template(const std::filesystem::path& file, bool is_spelling);
   void read_files(const State& state, const Json& list);
 
   kinds::SecretMask mask_;
   std::set<std::string> words_{"true", "false", "null"};
+  std::set<std::filesystem::path> read_;
   bool templates_fetch_ = false;
+  bool has_encrypted_ = false;
 };
 
 }  // namespace davit::helmfile

@@ -109,8 +109,12 @@ void add_set(const Item& item, const Json& entry, bool is_secret) {
   std::vector<std::string>& flags = item.list == "set" ? chart.set : chart.set_string;
   const std::string key = escaped(text_at(entry, "name"));
   const std::string& value = text_at(entry, "value");
-  // A secret stays off the command line, unless Helm would give it a type there or read a backslash in it.
-  if (is_secret && !value.empty() && !contains(value, "\\") &&
+  const auto has_key = [&](const Json* each) { return *each == at(entry, "name"); };
+  const bool is_alone = std::ranges::count_if(find_all(*item.of->release, "set[].name"), has_key) +
+                            std::ranges::count_if(find_all(*item.of->release, "setString[].name"), has_key) ==
+                        1;
+  // A secret stays off the command line, unless its order there counts, or Helm would read a type or an escape in it.
+  if (is_secret && is_alone && !value.empty() && !contains(value, "\\") &&
       (item.list != "set" || manifest::plain_scalar(value).is_string())) {
     chart.set_text.push_back({key, {item.name, value}});
   } else if (!value.empty()) {
@@ -151,9 +155,14 @@ void add_values(const std::vector<Wanted>& releases, Secrets secrets, const Helm
   for (const Wanted& each : releases) append(items, items_of(each, problems));
   throw_if_any(std::move(problems));
   render_templates(items, helmfile);
-  // Helm reads the values, and says what is wrong with them.
   for (const Item& each : items) {
-    if (each.list != "values") throw_if_any(manifest::read_documents(each.text, each.name).problems);
+    // Helm says what is wrong with a plain file of values.
+    if (each.list == "values" && !each.is_template) continue;
+    Diagnostics wrong = manifest::read_documents(each.text, each.name).problems;
+    if (!wrong.empty() && each.is_template && secrets.may_be_in_templates())
+      throw Error(fmt::format("line {} of what this template gives is not valid YAML", wrong.front().where.line),
+                  "It is not shown, since it may hold a secret. Pass such a value through quote.", {each.name});
+    throw_if_any(std::move(wrong));
   }
   resolve_references(items, secrets, helmfile);
   for (const Item& each : items) add_item(each, secrets);

@@ -1,6 +1,7 @@
 #include "manifest/yaml_writer.hpp"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 #include <yaml-cpp/emitter.h>
 
 #include "base/text.hpp"
@@ -29,8 +30,11 @@ bool is_beyond_emitter(std::string_view text) {
 
 // yaml-cpp quotes what would break the syntax, but not what YAML 1.1 reads as another type or as a marker.
 bool reads_as_something_else(const std::string& text) {
-  return !plain_scalar(text).is_string() || is_among(text, {"<<", "="}) || contains("?:", text.substr(0, 1)) ||
-         text.starts_with("---") || text.starts_with("...");
+  // kustomize and helmfile read this as a time, and write it back in another form.
+  static const RE2 date(R"(\d{4}-\d\d?-\d\d?([Tt ].*)?)", RE2::Latin1);
+  return !plain_scalar(text).is_string() || (text.size() > 7 && text[4] == '-' && RE2::FullMatch(text, date)) ||
+         is_among(text, {"<<", "="}) || contains("?:", text.substr(0, 1)) || text.starts_with("---") ||
+         text.starts_with("...");
 }
 
 bool has_control_character(std::string_view text) {

@@ -28,6 +28,7 @@ struct MemberRevision {
   // Once the app is deleted, the stack's record has these in the place of the revision's `manifests` and `parts`.
   std::string copy;
   std::int64_t parts = 0;
+  bool is_outside = false;  // It ran, under Helm or by itself, and joined the stack only later.
 
   bool operator==(const MemberRevision&) const = default;
 };

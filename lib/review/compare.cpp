@@ -13,6 +13,13 @@ namespace {
 // A chart may render otherwise once it is an upgrade, or finds its own objects. That is no change of the work tree's.
 int deploys_until_settled(bool has_chart) { return has_chart ? 2 : 1; }
 
+// A threshold cannot pass what it has not seen.
+void add_uncompared(Diagnostic text, const plan::Thresholds& thresholds, plan::Findings& findings) {
+  const bool is_judged = !thresholds.fail_on.empty() || thresholds.max_deletes;
+  if (is_judged) text.hint = "So --fail-on and --max-deletes cannot tell what goes.";
+  findings.add(is_judged ? plan::Severity::error : plan::Severity::warning, plan::Code::unreadable, std::move(text));
+}
+
 Diagnostic cannot_compare(const Checkout& base, const std::string& app, const Diagnostics& errors) {
   const Diagnostic why = base.reworded(errors).front();
   return {fmt::format("{} is shown as new, since it cannot be rendered as {} has it: {}", app, base.revision(),
@@ -87,7 +94,7 @@ deploy::Prepared compare_app(const Checkout& base, const deploy::Request& reques
   }
   deploy::Prepared prepared = prepare(request);
   if (!errors.empty() && !prepared.app.record)
-    prepared.plan.findings.warn(plan::Code::unreadable, cannot_compare(base, "the app", errors));
+    add_uncompared(cannot_compare(base, "the app", errors), request.options.thresholds, prepared.plan.findings);
   return prepared;
 }
 
@@ -108,7 +115,7 @@ stack::Plan compare_stack(const Checkout& base, const stack::Stack& stack, const
     warnings = {cannot_compare(base, "the stack", error.problems())};
   }
   stack::Plan plan = stack::prepare(stack, options, out);
-  for (Diagnostic& each : warnings) plan.findings.warn(plan::Code::unreadable, std::move(each));
+  for (Diagnostic& each : warnings) add_uncompared(std::move(each), options.base.options.thresholds, plan.findings);
   return plan;
 }
 

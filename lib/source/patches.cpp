@@ -138,7 +138,12 @@ void Patches::apply_to(std::vector<std::optional<Object>>& objects, const std::v
     throw;
   }
   const auto position_of = [&](const Json& body) {
-    return body.contains(position_key) ? member(body, position_key).get<std::size_t>() : by_id.at(Object(body).id());
+    if (const std::int64_t position = int_at(body, position_key, -1);
+        std::ranges::binary_search(positions, static_cast<std::size_t>(position)))
+      return static_cast<std::size_t>(position);
+    if (const std::size_t* position = find_in(by_id, Object(body).id())) return *position;
+    throw Error(fmt::format("a patch replaces a whole object by another, {}", Object(body).id().str()),
+                "Change its name with the option allowNameChange.", {parts_.back().name});
   };
   std::set<std::size_t> marked;
   for (Json& body : built) {

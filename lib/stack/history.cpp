@@ -12,6 +12,14 @@ bool is_app_of(const App& app, std::size_t connection) {
   return app.connection == connection && app.role != App::Role::namespaces;
 }
 
+// Other than as a part of other apps of the stack.
+bool has_run_before(const Plan& plan, std::size_t index) {
+  return plan.apps[index].record() != nullptr ||
+         std::ranges::any_of(plan.plan_of(index)->plan.steps, [&](const plan::Step& step) {
+           return step.action() == plan::Action::take_over && !plan.shares[index].moving_in.contains(step.id());
+         });
+}
+
 // Such as "changed web, db; deleted old".
 std::string summary_of_run(const Plan& plan, std::size_t connection) {
   std::map<std::string, std::vector<std::string>> names;
@@ -85,13 +93,21 @@ void open_revision(state::Record& stored, const Plan& plan, std::size_t position
   if (revision.message.empty() && back_to != nullptr)
     revision.message = fmt::format("rollback to revision {}", *back_to);
   std::map<std::string, const state::Record*> deleted;
+  std::vector<std::string> joining;
   for (const std::size_t index : plan.records[position].apps) {
     const App& app = plan.apps[index];
     if (!plan.plans[index]) continue;
+    if (is_app_of(app, connection) && app.role == App::Role::deployed && back_to == nullptr &&
+        !plan.records[position].members.contains(app.entry.app.str()) && has_run_before(plan, index))
+      joining.push_back(app.entry.app.str());
     if (revision.user.empty()) revision.user = plan.plan_of(index)->user;
     if (is_app_of(app, connection) && app.role == App::Role::deleted) deleted[app.entry.app.str()] = app.record();
   }
   for (plan::Revision& earlier : all) {
+    for (const std::string& name : joining) {
+      if (!earlier.finished.empty() && std::ranges::count(earlier.members, name, &plan::MemberRevision::app) == 0)
+        earlier.members.push_back({.app = name, .is_outside = true});
+    }
     for (plan::MemberRevision& member : earlier.members) {
       const plan::Revision* own = deleted.contains(member.app) ? revision_in(deleted.at(member.app), member) : nullptr;
       if (own != nullptr && own->parts > 0) std::tie(member.copy, member.parts) = std::tie(own->manifests, own->parts);
@@ -118,8 +134,8 @@ Revisions close_revision(state::Record& stored, const Plan& plan, std::size_t co
     const plan::Member* member = find_in(stored.settings.members, name);
     const state::Record* record = find_in(records, name);
     // An app whose record may not be read is there all the same.
-    if (!is_app_of(app, connection) || member == nullptr || member->target != target ||
-        (record == nullptr && !app.state.record_denied))
+    if (!is_app_of(app, connection) || member == nullptr || app.entry.target != target ||
+        (record == nullptr && !app.state.record_denied && app.errors.empty()))
       continue;
     revision.members.push_back(member_at(name, *member, record != nullptr ? *record : state::Record{}, app.entry.keys));
     if (record != nullptr) most = std::max(most, record->settings.history_max.value_or(0));

@@ -188,6 +188,9 @@ plan::Findings check_members(const Stack& stack, const Options& options, const S
     if (app.record() == nullptr || app.role == App::Role::namespaces || options.group) continue;
     if (app.role == App::Role::deleted && stack.find_target(app.entry.target) == nullptr)
       of_gone_targets[app.entry.target].push_back(app.command({"davit", "delete"}));
+    if (app.entry.revision && app.entry.revision->is_outside)
+      findings.note(plan::Code::stack,
+                    app.label + " is left as it is: it ran at that time too, but was not yet in the stack.");
     if (app.entry.state == Entry::State::disabled && options.prunes())
       findings.note(plan::Code::stack,
                     fmt::format("{} is left alone: the helmfile has disabled it, or no longer has it. "

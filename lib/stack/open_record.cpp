@@ -46,8 +46,9 @@ std::map<std::string, state::Record> records_after(const Plan& plan, const Outco
 bool has_succeeded_on(const Plan& plan, const Outcome& outcome, std::size_t connection) {
   return std::ranges::all_of(std::views::iota(std::size_t{0}, plan.apps.size()), [&](std::size_t index) {
     const App& app = plan.apps[index];
-    return app.connection != connection ||
-           (app.role == App::Role::namespaces ? outcome.apps[index].errors.empty() : is_done(outcome, index));
+    // A rollback succeeds only as a whole, so that the same command finishes it.
+    if (app.connection != connection && plan.options.rollback_to.empty()) return true;
+    return (app.role == App::Role::namespaces ? outcome.apps[index].errors.empty() : is_done(outcome, index));
   });
 }
 

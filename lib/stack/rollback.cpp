@@ -50,6 +50,11 @@ std::vector<std::pair<Target, Revisions>> read_histories(const Stack& stack, con
 Stack stack_at_revision(const Stack& stack, std::optional<std::int64_t> number, Options& options) {
   const std::vector<std::pair<Target, Revisions>> histories = read_histories(stack, options);
   if (number && histories.size() > 1) throw Error("--to needs --target, since each target counts its own revisions");
+  // A rollback of several targets is finished as a whole, so one that has got there does not turn round again.
+  const auto last_of = [](const Revisions& all) { return all.empty() ? plan::Revision{} : all.back(); };
+  const bool goes_on = std::ranges::any_of(histories, [&](const auto& each) {
+    return last_of(each.second).rollback_to > 0 && last_of(each.second).outcome != plan::outcome_succeeded;
+  });
   Stack earlier = stack;
   for (Target& target : earlier.targets) {
     const auto found = std::ranges::find(histories, target.name, [](const auto& each) { return each.first.name; });
@@ -57,7 +62,9 @@ Stack stack_at_revision(const Stack& stack, std::optional<std::int64_t> number, 
     target.problems.clear();
     target.entries = known({});
     if (found == histories.end()) continue;
-    const plan::Revision& revision = chosen_among(found->second, number, target.name);
+    const std::int64_t last = last_of(found->second).rollback_to;
+    const plan::Revision& revision =
+        chosen_among(found->second, !number && goes_on && last > 0 ? std::optional(last) : number, target.name);
     options.rollback_to[target.name] = revision.number;
     target.entries =
         known(mapped(revision.members, [&](const plan::MemberRevision& each) { return entry_at(each, target.name); }));
@@ -82,6 +89,7 @@ deploy::Request restoring(const App& app, const AppName& of_stack) {
 }
 
 bool needs_no_restoring(const App& app) {
+  if (app.entry.revision && app.entry.revision->is_outside) return true;
   const plan::Revision* own = app.entry.revision ? revision_in(app.record(), *app.entry.revision) : nullptr;
   return own != nullptr && own == &app.record()->revisions.back() && own->parts == 0 && app.is_deployed();
 }

@@ -16,7 +16,7 @@ Stack stack_at_revision(const Stack& stack, std::optional<std::int64_t> number, 
 // The request for an entry of such a stack, whose own record is `of_stack`. Throws if the manifests are not stored.
 deploy::Request restoring(const App& app, const AppName& of_stack);
 
-// Whether the app is at its entry's revision, and that has no manifests to compare it with.
+// Whether the app is at its entry's revision, which has no manifests to compare it with; or ran outside the stack then.
 bool needs_no_restoring(const App& app);
 
 }  // namespace davit::stack

@@ -40,16 +40,30 @@ const char* kind_of(const Json& value) {
   return value.is_number() ? "a number" : "text";
 }
 
-// The value gets the type that the variable has. Returns what is wrong with it.
+// The first member that is text by default and is now something else, such as 1.10 without quotes.
+std::string retyped_member(const Json& usual, const Json& value) {
+  for (const std::string& key : keys_of_either(usual, {})) {
+    const Json& given = member(value, key);
+    if (member(usual, key).is_string() && (given.is_number() || given.is_boolean())) return key;
+    if (const std::string below = retyped_member(member(usual, key), given); !below.empty())
+      return join({key, below}, ".");
+  }
+  return {};
+}
+
+// The value gets the type of the variable's default. Returns what is wrong with it.
 std::string set_value(Variable& variable, Json value, std::string text) {
-  const Json& earlier = variable.value;
+  const Json& usual = variable.usual;
   if (value.is_null()) return "has no value; write \"\" for an empty text";
-  if (earlier.is_string() && value.is_primitive()) value = text;
-  if (value.is_string() && !earlier.is_null() && !earlier.is_string())
-    value = earlier.is_structured() ? manifest::read_value(text) : manifest::plain_scalar(text);
-  if (!earlier.is_null() && (value.is_null() || std::string_view(kind_of(value)) != kind_of(earlier)))
-    return fmt::format("must be {}, as its default is", kind_of(earlier));
-  earlier.is_object() ? variable.value.update(value, /*merge_objects=*/true) : void(variable.value = std::move(value));
+  if (usual.is_string() && value.is_primitive()) value = text;
+  if (value.is_string() && !usual.is_null() && !usual.is_string())
+    value = usual.is_structured() ? manifest::read_value(text) : manifest::plain_scalar(text);
+  if (!usual.is_null() && (value.is_null() || std::string_view(kind_of(value)) != kind_of(usual)))
+    return fmt::format("must be {}, as its default is", kind_of(usual));
+  if (const std::string key = retyped_member(usual, value); !key.empty())
+    return fmt::format("must have text at {}, as its default does; put that in quotes", key);
+  variable.value.is_object() && value.is_object() ? variable.value.update(value, /*merge_objects=*/true)
+                                                  : void(variable.value = std::move(value));
   variable.text = std::move(text);
   return {};
 }
@@ -184,7 +198,7 @@ Variables declared_in(const Json& map, const FieldLines& lines, const std::strin
   Variables variables{true};
   for_each_member(map, "", [&](const std::string& name, const Json& value) {
     const std::string own = schema::field_of(field, name);
-    variables.all[name] = {value, spelling_of(value, lines, own), lines.of(own)};
+    variables.all[name] = {value, spelling_of(value, lines, own), lines.of(own), value};
     if (is_among(name, {"true", "false"})) {
       problems.push_back({"a name such as y, n, on or off is read as " + name, lines.of(field), "Put it in quotes."});
     } else if (!RE2::FullMatch(name, form)) {

@@ -11,6 +11,7 @@ struct Variable {
   Json value;        // Null until it is given.
   std::string text;  // A scalar as it was written, so that 1.10 is never 1.1.
   Location declared;
+  Json usual;  // Its default, which gives its type.
 };
 
 struct Variables {

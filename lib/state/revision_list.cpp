@@ -7,6 +7,7 @@ Json encode_member(const plan::MemberRevision& member) {
   Json stored = {{"app", member.app}, {"id", member.id}, {"number", member.number}, {"started", member.started}};
   if (!member.chart.empty()) stored.update({{"chart", member.chart}, {"chart-version", member.chart_version}});
   if (!member.needs.empty()) stored["needs"] = member.needs;
+  if (member.is_outside) stored["outside"] = true;
   if (member.is_of_helmfile) stored["helmfile"] = true;
   if (!member.options.empty()) stored["options"] = member.options;
   if (member.parts > 0) stored.update({{"copy", member.copy}, {"parts", member.parts}});
@@ -18,7 +19,7 @@ plan::MemberRevision decode_member(const Json& stored) {
   return {text_at(stored, "app"),       text_at(stored, "id"),       int_at(stored, "number"),
           text_at(stored, "started"),   text_at(stored, "chart"),    text_at(stored, "chart-version"),
           {needs.begin(), needs.end()}, true_at(stored, "helmfile"), text_at(stored, "options"),
-          text_at(stored, "copy"),      int_at(stored, "parts")};
+          text_at(stored, "copy"),      int_at(stored, "parts"),     true_at(stored, "outside")};
 }
 
 }  // namespace

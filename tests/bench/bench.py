@@ -21,14 +21,8 @@ from tools import DAVIT, DELETE, FIRST, READS, TOOLS, UNCHANGED, Job, davits_rea
 # A tool that takes this long through the relay is bound by round trips, and varies little.
 SECONDS_BEFORE_NO_REPEAT = 100
 NAMESPACE = "bench"
-# The number of apps, of objects in each, and of targets.
-STACKS = {
-    "stack": (10, 100, 1),
-    "apps-10": (10, 20, 1),
-    "apps-100": (100, 20, 1),
-    "targets-2": (5, 20, 2),
-    "targets-20": (5, 20, 20),
-}
+# The number of apps, and of targets.
+STACKS = {"charts": (0, 1), "apps-20": (20, 1), "apps-200": (200, 1), "targets-2": (5, 2), "targets-20": (5, 20)}
 Samples = Iterator[tuple[str, Sample]]
 
 
@@ -155,7 +149,7 @@ def settings() -> Iterator[Setting]:
     yield from (Setting(f"account-{count}", 0, "davit") for count in (1000, 10000))
     yield from (Setting("chain", 40, tool) for tool in ("floor", "davit", "davit --check=false"))
     yield from (Setting(workload, 40, "davit") for workload in STACKS)
-    yield Setting("stack", 40, "helmfile")
+    yield from (Setting("charts", 40, tool) for tool in ("helmfile", stacks.RENDERING))
     if "DAVIT_TEST_DATA" in os.environ:
         yield from (Setting("kube-prometheus", 0, tool) for tool in ("davit", "kubectl"))
 
@@ -163,7 +157,7 @@ def settings() -> Iterator[Setting]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
     parser.add_argument("--runs", type=int, default=3, help="how many samples each median is of (%(default)s)")
-    parser.add_argument("--tool", action="append", choices=[*TOOLS, "helmfile"], help="only this one; repeatable")
+    parser.add_argument("--tool", action="append", choices=[*TOOLS, "helmfile", stacks.RENDERING], help="only this one; repeatable")
     parser.add_argument(
         "--workload",
         action="append",

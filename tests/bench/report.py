@@ -9,6 +9,7 @@ from statistics import median
 from typing import NamedTuple
 
 from rig import Sample
+from stacks import PUBLIC_CHARTS
 from tools import DELETE, EDIT, FIRST, OPERATIONS, PREVIEW, READS, UNCHANGED
 
 
@@ -20,6 +21,7 @@ class Cell(NamedTuple):
 
 
 Results = dict[Cell, list[Sample]]
+CHARTS = "Six public charts" if PUBLIC_CHARTS else "Six of the benchmark's own chart"
 PEERS = ("kubectl", "helm", "kapp")
 COLOURS = {"floor": "#999999", "davit": "#1a7f37", "kubectl": "#326ce5", "helm": "#8250df", "kapp": "#bf8700"}
 
@@ -117,14 +119,14 @@ def ratios(results: Results) -> Iterator[tuple[str, float, str, float]]:
         )
     link = (of("davit", "50 links", 40, "chain") - of("davit", "one link", 40, "chain")) / 49
     yield "A link of a chain / a round trip", link / 0.04, "at most", 1.25
-    for operation, bound in ((FIRST, 3), (UNCHANGED, 20)):
-        gain = of("helmfile", operation, 40, "stack") / of("davit", operation, 40, "stack")
-        yield f"Ten charts, {operation} at 40 ms: helmfile / davit", gain, "at least", bound
-    for many, few in (("apps-100", "apps-10"), ("targets-20", "targets-2")):
+    for operation, bound in ((FIRST, 1.5), (UNCHANGED, 10), (EDIT, 6)):
+        gain = of("helmfile", operation, 40, "charts") / of("davit", operation, 40, "charts")
+        yield f"{CHARTS}, {operation} at 40 ms: helmfile / davit", gain, "at least", bound
+    for many, few in (("apps-200", "apps-20"), ("targets-20", "targets-2")):
         for measure, name in (("seconds", "Time"), ("peak_mib", "Memory")):
             growth = [
                 of("davit", each, 40, many, measure) / of("davit", each, 40, few, measure)
-                for each in (FIRST, UNCHANGED, DELETE)
+                for each in (FIRST, UNCHANGED, EDIT, DELETE)
             ]
             yield f"{name} of a stack, worst operation: {many} / {few}", max(growth), "at most", 12
 
@@ -164,9 +166,9 @@ def as_markdown(results: Results) -> str:
                 results, workload, ("seconds", "cpu_seconds", "peak_mib"), (40,)
             )
             for workload, title in (
-                ("stack", "Ten charts of 100 objects"),
-                ("apps-10", "10 charts of 20 objects"),
-                ("apps-100", "100 charts of 20 objects"),
+                ("charts", CHARTS),
+                ("apps-20", "20 of the benchmark's own chart"),
+                ("apps-200", "200 of those"),
                 ("targets-2", "Five of those on 2 targets"),
                 ("targets-20", "Five of those on 20 targets"),
             )

@@ -69,7 +69,7 @@ const std::string plain_probes = R"(--namespace other|--kubeconfig @missing|--co
 --app db|--app-namespace other|--file @db.yaml|--kustomize @missing|--chart @missing|--repo none|
 --chart-version 1|--values @db.yaml|--set a=b|--set-string a=b|--set-file a=@db.yaml|--set-json a=1|--set-literal a=b|
 --release-name other|--plain-http|--skip-crds|--skip-schema-validation|--kube-version 1.30.0|--api-versions a/v1|
---kustomize-option=--enable-helm|--regenerate|--render-timeout 1ms|--into-ns default|--map-ns a=b|
+--kustomize-option=--enable-helm|--regenerate|--render-timeout 1ns|--into-ns default|--map-ns a=b|
 --stack @missing|--target two|--plan @missing|--out @plan|--drift|--exit-code|--output json|--parallel 1|
 --diff-changes|--fail-on data-loss|--max-deletes 0|--take-over|--revert-edits|--create-namespace|--no-hooks|
 --sa-annotation robot:a=b|--guard|--diff-run=false|--diff-exit-status|--apply-exit-status|--diff-summary=false|
@@ -147,15 +147,20 @@ const std::vector<ShownElsewhere> shown_elsewhere{
 
 // By the command; those of every command are under "".
 std::map<std::string, Words> flags_in_manual() {
-  const std::regex flag("`(?:-[a-zA-Z], )?(--[a-z-]+)");
-  std::map<std::string, Words> flags;
-  std::string command;
+  const std::regex flag(R"(\n {2,6}(?:-[a-zA-Z], )?(--[a-z-]+))");
+  const auto flags_of = [&](const std::string& command) {
+    const std::string help = ended(run(words(davit_program() + " " + command + " --help-all"))).out;
+    Words found;
+    for (std::sregex_iterator each(help.begin(), help.end(), flag), end; each != end; ++each)
+      found.push_back((*each)[1]);
+    std::erase_if(found, [](const std::string& each) { return each.starts_with("--help"); });
+    return found;
+  };
+  std::map<std::string, Words> flags{{"", flags_of("version")}};
   for (const std::string& line : split(ended(run({davit_program(), "__manual", "markdown"})).out, '\n')) {
-    if (line.starts_with("## davit ")) flags.try_emplace(command = line.substr(std::string_view("## davit ").size()));
-    if (!line.starts_with("| `") && !line.starts_with("As above")) continue;
-    const std::string names = line.substr(0, line.find(" | "));
-    for (std::sregex_iterator each(names.begin(), names.end(), flag), end; each != end; ++each)
-      flags[command].push_back((*each)[1]);
+    const std::string command = line.starts_with("## davit ") ? line.substr(std::string_view("## davit ").size()) : "";
+    if (!command.empty())
+      flags[command] = filtered(flags_of(command), [&](const std::string& each) { return !is_among(each, flags[""]); });
   }
   return flags;
 }

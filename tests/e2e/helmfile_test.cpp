@@ -120,6 +120,7 @@ TEST_CASE_FIXTURE(HelmfileScenario, "a chart sees the same values as under helmf
                       "true",
                       "null",
                       "2020-01-01",
+                      "'2020-01-01'",
                       "12:30",
                       "'a,b'",
                       "'{x}'",
@@ -148,14 +149,15 @@ TEST_CASE_FIXTURE(HelmfileScenario, "a chart sees the same values as under helmf
     for (int release = 0; release < 8; ++release) {
       const std::string name = fmt::format("r{}", release);
       folder.write(name + ".yaml", map());
-      folder.write(name + ".yaml.gotmpl", map() + "env: {{ .Values.number }}\nbig: {{ .Values.big }}\n");
+      folder.write(name + ".yaml.gotmpl",
+                   map() + "env: {{ .Values.number }}\nbig: {{ .Values.big }}\nday: {{ .Values.day | quote }}\n");
       text += fmt::format(
           "- name: {0}\n  namespace: ~\n  chart: ./chart\n  values:\n  - {0}.yaml\n  - {0}.yaml.gotmpl\n  - {1}\n  "
           "set:{2}\n  - {{name: "
           "file, file: {0}.yaml}}\n  setString:{3}\n",
           name, replace_all(map(), "\n", "\n    "), sets(), sets());
     }
-    write_helmfile(text, "{values: [{number: 1.50, big: 10000000}]}");
+    write_helmfile(text, "{values: [{number: 1.50, big: 10000000, day: '2024-01-02'}]}");
     std::map<std::string, std::string> expected;
     for (const Object& each : objects(ended(helmfile("template --skip-deps")).out))
       expected[each.id().name] = text_at(each.body(), "data.seen");
@@ -233,10 +235,11 @@ TEST_CASE_FIXTURE(HelmfileScenario, "the secrets that helmfile resolves are mask
   for (const std::string& key : keys) folder.write("vault/" + key, secret_of(key));
   encrypt("environment.yaml", "password: " + secret_of("environment") + "\n");
   encrypt("secrets.yaml", "encrypted: " + secret_of("encrypted") + "\n");
+  folder.write("_helpers.tpl", "{{ define `fetch` }}{{ fetchSecretValue `ref+file://vault/fetched` }}{{ end }}");
   folder.write("values.yaml", "file: ref+file://vault/file\nplain: visible\n");
-  folder.write("values.yaml.gotmpl",
-               "templated: {{ .Values.reference }}\nfetched: {{ fetchSecretValue `ref+file://vault/fetched` "
-               "}}\nenvironment: {{ .Values.password }}\n");
+  folder.write(
+      "values.yaml.gotmpl",
+      "templated: {{ .Values.reference }}\nfetched: {{ include `fetch` . }}\nenvironment: {{ .Values.password }}\n");
   write_helmfile(
       "repositories: [{name: private, url: 'https://127.0.0.1:" + server.port() + R"(', username: user, password: word}]
 releases:

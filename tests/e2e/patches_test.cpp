@@ -21,7 +21,8 @@ TEST_CASE_FIXTURE(PatchScenario, "patches give what they give in a kustomization
   if (!has_renderers()) return;
   const std::string manifests =
       workload("web", {.container = "env: [{name: A, value: 'yes'}, {name: B, value: '010'}]"}) +
-      config_map("one, labels: {pick: me}") + config_map("two") + config_map("gone");
+      config_map("one, labels: {pick: me}") + config_map("two", "day: '2024-01-02', hour: '2024-01-02 10:00:00'") +
+      config_map("gone");
   folder.write("base/all.yaml", manifests);
   folder.write("base/kustomization.yaml", "resources: [all.yaml]");
   chart(manifests);

@@ -128,6 +128,7 @@ TEST_CASE_FIXTURE(Repository, "a revision that cannot be rendered does not block
   folder.write("deploy/web.yaml", config_map("web"));
   for (const char* flags : {"-s @deploy/stack.yaml", "-a web -f @deploy/web.yaml"})
     CHECK(says(ended(diff(flags)).err, "main:deploy/web.yaml"));
+  CHECK(refused(diff("-s @deploy/stack.yaml --fail-on data-loss"), {"cannot tell what goes"}));
   CHECK(refused(diff("-a web -f " + home.write("web.yaml", config_map("web"))), {"not a git repository"}));
 }
 

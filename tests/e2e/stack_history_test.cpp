@@ -109,6 +109,38 @@ TEST_CASE_FIXTURE(HistoryScenario, "what cannot be restored is an error before t
   CHECK(cluster.audit().writes().empty());
 }
 
+TEST_CASE_FIXTURE(HistoryScenario, "a rollback deletes no app that ran before it joined, or was left out of a run") {
+  const auto write = [&](const std::string& word, const std::string& more = "") {
+    write_stack(app("web", config_map("web", "a: " + word)) + app("db", config_map("db")) + more,
+                word == "first" ? "" : "[{name: prod}]");
+  };
+  write("first");
+  REQUIRE(exited(stack("deploy -y")));
+  apply(config_map("theirs"));
+  write("second");
+  REQUIRE(exited(stack("deploy -y -a web")));
+  write("third", app("theirs", config_map("theirs"), ", takeOver: true"));
+  REQUIRE(exited(stack("deploy -y")));
+  CHECK(says(ended(stack("rollback -y")).out, "theirs is left as it is"));
+  CHECK(value("configmap/web", "data.a") == "second");
+  CHECK(exists("configmap/db"));
+  CHECK(exists("configmap/theirs"));
+}
+
+TEST_CASE_FIXTURE(HistoryScenario, "a rollback of two targets that fails on one goes on from there") {
+  const auto release = [&](const std::string& word) {
+    write_stack(app("web", config_map("web", "a: " + word), ", overrides: {prod: {namespace: " + ns + "-prod}}"),
+                "[{name: staging}, {name: prod, needs: [staging]}]");
+    REQUIRE(exited(stack("deploy -y")));
+  };
+  release("good");
+  release("bad");
+  REQUIRE(exited(killed_at(1, "rollback -y" + stack_flag(), ns + "/configmaps/web", /*interrupts=*/true), 130));
+  REQUIRE(exited(stack("rollback -y")));
+  for (const std::string& place : {ns, ns + "-prod"})
+    CHECK(text_at(cluster.get("configmap/web -n " + place), "data.a") == "good");
+}
+
 TEST_CASE_FIXTURE(HistoryScenario, "the copies of a dropped app expire with the stack's history") {
   write_stack(app("web", config_map("web")) + app("old", config_map("old")));
   REQUIRE(exited(stack("deploy -y")));

@@ -41,7 +41,7 @@ TEST_CASE_FIXTURE(StackScenario,
   write_stack(apps("serviceAccountName: installer"));
   const Ran preview = stack("diff --exit-code");
   CHECK(exited(preview, 3));
-  CHECK(preview.err.empty());
+  CHECK(preview.err == "");
   CHECK(says(stack("graph").out,
              "after App/crd (Bundle/web needs CustomResourceDefinition/bundles.example.com: its CRD)"));
   CHECK(cluster.audit().writes().empty());
@@ -52,7 +52,7 @@ TEST_CASE_FIXTURE(StackScenario,
   for (const std::string& first : {"serviceaccounts " + in("installer"), "rolebindings " + in("installer"),
                                    std::string("customresourcedefinitions /bundles.example.com")})
     CHECK(audit.in_order("davit patch " + first, "davit patch bundles " + in("web")));
-  CHECK(says(stack("deploy").out, "Unchanged: resource, operator, account, crd"));
+  CHECK(says(stack("deploy").out, "No changes in 4 apps"));
   CHECK(omits(ended(davit("list")).out, "stack"));
   for (const std::string name : {"operator", "account"})
     CHECK(refused(davit("delete -y -a " + name), {"is needed by resource"}));
@@ -96,7 +96,7 @@ TEST_CASE_FIXTURE(StackScenario,
   const std::string before = uids();
   write_stack(app("one", config_map("x") + config_map("w") + hook_job("bye", "pre-delete")) +
               app("two", config_map("z")));
-  CHECK(says(stack("deploy -y").out, "Unchanged: one"));
+  CHECK(says(stack("deploy -y").out, "1 app unchanged"));
   // The one that gives it up runs first, and then last.
   for (const bool gives_first : {true, false}) {
     write_stack(app("one", config_map("x") + hook_job("bye", "pre-delete") + (gives_first ? "" : config_map("w"))) +
@@ -244,7 +244,7 @@ TEST_CASE_FIXTURE(StackScenario, "a plan is saved, shown as Markdown and looked 
   write_stack(made + app("new", config_map("new")));
   CHECK(says(stack("diff --drift -a made").out, "data.app: edited -> made a;b"));
   const std::string file = folder.path("saved.plan");
-  CHECK(says(stack("diff -o markdown --out " + file).out, "### gone in namespace"));
+  CHECK(says(stack("diff -o markdown --out " + file).out, "| `-` | gone |"));
   write_stack(made);
   CHECK(at(json_of(cluster.davit("diff -o json --plan " + file)), "stale") == false);
   REQUIRE(exited(cluster.davit("deploy --plan " + file)));

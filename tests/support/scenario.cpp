@@ -87,11 +87,11 @@ std::string kapp_config(const std::string& rules) {
   return "---\napiVersion: kapp.k14s.io/v1alpha1\nkind: Config\n" + rules + "\n";
 }
 
-Ran Scenario::killed_at(int write, const std::string& arguments, const std::string& after) const {
-  return run(
-      words(fmt::format("python3 tests/helpers/faults.py --calm --after={} {} {} 0 {} {} {}", after,
-                        cluster.path("pki"), split(cluster.server(), ':').back(), write, davit_program(), arguments)),
-      "", variables);
+Ran Scenario::killed_at(int write, const std::string& arguments, const std::string& after, bool interrupts) const {
+  return run(words(fmt::format("python3 tests/helpers/faults.py --calm {} --after={} {} {} 0 {} {} {}",
+                               interrupts ? "--interrupt" : "", after, cluster.path("pki"),
+                               split(cluster.server(), ':').back(), write, davit_program(), arguments)),
+             "", variables);
 }
 
 }  // namespace davit::test

@@ -27,7 +27,9 @@ struct Scenario {
                                                Process::Input input = Process::Input::pipe) const;
 
   // Kills davit just before that write, and the exit code is then 137. Writes count from one that holds `after`.
-  [[nodiscard]] Ran killed_at(int write, const std::string& arguments, const std::string& after = "") const;
+  // With `interrupts`, davit gets SIGINT instead.
+  [[nodiscard]] Ran killed_at(int write, const std::string& arguments, const std::string& after = "",
+                              bool interrupts = false) const;
 
   std::string kubectl(const std::string& arguments, std::string_view input = "") const;
   void apply(const std::string& manifests) const;

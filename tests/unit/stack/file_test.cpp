@@ -77,6 +77,9 @@ apps: [{name: a, helm: {chart: c, values: [{t: "${var.a} ${var.b} ${var.c} ${var
   const stack::Entries all = entries(text, {{{"v.yaml", "c: 1.10\nd: file\n"}}, {"d=flag", "size=3"}});
   CHECK(manifest::read_value(all.at(0).inputs.chart.values.at(0).text.value_or("")) ==
         yaml("{t: x target 1.10 flag prod, s: 3, m: {kept: 1, set: 2}}"));
+  CHECK(values("{tag: null}", R"({a: "${var.tag}"})", {{{"v.yaml", "tag: 12\n"}}, {"tag=0123"}}) == yaml("a: '0123'"));
+  CHECK(says(problems("variables: {m: {tag: '1.9'}}\napps: []\n", {.pairs = {"m={tag: 1.10}"}}),
+             "must have text at tag"));
   CHECK(says(problems(text, {.pairs = {"size=many"}}), "the variable size must be a number"));
   CHECK(says(problems(text, {{{"v.yaml", "a: b\nsiez: 3\n"}}}),
              "v.yaml:2 there is no variable \"siez\" Did you mean size?"));

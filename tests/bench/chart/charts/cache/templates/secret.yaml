@@ -1,0 +1,6 @@
+apiVersion: v1
+kind: Secret
+metadata:
+  name: {{ .Release.Name }}-cache
+stringData:
+  password: {{ randAlphaNum 16 | quote }}
