@@ -66,6 +66,7 @@ set(groups
   refusals+secrets+silence
   patches+previews+release
   stack_history+stacks+stages
+  pods+upgrade_kills+upgrades
 )
 string(REPLACE "+" ";" grouped "${groups}")
 list(TRANSFORM e2e_sources REPLACE ".*/(.*)_test.cpp" "\\1" OUTPUT_VARIABLE alone)

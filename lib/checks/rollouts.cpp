@@ -28,7 +28,7 @@ struct Rollout {
   [[nodiscard]] std::size_t pods() const {
     return std::min(kinds::pod_count(before), kinds::pod_count(step.object.is(kinds::daemon_set) ? before : after));
   }
-  [[nodiscard]] bool is_replaced() const { return step.action() == Action::replace; }
+  [[nodiscard]] bool is_replaced() const { return step.starts_anew(); }
   [[nodiscard]] bool restarts() const {
     if (step.as_apply() == nullptr || is_held(after) || pods() == 0) return false;
     return (is_held(before) && has_outdated_pods(before)) ||
@@ -36,28 +36,21 @@ struct Rollout {
   }
 };
 
-// A number, or a percentage of `pods`.
-std::int64_t pods_meant(const Json& amount, std::int64_t pods, bool rounds_up) {
-  if (!amount.is_string()) return int_at(amount, "");
-  const std::int64_t percent = std::clamp(parse_integer(replace_all(text_of(amount), "%", "")).value_or(0), 0LL, 100LL);
-  return (percent * pods + (rounds_up ? 99 : 0)) / 100;
-}
-
 // Whether a rolling update may have all the pods down at once.
 bool stops_every_pod(const Rollout& rollout) {
-  const bool is_deployment = rollout.after.is(kinds::deployment);
   const bool is_daemon_set = rollout.after.is(kinds::daemon_set);
-  const auto pods = static_cast<std::int64_t>(kinds::pod_count(is_daemon_set ? rollout.before : rollout.after));
-  const Json& rolling =
-      at(rollout.after.body(), is_deployment ? "spec.strategy.rollingUpdate" : "spec.updateStrategy.rollingUpdate");
+  const std::size_t pods = kinds::pod_count(is_daemon_set ? rollout.before : rollout.after);
   // A DaemonSet's pod serves its own node, and stops in turn however many nodes there are.
-  if (int_at(rolling, "partition") > 0 || (is_daemon_set && pods == 1)) return false;
-  const auto amount = [&](const char* key, bool rounds_up) {
-    return pods_meant(has(rolling, key) || !is_deployment ? at(rolling, key) : Json("25%"), pods, rounds_up);
-  };
-  // Without a surge, one pod has to go first.
-  const std::int64_t least = amount("maxSurge", true) == 0 ? 1 : 0;
-  return std::max(least, amount("maxUnavailable", is_daemon_set)) >= pods;
+  if (int_at(rollout.after.body(), "spec.updateStrategy.rollingUpdate.partition") > 0 || (is_daemon_set && pods == 1))
+    return false;
+  return kinds::rolling_limits(rollout.after, pods).unavailable >= pods;
+}
+
+// Whether its pods are left alone until the new ones are ready, or are all down already.
+bool stops_no_ready_pod(const Impact& impact, const Rollout& rollout) {
+  const plan::Upgrade& upgrade = rollout.step.upgrade;
+  if (upgrade.has(plan::Substep::Kind::delete_stuck)) return int_at(rollout.before.body(), "status.readyReplicas") == 0;
+  return impact.supersedes_pods(rollout.step);
 }
 
 std::vector<Rollout> rollouts_in(const Impact& impact) {
@@ -201,7 +194,7 @@ void downtime(Impact& impact) {
       add("it is scaled to zero");
     } else if (each.restarts() && text_at(each.after.body(), "spec.strategy.type") == "Recreate") {
       add("its strategy is Recreate");
-    } else if (each.restarts() && stops_every_pod(each)) {
+    } else if (each.restarts() && stops_every_pod(each) && !stops_no_ready_pod(impact, each)) {
       add("its rolling update keeps no pod running");
     }
   }
@@ -209,6 +202,15 @@ void downtime(Impact& impact) {
     const bool serves = step.object.is(kinds::service) || step.object.is(kinds::pod);
     if (serves && step.action() == Action::replace && !step.policy.hook) {
       impact.add(Severity::warning, Code::downtime, step.id(), ": it is deleted and made anew");
+    }
+  }
+  for (const graph::Edge& edge : impact.plan.dropped) {
+    const Step& service = impact.plan.steps[edge.to];
+    if (std::ranges::count(impact.plan.steps[edge.from].upgrade.precedes, service.id(), &plan::Upgrade::Neighbour::id) >
+            0 &&
+        service.object.is(kinds::service)) {
+      impact.add(Severity::warning, Code::downtime, service.id(),
+                 ": the declared order switches it before its new pods are ready");
     }
   }
   services_without_pods(impact);

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "kinds/names.hpp"
+#include "kinds/stateful_sets.hpp"
 #include "object/selector.hpp"
 
 namespace davit::kinds {
@@ -26,6 +27,13 @@ std::string container_trouble(const Json& status) {
   const Json& ended = at(status, "state.terminated");
   if (int_at(ended, "exitCode") == 0) return {};
   return fmt::format("exit code {} ({})", int_at(ended, "exitCode"), text_at(ended, "reason"));
+}
+
+// A number, or a percentage of `pods`.
+std::int64_t pods_meant(const Json& amount, std::int64_t pods, bool rounds_up) {
+  if (!amount.is_string()) return int_at(amount, "");
+  const std::int64_t percent = std::clamp(parse_integer(replace_all(text_of(amount), "%", "")).value_or(0), 0LL, 100LL);
+  return (percent * pods + (rounds_up ? 99 : 0)) / 100;
 }
 
 }  // namespace
@@ -51,6 +59,20 @@ bool runs_to_end(const ObjectId& id) { return id.is(job) || id.is(cron_job); }
 std::size_t pod_count(const Object& workload) {
   const char* path = workload.is(daemon_set) ? "status.desiredNumberScheduled" : "spec.replicas";
   return static_cast<std::size_t>(std::max<std::int64_t>(0, int_at(workload.body(), path, 1)));
+}
+
+RollingLimits rolling_limits(const Object& workload, std::size_t pods) {
+  const bool is_deployment = workload.is(deployment);
+  const Json& rolling =
+      at(workload.body(), is_deployment ? "spec.strategy.rollingUpdate" : "spec.updateStrategy.rollingUpdate");
+  const auto amount = [&](const char* key, bool rounds_up) {
+    return pods_meant(has(rolling, key) || !is_deployment ? at(rolling, key) : Json("25%"),
+                      static_cast<std::int64_t>(pods), rounds_up);
+  };
+  const auto surge = static_cast<std::size_t>(std::max<std::int64_t>(0, amount("maxSurge", true)));
+  // Without a surge, one pod has to go first.
+  const std::int64_t least = surge == 0 ? 1 : 0;
+  return {static_cast<std::size_t>(std::max(least, amount("maxUnavailable", workload.is(daemon_set)))), surge};
 }
 
 std::vector<const Json*> containers_of(const Object& workload) {
@@ -129,14 +151,9 @@ bool serves(const Object& workload, const Object& frontend) {
 bool constrains_pods(const ObjectId& id) { return id.is(quota) || id.is(limit_range) || id.is(network_policy); }
 
 bool leaves_claim(const Object& workload, const Object& candidate) {
-  if (!candidate.is(claim) || candidate.id().ns != workload.id().ns ||
-      has(candidate.body(), "metadata.ownerReferences")) {
-    return false;
-  }
-  return std::ranges::any_of(list_at(workload.body(), "spec.volumeClaimTemplates"), [&](const Json& each) {
-    const std::string stem = text_at(each, "metadata.name") + "-" + workload.id().name + "-";
-    return candidate.id().name.starts_with(stem) && parse_integer(candidate.id().name.substr(stem.size()));
-  });
+  return !has(candidate.body(), "metadata.ownerReferences") &&
+         std::ranges::any_of(list_at(workload.body(), "spec.volumeClaimTemplates"),
+                             [&](const Json& each) { return is_claim_of(workload, each, candidate.id()); });
 }
 
 bool deletes_claims(const Object& workload) {

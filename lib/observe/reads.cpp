@@ -64,7 +64,7 @@ void answer(kube::Batch& batch, const plan::Query& query, plan::ClusterState& cl
   };
   if (query.name.empty()) {
     kube::list(batch.client(), {resource, query.ns, detail, query.labels, "", query.fields, attempts},
-               batch.expect(take));
+               batch.expect(take), query.limit);
     return;
   }
   kube::Request request = kube::get(resource, {resource.group, resource.kind, query.ns, query.name}, detail);
@@ -95,6 +95,7 @@ void send(kube::Batch& batch, const plan::Reads& reads, plan::ClusterState& clus
     list_contents(batch.client(), reads.contents, cluster.discovery,
                   batch.expect([&cluster](ContentsByContainer contents) { cluster.contents.merge(contents); }));
   }
+  for (const auto& [key, trial] : reads.trials) try_write(batch, trial, cluster.trials[key]);
   if (reads.administrator) ask_if_administrator(batch, cluster);
   for (const plan::Candidate* each : reads.dry_runs) {
     const bool lacks_namespace = reads.new_namespaces.contains(each->id().ns) && !each->live;
