@@ -173,6 +173,9 @@ class Replacer {
 
 void assign_file(Variables& variables, const manifest::File& file, bool may_be_undeclared, Diagnostics& problems) {
   manifest::Reading reading = manifest::read_documents(file.bytes, file.name);
+  // The step that wrote it may have failed, and the defaults may name another stack.
+  if (reading.problems.empty() && reading.documents.empty())
+    problems.push_back({"this sets no variable", {file.name}, "If that is meant, write {} into it."});
   append(problems, std::move(reading.problems));
   for (manifest::Document& each : reading.documents) {
     const Location where{file.name, each.line, each.text};

@@ -34,6 +34,9 @@ def public_releases(rig: Rig) -> Releases:
                 (copy / file.relative_to(chart)).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(file, copy / file.relative_to(chart))
         releases[chart.name] = (str(copy), [f"{chart}.yaml"])
+    # No container runs, so its webhook would refuse the other charts' Ingresses.
+    without_webhook = rig.write("webhook.yaml", "webhookConfig: {disableIngressValidation: true}")
+    releases["aws-load-balancer-controller"][1].append(without_webhook)
     return releases
 
 

@@ -84,6 +84,8 @@ apps: [{name: a, helm: {chart: c, values: [{t: "${var.a} ${var.b} ${var.c} ${var
   CHECK(says(problems(text, {{{"v.yaml", "a: b\nsiez: 3\n"}}}),
              "v.yaml:2 there is no variable \"siez\" Did you mean size?"));
   CHECK(says(problems(text, {{{"v.yaml", "a:\n"}}}), "v.yaml:1 the variable a has no value"));
+  CHECK(says(problems(text, {{{"v.yaml", ""}}}), "v.yaml this sets no variable"));
+  CHECK(problems(text, {{{"v.yaml", "{}\n"}}}).empty());
   CHECK(says(problems(text, {{{"v.yaml", "a=b\n"}}}), "expected a map of variables"));
 }
 
