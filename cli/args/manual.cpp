@@ -28,20 +28,28 @@ class FlagSorter {
     Flags here;
     std::vector<std::string> above;
     for (const Flag& flag : command.flags) {
-      const bool is_new = seen_.insert(flag.names + flag.help + (flag.rare ? "rare" : "")).second;
-      if (flag.rare && is_new) rare.push_back(flag);
-      if (!flag.rare) is_new ? here.push_back(flag) : above.push_back(long_name(flag));
+      if (flag.rare) rare_.push_back(flag);
+      if (!flag.rare) seen_.insert(flag.names + flag.help).second ? here.push_back(flag) : above.push_back(long_name(flag));
     }
     return {here, above};
   }
 
-  Flags rare;
+  // After all the commands: the rare flags to describe, and a text about the others.
+  std::pair<Flags, std::string> sort_rare() {
+    Flags described;
+    std::vector<std::string> idle;
+    for (const Flag& flag : rare_) {
+      if (flag.names.starts_with("--delete-") || !seen_.insert(flag.names + flag.help).second) continue;
+      flag.effect == Flag::Effect::none ? add_once(idle, long_name(flag)) : described.push_back(flag);
+    }
+    return {described, "Most are kapp's. A command's --help-all lists those that it takes. For its deletes, app-group deploy has each "
+                       "flag for waiting again, as in --delete-wait. These say so where they have no effect: " + join(idle, ", ") + "."};
+  }
 
  private:
   std::set<std::string> seen_;
+  Flags rare_;
 };
-
-constexpr const char* about_rare_flags = "Most are kapp's. A command's --help-all lists those that it takes.";
 
 std::string markdown_flags(const Flags& flags, const std::vector<std::string>& above) {
   std::string text;
@@ -81,7 +89,8 @@ std::string markdown_manual(const Command& root) {
     text += fmt::format("\n## {}\n\n{}\n\n```sh\n{}\n```\n{}", path, summary_with_aliases(command),
                         join(command.examples, "\n"), std::apply(markdown_flags, flags.sort(command)));
   });
-  return fmt::format("{}\n## Rare flags\n\n{}\n{}", text, about_rare_flags, markdown_flags(flags.rare, {}));
+  const auto [rare, about_rare] = flags.sort_rare();
+  return fmt::format("{}\n## Rare flags\n\n{}\n{}", text, about_rare, markdown_flags(rare, {}));
 }
 
 std::string man_page(const Command& root) {
@@ -95,7 +104,8 @@ std::string man_page(const Command& root) {
     for (const std::string& example : command.examples) text += roff(example) + "\n";
     text += ".EE\n" + std::apply(roff_flags, flags.sort(command));
   });
-  return text + ".SH RARE FLAGS\n" + roff(about_rare_flags) + "\n" + roff_flags(flags.rare, {}) +
+  const auto [rare, about_rare] = flags.sort_rare();
+  return text + ".SH RARE FLAGS\n" + roff(about_rare) + "\n" + roff_flags(rare, {}) +
          ".SH EXIT STATUS\n0 for success, and 1 for any error. 2 for no changes and 3 for changes, where a flag asks "
          "for that. 130 and 143 after SIGINT and SIGTERM.\n";
 }
