@@ -129,7 +129,7 @@ void recreate(SubstepRun& run) {
 // An empty patch stores the object anew if, and only if, its stored form is out of date.
 void rewrite_page(SubstepRun& run) {
   const ApiResource& resource = run.substep().resource;
-  run.send(kube::list_page({resource}, run.memory.page), [&run, &resource](kube::Reply reply) {
+  run.send(kube::list_page({resource}, run.memory.page), [&run, &resource](const kube::Reply& reply) {
     if (reply.error.is(Reason::expired)) run.memory.page.clear();
     if (reply.error.is(Reason::expired) || reply.error.absent()) return run.again(reply.error.message);
     if (reply.error) return run.fail(reply.error);
