@@ -29,7 +29,8 @@ class FlagSorter {
     std::vector<std::string> above;
     for (const Flag& flag : command.flags) {
       if (flag.rare) rare_.push_back(flag);
-      if (!flag.rare) seen_.insert(flag.names + flag.help).second ? here.push_back(flag) : above.push_back(long_name(flag));
+      if (!flag.rare)
+        seen_.insert(flag.names + flag.help).second ? here.push_back(flag) : above.push_back(long_name(flag));
     }
     return {here, above};
   }
@@ -42,8 +43,11 @@ class FlagSorter {
       if (flag.names.starts_with("--delete-") || !seen_.insert(flag.names + flag.help).second) continue;
       flag.effect == Flag::Effect::none ? add_once(idle, long_name(flag)) : described.push_back(flag);
     }
-    return {described, "Most are kapp's. A command's --help-all lists those that it takes. For its deletes, app-group deploy has each "
-                       "flag for waiting again, as in --delete-wait. These say so where they have no effect: " + join(idle, ", ") + "."};
+    return {
+        described,
+        "Most are kapp's. A command's --help-all lists those that it takes. For its deletes, app-group deploy has each "
+        "flag for waiting again, as in --delete-wait. These say so where they have no effect: " +
+            join(idle, ", ") + "."};
   }
 
  private:
