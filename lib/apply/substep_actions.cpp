@@ -9,6 +9,7 @@
 #include "kinds/builtin.hpp"
 #include "kinds/stateful_sets.hpp"
 #include "kinds/workloads.hpp"
+#include "object/field_managers.hpp"
 #include "object/quantity.hpp"
 #include "plan/upgrades/stored_copy.hpp"
 
@@ -46,8 +47,9 @@ void await_sizes(SubstepRun& run) {
           {health::Condition(body, "ControllerResizeError").text(), health::Condition(body, "NodeResizeError").text()},
           "; ");
       const std::string state = join_filled({claim.id().name + " has " + bare_text(capacity), trouble}, ": ");
-      if (text_at(body, "status.allocatedResourceStatuses.storage").ends_with("Infeasible"))
-        return run.fail({Reason::invalid, "its volume cannot grow that far: " + state});
+      if (kinds::asks_for_too_much(claim))
+        return run.fail({Reason::invalid, "its volume cannot grow that far: " + state,
+                         "Deploy a smaller size that is above what it has."});
       if (!health::Condition(body, "FileSystemResizePending").is_true()) return run.again(state);
       on_node.push_back(claim.id().name);
     }
@@ -126,7 +128,8 @@ void recreate(SubstepRun& run) {
   });
 }
 
-// An empty patch stores the object anew if, and only if, its stored form is out of date.
+// An empty patch stores the object anew if, and only if, its stored form is out of date. A field manager that names a
+// version which is gone would make every later apply fail.
 void rewrite_page(SubstepRun& run) {
   const ApiResource& resource = run.substep().resource;
   run.send(kube::list_page({resource}, run.memory.page), [&run, &resource](kube::Reply reply) {
@@ -134,11 +137,14 @@ void rewrite_page(SubstepRun& run) {
     if (reply.error.is(Reason::expired) || reply.error.absent()) return run.again(reply.error.message);
     if (reply.error) return run.fail(reply.error);
     const auto request_for = [&](const Json& item) {
-      return kube::merge_patch(resource, kube::object_from(item, resource, kube::Detail::metadata).id(),
-                               Json::object());
+      const Object object = kube::object_from(item, resource, kube::Detail::whole);
+      const auto is_older = [&](const Json& entry) { return text_at(entry, "apiVersion") != resource.api_version(); };
+      const bool has_older = std::ranges::any_of(list_at(item, "metadata.managedFields"), is_older);
+      return kube::merge_patch(resource, object.id(), has_older ? managers_version_patch(object) : Json::object());
     };
     run.send_all(mapped(list_at(reply.body, "items"), request_for),
                  [&run, next = text_at(reply.body, "metadata.continue")](const ApiError& error) {
+                   if (error.is(Reason::conflict)) return run.again(error.message);
                    if (error) return run.fail(error);
                    run.memory.page = next;
                    next.empty() ? run.finish() : run.go_on();

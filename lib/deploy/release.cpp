@@ -90,6 +90,12 @@ void release_objects(Reader& reader, const observe::AppState& app, plan::Desired
   if (!app.record && !cluster.inventory.empty())
     throw Error("davit has no record of the app, so there is nothing to release");
   if (!app.record) return;
+  for (const auto& [id, entry] : cluster.inventory) {
+    if (entry.copied || !entry.left_by.empty())
+      throw Error(fmt::format("the replacement of {} is not finished",
+                              entry.copied ? id.str(id.ns) : "Deployment/" + entry.left_by),
+                  "Deploy the app, or roll it back, first.");
+  }
   const HelmRelease helm =
       want.options.release == plan::Release::to_helm ? hand_to_helm(reader, *app.record, want, cluster) : HelmRelease{};
   std::erase_if(want.findings.all, [](const plan::Finding& each) { return each.code == plan::Code::unconfirmed; });

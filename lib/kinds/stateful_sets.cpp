@@ -14,10 +14,27 @@ const Json& claim_template(const Object& set, const std::string& name) {
   return null_json;
 }
 
-bool is_claim_of(const Object& set, const Json& its_template, const ObjectId& id) {
+bool asks_for_too_much(const Object& existing) {
+  const Json& body = existing.body();
+  return text_at(body, "status.allocatedResourceStatuses.storage").ends_with("Infeasible") &&
+         !is_less(requested_size(body), at(body, "status.allocatedResources.storage"));
+}
+
+const Json& kept_size(const Object& existing) {
+  return asks_for_too_much(existing) ? at(existing.body(), "status.capacity.storage") : requested_size(existing.body());
+}
+
+bool is_claim_of(const Object& set, const Json& its_template, const Object& existing) {
+  const ObjectId& id = existing.id();
   const std::string stem = text_at(its_template, "metadata.name") + "-" + set.id().name + "-";
-  return id.is(claim) && id.ns == set.id().ns && id.name.starts_with(stem) &&
-         parse_integer(id.name.substr(stem.size()));
+  if (!id.is(claim) || id.ns != set.id().ns || !id.name.starts_with(stem)) return false;
+  const auto ordinal = parse_integer(id.name.substr(stem.size()));
+  if (!ordinal) return false;
+  const std::int64_t index = *ordinal - int_at(set.body(), "spec.ordinals.start");
+  // The controller gives the claims that it makes the selector's labels.
+  return (index >= 0 && index < int_at(set.body(), "spec.replicas", 1)) ||
+         std::ranges::includes(text_map_at(existing.body(), "metadata.labels"),
+                               text_map_at(set.body(), "spec.selector.matchLabels"));
 }
 
 Object with_claim_values(Object set, const Object& source) {
@@ -61,7 +78,7 @@ Json claim_patch(const Object& existing, const Object& set, const Json& before, 
     }
   }
   const Json& size = requested_size(after);
-  if (is_less(requested_size(before), size) && is_less(requested_size(existing.body()), size))
+  if ((is_less(requested_size(before), size) || asks_for_too_much(existing)) && is_less(kept_size(existing), size))
     patch["spec"]["resources"]["requests"]["storage"] = size;
   return patch;
 }

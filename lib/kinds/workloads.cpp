@@ -153,7 +153,7 @@ bool constrains_pods(const ObjectId& id) { return id.is(quota) || id.is(limit_ra
 bool leaves_claim(const Object& workload, const Object& candidate) {
   return !has(candidate.body(), "metadata.ownerReferences") &&
          std::ranges::any_of(list_at(workload.body(), "spec.volumeClaimTemplates"),
-                             [&](const Json& each) { return is_claim_of(workload, each, candidate.id()); });
+                             [&](const Json& each) { return is_claim_of(workload, each, candidate); });
 }
 
 bool deletes_claims(const Object& workload) {

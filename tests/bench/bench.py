@@ -157,7 +157,9 @@ def settings() -> Iterator[Setting]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
     parser.add_argument("--runs", type=int, default=3, help="how many samples each median is of (%(default)s)")
-    parser.add_argument("--tool", action="append", choices=[*TOOLS, "helmfile", stacks.RENDERING], help="only this one; repeatable")
+    parser.add_argument(
+        "--tool", action="append", choices=[*TOOLS, "helmfile", stacks.RENDERING], help="only this one; repeatable"
+    )
     parser.add_argument(
         "--workload",
         action="append",

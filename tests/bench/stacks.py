@@ -42,7 +42,9 @@ def public_releases(rig: Rig) -> Releases:
 
 def commands_of(rig: Rig, tool: str, releases: Releases, places: list[str]) -> dict[str, tuple[list[str], int]]:
     if tool == RENDERING:
-        lines = (" ".join([name, chart, *(f"-f {each}" for each in values)]) for name, (chart, values) in releases.items())
+        lines = (
+            " ".join([name, chart, *(f"-f {each}" for each in values)]) for name, (chart, values) in releases.items()
+        )
         return {FIRST: (["xargs", "-a", rig.write("renders", "\n".join(lines)), "-L1", "-P2", "helm", "template"], 0)}
     if tool == "helmfile":
         entries = [
@@ -58,7 +60,9 @@ def commands_of(rig: Rig, tool: str, releases: Releases, places: list[str]) -> d
         "kind": "Stack",
         "name": "bench",
         "targets": [{"name": place, "namespace": place} for place in places],
-        "apps": [{"name": name, "helm": {"chart": chart, "values": values}} for name, (chart, values) in releases.items()],
+        "apps": [
+            {"name": name, "helm": {"chart": chart, "values": values}} for name, (chart, values) in releases.items()
+        ],
     }
     flags = ["-y", "-s", rig.write("stack.yaml", json.dumps(stack)), "--apply-exit-status"]
     deploy = [DAVIT, "deploy", "--wait=false", *flags]

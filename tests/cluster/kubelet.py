@@ -107,7 +107,9 @@ class Kubelet:
         if status.get("capacity", wanted) == wanted or not claim["spec"].get("storageClassName"):
             return
         if not stages:
-            self.set_status("persistentvolumeclaims", metadata, {"conditions": [{"type": "Resizing", "status": "True"}]})
+            self.set_status(
+                "persistentvolumeclaims", metadata, {"conditions": [{"type": "Resizing", "status": "True"}]}
+            )
         elif OFFLINE not in metadata.get("annotations", {}):
             self.set_status("persistentvolumeclaims", metadata, {"capacity": wanted, "conditions": None})
         elif stages == ["Resizing"]:

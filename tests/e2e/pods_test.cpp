@@ -269,6 +269,26 @@ TEST_CASE_FIXTURE(Scenario, "a webhook's refusal of a pod is only a warning") {
   CHECK(exited(diff(app, "--fail-on pods-refused"), 1));
 }
 
+TEST_CASE_FIXTURE(Scenario, "a Namespace's new label may bring a mutating webhook, so the refusal is not certain") {
+  const std::string own = ns + "-own";
+  const std::string restricted = "restricted, inject: ";
+  cluster.apply(object("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", own, R"(webhooks:
+- name: harden.example.com
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  clientConfig: {service: {name: none, namespace: none}}
+  namespaceSelector: {matchLabels: {inject: enabled}}
+  rules: [{apiGroups: [''], apiVersions: [v1], resources: [pods], operations: [CREATE]}])"));
+  REQUIRE(exited(deploy(enforcing(own, restricted + "disabled"))));
+  const auto verdict = [&](const std::string& label) {
+    return pod_findings(diff(enforcing(own, restricted + label) + workload(own + "/web"), "-o json")).at(0);
+  };
+  CHECK(verdict("disabled").starts_with("error pods-refused"));
+  CHECK(verdict("enabled").starts_with("warning pods-refused"));
+  cluster.kubectl("delete mutatingwebhookconfiguration " + own);
+}
+
 TEST_CASE_FIXTURE(StackScenario,
                   "a quota counts the pods and claims of a stack's apps, and the rules that another app brings") {
   const std::string claims =

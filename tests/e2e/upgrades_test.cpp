@@ -119,6 +119,30 @@ TEST_CASE_FIXTURE(Upgrades, "a volume that does not grow is waited for, and a ro
   CHECK(each("pvc", "spec.resources.requests.storage") == "2Gi 2Gi");
 }
 
+TEST_CASE_FIXTURE(Upgrades,
+                  "a size that the volume cannot reach is corrected, and a claim of a like name is left alone") {
+  Database db{.spec = "replicas: 1"};
+  REQUIRE(exited(deploy(db.yaml())));
+  apply(
+      object("v1", "PersistentVolumeClaim", "data-db-2026",
+             "spec: {accessModes: [ReadWriteOnce], storageClassName: growing, resources: {requests: {storage: 1Gi}}}"));
+  kubectl("wait pvc/data-db-2026 --for jsonpath={.status.phase}=Bound");
+  kubectl("annotate pvc/data-db-0 stand-in/ignore=yes");
+  db.size = "2Ti";
+  const auto mistyped = start("deploy -a app -y", db.yaml());
+  REQUIRE(mistyped->prints("data-db-0 has 1Gi"));
+  kubectl(
+      "patch pvc/data-db-0 --subresource status --type merge -p "
+      R"('{"status":{"allocatedResources":{"storage":"2Ti"},"allocatedResourceStatuses":{"storage":"ControllerResizeInfeasible"}}}')");
+  CHECK(refused(mistyped->wait(), {"cannot grow that far"}));
+  db.size = "2Gi";
+  const auto corrected = start("deploy -a app -y", db.yaml());
+  REQUIRE(corrected->prints("data-db-0 has 1Gi"));
+  kubectl("annotate pvc/data-db-0 stand-in/ignore-");
+  CHECK(exited(corrected->wait()));
+  CHECK(each("pvc", "spec.resources.requests.storage") == "2Gi 1Gi");
+}
+
 TEST_CASE_FIXTURE(Upgrades, "a set that admission refuses after its dry run has passed is put back as it was") {
   Database db{.spec = "replicas: 1"};
   REQUIRE(exited(deploy(db.yaml())));
@@ -161,6 +185,18 @@ TEST_CASE_FIXTURE(Upgrades, "a stuck StatefulSet takes its fix, from a deploy an
   CHECK(cluster.audit().matching("davit delete pods") == Words{"davit delete pods " + in("db-1")});
   CHECK(each("pods", "spec.containers[0].image") == "db:2 db:2");
   CHECK(uids("pvc") == claims);
+}
+
+TEST_CASE_FIXTURE(Upgrades, "a set that names its strategy without a partition takes its fix too") {
+  Database db{.image = "crashing", .spec = "replicas: 2, updateStrategy: {type: RollingUpdate}"};
+  REQUIRE(exited(deploy(db.yaml(), "--wait=false")));
+  await_pod("db-0", "CrashLoopBackOff");
+  db.image = "db:2";
+  CHECK(substeps_of(deploy(db.yaml(), strictly), "StatefulSet/db") == "patch delete-if-stuck");
+  CHECK(each("pods", "spec.containers[0].image") == "db:2 db:2");
+  CHECK(exited(diff(db.yaml()), 0));
+  db.spec = "replicas: 2, updateStrategy: {type: OnDelete}";
+  CHECK(exited(deploy(db.yaml())));
 }
 
 TEST_CASE_FIXTURE(Upgrades, "a pod that is recovering, below a partition or under OnDelete is not deleted") {
@@ -221,11 +257,18 @@ TEST_CASE_FIXTURE(Upgrades,
   const std::string since = moment();
   CHECK(exited(deploy(Website{.labels = "name: web", .image = "crashing"}.yaml()), 1));
   CHECK(value("service/web", "spec.selector") == R"({"app":"web"})");
+  CHECK(refused(davit("release -a app -y"), {"Deployment/web is not finished"}));
   CHECK(exited(davit("rollback -a app -y")));
   CHECK(uids("pods") == pods);
   CHECK(words(names("replicasets")).size() == 1);
   CHECK(always_served_since(since));
   CHECK(exited(diff(Website{.may_be_replaced = false}.yaml()), 0));
+
+  REQUIRE(exited(deploy(Website{.labels = "name: web"}.yaml())));
+  CHECK(exited(davit("rollback -a app -y")));
+  CHECK(value("service/web", "spec.selector") == R"({"app":"web"})");
+  CHECK(always_served_since(since));
+  CHECK(exited(davit("release -a app -y")));
 }
 
 TEST_CASE_FIXTURE(Upgrades,
@@ -269,6 +312,7 @@ TEST_CASE_FIXTURE(Upgrades,
   CHECK(value("crd/gadgets.example.com", "status.storedVersions") == R"(["v1"])");
   CHECK(uids("gadgets.v1.example.com") == before);
   CHECK(each("gadgets.v1.example.com", "spec.colour") == "red red red");
+  CHECK_FALSE(contains(each("gadgets.v1.example.com", "metadata.managedFields[*].apiVersion"), "v1beta1"));
 }
 
 TEST_SUITE_END();

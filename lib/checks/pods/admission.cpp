@@ -43,6 +43,20 @@ bool brings_mutator(const Starting& starting, const Impact& impact) {
          (rest.objects && std::ranges::any_of(rest.objects->objects, is_of_stack));
 }
 
+// A webhook may select a Namespace by any label but those of Pod Security and of davit.
+bool gets_other_labels(const NamespaceRules& rules) {
+  if (!rules.may_change(kinds::name_space)) return false;
+  const auto labels_of = [](const Object& name_space) {
+    auto labels = text_map_at(name_space.body(), "metadata.labels");
+    std::erase_if(labels, [](const auto& each) {
+      return each.first.starts_with("pod-security.") || each.first.starts_with("davit/");
+    });
+    return labels;
+  };
+  const auto [before, after] = rules.name_space();
+  return labels_of(before) != labels_of(after);
+}
+
 // Also if that cannot be seen.
 bool has_mutator(const Starting& starting, const ClusterState& cluster) {
   return std::ranges::any_of(std::array{kinds::mutating_webhooks, kinds::mutating_policy_binding}, [&](KindName kind) {
@@ -109,8 +123,8 @@ void check_admission(const Starting& starting, const NamespaceRules& rules, cons
                    : refusal_by_rules(starting, rules, hides_rest ? ChangedRules{true, true, true} : changed);
   if (why.empty()) return;
 
-  const bool may_be_mended =
-      brings_mutator(starting, impact) || (!is_by_server && !starting.is_admitted && has_mutator(starting, cluster));
+  const bool has_met_mutators = (is_by_server || starting.is_admitted) && !gets_other_labels(rules);
+  const bool may_be_mended = brings_mutator(starting, impact) || (!has_met_mutators && has_mutator(starting, cluster));
   // The cluster may exempt a RuntimeClass from Pod Security.
   const bool may_be_exempt = has(starting.pod.body(), "spec.runtimeClassName") && (is_stand_in || !is_by_server);
   if (may_be_mended || may_be_exempt) {

@@ -82,7 +82,7 @@ NamespaceRules::Part NamespaceRules::part(KindName kind) const {
   return result;
 }
 
-std::pair<kinds::SecurityLevel, kinds::SecurityLevel> NamespaceRules::security() const {
+std::pair<Object, Object> NamespaceRules::name_space() const {
   const ObjectId id = kinds::namespace_id(ns_);
   const Object* live = impact_.cluster.find(id);
   if (live == nullptr && !is_new_) live = impact_.cluster.get(id).object;
@@ -93,6 +93,11 @@ std::pair<kinds::SecurityLevel, kinds::SecurityLevel> NamespaceRules::security()
   } else if (const auto other = std::ranges::find(of_others, id, &Object::id); other != of_others.end()) {
     after = diff::predict(before, *other);
   }
+  return {before, after};
+}
+
+std::pair<kinds::SecurityLevel, kinds::SecurityLevel> NamespaceRules::security() const {
+  const auto [before, after] = name_space();
   return {kinds::enforced_level(before), kinds::enforced_level(after)};
 }
 

@@ -31,7 +31,8 @@ class NamespaceRules {
   [[nodiscard]] Part limit_ranges() const { return part(kinds::limit_range); }
   [[nodiscard]] Part quotas() const { return part(kinds::quota); }
   [[nodiscard]] bool may_change(KindName kind) const;
-  // As it is, and as it will be.
+  // Both as it is, and as it will be.
+  [[nodiscard]] std::pair<Object, Object> name_space() const;
   [[nodiscard]] std::pair<kinds::SecurityLevel, kinds::SecurityLevel> security() const;
   // Nothing is in a Namespace that is yet to be made.
   [[nodiscard]] plan::Listed existing(KindName kind) const;

@@ -34,8 +34,8 @@ void keep_sizes(Upgrading& upgrading, std::span<const Object> claims) {
       const std::string name = text_at(each, "metadata.name");
       const Json& before = requested_size(kinds::claim_template(upgrading.live, name));
       const auto is_larger = [&](const Object& claim) {
-        return kinds::is_claim_of(upgrading.live, each, claim.id()) &&
-               is_less(requested_size(each), requested_size(claim.body()));
+        return kinds::is_claim_of(upgrading.live, each, claim) &&
+               is_less(requested_size(each), kinds::kept_size(claim));
       };
       if (!is_less(requested_size(each), before) || std::ranges::none_of(claims, is_larger)) continue;
       note_kept_size(upgrading, "its claim template " + name, before, requested_size(each));
@@ -65,11 +65,11 @@ Substeps substeps_for_claims(Upgrading& upgrading, std::span<const Object> claim
   for (const Json& after : list_at(upgrading.candidate.object.body(), "spec.volumeClaimTemplates")) {
     const Json& before = kinds::claim_template(upgrading.live, text_at(after, "metadata.name"));
     for (const Object& claim : claims) {
-      if (before.is_null() || claim.terminating() || !kinds::is_claim_of(upgrading.live, after, claim.id())) continue;
+      if (before.is_null() || claim.terminating() || !kinds::is_claim_of(upgrading.live, after, claim)) continue;
       Json patch = kinds::claim_patch(claim, upgrading.live, before, after);
       if (text_at(claim.body(), "status.phase") != "Bound") {
         if (has(patch, "spec") && patch.erase("spec") > 0) unbound.push_back(claim.id().name);
-      } else if (is_less(requested_size(before), requested_size(after)) &&
+      } else if ((has(patch, "spec") || is_less(requested_size(before), requested_size(after))) &&
                  is_less(at(claim.body(), "status.capacity.storage"), requested_size(after))) {
         wait.objects.push_back(claim.id());
       }

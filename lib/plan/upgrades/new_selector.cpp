@@ -47,10 +47,11 @@ bool asks_for_new_selector(const Upgrading& upgrading) {
   if (!candidate.needs_dry_run || selector.is_null() || selector == at(upgrading.live.body(), "spec.selector"))
     return false;
   if (upgrading.is_gone()) return true;
-  // The way back from a change that is not finished needs no leave of its own.
+  // The way back from such a change needs no leave of its own.
+  const bool goes_back = !upgrading.left.empty() || upgrading.draft.options.repeats_revision;
   const bool is_allowed =
       is_among(candidate.policy.update, std::array{UpdateStrategy::replace_if_immutable, UpdateStrategy::replace}) ||
-      (!upgrading.left.empty() && candidate.policy.update != UpdateStrategy::skip);
+      (goes_back && candidate.policy.update != UpdateStrategy::skip);
   const auto is_of_selector = [](const FieldError& each) { return each.field == "spec.selector"; };
   const bool is_refused_for_it =
       dry_run.error.is(Reason::immutable) ||

@@ -51,7 +51,22 @@ void stuck_pods(Upgrading& upgrading) {
   }
   if (substep.objects.empty()) return;
   if (const ApiError error = upgrading.refusal_of({substep})) return upgrading.forgo(error, consequence, rights);
-  candidate.upgrade.substeps.push_back(std::move(substep));
+  Substeps& substeps = candidate.upgrade.substeps;
+  // With no partition at all, the controller makes a pod of a low ordinal from the earlier revision again.
+  const auto lacks_partition = [](const Object& set) {
+    return text_at(set.body(), "spec.updateStrategy.type") == "RollingUpdate" &&
+           !has(set.body(), "spec.updateStrategy.rollingUpdate");
+  };
+  if (lacks_partition(live) && lacks_partition(after) && !upgrading.is_gone()) {
+    Json patch;
+    patch["spec"]["updateStrategy"]["rollingUpdate"]["partition"] = 0;
+    substeps.insert(substeps.begin(), {Substep::Kind::patch,
+                                       candidate.resource,
+                                       {live.id()},
+                                       patch,
+                                       "partition 0, so that a deleted pod comes back with the new template"});
+  }
+  substeps.push_back(std::move(substep));
 }
 
 rbac::Grants rights_for_stuck_pods(const ObjectId& set) {
