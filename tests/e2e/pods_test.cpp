@@ -282,10 +282,10 @@ TEST_CASE_FIXTURE(Scenario, "a Namespace's new label may bring a mutating webhoo
   rules: [{apiGroups: [''], apiVersions: [v1], resources: [pods], operations: [CREATE]}])"));
   REQUIRE(exited(deploy(enforcing(own, restricted + "disabled"))));
   const auto verdict = [&](const std::string& label) {
-    return pod_findings(diff(enforcing(own, restricted + label) + workload(own + "/web"), "-o json")).at(0);
+    return diff(enforcing(own, restricted + label) + workload(own + "/web"), "-o json");
   };
-  CHECK(verdict("disabled").starts_with("error pods-refused"));
-  CHECK(verdict("enabled").starts_with("warning pods-refused"));
+  CHECK(fails_with(verdict("disabled"), "pods-refused Deployment/web"));
+  CHECK(finds(verdict("enabled"), "warning pods-refused Deployment/web"));
   cluster.kubectl("delete mutatingwebhookconfiguration " + own);
 }
 
