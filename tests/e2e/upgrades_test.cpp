@@ -133,7 +133,7 @@ TEST_CASE_FIXTURE(Upgrades,
   REQUIRE(mistyped->prints("data-db-0 has 1Gi"));
   kubectl(
       "patch pvc/data-db-0 --subresource status --type merge -p "
-      R"('{"status":{"allocatedResources":{"storage":"2Ti"},"allocatedResourceStatuses":{"storage":"ControllerResizeInfeasible"}}}')");
+      R"({"status":{"allocatedResources":{"storage":"2Ti"},"allocatedResourceStatuses":{"storage":"ControllerResizeInfeasible"}}})");
   CHECK(refused(mistyped->wait(), {"cannot grow that far"}));
   db.size = "2Gi";
   const auto corrected = start("deploy -a app -y", db.yaml());
