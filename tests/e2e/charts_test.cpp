@@ -280,7 +280,7 @@ TEST_CASE_FIXTURE(ChartStack, "a chart finds what another app is going to write,
   const std::string apps = "- {name: reader, helm: {chart: chart}}\n- {name: writer, files: [source.yaml]}";
   for (const std::string text : {"first", "second"}) {
     folder.write("source.yaml", config_map("source", "a: " + text));
-    CHECK(says(stack("diff -a reader --with-needs", apps).out,
+    CHECK(says(stack("diff -c -a reader --with-needs", apps).out,
                "a: " + std::string(text == "first" ? "first" : "first -> second")));
     cluster.audit();
     REQUIRE(exited(stack("deploy -y", apps)));
