@@ -291,11 +291,14 @@ TEST_CASE_FIXTURE(StackScenario,
   CHECK(says(davit("delete -a web --diff-run").out, "pre-delete hook"));
 
   // Only the UIDs differ on this cluster.
-  const std::string saved = source::read_file(fixture + "plan.json");
-  const std::string old_uid = text_at(parse_json(saved).value_or(Json()), "apps.base.cluster.uid");
-  const std::string file =
-      folder.write("plan.json", replace_all(saved, old_uid, value("namespace/kube-system", "metadata.uid")));
-  REQUIRE(exited(cluster.davit("deploy --plan " + file)));
+  const auto for_this_cluster = [&](const std::string& name) {
+    const std::string saved = source::read_file(fixture + name);
+    const std::string old_uid = text_at(parse_json(saved).value_or(Json()), "apps.base.cluster.uid");
+    return folder.write(name, replace_all(saved, old_uid, value("namespace/kube-system", "metadata.uid")));
+  };
+  CHECK(says(ended(cluster.davit("diff --exit-code --plan " + for_this_cluster("plan-format-2.json")), 3).out,
+             "ConfigMap/added"));
+  REQUIRE(exited(cluster.davit("deploy --plan " + for_this_cluster("plan.json"))));
   CHECK(exists("configmap/added"));
 }
 
