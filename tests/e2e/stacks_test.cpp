@@ -296,8 +296,9 @@ TEST_CASE_FIXTURE(StackScenario,
     const std::string old_uid = text_at(parse_json(saved).value_or(Json()), "apps.base.cluster.uid");
     return folder.write(name, replace_all(saved, old_uid, value("namespace/kube-system", "metadata.uid")));
   };
-  CHECK(says(ended(cluster.davit("diff --exit-code --plan " + for_this_cluster("plan-format-2.json")), 3).out,
-             "ConfigMap/added"));
+  const Ran shown = cluster.davit("diff -o json --plan " + for_this_cluster("plan-format-2.json"));
+  CHECK(at(json_of(shown), "stale") == false);
+  CHECK(says(shown.out, "added"));
   REQUIRE(exited(cluster.davit("deploy --plan " + for_this_cluster("plan.json"))));
   CHECK(exists("configmap/added"));
 }
