@@ -39,7 +39,9 @@ const Keys& keys_of_release() {
 }
 
 // helmfile prints a key that is not set as its zero value.
-bool is_set(const Json& value) { return !value.empty() && value != false && value != 0 && value != ""; }
+bool is_set(const Json& value) {
+  return value.is_string() ? !text_of(value).empty() : !value.empty() && value != false && value != 0;
+}
 
 bool rolls_back(const State& state, const Json& release) {
   return setting_of(state, release, "atomic") == true || setting_of(state, release, "rollbackOnFailure") == true;

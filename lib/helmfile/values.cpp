@@ -99,7 +99,8 @@ void resolve_references(std::vector<Item>& items, Secrets& secrets, const Helmfi
 }
 
 std::string escaped(std::string text) {
-  for (const std::string special : {"{", "}", ","}) text = replace_all(std::move(text), special, "\\" + special);
+  for (const std::string_view escape : {"\\{", "\\}", "\\,"})
+    text = replace_all(std::move(text), escape.substr(1), escape);
   return text;
 }
 

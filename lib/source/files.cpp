@@ -200,8 +200,8 @@ manifest::File read_input(const std::string& input) {
 
 std::vector<std::string> files_matching(const std::filesystem::path& folder, const std::string& pattern) {
   std::string start = folder.string();
-  for (const std::string special : {"\\", "*", "?", "["})
-    start = replace_all(std::move(start), special, "\\" + special);
+  for (const std::string_view escape : {R"(\\)", R"(\*)", R"(\?)", R"(\[)"})
+    start = replace_all(std::move(start), escape.substr(1), escape);
   glob_t found{};
   const auto is_fatal = [](const char* /*path*/, int error) { return error == ENOENT || error == ENOTDIR ? 0 : 1; };
   // NOLINTNEXTLINE(concurrency-mt-unsafe): it is unsafe only for a pattern with ~, which is not asked for.

@@ -30,6 +30,37 @@ Json target_named_by(const Json& patch) {
   return target;
 }
 
+Json target_of(const Patch& patch, const Json& content) {
+  if (!content.is_structured()) throw Error("a patch is a map, or a list of operations", "", {patch.name});
+  if (!patch.target.is_null()) return patch.target;
+  if (text_at(content, "kind").empty() || text_at(content, "metadata.name").empty())
+    throw Error("the patch does not say what it is for", "Give it a target.", {patch.name});
+  return target_named_by(content);
+}
+
+// kustomize asks a patch for these, even where the target decides.
+Json with_kind_and_name(Json content) {
+  if (!content.is_object()) return content;
+  content.emplace("kind", "Any");
+  if (!has(content, "metadata.name")) set_field(content, field_path("metadata.name"), "any");
+  return content;
+}
+
+// The patches that have marked the object, whose marks are removed.
+std::set<std::size_t> take_matches(Json& body, std::size_t patches) {
+  std::set<std::size_t> matches;
+  for (std::size_t index = 0; index < patches; ++index) {
+    if (body.erase(match_key(index)) > 0) matches.insert(index);
+  }
+  return matches;
+}
+
+std::vector<Json> secret_values_in(const Object& object) {
+  if (!kinds::has_secret_fields(object)) return {};
+  return mapped(kinds::secret_fields(object, {}),
+                [&](const FieldPath& field) { return value_at(object.body(), field); });
+}
+
 bool is_deleting(const Json& patch) { return member(patch, "$patch") == "delete"; }
 
 // kustomize needs a name, and a target may name the namespace.
@@ -68,17 +99,8 @@ Patches::Patches(const Inputs& inputs) : secrets_(inputs.secrets), ns_(inputs.ns
     std::erase_if(reading.documents, [](const manifest::Document& each) { return each.value.empty(); });
     if (reading.documents.empty()) throw Error("the patch is empty", "", {patch.name});
     for (manifest::Document& each : reading.documents) {
-      Json& content = each.value;
-      if (!content.is_structured()) throw Error("a patch is a map, or a list of operations", "", {patch.name});
-      if (patch.target.is_null() && (text_at(content, "kind").empty() || text_at(content, "metadata.name").empty()))
-        throw Error("the patch does not say what it is for", "Give it a target.", {patch.name});
-      Json target = patch.target.is_null() ? target_named_by(content) : patch.target;
-      // kustomize asks for these, even where the target decides.
-      if (content.is_object()) {
-        content.emplace("kind", "Any");
-        if (!has(content, "metadata.name")) set_field(content, field_path("metadata.name"), "any");
-      }
-      parts_.push_back({patch.name, std::move(content), std::move(target), patch.options});
+      Json target = target_of(patch, each.value);
+      parts_.push_back({patch.name, with_kind_and_name(std::move(each.value)), std::move(target), patch.options});
     }
   }
 }
@@ -114,15 +136,14 @@ void Patches::apply_to(std::vector<std::optional<Object>>& objects, const std::v
   for (const std::size_t position : positions) {
     const Object object = objects[position].value_or(Object());
     of_messages.learn(object);
-    for (const FieldPath& field :
-         kinds::has_secret_fields(object) ? kinds::secret_fields(object, {}) : std::vector<FieldPath>())
-      secrets.push_back(value_at(object.body(), field));
+    append(secrets, secret_values_in(object));
     Json body = with_identity(object, ns_);
     body[position_key] = by_id[Object(body).id()] = position;
     resources += "---\n" + manifest::to_yaml(body);
   }
   for (const Json& each : secrets) {
-    for (kinds::SecretMask* which : {&mask, &of_messages}) which->learn_value(each);
+    mask.learn_value(each);
+    of_messages.learn_value(each);
   }
   for (const Part& part : parts_) of_messages.learn(Object(part.content));
   const auto built_with = [&](std::size_t count) {
@@ -148,13 +169,11 @@ void Patches::apply_to(std::vector<std::optional<Object>>& objects, const std::v
   std::set<std::size_t> marked;
   for (Json& body : built) {
     const std::size_t position = position_of(body);
-    bool is_patched = body.erase(position_key) == 0;
-    for (std::size_t index = 0; index < parts_.size(); ++index) {
-      if (body.erase(match_key(index)) == 0) continue;
-      marked.insert(index);
-      is_patched = true;
-    }
-    if (is_patched) objects[position] = like_original(std::move(body), objects[position].value_or(Object()), ns_, mask);
+    const bool was_replaced = body.erase(position_key) == 0;
+    const std::set<std::size_t> matches = take_matches(body, parts_.size());
+    marked.insert(matches.begin(), matches.end());
+    if (was_replaced || !matches.empty())
+      objects[position] = like_original(std::move(body), objects[position].value_or(Object()), ns_, mask);
   }
   // An object that a patch deletes or replaces whole has lost its marks, so kustomize is stopped before that patch.
   for (std::size_t index = 0; index < parts_.size(); ++index) {

@@ -29,9 +29,8 @@ std::string summary_of_run(const Plan& plan, std::size_t connection) {
     names[app.role == App::Role::deleted ? "deleted" : (app.record() == nullptr ? "added" : "changed")].push_back(
         app.entry.app.name);
   }
-  std::vector<std::string> parts;
-  for (const auto& [what, apps] : names) parts.push_back(what + " " + some_of(apps, 3));
-  return parts.empty() ? "no changes" : join(parts, "; ");
+  const auto describe = [](const auto& each) { return each.first + " " + some_of(each.second, 3); };
+  return names.empty() ? "no changes" : join(mapped(names, describe), "; ");
 }
 
 std::map<std::string, plan::Revision> copies_by_key(const state::Record& stored) {
@@ -41,7 +40,7 @@ std::map<std::string, plan::Revision> copies_by_key(const state::Record& stored)
 }
 
 plan::MemberRevision member_at(const std::string& name, const plan::Member& member, const state::Record& record,
-                               Json options) {
+                               const Json& options) {
   const auto last = std::find_if(record.revisions.rbegin(), record.revisions.rend(),
                                  [](const plan::Revision& each) { return each.description != "delete"; });
   const plan::Revision revision = last != record.revisions.rend() ? *last : plan::Revision{};
@@ -54,6 +53,19 @@ plan::MemberRevision member_at(const std::string& name, const plan::Member& memb
           member.needs,
           member.is_of_helmfile,
           options.empty() ? "" : to_json(options)};
+}
+
+// Tells an earlier revision of the apps that ran outside the stack then, and of the copies that outlive a deleted app.
+void note_members(plan::Revision& earlier, const std::vector<std::string>& joining,
+                  const std::map<std::string, const state::Record*>& deleted) {
+  for (const std::string& name : joining) {
+    if (!earlier.finished.empty() && std::ranges::count(earlier.members, name, &plan::MemberRevision::app) == 0)
+      earlier.members.push_back({.app = name, .is_outside = true});
+  }
+  for (plan::MemberRevision& member : earlier.members) {
+    const plan::Revision* own = deleted.contains(member.app) ? revision_in(deleted.at(member.app), member) : nullptr;
+    if (own != nullptr && own->parts > 0) std::tie(member.copy, member.parts) = std::tie(own->manifests, own->parts);
+  }
 }
 
 }  // namespace
@@ -103,16 +115,7 @@ void open_revision(state::Record& stored, const Plan& plan, std::size_t position
     if (revision.user.empty()) revision.user = plan.plan_of(index)->user;
     if (is_app_of(app, connection) && app.role == App::Role::deleted) deleted[app.entry.app.str()] = app.record();
   }
-  for (plan::Revision& earlier : all) {
-    for (const std::string& name : joining) {
-      if (!earlier.finished.empty() && std::ranges::count(earlier.members, name, &plan::MemberRevision::app) == 0)
-        earlier.members.push_back({.app = name, .is_outside = true});
-    }
-    for (plan::MemberRevision& member : earlier.members) {
-      const plan::Revision* own = deleted.contains(member.app) ? revision_in(deleted.at(member.app), member) : nullptr;
-      if (own != nullptr && own->parts > 0) std::tie(member.copy, member.parts) = std::tie(own->manifests, own->parts);
-    }
-  }
+  for (plan::Revision& earlier : all) note_members(earlier, joining, deleted);
   all.push_back(std::move(revision));
 }
 

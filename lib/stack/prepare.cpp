@@ -104,8 +104,7 @@ std::vector<std::string> other_targets_at(const Plan& plan, const Connection& co
   return names;
 }
 
-// An object that is pruned may have moved to an app that the run leaves out, so all those have to be known.
-Diagnostics doubts_about_prunes(const Plan& plan, std::size_t connection, const Listener& out) {
+std::map<ObjectId, const App*> pruned_at(const Plan& plan, std::size_t connection) {
   std::map<ObjectId, const App*> pruned;
   for (std::size_t index = 0; index < plan.apps.size(); ++index) {
     if (plan.apps[index].connection != connection || plan.plan_of(index) == nullptr) continue;
@@ -113,6 +112,12 @@ Diagnostics doubts_about_prunes(const Plan& plan, std::size_t connection, const 
       if (step.deletes() && !step.is_other_tools_record()) pruned[step.id()] = &plan.apps[index];
     }
   }
+  return pruned;
+}
+
+// An object that is pruned may have moved to an app that the run leaves out, so all those have to be known.
+Diagnostics doubts_about_prunes(const Plan& plan, std::size_t connection, const Listener& out) {
+  const std::map<ObjectId, const App*> pruned = pruned_at(plan, connection);
   Diagnostics doubts;
   const auto look_at = [&](const Plan& other) {
     for (const App& app : other.apps) {

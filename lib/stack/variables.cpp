@@ -17,8 +17,7 @@ using manifest::FieldLines;
 bool may_have_reference(std::string_view text) { return contains(text, "${var.") || contains(text, "${target.name}"); }
 
 Diagnostic undeclared(const std::string& name, const Variables& variables, Location where) {
-  std::vector<std::string> names;
-  for (const auto& [each, variable] : variables.all) names.push_back(each);
+  const std::vector<std::string> names = mapped(variables.all, [](const auto& each) { return each.first; });
   const std::string meant = nearest(name, names);
   return {fmt::format("there is no variable \"{}\"", name), std::move(where),
           meant.empty() ? "Declare it under variables, at the top of the stack file." : "Did you mean " + meant + "?"};
@@ -98,8 +97,8 @@ class Replacer {
 
   void count(std::size_t bytes, const std::string& field) {
     constexpr std::size_t most_bytes = std::size_t{64} << 20U;
-    if ((bytes_ += bytes) > most_bytes)
-      throw Error("the variables add more than 64 MiB to this file", "", lines_.of(field));
+    bytes_ += bytes;
+    if (bytes_ > most_bytes) throw Error("the variables add more than 64 MiB to this file", "", lines_.of(field));
   }
 
   // Null if it has no value.
