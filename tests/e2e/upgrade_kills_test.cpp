@@ -94,6 +94,19 @@ TEST_CASE("growing volumes survives a kill after each write, with the same pods 
   });
 }
 
+TEST_CASE("a claim template's new label survives a kill after each write") {
+  Cluster::shared().apply(storage_class("growing", true));
+  kill_after_each(7, 0, [](Kill& kill) {
+    const Database next{.metadata = ", labels: {chart: v2}", .spec = "replicas: 1"};
+    ended(kill.deploy(Database{.spec = "replicas: 1"}.yaml()));
+    const std::string before = kill.uids("pods,pvc");
+    kill.deploy_killed(next.yaml());
+    CHECK(kill.go_on("", next.yaml()));
+    CHECK(kill.uids("pods,pvc") == before);
+    CHECK(kill.each("pvc", "metadata.labels.chart") == "v2");
+  });
+}
+
 TEST_CASE("the fix of a stuck StatefulSet survives a kill after each write") {
   kill_after_each(2, 0, [](Kill& kill) {
     ended(kill.deploy(Database{.image = "missing"}.yaml(), "--wait=false"));
