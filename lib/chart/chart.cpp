@@ -1,7 +1,6 @@
 #include "chart/chart.hpp"
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
@@ -15,41 +14,6 @@
 namespace davit::chart {
 namespace {
 
-using std::string_view_literals::operator""sv;
-
-void add_traits(const std::string& text, Traits& traits) {
-  const auto form = [](bool Traits::* trait, const char* pattern) {
-    return std::pair(trait, std::make_shared<const RE2>(pattern, RE2::Latin1));
-  };
-  static const std::vector forms{
-      form(&Traits::may_vary,
-           R"(\b(rand[A-Z]|uuidv4|now\b|ago\b|date\b|htmlDate|gen[A-Z]|htpasswd|bcrypt|encryptAES|shuffle))"),
-      form(&Traits::reads_clock, R"(\{\{[^}]*\bnow\b)"),
-      form(&Traits::looks_up, R"(\{\{[^}]*\blookup\s)"),
-      form(&Traits::encrypts, "encryptAES"),
-      form(&Traits::hashes, R"(sha\d+sum)"),
-      form(&Traits::hashes_random_text, R"((rand\w+ \d+|uuidv4)\)? *\| *sha\d+sum|sha\d+sum \((rand|uuidv4))"),
-      form(&Traits::reads_revision, R"(\bRevision\b|(toYaml|toJson) \$?\.Release\b[^.])"),
-      form(&Traits::reads_is_upgrade, R"(\bIs(Upgrade|Install)\b|(toYaml|toJson) \$?\.Release\b[^.])"),
-      form(&Traits::reads_capabilities, R"(Capabilities|\{\{[^}]*\blookup\s)"),
-      form(&Traits::has_crds_in_subcharts, R"(\bcharts/[^/\s]+/crds/|charts/\S+\.tgz\n(?s:.*)/crds/)")};
-  static const RE2 sum(R"((?m)^.*sha\d+sum.*$)", RE2::Latin1);
-  static const RE2 without_values(
-      R"((?i)checksum|\b(include|tpl)\b|(rand\w+ \d+|uuidv4)\)? *\| *sha|sum \((rand|uuidv4))", RE2::Latin1);
-  re2::StringPiece rest = text;
-  for (re2::StringPiece line; sum.Match(rest, 0, rest.size(), RE2::UNANCHORED, &line, 1);) {
-    traits.hashes_values = traits.hashes_values || !RE2::PartialMatch(line, without_values);
-    rest.remove_prefix(static_cast<std::size_t>(line.end() - rest.begin()));
-  }
-  // An archive within an archive hides what it holds.
-  const bool is_hidden = contains(text, ".tgz\0"sv);
-  for (const auto& [trait, pattern] : forms) {
-    traits.*trait =
-        traits.*trait || RE2::PartialMatch(text, *pattern) ||
-        (is_hidden && trait != &Traits::hashes_random_text && trait != &Traits::encrypts && trait != &Traits::looks_up);
-  }
-}
-
 // The files of an archive stand in it one after another, each behind its name, and that is enough to search them.
 void read_chart_file(const std::filesystem::path& path, const std::string& name, Chart& chart) {
   std::string bytes = source::read_file(path);
@@ -59,7 +23,7 @@ void read_chart_file(const std::filesystem::path& path, const std::string& name,
   // Documents quote templates, and values that are kept beside a chart are not part of it.
   const bool is_beside = !contains(name, "/") && name != "values.yaml" && name.starts_with("values");
   if (is_beside || path.filename() == "README.md" || contains("/" + name, "/.")) return;
-  add_traits(name + "\n" + bytes, chart.traits);
+  chart.traits.learn(name + "\n" + bytes);
   chart.digest = sha256_hex(chart.digest + name + digest);
 }
 
@@ -115,7 +79,7 @@ void read_values(Chart& chart, const std::vector<Json>& secrets) {
   }
   // A chart may render its values as templates.
   const auto note = [&](const std::string& use, const std::string& text) {
-    add_traits(text, chart.traits);
+    chart.traits.learn(text);
     chart.values_digest = sha256_hex(chart.values_digest + use + sha256_hex(text));
     chart.has_values = true;
   };

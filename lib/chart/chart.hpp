@@ -1,7 +1,7 @@
 // A Helm chart with its values, fetched, read and decrypted, so that it can be rendered any number of times.
 #pragma once
 
-#include "chart/generated_values.hpp"
+#include "chart/traits.hpp"
 #include "kinds/secrets.hpp"
 #include "source/patches.hpp"
 

@@ -5,23 +5,9 @@
 #include <set>
 
 #include "chart/spans.hpp"
+#include "chart/traits.hpp"
 
 namespace davit::chart {
-
-// What the text of a chart and its values shows that it may do.
-struct Traits {
-  bool may_vary = false;  // Two renders may differ.
-  bool reads_clock = false;
-  bool looks_up = false;
-  bool encrypts = false;
-  bool hashes = false;
-  bool hashes_random_text = false;  // As in `randAlpha 9 | sha256sum`, so a digest may be a mere token.
-  bool hashes_values = false;       // Something else is summed too, other than for a checksum.
-  bool reads_revision = false;
-  bool reads_is_upgrade = false;
-  bool reads_capabilities = false;  // A lookup, too, depends on which kinds there are.
-  bool has_crds_in_subcharts = false;
-};
 
 // One value, in all the places that have it.
 struct GeneratedValue {

@@ -1,6 +1,8 @@
 #include "chart/helm.hpp"
 
+#include <condition_variable>
 #include <fstream>
+#include <thread>
 
 #include <fmt/core.h>
 #include <re2/re2.h>
@@ -48,6 +50,29 @@ std::string without_secrets(const std::string& text, const Chart& chart) {
   return result.append(rest.data(), rest.size());
 }
 
+// One of the renders that may run at once. There are a few more than cores, since a render waits for its lookups.
+// g++ 12's counting_semaphore can miss a release.
+class RenderSlot {
+ public:
+  RenderSlot() {
+    std::unique_lock lock(mutex_);
+    freed_.wait(lock, [] { return taken_ < std::min(std::thread::hardware_concurrency() + 2, 16U); });
+    ++taken_;
+  }
+  RenderSlot(const RenderSlot&) = delete;
+  RenderSlot& operator=(const RenderSlot&) = delete;
+  ~RenderSlot() {
+    const std::scoped_lock lock(mutex_);
+    --taken_;
+    freed_.notify_one();
+  }
+
+ private:
+  static inline std::mutex mutex_;
+  static inline std::condition_variable freed_;
+  static inline unsigned taken_ = 0;
+};
+
 source::Output call_helm(std::vector<std::string> command, const Chart& chart, const Release& release) {
   process::Program helm{.arguments = std::move(command), .timeout = chart.timeout};
   std::vector<std::string>& arguments = helm.arguments;
@@ -76,7 +101,10 @@ source::Output call_helm(std::vector<std::string> command, const Chart& chart, c
        {"CONTEXT", "APISERVER", "TOKEN", "ASUSER", "ASGROUPS", "CAFILE", "TLS_SERVER_NAME", "INSECURE_SKIP_TLS_VERIFY"})
     helm.variables[std::string("HELM_KUBE") + name] = "";
   helm.variables["HELM_DEBUG"] = "false";
+  // Collecting garbage less often saves Helm a tenth of its time or more.
+  if (environment("GOGC").empty()) helm.variables["GOGC"] = "300";
   append(arguments, {"--namespace=" + release.ns, "--", release.name, chart.path});
+  const RenderSlot slot;
   return source::output_of(std::move(helm), chart.options.reference, [&](const std::string& said) {
     std::string text = replace_all(replace_all(plainly(said), "UPGRADE FAILED: ", ""), "INSTALLATION FAILED: ", "");
     text = without_secrets(text, chart);

@@ -79,11 +79,7 @@ ClusterView::ClusterView(Read read, plan::ClusterState cluster, std::shared_ptr<
   add_kinds_of(planned_->definitions);
 }
 
-bool ClusterView::add_kinds_of(const Objects& objects) {
-  const std::size_t known = discovery_.api_versions().size();
-  kinds::add_defined_kinds(discovery_, objects);
-  return discovery_.api_versions().size() > known;
-}
+void ClusterView::add_kinds_of(const Objects& objects) { kinds::add_defined_kinds(discovery_, objects); }
 
 bool ClusterView::is_own(const Object& object) const {
   return object.label(app_label) == cluster_.app_id || helm_release_of(object) == release_.str();

@@ -28,8 +28,8 @@ class ClusterView {
   ClusterView(Read read, plan::ClusterState cluster, std::shared_ptr<const plan::StackObjects> planned, AppName app,
               AppName release);
 
-  // The kinds that these objects define are served from now on. Returns whether any is new.
-  bool add_kinds_of(const Objects& objects);
+  // The kinds that these objects define are served from now on.
+  void add_kinds_of(const Objects& objects);
   [[nodiscard]] const Discovery& discovery() const { return discovery_; }
 
   // To a GET, with the path that it has on an API server.

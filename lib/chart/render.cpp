@@ -1,5 +1,6 @@
 #include "chart/render.hpp"
 
+#include <future>
 #include <ranges>
 
 #include <fmt/core.h>
@@ -27,10 +28,19 @@ ClusterView view_for(const Context& context, const std::string& release) {
 }
 
 std::string environment_of(const Chart& chart, const ClusterView& view, bool is_upgrade) {
+  const Traits& traits = chart.traits;
   const Discovery& served = view.discovery();
+  std::set<std::string> apis = served.api_versions();
+  std::erase_if(apis, [&](const std::string& each) { return !traits.may_ask_for(each); });
   return sha256_hex(
-      to_json({chart.traits.reads_is_upgrade && is_upgrade,
-               chart.traits.reads_capabilities ? Json{served.git_version, served.api_versions()} : Json()}));
+      to_json({traits.reads_is_upgrade && is_upgrade, traits.reads_capabilities ? served.git_version : "", apis}));
+}
+
+// Returns whether the chart may notice that the kinds which these objects define are served from now on.
+bool add_kinds_for(const Chart& chart, const Objects& objects, ClusterView& view) {
+  const std::string before = environment_of(chart, view, false);
+  view.add_kinds_of(objects);
+  return environment_of(chart, view, false) != before;
 }
 
 std::string inputs_of(const Chart& chart, const Release& release) {
@@ -54,7 +64,7 @@ Rendered without_cluster(const Chart& chart, Release release, const Context& con
     return run_helm(chart, release);
   };
   Output output = run();
-  if (view.add_kinds_of(output.objects) && chart.traits.reads_capabilities) output = run();
+  if (add_kinds_for(chart, output.objects, view)) output = run();
   chart.patches.require_matched(output.matched_patches);
   output = with_secrets_marked(std::move(output), chart, release);
   Rendered rendered{std::move(output.objects)};
@@ -144,9 +154,15 @@ class ChartRenderer {
     return std::nullopt;
   }
 
-  Output call_helm() {
+  // Runs Helm so many times at once.
+  std::vector<Output> call_helm(std::size_t times) {
     try {
-      return run_helm(chart_, release_);
+      std::vector<std::future<Output>> runs(times);
+      for (std::future<Output>& each : runs)
+        each = std::async(std::launch::async, run_helm, std::cref(chart_), std::cref(release_));
+      std::vector<Output> outputs(times);
+      std::ranges::transform(runs, outputs.begin(), &std::future<Output>::get);
+      return outputs;
     } catch (const source::ProgramFailed&) {
       if (server_) server_->rethrow_failure();
       if (view_.refusals().empty()) throw;
@@ -162,25 +178,28 @@ class ChartRenderer {
     view_.add_kinds_of(crds_in_folder(chart_));
     release_.kube_version = view_.discovery().git_version;
     release_.api_versions = view_.discovery().api_versions();
-    output_ = call_helm();
+    // It takes two renders to show what varies.
+    const std::size_t times = chart_.traits.may_vary && context_.options.goal == plan::Goal::deploy ? 2 : 1;
+    std::vector<Output> outputs = call_helm(times);
     if (!subchart_crds_) subchart_crds_ = crds_of_subcharts(chart_, release_);
-    const bool has_new_kinds = view_.add_kinds_of(subchart_crds_->objects);
-    if ((view_.add_kinds_of(output_.objects) || has_new_kinds) && chart_.traits.reads_capabilities)
-      output_ = call_helm();
-    output_ = with_secrets_marked(std::move(output_), chart_, release_);
+    const bool has_new_kinds = add_kinds_for(chart_, subchart_crds_->objects, view_);
+    if (add_kinds_for(chart_, outputs.front().objects, view_) || has_new_kinds) outputs = call_helm(times);
+    output_ = with_secrets_marked(std::move(outputs.front()), chart_, release_);
     const std::set<ObjectId> known = ids_of(output_.objects);
     output_.matched_patches.insert(subchart_crds_->matched_patches.begin(), subchart_crds_->matched_patches.end());
     chart_.patches.require_matched(output_.matched_patches);
     std::ranges::copy_if(subchart_crds_->objects, std::inserter(output_.objects, output_.objects.begin()),
                          [&](const Object& each) { return !known.contains(each.id()); });
     notes_ = output_.notes;
-    const auto another = [this] {
-      Output other = call_helm();
-      // A value that the notes make up is not the one that is deployed.
-      notes_ = words_in_common(notes_, other.notes);
-      return std::move(other.objects);
-    };
+    const auto another = [this] { return as_further_render(std::move(call_helm(1).front())); };
     renders_ = {{output_.objects}, another, chart_.traits, output_.values, output_.defaults};
+    if (times > 1) renders_.all.push_back(as_further_render(std::move(outputs.back())));
+  }
+
+  Objects as_further_render(Output other) {
+    // A value that the notes make up is not the one that is deployed.
+    notes_ = words_in_common(notes_, other.notes);
+    return std::move(other.objects);
   }
 
   [[nodiscard]] Evidence::Inputs compare_inputs() const {

@@ -52,7 +52,10 @@ std::vector<std::string> likely_passwords(const Renders& renders, const ClusterV
   };
   add_values(renders.values, &of_password);
   add_values(renders.defaults, &surely);
-  std::ranges::for_each(values_of_secrets(renders.all.front()), add);
+  // Whoever logs in has the password in a Secret.
+  const std::vector<std::string> in_secrets = values_of_secrets(renders.all.front());
+  std::ranges::stable_partition(all, [&](const std::string& each) { return is_among(each, in_secrets); });
+  std::ranges::for_each(in_secrets, add);
   std::ranges::for_each(values_of_secrets(view.found_secrets()), add);
   add_values(renders.values, nullptr);
   add_values(renders.defaults, &of_password);

@@ -130,8 +130,10 @@ Json seen_by(const App& app) {
   const plan::StackObjects& all = *app.request.rest_of_stack.objects;
   Json seen;
   for (const auto& [id, other] : looked_up_by(app)) seen.push_back(all.objects.at(id).manifest.body());
-  for (const Object& each : chart_of(app)->traits.reads_capabilities ? all.definitions : Objects()) {
-    if (all.objects.at(each.id()).app != app.entry.app.str()) seen.push_back(each.id().name);
+  for (const Object& each : all.definitions) {
+    if (chart_of(app)->traits.may_ask_for(text_at(each.body(), "spec.group")) &&
+        all.objects.at(each.id()).app != app.entry.app.str())
+      seen.push_back(each.id().name);
   }
   // A chart that has failed has not said what it looked for.
   if (!app.errors.empty() && !all.objects.empty() && chart_of(app)->traits.reads_capabilities)

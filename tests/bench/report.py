@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from rig import Sample
 from stacks import PUBLIC_CHARTS
-from tools import DELETE, EDIT, FIRST, OPERATIONS, PREVIEW, READS, UNCHANGED
+from tools import DELETE, EDIT, FIRST, OPERATIONS, PREVIEW, READS, SECOND, UNCHANGED
 
 
 class Cell(NamedTuple):
@@ -119,14 +119,14 @@ def ratios(results: Results) -> Iterator[tuple[str, float, str, float]]:
         )
     link = (of("davit", "50 links", 40, "chain") - of("davit", "one link", 40, "chain")) / 49
     yield "A link of a chain / a round trip", link / 0.04, "at most", 1.25
-    for operation, bound in ((FIRST, 1.5), (UNCHANGED, 10), (EDIT, 6)):
+    for operation, bound in ((FIRST, 1.5), (SECOND, 10), (UNCHANGED, 10), (EDIT, 6)):
         gain = of("helmfile", operation, 40, "charts") / of("davit", operation, 40, "charts")
         yield f"{CHARTS}, {operation} at 40 ms: helmfile / davit", gain, "at least", bound
     for many, few in (("apps-200", "apps-20"), ("targets-20", "targets-2")):
         for measure, name in (("seconds", "Time"), ("peak_mib", "Memory")):
             growth = [
                 of("davit", each, 40, many, measure) / of("davit", each, 40, few, measure)
-                for each in (FIRST, UNCHANGED, EDIT, DELETE)
+                for each in (FIRST, SECOND, UNCHANGED, EDIT, DELETE)
             ]
             yield f"{name} of a stack, worst operation: {many} / {few}", max(growth), "at most", 12
 

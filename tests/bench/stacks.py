@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rig import ROOT, Rig, Sample
-from tools import DAVIT, DELETE, EDIT, FIRST, UNCHANGED
+from tools import DAVIT, DELETE, EDIT, FIRST, SECOND, UNCHANGED
 
 RENDERING = "helm template"
 PUBLIC_CHARTS = Path(os.environ["DAVIT_TEST_DATA"]) / "charts" if "DAVIT_TEST_DATA" in os.environ else None
@@ -54,7 +54,7 @@ def commands_of(rig: Rig, tool: str, releases: Releases, places: list[str]) -> d
         ]
         helmfile = ["helmfile", "--skip-deps", "-f", rig.write("helmfile.yaml", "releases: " + json.dumps(entries))]
         sync = ([*helmfile, "sync"], 0)
-        return {FIRST: sync, UNCHANGED: sync, EDIT: sync, DELETE: ([*helmfile, "destroy"], 0)}
+        return {FIRST: sync, SECOND: sync, UNCHANGED: sync, EDIT: sync, DELETE: ([*helmfile, "destroy"], 0)}
     stack = {
         "apiVersion": "davit/v1",
         "kind": "Stack",
@@ -66,7 +66,9 @@ def commands_of(rig: Rig, tool: str, releases: Releases, places: list[str]) -> d
     }
     flags = ["-y", "-s", rig.write("stack.yaml", json.dumps(stack)), "--apply-exit-status"]
     deploy = [DAVIT, "deploy", "--wait=false", *flags]
-    return {FIRST: (deploy, 3), UNCHANGED: (deploy, 2), EDIT: (deploy, 3), DELETE: ([DAVIT, "delete", *flags], 3)}
+    delete = [DAVIT, "delete", *flags]
+    # The second changes nothing either, but a chart's lookups then find its own objects for the first time.
+    return {FIRST: (deploy, 3), SECOND: (deploy, 2), UNCHANGED: (deploy, 2), EDIT: (deploy, 3), DELETE: (delete, 3)}
 
 
 def run(rig: Rig, tool: str, apps: int, targets: int) -> Iterator[tuple[str, Sample]]:

@@ -19,6 +19,7 @@ FIRST, UNCHANGED, PREVIEW, EDIT, DELETE = (
     "delete",
 )
 OPERATIONS = (FIRST, UNCHANGED, PREVIEW, EDIT, DELETE)
+SECOND = "second deploy"
 READS = "its reads alone, by curl"
 DAVIT = os.environ.get("DAVIT", str(ROOT / "build/default/bin/davit"))
 

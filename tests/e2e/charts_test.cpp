@@ -2,6 +2,7 @@
 #include "support/charts.hpp"
 
 #include <csignal>
+#include <thread>
 
 #include <fmt/format.h>
 
@@ -288,6 +289,42 @@ TEST_CASE_FIXTURE(ChartStack, "a chart finds what another app is going to write,
     CHECK(value("configmap/copy", "data.a") == text);
     CHECK(exited(stack("diff --exit-code", apps), 0));
   }
+}
+
+TEST_CASE_FIXTURE(ChartStack, "a new CRD has only those charts rendered again that ask for its group") {
+  if (!has_renderers()) return;
+  chart(config_map("asker", "a: '{{ .Capabilities.APIVersions.Has \"example.com/v1/Asked\" }}'"));
+  const std::string apps = "- {name: asker, helm: {chart: chart}}\n- {name: kinds, files: [kinds.yaml]}";
+  folder.write("kinds.yaml", replace_all(definition("Unasked"), "example.com", "example.org"));
+  helm_calls();
+  REQUIRE(exited(stack("deploy -y", apps)));
+  CHECK(helm_calls() == 1);
+  cluster.apply(replace_all(definition("Unasked"), "example.com", "example.net"));
+  kubectl("wait --for condition=Established crd/unaskeds.example.net");
+  CHECK(exited(stack("diff --exit-code", apps), 0));
+  CHECK(helm_calls() == 0);
+  folder.write("kinds.yaml", definition("Asked"));
+  REQUIRE(exited(stack("deploy -y", apps)));
+  CHECK(value("configmap/asker", "data.a") == "true");
+}
+
+TEST_CASE_FIXTURE(ChartStack, "Helm runs at most two more times at once than there are cores") {
+  if (!has_renderers()) return;
+  chart(replace_all(secret("NAME", "password: '{{ randAlphaNum 12 }}'"), "NAME", "of-{{ .Release.Name }}-x"));
+  const std::string log = folder.write("log", "");
+  const std::string helm = folder.write(
+      "logged/helm",
+      fmt::format("#!/bin/sh\nprintf + >>{0}\nPATH='{1}' helm \"$@\" && printf - >>{0}\n", log, environment("PATH")));
+  std::filesystem::permissions(helm, std::filesystem::perms::owner_all);
+  variables["PATH"] = folder.path("logged") + ":" + environment("PATH");
+  const unsigned most = std::min(std::thread::hardware_concurrency() + 2, 16U);
+  std::string apps;
+  for (unsigned index = 0; index < most; ++index)
+    apps += fmt::format("- {{name: a{}, helm: {{chart: chart}}}}\n", index);
+  REQUIRE(exited(stack("diff", apps)));
+  const std::string events = source::read_file(log);
+  CHECK(events.size() == std::size_t{4} * most);
+  for (unsigned running = 0; const char each : events) CHECK((each == '+' ? ++running : --running) <= most);
 }
 
 TEST_CASE_FIXTURE(ChartStack, "a kustomization at a git address goes to kustomize as it is written") {
