@@ -1,6 +1,7 @@
 #include "render/outline.hpp"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include "base/text.hpp"
 #include "kinds/crd_changes.hpp"
@@ -160,6 +161,16 @@ std::vector<Row> shared_rows(const Sharings& shared, std::size_t context, std::s
   return of_many_values;
 }
 
+// Of a checksum or a bundle of certificates, only that it changes is news.
+void shorten_values(Details& lines) {
+  static const RE2 digest(R"(( [0-9a-f]{8})[0-9a-f]{56} -> ([0-9a-f]{8})[0-9a-f]{56}$)");
+  static const RE2 encoded(" [A-Za-z0-9+/]{200,}=*");
+  for (Detail& each : lines) {
+    RE2::Replace(&each.text, digest, R"(\1... -> \2...)");
+    if (each.mark == 0) RE2::GlobalReplace(&each.text, encoded, " (long base64)");
+  }
+}
+
 }  // namespace
 
 std::vector<Row> outline(const plan::Plan& plan, std::size_t context, std::size_t width) {
@@ -190,6 +201,7 @@ std::vector<Row> outline(const plan::Plan& plan, std::size_t context, std::size_
     const bool is_all_shared = row.details.empty() && !step.changes().empty() && row.note.empty();
     if (!is_all_shared || row.action != plan::Action::update) rows.push_back(std::move(row));
   }
+  for (Row& each : rows) shorten_values(each.details);
   return rows;
 }
 

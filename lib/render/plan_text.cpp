@@ -3,7 +3,6 @@
 #include <sstream>
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 
 #include "base/text.hpp"
 #include "render/impact.hpp"
@@ -100,11 +99,6 @@ void print_row(std::ostream& out, Row row, std::size_t name_width, const PlanLay
   if (const std::size_t most = std::max(brief_lines, row.essential); lines.size() > most + 1) {
     lines[most] = {0, fmt::format("... {} more lines; -c shows them", lines.size() - most), Colour::dim};
     lines.resize(most + 1);
-  }
-  // Only that a checksum changes is news.
-  static const RE2 digest(R"(( [0-9a-f]{8})[0-9a-f]{56} -> ([0-9a-f]{8})[0-9a-f]{56}$)");
-  for (Detail& each : lines) {
-    if (layout.is_of_stack) RE2::Replace(&each.text, digest, R"(\1... -> \2...)");
   }
   const std::string name = one_line(row.name);
   const auto padded = [&](std::size_t width) { return style(fmt::format("{:<{}}  ", name, width)); };

@@ -44,6 +44,19 @@ std::string labelled_release(const std::string& version) {
   return text;
 }
 
+TEST_CASE_FIXTURE(Rendered, "an outline shortens checksums and long base64, and the full plan does not") {
+  const auto with = [](char digit) {
+    return config_map("sums", "sum: " + std::string(64, digit) + ", bundle: " + std::string(300, digit));
+  };
+  deployed(with('a'));
+  for (const plan::Step& step : plan_for(with('b')).steps) accepts(step.id().str("ns"), to_json(step.object.body()));
+  for (const std::string& outline : {text(with('b')), comment(with('b'))}) {
+    CHECK(says(outline, "data.sum: aaaaaaaa... -"));
+    CHECK(says(outline, "data.bundle: (long base64) -"));
+  }
+  CHECK(says(text(with('b'), {.in_full = true}), std::string(300, 'b')));
+}
+
 TEST_CASE_FIXTURE(Rendered, "a change that many objects share is shown once, and what differs never is") {
   deployed(labelled_release("1"));
   const std::string next = labelled_release("2");
