@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "kinds/builtin.hpp"
+#include "kinds/stateful_sets.hpp"
 #include "kinds/stock.hpp"
 #include "object/selector.hpp"
 #include "plan/hooks.hpp"
@@ -15,6 +16,19 @@ Object as_live(Json body) {
   body["metadata"]["resourceVersion"] = "1";
   if (Object(body).is(kinds::claim)) body["status"]["phase"] = "Bound";
   return Object(std::move(body));
+}
+
+// The refusals that decide how a workload is changed, and that its two manifests are enough to tell.
+ApiError refusal_of_update(const Object& after, const Object& live) {
+  const auto selector_of = [](const Object& workload) {
+    return Json{text_map_at(workload.body(), "spec.selector.matchLabels"),
+                list_at(workload.body(), "spec.selector.matchExpressions")};
+  };
+  std::string field;
+  if (after.is(kinds::stateful_set) && kinds::differ_in_claim_values(after, live)) field = "spec.volumeClaimTemplates";
+  if (after.id().group == "apps" && selector_of(after) != selector_of(live)) field = "spec.selector";
+  const std::string message = field + ": field is immutable";
+  return field.empty() ? ApiError() : ApiError{Reason::immutable, message, "", {{field, message}}};
 }
 
 }  // namespace
@@ -38,8 +52,10 @@ class Snapshot::SnapshotReader : public Reader {
         has_read = cluster.answers.emplace(query, plan::Answer{std::move(found)}).second || has_read;
     }
     append(reads.dry_runs, reads.later_dry_runs);
-    for (const plan::Candidate* each : reads.dry_runs)
-      cluster.dry_runs[each->id()].applied = as_live(each->body(each->live ? &*each->live : nullptr));
+    for (const plan::Candidate* each : reads.dry_runs) {
+      const Object applied = as_live(each->body(each->live ? &*each->live : nullptr));
+      cluster.dry_runs[each->id()] = {applied, each->live ? refusal_of_update(applied, *each->live) : ApiError()};
+    }
     for (const std::string& name : reads.records) {
       const auto* app = find_in(snapshot_.apps_, name);
       const state::Record record = app != nullptr ? app->first : state::Record{};

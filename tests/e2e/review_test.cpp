@@ -1,6 +1,7 @@
 // diff --base, with the real git and no cluster at all.
 #include "source/files.hpp"
 #include "support/charts.hpp"
+#include "support/upgrades.hpp"
 
 namespace davit::test {
 namespace {
@@ -58,7 +59,7 @@ Words changes_in(const Json& plan, const char* pattern) {
   return found;
 }
 
-std::string data_claim(const std::string& name) {
+std::string large_claim(const std::string& name) {
   return object("v1", "PersistentVolumeClaim", name,
                 "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 50Gi}}}");
 }
@@ -69,7 +70,7 @@ TEST_CASE_FIXTURE(Repository, "a stack is compared with a revision, and the repo
   const std::string stack = "-s @deploy/stack.yaml ";
   folder.write(".gitattributes", "* export-ignore\n");
   folder.write("deploy/web.yaml", workload("web", {.pod = "serviceAccountName: made-elsewhere"}) +
-                                      data_claim("uploads") + data_claim("moving") + custom("Unknown", "one"));
+                                      large_claim("uploads") + large_claim("moving") + custom("Unknown", "one"));
   folder.write("old.yaml", secret("old"));
   write_stack("- {name: web, files: [web.yaml]}\n- {name: old, files: [" + folder.path("old.yaml") + "]}\n");
   CHECK(changes_in(json_of(diff(stack + "-o json")), "apps[].changes[]").size() == 5);
@@ -78,7 +79,7 @@ TEST_CASE_FIXTURE(Repository, "a stack is compared with a revision, and the repo
 
   folder.write("deploy/web.yaml", workload("web", {.image = "app:2", .pod = "serviceAccountName: made-elsewhere"}) +
                                       custom("Unknown", "one"));
-  folder.write("deploy/new.yaml", data_claim("moving"));
+  folder.write("deploy/new.yaml", large_claim("moving"));
   std::filesystem::remove(folder.path("old.yaml"));
   write_stack("- {name: web, files: [web.yaml]}\n- {name: new, files: [new.yaml]}\n");
   const std::string before = all_files();
@@ -119,6 +120,22 @@ TEST_CASE_FIXTURE(Repository, "generated values are no difference, and a change 
   CHECK(exited(diff(app + " --exit-code")));
   folder.write("values.yaml", "host: two\n");
   CHECK(changes_in(json_of(ended(diff(app))), "changes[]") == Words{"create migrate", "update settings"});
+}
+
+TEST_CASE_FIXTURE(Repository, "more disk and a new selector are shown as what a deploy would do about them") {
+  const std::string app = "-a shop -f @app.yaml -o json";
+  folder.write("app.yaml", Database{}.yaml() + Website{}.yaml());
+  commit();
+  folder.write("app.yaml", Database{.size = "1024Mi", .image = "db:2"}.yaml() + Website{}.yaml());
+  CHECK(changes_in(json_of(ended(diff(app))), "changes[]") == Words{"update db"});
+  folder.write("app.yaml", Database{.size = "2Gi"}.yaml() + Website{.labels = "app: site"}.yaml());
+  CHECK(changes_in(json_of(ended(diff(app + " --fail-on downtime,data-loss"))), "changes[]") ==
+        Words{"replace db", "replace web", "update web"});
+  folder.write("app.yaml",
+               Database{}.yaml() + Website{.labels = "app: site", .spec = "strategy: {type: Recreate}"}.yaml());
+  CHECK(is_among("downtime", codes_in(json_of(ended(diff(app))))));
+  folder.write("app.yaml", Database{}.yaml() + Website{.labels = "app: site", .may_be_replaced = false}.yaml());
+  CHECK(fails_with(diff(app), "rejected Deployment/web", {"spec.selector", "fallback-on-replace"}));
 }
 
 TEST_CASE_FIXTURE(Repository, "a revision that cannot be rendered does not block the review of its repair") {
