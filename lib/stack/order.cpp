@@ -161,7 +161,11 @@ plan::Plan order_as_plan(const Plan& plan, bool of_delete) {
     const App& app = plan.apps[index];
     if (!app.is_selected || app.role == Role::namespaces) continue;
     by_target[app.entry.target].push_back(nodes[index] = steps.size());
-    steps.push_back(plan::step_to_show(Object(ObjectId{"davit", "App", app.entry.target, app.entry.app.name}),
+    const bool has_namesake = std::ranges::any_of(plan.apps, [&](const App& other) {
+      return &other != &app && other.entry.target == app.entry.target && other.entry.app.name == app.entry.app.name;
+    });
+    const std::string name = app.entry.app.name + (has_namesake ? "." + app.entry.app.ns : "");
+    steps.push_back(plan::step_to_show(Object(ObjectId{"davit", "App", app.entry.target, name}),
                                        of_delete ? plan::Action::remove : plan::Action::create, {}));
     std::ranges::copy_if(plan.needs.of_app[index], std::back_inserter(relations), [&](const Relation& each) {
       return plan.apps[each.needed].is_selected && (of_delete || each.kind != Relation::Kind::controller);

@@ -106,6 +106,15 @@ releases:
   CHECK(names("deployments,services,secrets").empty());
 }
 
+TEST_CASE_FIXTURE(HelmfileScenario, "graph tells two releases of one name apart") {
+  if (!has_renderers()) return;
+  chart(config_map("settings"));
+  write_helmfile("releases: [{name: web, namespace: a, chart: ./chart}, {name: web, namespace: b, chart: ./chart}]");
+  const Json graph = json_of(ended(stack("graph -o json")));
+  CHECK(mapped(list_at(graph, "nodes"), [](const Json& each) { return text_at(each, "name"); }) ==
+        Words{"web.a", "web.b"});
+}
+
 TEST_CASE_FIXTURE(HelmfileScenario, "a chart sees the same values as under helmfile") {
   if (!has_renderers()) return;
   chart(typed_values);
