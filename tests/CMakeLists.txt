@@ -64,7 +64,7 @@ set(groups
   output+readiness+webhooks+yaml
   real_health+real_kapp+real_typos+real_versions
   refusals+secrets+silence
-  patches+previews+release
+  fixtures+patches+previews+release
   stack_history+stacks+stages
   pods+upgrade_kills+upgrades
 )

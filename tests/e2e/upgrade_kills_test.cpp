@@ -108,12 +108,15 @@ TEST_CASE("a claim template's new label survives a kill after each write") {
 }
 
 TEST_CASE("the fix of a stuck StatefulSet survives a kill after each write") {
-  kill_after_each(2, 0, [](Kill& kill) {
-    ended(kill.deploy(Database{.image = "missing"}.yaml(), "--wait=false"));
+  // This strategy first gets a partition.
+  kill_after_each(3, 0, [](Kill& kill) {
+    Database db{.image = "missing", .spec = "replicas: 2, updateStrategy: {type: RollingUpdate}"};
+    ended(kill.deploy(db.yaml(), "--wait=false"));
     kill.await_pod("db-0", "ImagePullBackOff");
     const std::string claim = kill.value("pvc/data-db-0", "metadata.uid");
-    kill.deploy_killed(Database{}.yaml());
-    CHECK(kill.go_on("", Database{}.yaml()));
+    db.image = "db:1";
+    kill.deploy_killed(db.yaml());
+    CHECK(kill.go_on("", db.yaml()));
     CHECK(kill.each("pods", "spec.containers[0].image") == "db:1 db:1");
     CHECK(kill.value("pvc/data-db-0", "metadata.uid") == claim);
   });
