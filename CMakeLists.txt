@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(davit VERSION 0.3.0 DESCRIPTION "Deploys Kubernetes manifests as one app, in dependency order" LANGUAGES CXX)
+project(davit VERSION 0.4.0 DESCRIPTION "Deploys Kubernetes manifests as one app, in dependency order" LANGUAGES CXX)
 
 option(BUILD_TESTING "Build the tests" ON)
 option(DAVIT_FUZZ "Link the fuzz targets with libFuzzer" OFF)

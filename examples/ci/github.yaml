@@ -1,5 +1,5 @@
 # For .github/workflows/. A pull request gets the plan as a comment, and a push to main goes to staging and then to prod.
-# DAVIT_IMAGE is where you have davit's image, as after: skopeo copy oci-archive:davit-oci.tar docker://REGISTRY/davit:0.3.0
+# DAVIT_IMAGE is where you have davit's image, as after: skopeo copy oci-archive:davit-oci.tar docker://REGISTRY/davit:0.4.0
 # The secret holds a kubeconfig with the contexts of both targets. A pull request needs none.
 name: shop
 on:

@@ -1,5 +1,5 @@
 # For .gitlab-ci.yml. The first job shows and saves a plan; the second applies exactly that, when someone starts it.
-# DAVIT_IMAGE is where you have davit's image, as after: skopeo copy oci-archive:davit-oci.tar docker://REGISTRY/davit:0.3.0
+# DAVIT_IMAGE is where you have davit's image, as after: skopeo copy oci-archive:davit-oci.tar docker://REGISTRY/davit:0.4.0
 # KUBECONFIG is a CI/CD variable of the type File.
 stages: [preview, deploy]
 
