@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t help_column = 30;
 constexpr std::size_t line_width = 80;
 
-// What Helm and kubectl call them.
+// What Helm, helmfile and kubectl call them.
 constexpr std::pair<std::string_view, std::string_view> words_of_other_tools[] = {{"apply", "deploy"},
                                                                                   {"install", "deploy"},
                                                                                   {"upgrade", "deploy"},
@@ -23,7 +23,12 @@ constexpr std::pair<std::string_view, std::string_view> words_of_other_tools[] =
                                                                                   {"--filename", "--file"},
                                                                                   {"--kube-context", "--context"},
                                                                                   {"--version", "--chart-version"},
-                                                                                  {"template", "render"}};
+                                                                                  {"template", "render"},
+                                                                                  {"sync", "deploy"},
+                                                                                  {"destroy", "delete"},
+                                                                                  {"-e", "--target"},
+                                                                                  {"--environment", "--target"},
+                                                                                  {"--include-needs", "--with-needs"}};
 
 std::string help_entry(const std::string& term, const std::string& description, std::size_t column = help_column) {
   std::vector<std::string> lines{"  " + term};

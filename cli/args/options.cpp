@@ -76,7 +76,8 @@ std::string filter_of(const FilterOptions& given) {
 
 void require(const GlobalOptions& global, const std::string& flag, bool has_value) {
   if (!has_value) {
-    throw Error(flag + (global.given.contains(flag) ? " is empty" : " is required"), "See the command's --help.");
+    throw Error(flag + (global.given.contains(flag) ? " is empty" : " is required"),
+                flag == "--app" ? "-a names an app, and -s a stack file." : "See the command's --help.");
   }
 }
 

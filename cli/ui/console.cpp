@@ -148,7 +148,11 @@ void Console::warn(const Diagnostics& warnings) {
 void Console::error(const Diagnostics& problems) {
   errors_.insert(errors_.end(), problems.begin(), problems.end());
   err();
-  for (const Diagnostic& problem : problems) render::print_error(std::cerr, problem, err_style_);
+  // A hint that several share in a row stands once, after the last.
+  for (std::size_t next = 1; Diagnostic problem : problems) {
+    if (next < problems.size() && problems[next++].hint == problem.hint) problem.hint.clear();
+    render::print_error(std::cerr, problem, err_style_);
+  }
 }
 
 std::ostream& Console::err() {

@@ -20,10 +20,11 @@ using AppState = stack::AppOutcome::State;
 
 auto positions_in(const stack::Plan& plan) { return std::views::iota(std::size_t{0}, plan.apps.size()); }
 
-// Not the stack's own, nor a member that was deleted by hand.
+// Not the stack's own, nor one that is to be deleted and is gone already.
 bool counts_as_app(const stack::Plan& plan, std::size_t index) {
   const stack::App& app = plan.apps[index];
-  return plan.plans[index] && app.role != Role::namespaces && (app.is_in_file() || app.record() != nullptr);
+  return plan.plans[index] && app.role != Role::namespaces &&
+         (app.role == Role::deployed || app.record() != nullptr || plan.changes_objects(index));
 }
 
 // The stack's own Namespaces are made first, and deleted last.
@@ -164,12 +165,12 @@ bool changes_objects(const stack::Plan& plan) {
 }
 
 std::string summary_of(const stack::Plan& plan) {
-  std::map<plan::Action, std::size_t> counts;
+  render::StepCounts counts;
   std::size_t apps = 0;
   std::size_t changing = 0;
   for (const std::size_t index : in_order_of_turns(plan)) {
     for (const plan::Step& step : plan.plan_of(index)->plan.steps) {
-      if (step.writes() || plan.apps[index].role != Role::namespaces) ++counts[step.action()];
+      if (step.writes() || plan.apps[index].role != Role::namespaces) counts.add(step);
     }
     apps += counts_as_app(plan, index) ? 1 : 0;
     changing += counts_as_app(plan, index) && plan.changes_objects(index) ? 1 : 0;
@@ -177,12 +178,12 @@ std::string summary_of(const stack::Plan& plan) {
   const auto gone =
       static_cast<std::size_t>(std::ranges::count(plan.findings.all, plan::Code::missing_record, &plan::Finding::code));
   if (changes_objects(plan))
-    return fmt::format("{} of {} to change: {}", changing + gone, count_of(apps + gone, "app"), plan::summary(counts));
+    return fmt::format("{} of {} to change: {}", changing + gone, count_of(apps + gone, "app"), counts.summary());
   const bool releases = plan.options.base.options.release != plan::Release::none;
   if (plan.options.deletes())
     return plan.writes() ? "Only records are left to delete" : (releases ? "Nothing to release" : "Nothing to delete");
   return fmt::format("No changes{} in {}: {}", plan.writes() && !plan.options.base.options.preview ? " to objects" : "",
-                     count_of(apps, "app"), plan::summary(counts));
+                     count_of(apps, "app"), counts.summary());
 }
 
 void print_plan(const stack::Plan& plan, bool asks, const Diagnostics& errors, const DisplayOptions& options,

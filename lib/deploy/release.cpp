@@ -120,10 +120,11 @@ void release_objects(Reader& reader, const observe::AppState& app, plan::Desired
     }
   }
   if (want.options.app.name.starts_with(plan::stack_prefix)) return;
-  want.findings.note(
-      plan::Code::previous_owner,
-      "Nothing is deleted or restarted. The app's record and revisions go" +
-          (helm.name.name.empty() ? std::string(".") : ", and it becomes the Helm release " + helm.name.str() + "."));
+  const std::string release =
+      helm.name.str() == want.options.app.str() ? "a Helm release of its name" : "the Helm release " + helm.name.str();
+  want.findings.note(plan::Code::previous_owner,
+                     "Nothing is deleted or restarted. The app's record and revisions go" +
+                         (helm.name.name.empty() ? std::string(".") : ", and it becomes " + release + "."));
 }
 
 }  // namespace davit::deploy

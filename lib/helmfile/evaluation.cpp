@@ -106,7 +106,8 @@ std::vector<Json> embedded(const std::vector<Input>& inputs, std::set<fs::path> 
     const std::size_t own_end = text.rfind(".davit-");
     if (own_end != std::string::npos)
       text = "helmfile: " + std::string(trim(text.substr(std::min(text.find(':', own_end), text.size() - 1) + 1)));
-    throw Error(text, "helmfile template shows the whole error.", {helmfile.file});
+    throw Error(text, fmt::format("helmfile -e {} template shows the whole error.", helmfile.environment),
+                {helmfile.file});
   }
   if (values.size() != inputs.size())
     throw Error("helmfile did not give all the values that it was asked for", "", {helmfile.file});

@@ -126,7 +126,7 @@ bool is_enabled(const State& state, const Json& release) {
                                      "Set it among the values of the environment.")});
 }
 
-Diagnostics refusals_of(const State& state, const std::function<bool(const Json& release)>& is_built) {
+Diagnostics refusals_of(const State& state) {
   Diagnostics refusals;
   const Location where{state.resolve(state.file)};
   for_each_member(state.body, "", [&](const std::string& key, const Json& value) {
@@ -134,9 +134,12 @@ Diagnostics refusals_of(const State& state, const std::function<bool(const Json&
     refusals.push_back(key == "hooks" ? Diagnostic{"it " + events_of(value), where, instead_of_hooks}
                                       : Diagnostic{fmt::format("it has {}, which davit cannot honour", key), where});
   });
-  for (const Json& release : list_at(state.body, "releases")) {
-    if (is_enabled(state, release)) add_refusals(state, release, is_built(release), refusals);
-  }
+  return refusals;
+}
+
+Diagnostics refusals_of(const State& state, const Json& release, bool is_built) {
+  Diagnostics refusals;
+  if (is_enabled(state, release)) add_refusals(state, release, is_built, refusals);
   return refusals;
 }
 

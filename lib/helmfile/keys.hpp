@@ -18,9 +18,10 @@ std::string context_of(const State& state, const Json& release, const std::strin
 // Throws if its condition names no boolean.
 bool is_enabled(const State& state, const Json& release);
 
-// For the state's own keys, and for those of its enabled releases. `is_built` tells the releases of which helmfile
-// makes a chart, with all that they ask for.
-Diagnostics refusals_of(const State& state, const std::function<bool(const Json& release)>& is_built);
+// For the state's own keys.
+Diagnostics refusals_of(const State& state);
+// `is_built` if helmfile makes a chart of the release, with all that it asks for.
+Diagnostics refusals_of(const State& state, const Json& release, bool is_built);
 
 // A problem with a release.
 Diagnostic problem_of(const State& state, const Json& release, const std::string& message, std::string hint = {});

@@ -83,9 +83,7 @@ std::vector<Release> releases_of(const Helmfile& helmfile) {
   Diagnostics problems;
   for (std::size_t turn = 0; turn < states.size(); ++turn) {
     const State& state = states[turn];
-    append(problems, refusals_of(state, [&](const Json& each) {
-             return needs_building(state, each) && !contains(text_at(each, "chart"), "::");
-           }));
+    append(problems, refusals_of(state));
     for (const Json& each : list_at(state.body, "releases")) {
       written.push_back({&state, &each});
       all.push_back({.name = {text_at(each, "namespace"), text_at(each, "name")},
@@ -95,14 +93,21 @@ std::vector<Release> releases_of(const Helmfile& helmfile) {
                      .is_installed = at(each, "installed") != false,
                      .labels = at(each, "labels"),
                      .context = context_of(state, each, helmfile.environment),
-                     .options = options_of(state, each)});
+                     .options = options_of(state, each),
+                     .refusals = refusals_of(state, each,
+                                             needs_building(state, each) && !contains(text_at(each, "chart"), "::"))});
     }
   }
   add_needs(written, all, problems);
-  throw_if_any(std::move(problems));
+  // A release that is to be deleted has no app that could fail in its place.
+  const auto stops_all = [](const Release& each) { return !each.is_installed && !each.refusals.empty(); };
+  if (!problems.empty() || std::ranges::any_of(all, stops_all)) {
+    for (const Release& each : all) append(problems, each.refusals);
+    throw Error(std::move(problems));
+  }
   std::vector<Wanted> wanted;
   for (std::size_t index = 0; index < all.size(); ++index) {
-    if (all[index].is_enabled && all[index].is_installed)
+    if (all[index].is_enabled && all[index].is_installed && all[index].refusals.empty())
       wanted.push_back({written[index].state, written[index].release, &all[index].inputs});
   }
   add_charts(wanted, helmfile, scratch);

@@ -17,10 +17,11 @@ struct Release {
   std::vector<std::size_t> needs;  // Positions among the releases.
   std::string context;
   Json options;           // By the keys of a stack file.
-  source::Inputs inputs;  // Only of one that is enabled and installed.
+  Diagnostics refusals;   // What it asks for and davit cannot honour.
+  source::Inputs inputs;  // Only of one that is enabled, installed and not refused.
 };
 
-// Throws all that davit cannot honour.
+// Throws what concerns more than one release.
 std::vector<Release> releases_of(const Helmfile& helmfile);
 
 }  // namespace davit::helmfile

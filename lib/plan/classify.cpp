@@ -95,15 +95,13 @@ std::string other_owner(const Object& live, const AppName& app, const ClusterSta
   return tool.empty() && is_of_other_app(live, app, cluster) ? "the app " + marks_of(live).owner : tool;
 }
 
-void report_other_owner(const PlannedObject& planned, const Object& live, const std::string& owner,
-                        const ClusterState& cluster, Draft& draft) {
-  const Marks marks = marks_of(live);
-  draft.findings.error(
-      Code::other_owner, planned.object, "it belongs to " + owner,
-      is_of_other_app(live, draft.options.app, cluster) && marks.owner.ends_with("/" + draft.options.app.name)
-          ? "If that is this app, pass --app-namespace " + split(marks.owner, '/').front() + "."
-          : "Leave it out of these manifests, or see \"Moving an object\" in the manual.\n"
-            "--take-over takes a Helm release's objects; a kapp app is taken over by deploying under its name.");
+std::string hint_about_other_owner(const Object& live, const AppName& app, const ClusterState& cluster) {
+  const std::string owner = marks_of(live).owner;
+  if (!helm_release_of(live).empty()) return "--take-over makes a Helm release's objects the app's.";
+  if (!other_tool(live).empty()) return "A kapp app is taken over by deploying under its name.";
+  if (is_of_other_app(live, app, cluster) && owner.ends_with("/" + app.name))
+    return "If that is this app, pass --app-namespace " + split(owner, '/').front() + ".";
+  return "Leave it out of these manifests, or see \"Moving an object\" in docs/usage.md.";
 }
 
 // Like Helm, davit leaves a CRD from crds/ alone unless the app made it. A takeover gets it if refine() finds it
@@ -145,7 +143,9 @@ Candidate of_existing(PlannedObject planned, const Object& live, const ClusterSt
                          is_of_other_app(live, options.app, cluster);
   if (!owner.empty() && (planned.policy.is_shared || has_moved))
     return {std::move(planned), Action::skip, "it belongs to " + owner};
-  if (!owner.empty()) report_other_owner(planned, live, owner, cluster, draft);
+  if (!owner.empty())
+    draft.findings.error(Code::other_owner, planned.object, "it belongs to " + owner,
+                         hint_about_other_owner(live, options.app, cluster));
   return {std::move(planned), takes_over ? Action::take_over : Action::adopt, "", owner.empty()};
 }
 

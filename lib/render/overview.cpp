@@ -14,12 +14,22 @@ char sign_of(const AppPlan& app) {
   return app.plan->is_first ? '+' : '~';
 }
 
+void StepCounts::add(const plan::Step& step) {
+  ++(step.is_other_tools_record() && step.deletes() ? records_ : by_action_[step.action()]);
+}
+
+std::string StepCounts::summary() const {
+  const std::string records = count_of(records_, "record") + " of the earlier tool to delete";
+  if (records_ == 0) return plan::summary(by_action_);
+  return by_action_.empty() ? records : plan::summary(by_action_) + "; " + records;
+}
+
 std::string changes_of(const plan::Plan& plan) {
-  std::map<plan::Action, std::size_t> counts;
+  StepCounts counts;
   for (const plan::Step& step : plan.steps) {
-    if (step.writes()) ++counts[step.action()];
+    if (step.writes()) counts.add(step);
   }
-  return plan::summary(counts);
+  return counts.summary();
 }
 
 void print_overview(std::ostream& out, const std::string& title, const std::vector<AppPlan>& apps,

@@ -9,6 +9,17 @@ namespace davit::render {
 // '+' for an app that is new, '-' for one that goes, and '~'.
 char sign_of(const AppPlan& app);
 
+// An overview lists no record of Helm or kapp, so these are not counted among the objects that are deleted.
+class StepCounts {
+ public:
+  void add(const plan::Step& step);
+  [[nodiscard]] std::string summary() const;
+
+ private:
+  std::map<plan::Action, std::size_t> by_action_;
+  std::size_t records_ = 0;
+};
+
 // "3 to update, 1 to delete".
 std::string changes_of(const plan::Plan& plan);
 

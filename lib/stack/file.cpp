@@ -298,6 +298,9 @@ class StackReader {
 }  // namespace
 
 Stack read_stack(std::string bytes, const std::string& file, const GivenVariables& given, Duration timeout) {
+  if (std::filesystem::path(file).filename().string().starts_with("helmfile.") && !contains(bytes, "davit/v1"))
+    throw Error("this is a helmfile, and -s takes a stack file",
+                "Write a stack.yaml that names it, as docs/helmfile.md shows.", {file});
   ParsedFile parsed = parse_file({file, std::move(bytes)});
   if (text_at(parsed.value, "kind") != "Stack") {
     throw Error("this is not a stack", "A stack file is one document, with apiVersion: davit/v1 and kind: Stack.",

@@ -24,6 +24,7 @@ Entry entry_of_release(const helmfile::Release& release, const Entry& usual) {
   entry.state = !release.is_enabled ? Entry::State::disabled
                                     : (release.is_installed ? Entry::State::installed : Entry::State::uninstalled);
   entry.context = release.context;
+  entry.refusals = release.refusals;
   return entry;
 }
 

@@ -197,6 +197,12 @@ plan::Findings check_members(const Stack& stack, const Options& options, const S
                                 "installed: false deletes it.",
                                 app.label));
     const plan::Options& own = app.request.options;
+    if (app.is_selected && app.entry.origin == Entry::Origin::helmfile && own.release == plan::Release::forget)
+      findings.warn(
+          plan::Code::previous_owner,
+          {.message = app.label + " becomes no Helm release, so helmfile will refuse its objects",
+           .hint =
+               "To go back to helmfile, pass --to helm. After this run, that takes a deploy with --take-over first."});
     const std::string& other = app.record()->settings.stack;
     if (app.is_selected && !options.of_drift && !is_among(other, {"", own.remembered.stack}) &&
         (!own.take_over || app.role == App::Role::deleted))

@@ -56,6 +56,7 @@ source::Inputs inputs_of(const App& app, const Target& target, const Options& op
 deploy::Request request_of(const App& app, const Target& target, const Options& options, const Listener& out) {
   deploy::Request request = app.request;
   const auto saved = options.saved.find(app.label);
+  throw_if_any(app.entry.refusals);
   if (app.role == App::Role::deleted) return request;
   if (saved != options.saved.end()) {
     request = deploy::request_of_saved(request, saved->second);

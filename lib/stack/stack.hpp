@@ -28,6 +28,7 @@ struct Entry {
   State state = State::installed;
   std::string context;                           // The one that it is meant for, if it names one.
   std::optional<plan::MemberRevision> revision;  // In a rollback, in the place of a source.
+  Diagnostics refusals;                          // Of its release. They are errors of this app alone.
 };
 using Entries = std::vector<Entry>;
 

@@ -80,7 +80,8 @@ releases:
                  "{values: [{domain: example.com}]}");
   REQUIRE(exited(helmfile("sync")));
   const std::string before = uids();
-  CHECK(refused(stack("deploy -y"), {"--take-over"}));
+  CHECK(occurrences(ended(stack("deploy -y"), 1).err, "--take-over") == 1);
+  CHECK(says(ended(stack("diff --take-over")).out, "; 3 records of the earlier tool to delete"));
   const Ran taken = stack("deploy -y --take-over -o json");
   REQUIRE(exited(taken));
   CHECK(find_all(json_of(taken), "apps[].changes[].fields[]").empty());
@@ -96,6 +97,8 @@ releases:
   CHECK(says(pod_template("deployment/app-web-x"), "app:2"));
   REQUIRE(eventually([&] { return words(names("pods")).size() == 2; }));
   const std::string changed = uids();
+  CHECK(says(ended(stack("release -y -a db")).err, "a deploy with --take-over first"));
+  REQUIRE(exited(stack("deploy -y --take-over")));
   REQUIRE(exited(stack("release -y --to helm")));
   CHECK(omits(kubectl("get deployments,services,configmaps,secrets -o yaml"), "davit/"));
   CHECK(says(ended(helm("get values web")).out, "host: web.prod.example.com"));
@@ -217,13 +220,22 @@ releases:
                                      "the release web has postRenderer",
                                      "the release web has helmDefaults.recreatePods", "web needs none"}));
   CHECK(!std::filesystem::exists(folder.path("ran")));
+  write_helmfile("releases: [{name: web, chart: ./chart}, {name: odd, chart: ./chart, postRenderer: x}]");
+  for (const char* command : {"deploy -y", "delete -y"})
+    CHECK(refused(stack(command), {"the release odd has postRenderer"}));
+  CHECK(says(ended(stack("diff -l name=web")).out, "1 to create"));
+  write_helmfile(
+      "releases: [{name: web, chart: ./chart}, {name: odd, chart: ./chart, postRenderer: x, installed: false}]");
+  CHECK(refused(stack("deploy -y"), {"the release odd has postRenderer"}));
+  CHECK(refused(davit("diff -s " + folder.path("helmfile.yaml.gotmpl")), {"this is a helmfile"}));
+  CHECK(refused(stack("diff -e prod"), {"Did you mean --target?"}));
   write_helmfile("releases: [{name: web, chart: ./chart, kubeContext: other}]");
   CHECK(refused(stack("deploy -y"), {"the release web has the kubeContext other"}));
   write_helmfile("releases: [{name: web, chart: ./chart, values: [none.yaml]}]");
   CHECK(refused(stack("deploy -y"), {"none.yaml under values, which does not exist"}));
   folder.write("bad.yaml.gotmpl", "a: {{ .Values.unknown }}\n");
   write_helmfile("releases: [{name: web, chart: ./chart, values: [bad.yaml.gotmpl]}]");
-  CHECK(refused(stack("deploy -y"), {"bad.yaml.gotmpl", "unknown"}));
+  CHECK(refused(stack("deploy -y"), {"bad.yaml.gotmpl", "unknown", "helmfile -e prod template"}));
   folder.write("helmfile.yaml.gotmpl", "environments: {staging: {}}\n---\nreleases: [{name: web, chart: ./chart}]\n");
   CHECK(refused(stack("deploy -y"), {"no release in the environment prod"}));
   CHECK(cluster.audit().writes().empty());
