@@ -14,7 +14,9 @@ def check(file: str, flags: Flags) -> bool:
     if "/tests/" in file.replace(str(ROOT), ""):
         options.append(f"--checks={TEST_EXCEPTIONS}")
     key = [digest_of(".clang-tidy"), *options, file, *flags]
-    return passes("tidy", key, included_by(file, flags), ["clang-tidy-19", "--quiet", *options, file, "--", *flags])
+    return passes(
+        "tidy", key, included_by(file, flags), "clang-tidy-19", lambda: ["--quiet", *options, file, "--", *flags]
+    )
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -48,18 +49,39 @@ def units_of(build: str) -> dict[str, Flags]:
     return {each["file"]: flags_of(each["command"]) for each in entries}
 
 
+@functools.cache
+def includes_in(file: str) -> list[str]:
+    return re.findall(r'^#include ["<](.+?)[">]', Path(file).read_text(), re.MULTILINE)
+
+
+@functools.cache
+def files_of_system_header(header: str) -> list[str]:
+    rule = output_of(["c++", "-M", "-std=c++20", "-xc++", "-include", header, "/dev/null"])
+    return rule.replace("\\\n", " ").split()[2:]
+
+
 def included_by(file: str, flags: Flags) -> list[str]:
-    """The file and all that it includes, without the unity files that CMake writes."""
-    words = shlex.split(output_of(["c++", "-M", *flags, file]).replace("\\\n", " "))
-    return [each for each in words[1:] if "/Unity/" not in each]
+    """The file and all that it may include, without CMake's unity files. To preprocess each would take minutes."""
+    folders = [flag.removeprefix("-I") for flag in flags if flag.startswith("-I")]
+    own = [file]
+    of_system: set[str] = set()
+    for each in own:
+        for name in includes_in(each):
+            places = (Path(folder, name) for folder in (os.path.dirname(each), *folders))
+            path = next((os.path.normpath(place) for place in places if place.is_file()), None)
+            if path is None:
+                of_system.update(files_of_system_header(name))
+            elif path not in own:
+                own.append(path)
+    return [each for each in own if "/Unity/" not in each] + sorted(of_system)
 
 
-def passes(check: str, key: list[str], included: list[str], command: list[str]) -> bool:
-    """Runs the command, unless it has passed with the same key and the same content of the included files."""
-    parts = [version_of(command[0]), *key, *map(digest_of, included)]
+def passes(check: str, key: list[str], included: list[str], program: str, arguments: Callable[[], Flags]) -> bool:
+    """Runs the program, unless it has passed with the same key and the same content of the included files."""
+    parts = [version_of(program), *key, *map(digest_of, included)]
     passed = CACHE / check / hashlib.sha256("\n".join(parts).replace(str(ROOT), "").encode()).hexdigest()
     if not passed.exists():
-        result = subprocess.run(command, check=False, capture_output=True, text=True)
+        result = subprocess.run([program, *arguments()], check=False, capture_output=True, text=True)
         if result.returncode != 0:
             print(result.stdout or result.stderr, flush=True)
             return False

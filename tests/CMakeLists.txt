@@ -3,9 +3,9 @@ find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(davit_test_support STATIC ${support_sources})
-set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(support/main.cpp support/reads.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(davit_test_support PUBLIC .)
-target_link_libraries(davit_test_support PUBLIC davit_lib doctest::doctest)
+target_link_libraries(davit_test_support PUBLIC davit_lib doctest::doctest PRIVATE PkgConfig::HTTPLIB)
 target_compile_definitions(davit_test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 # Tests spend their time waiting for the cluster, so optimising them would only slow the build.
 target_compile_options(davit_test_support PUBLIC -O0)
@@ -101,15 +101,19 @@ endforeach()
 set(builds ${PROJECT_SOURCE_DIR}/build)
 davit_test(unit-asan CONFIGURATIONS sanitizers COMMAND ${builds}/sanitize/bin/unit_tests)
 davit_test(threads-tsan CONFIGURATIONS sanitizers COMMAND ${builds}/threads/bin/thread_tests)
-set_tests_properties(threads PROPERTIES LABELS has-sanitized-twin)
+set_tests_properties(unit threads PROPERTIES LABELS has-sanitized-twin)
 foreach(group locking order waiting)
   e2e_test(${group} -asan CONFIGURATIONS sanitizers ENVIRONMENT DAVIT_TEST_PROGRAM=${builds}/sanitize/bin/davit)
   set_tests_properties(e2e-${group} PROPERTIES LABELS has-sanitized-twin)
 endforeach()
 
+# For its time limit, .ci/run leaves these out. They try what other tests do on more inputs, or under another Helm.
+set_tests_properties(e2e-real e2e-real_rbac e2e-charts+encrypted-helm3 e2e-from_helm+random_values-helm3
+  PROPERTIES LABELS exhaustive)
+
 # The longest start first.
 list(TRANSFORM groups PREPEND e2e- OUTPUT_VARIABLE long)
-set_tests_properties(${long} e2e-frugality e2e-faults e2e-stack_model e2e-stack_safety e2e-doctor e2e-doctor_fix e2e-waiting e2e-waiting-asan PROPERTIES COST 500)
+set_tests_properties(${long} e2e-frugality e2e-helmfile e2e-faults e2e-stack_model e2e-stack_safety e2e-doctor e2e-doctor_fix e2e-waiting e2e-waiting-asan PROPERTIES COST 500)
 set_tests_properties(e2e-real_charts e2e-real_charts-helm3 e2e-helm_oracle e2e-helm_oracle-helm3 e2e-charts+encrypted-helm3
   e2e-from_helm+random_values-helm3 PROPERTIES COST 700)
-set_tests_properties(e2e-real e2e-real_checks e2e-real_rbac e2e-order e2e-order-asan PROPERTIES COST 1000)
+set_tests_properties(e2e-flags e2e-real e2e-real_checks e2e-real_rbac e2e-order e2e-order-asan PROPERTIES COST 1000)

@@ -225,8 +225,9 @@ releases:
     CHECK(refused(stack(command), {"the release odd has postRenderer"}));
   CHECK(says(ended(stack("diff -l name=web")).out, "1 to create"));
   write_helmfile(
-      "releases: [{name: web, chart: ./chart}, {name: odd, chart: ./chart, postRenderer: x, installed: false}]");
-  CHECK(refused(stack("deploy -y"), {"the release odd has postRenderer"}));
+      "releases: [{name: web, chart: ./chart}, {name: odd, chart: ./chart, hooks: [{events: [preuninstall], command: "
+      "x}], installed: false}]");
+  CHECK(refused(stack("deploy -y"), {"the release odd has a hook"}));
   CHECK(refused(davit("diff -s " + folder.path("helmfile.yaml.gotmpl")), {"this is a helmfile"}));
   CHECK(refused(stack("diff -e prod"), {"Did you mean --target?"}));
   write_helmfile("releases: [{name: web, chart: ./chart, kubeContext: other}]");

@@ -18,7 +18,7 @@ TEST_CASE("pulsar-psp deploys whole before 1.25, and with --skip-unserved after"
     const Ran ran = cluster.davit(command);
     CHECK(refused(ran, {"nothing was changed"}));
     CHECK(occurrences(ran.err, ": PodSecurityPolicy/") == 6);
-    CHECK(occurrences(ran.err, "Pod Security Admission replaces it") == 6);
+    CHECK(occurrences(ran.err, "Pod Security Admission replaces it") == 1);
     command += " --skip-unserved";
   }
   REQUIRE(exited(cluster.davit(command)));

@@ -48,9 +48,9 @@ TEST_CASE_FIXTURE(Scenario, "the fallback replaces whatever words the server obj
                       number + "}}");
   };
   REQUIRE(exited(deploy(manifests("1", ""))));
-  const Ran unasked = deploy(manifests("2", ""));
+  const Ran unasked = deploy(manifests("2", ""), "-o json");
   CHECK(refused(unasked, {"choose once", "deletes its data"}));
-  CHECK(occurrences(unasked.err, "kapp.k14s.io/update-strategy: fallback-on-replace") == 3);
+  CHECK(occurrences(to_json(at(json_of(unasked), "errors")), "kapp.k14s.io/update-strategy: fallback-on-replace") == 3);
   CHECK(summary_of(deploy(manifests("2", fallback), "-o json")) == "4 replace");
   CHECK(value("disk/one", "spec.zone") == "z2");
   CHECK(exited(remove()));

@@ -117,7 +117,7 @@ TEST_CASE("the fix of a stuck StatefulSet survives a kill after each write") {
     db.image = "db:1";
     kill.deploy_killed(db.yaml());
     CHECK(kill.go_on("", db.yaml()));
-    CHECK(kill.each("pods", "spec.containers[0].image") == "db:1 db:1");
+    CHECK(kill.each("pods", "spec.containers[].image") == "db:1 db:1");
     CHECK(kill.value("pvc/data-db-0", "metadata.uid") == claim);
   });
 }

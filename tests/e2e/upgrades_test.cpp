@@ -59,7 +59,7 @@ TEST_CASE_FIXTURE(Upgrades, "volumes grow around running pods, with what others 
   CHECK(at(made, "spec.template") == at(old, "spec.template"));
   CHECK(at(made, "spec.replicas") == 2);
   CHECK(eventually([&] {
-    return occurrences(each("pods,pvc", "metadata.ownerReferences[*].uid"), text_at(made, "metadata.uid")) == 4;
+    return occurrences(each("pods,pvc", "metadata.ownerReferences[].uid"), text_at(made, "metadata.uid")) == 4;
   }));
   CHECK_FALSE(has_stored_copy());
   CHECK(exited(diff(db.yaml()), 0));
@@ -79,7 +79,7 @@ TEST_CASE_FIXTURE(Upgrades, "a claim template's label changes with the image, an
   CHECK(finds(ran, "note restart StatefulSet/db"));
   CHECK(uids("pvc") == claims);
   CHECK(value("pvc/data-db-1", "metadata.labels") == R"({"app":"db","chart":"v2"})");
-  CHECK(each("pods", "spec.containers[0].image") == "db:2 db:2");
+  CHECK(each("pods", "spec.containers[].image") == "db:2 db:2");
   CHECK_FALSE(has(get("statefulset/db"), "spec.minReadySeconds"));
 }
 
@@ -172,7 +172,7 @@ TEST_CASE_FIXTURE(Upgrades, "a stuck StatefulSet takes its fix, from a deploy an
   const std::string first = value("pod/db-0", "metadata.uid");
   const std::string claims = uids("pvc");
   CHECK(exited(deploy(Database{.image = "crashing"}.yaml(), "--rollback-on-failure"), 1));
-  CHECK(each("pods", "spec.containers[0].image") == "db:1 db:1");
+  CHECK(each("pods", "spec.containers[].image") == "db:1 db:1");
   CHECK(value("pod/db-0", "metadata.uid") == first);
 
   REQUIRE(exited(deploy(Database{.image = "unschedulable"}.yaml(), "--wait=false")));
@@ -183,7 +183,7 @@ TEST_CASE_FIXTURE(Upgrades, "a stuck StatefulSet takes its fix, from a deploy an
   cluster.audit();
   CHECK(substeps_of(deploy(fixed, strictly + installer), "StatefulSet/db") == "delete-if-stuck");
   CHECK(cluster.audit().matching("davit delete pods") == Words{"davit delete pods " + in("db-1")});
-  CHECK(each("pods", "spec.containers[0].image") == "db:2 db:2");
+  CHECK(each("pods", "spec.containers[].image") == "db:2 db:2");
   CHECK(uids("pvc") == claims);
 }
 
@@ -193,7 +193,7 @@ TEST_CASE_FIXTURE(Upgrades, "a set that names its strategy without a partition t
   await_pod("db-0", "CrashLoopBackOff");
   db.image = "db:2";
   CHECK(substeps_of(deploy(db.yaml(), strictly), "StatefulSet/db") == "patch delete-if-stuck");
-  CHECK(each("pods", "spec.containers[0].image") == "db:2 db:2");
+  CHECK(each("pods", "spec.containers[].image") == "db:2 db:2");
   CHECK(exited(diff(db.yaml()), 0));
   db.spec = "replicas: 2, updateStrategy: {type: OnDelete}";
   CHECK(exited(deploy(db.yaml())));
@@ -242,7 +242,7 @@ TEST_CASE_FIXTURE(Upgrades, "under a new selector the Service always has a ready
     site.selector = selector;
     CHECK(action_of(deploy(site.yaml(), strictly + installer), "Deployment/web") == "replace");
     CHECK((uids("pods") == pods) == has_same_pods);
-    CHECK(each("replicasets", "metadata.ownerReferences[*].uid") == value("deployment/web", "metadata.uid"));
+    CHECK(each("replicasets", "metadata.ownerReferences[].uid") == value("deployment/web", "metadata.uid"));
     CHECK(words(names("replicasets")).size() == 1);
     CHECK(eventually([&] { return words(names("pods")).size() == 2; }));
   }
@@ -312,7 +312,7 @@ TEST_CASE_FIXTURE(Upgrades,
   CHECK(value("crd/gadgets.example.com", "status.storedVersions") == R"(["v1"])");
   CHECK(uids("gadgets.v1.example.com") == before);
   CHECK(each("gadgets.v1.example.com", "spec.colour") == "red red red");
-  CHECK_FALSE(contains(each("gadgets.v1.example.com", "metadata.managedFields[*].apiVersion"), "v1beta1"));
+  CHECK_FALSE(contains(each("gadgets.v1.example.com", "metadata.managedFields[].apiVersion"), "v1beta1"));
 }
 
 TEST_SUITE_END();

@@ -70,6 +70,7 @@ Cluster::Cluster()
   while (supervisor_.running() && !supervisor_.prints("ready\n")) {
   }
   started(supervisor_, "ready\n");
+  reads_ = std::make_unique<Reads>(std::stoi(split(server(), ':').back()), path("pki"));
 }
 
 // It stops by itself when its input ends, and a signal on top of that could cut its clean-up short.
@@ -137,6 +138,7 @@ void Cluster::apply(const std::string& manifests, const std::string& flags) cons
 }
 
 Json Cluster::get(const std::string& what) const {
+  if (std::optional<Json> found = reads_->get(what)) return std::move(*found);
   return parse_json(kubectl("get --ignore-not-found --show-managed-fields -o json " + what)).value_or(Json());
 }
 

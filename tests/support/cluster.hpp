@@ -7,6 +7,7 @@
 
 #include "base/json.hpp"
 #include "support/process.hpp"
+#include "support/reads.hpp"
 
 namespace davit::test {
 
@@ -69,6 +70,7 @@ class Cluster {
 
   Folder folder_;
   Process supervisor_;
+  std::unique_ptr<Reads> reads_;
   std::streamoff audit_offset_ = 0;
 };
 

@@ -57,7 +57,7 @@ std::string listed(const std::set<std::string>& paths) { return join({paths.begi
 // Whether a hook's Job is left is a matter of time, and of its TTL.
 HelmOracle::Fields HelmOracle::fields() const {
   Fields all;
-  const Json list = parse_json(kubectl(fmt::format("get {} -o json", chart_kinds))).value_or(Json());
+  const Json list = get(chart_kinds);
   for (const Json& each : list_at(list, "items")) {
     const Object object(each);
     const bool is_of_app = object.annotation("davit/owner") == in("app") || helm_release_of(object) == in("app");

@@ -63,7 +63,8 @@ std::string Scenario::user_with(const std::string& rules) const {
 }
 
 std::string Scenario::names(const std::string& kind, const std::string& flags) const {
-  return kubectl("get " + kind + " -o jsonpath={.items[*].metadata.name} " + flags);
+  const Json all = get(kind + " " + flags);
+  return join(mapped(list_at(all, "items"), [](const Json& each) { return text_at(each, "metadata.name"); }), " ");
 }
 
 std::string Scenario::value(const std::string& what, std::string_view path) const {

@@ -41,7 +41,8 @@ std::string UpgradeScenario::uids(const std::string& kinds) const {
 }
 
 std::string UpgradeScenario::each(const std::string& kind, const std::string& path) const {
-  return kubectl("get " + kind + " -o jsonpath={.items[*]." + path + "}");
+  const Json all = get(kind);
+  return join(mapped(find_all(all, "items[]." + path), [](const Json* field) { return bare_text(*field); }), " ");
 }
 
 void UpgradeScenario::await_pod(const std::string& name, const std::string& reason) const {
