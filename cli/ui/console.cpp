@@ -149,8 +149,9 @@ void Console::error(const Diagnostics& problems) {
   errors_.insert(errors_.end(), problems.begin(), problems.end());
   err();
   // A hint that several share in a row stands once, after the last.
-  for (std::size_t next = 1; Diagnostic problem : problems) {
-    if (next < problems.size() && problems[next++].hint == problem.hint) problem.hint.clear();
+  for (std::size_t next = 1; next <= problems.size(); ++next) {
+    Diagnostic problem = problems[next - 1];
+    if (next < problems.size() && problems[next].hint == problem.hint) problem.hint.clear();
     render::print_error(std::cerr, problem, err_style_);
   }
 }

@@ -159,6 +159,21 @@ class AppFinder {
   Diagnostics problems_;
 };
 
+// For an app that has a record, and is or was a release of a helmfile.
+void check_release(const App& app, const Options& options, plan::Findings& findings) {
+  if (app.entry.state == Entry::State::disabled && options.prunes())
+    findings.note(plan::Code::stack, fmt::format("{} is left alone: the helmfile has disabled it, or no longer has it. "
+                                                 "installed: false deletes it.",
+                                                 app.label));
+  if (app.is_selected && app.entry.origin == Entry::Origin::helmfile &&
+      app.request.options.release == plan::Release::forget)
+    findings.warn(
+        plan::Code::previous_owner,
+        {.message = app.label + " becomes no Helm release, so helmfile will refuse its objects",
+         .hint =
+             "To go back to helmfile, pass --to helm. After this run, that takes a deploy with --take-over first."});
+}
+
 }  // namespace
 
 Membership find_apps(const Stack& stack, const Options& options, const Connections& connections, const Listener& out) {
@@ -191,18 +206,8 @@ plan::Findings check_members(const Stack& stack, const Options& options, const S
     if (app.entry.revision && app.entry.revision->is_outside)
       findings.note(plan::Code::stack,
                     app.label + " is left as it is: it ran at that time too, but was not yet in the stack.");
-    if (app.entry.state == Entry::State::disabled && options.prunes())
-      findings.note(plan::Code::stack,
-                    fmt::format("{} is left alone: the helmfile has disabled it, or no longer has it. "
-                                "installed: false deletes it.",
-                                app.label));
+    check_release(app, options, findings);
     const plan::Options& own = app.request.options;
-    if (app.is_selected && app.entry.origin == Entry::Origin::helmfile && own.release == plan::Release::forget)
-      findings.warn(
-          plan::Code::previous_owner,
-          {.message = app.label + " becomes no Helm release, so helmfile will refuse its objects",
-           .hint =
-               "To go back to helmfile, pass --to helm. After this run, that takes a deploy with --take-over first."});
     const std::string& other = app.record()->settings.stack;
     if (app.is_selected && !options.of_drift && !is_among(other, {"", own.remembered.stack}) &&
         (!own.take_over || app.role == App::Role::deleted))

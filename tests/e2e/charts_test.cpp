@@ -324,7 +324,10 @@ TEST_CASE_FIXTURE(ChartStack, "Helm runs at most two more times at once than the
   REQUIRE(exited(stack("diff", apps)));
   const std::string events = source::read_file(log);
   CHECK(events.size() == std::size_t{4} * most);
-  for (unsigned running = 0; const char each : events) CHECK((each == '+' ? ++running : --running) <= most);
+  for (unsigned running = 0; const char each : events) {
+    running = each == '+' ? running + 1 : running - 1;
+    CHECK(running <= most);
+  }
 }
 
 TEST_CASE_FIXTURE(ChartStack, "a kustomization at a git address goes to kustomize as it is written") {
