@@ -12,7 +12,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(davit ${sources})
 target_include_directories(davit PRIVATE . "${CMAKE_CURRENT_BINARY_DIR}/generated")
 target_link_libraries(davit PRIVATE davit_lib CLI11::CLI11)
-set_target_properties(davit PROPERTIES UNITY_BUILD_BATCH_SIZE 16)
+set_target_properties(davit PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(args/parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_custom_command(TARGET davit POST_BUILD BYPRODUCTS davit.1 COMMAND davit __manual man > davit.1)

@@ -101,13 +101,14 @@ endforeach()
 set(builds ${PROJECT_SOURCE_DIR}/build)
 davit_test(unit-asan CONFIGURATIONS sanitizers COMMAND ${builds}/sanitize/bin/unit_tests)
 davit_test(threads-tsan CONFIGURATIONS sanitizers COMMAND ${builds}/threads/bin/thread_tests)
-set_tests_properties(unit threads PROPERTIES LABELS has-sanitized-twin)
+set_tests_properties(threads-tsan PROPERTIES LABELS exhaustive)
+set_tests_properties(unit PROPERTIES LABELS has-sanitized-twin)
 foreach(group locking order waiting)
   e2e_test(${group} -asan CONFIGURATIONS sanitizers ENVIRONMENT DAVIT_TEST_PROGRAM=${builds}/sanitize/bin/davit)
   set_tests_properties(e2e-${group} PROPERTIES LABELS has-sanitized-twin)
 endforeach()
 
-# For its time limit, .ci/run leaves these out. They try what other tests do on more inputs, or under another Helm.
+# For its time limit, .ci/run needs --all for these. They repeat other tests with more inputs, or other tools.
 set_tests_properties(e2e-real e2e-real_rbac e2e-charts+encrypted-helm3 e2e-from_helm+random_values-helm3
   PROPERTIES LABELS exhaustive)
 

@@ -19,7 +19,7 @@ jobs:
         with:
           micromamba-binary-path: /usr/local/bin/micromamba
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
-      - run: tests/run
+      - run: .ci/run --all
       - run: cli/packaging/build dist
       - name: The tag names the version
         run: test -e "dist/davit_${GITHUB_REF_NAME#v}_amd64.deb"
