@@ -61,7 +61,7 @@ bool Client::is_given_up() const { return monitor_.silence() >= (stop_.stop_requ
 bool Client::may_retry(const Call& call) const {
   const auto now = std::chrono::steady_clock::now();
   const Duration limit = stop_.stop_requested() ? Duration(2 * short_patience) : Duration(longest_retrying);
-  return call.attempts < (answered_ ? call.request.attempts : first_contact_attempts) &&
+  return call.attempts < (cluster_->was_reached() ? call.request.attempts : first_contact_attempts) &&
          now - call.first_sent.value_or(now) < limit;
 }
 
@@ -180,8 +180,9 @@ http::Transport::Id Client::transmit(http::Request request, std::function<void(c
 }
 
 Reply Client::read(const http::Response& response) {
-  if (response.failure != http::Failure::none) return {.error = classify_failure(response, config().server, answered_)};
-  answered_ = true;
+  if (response.failure != http::Failure::none)
+    return {.error = classify_failure(response, config().server, cluster_->was_reached())};
+  cluster_->note_reached();
   std::optional<Json> body = parse_json(response.body);
   Reply reply{.body = body ? std::move(*body) : Json()};
   const bool asks_to_retry = !response.header("retry-after").empty();

@@ -103,7 +103,6 @@ class Client {
   std::size_t unanswered_ = 0;  // Also those that are queued, or pause between attempts.
 
   std::map<http::Transport::Id, std::size_t> streams_;  // Each with its connection.
-  bool answered_ = false;
   std::chrono::steady_clock::time_point told_of_silence_;
   std::minstd_rand random_{std::random_device{}()};
   http::Transport transport_;

@@ -29,6 +29,10 @@ class Cluster {
   // Who the credentials say that the caller is, for servers that cannot be asked. Nothing if they do not say.
   [[nodiscard]] std::optional<rbac::Principal> identity_in_credentials() const;
 
+  // Only a server that has answered some client is waited for.
+  [[nodiscard]] bool was_reached() const { return was_reached_; }
+  void note_reached() { was_reached_ = true; }
+
   // Whether one more request fits the budget.
   [[nodiscard]] bool has_room() const;
   void count_sent() { ++in_flight_; }
@@ -47,6 +51,7 @@ class Cluster {
   Credential credential_;
   bool fresh_ = false;
   std::atomic<int> generation_ = 0;
+  std::atomic<bool> was_reached_ = false;
 
   // The server allows 100 streams on a connection, which leaves room for watches and a few urgent requests.
   ConcurrencyLimiter limiter_{64};

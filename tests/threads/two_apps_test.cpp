@@ -65,6 +65,13 @@ TEST_CASE_FIXTURE(TwoThreads, "two threads of one process deploy an app each, an
   }
 }
 
+TEST_CASE_FIXTURE(TwoThreads, "a new client waits for a restarting server that has answered another") {
+  const auto ask = [&] { return kube::Client(shared).call({.path = "/version"}).error.message; };
+  REQUIRE(ask() == "");
+  const auto restart = std::async(std::launch::async, [&] { cluster.restart_api_server(); });
+  while (restart.wait_for(std::chrono::milliseconds(10)) != std::future_status::ready) CHECK(ask() == "");
+}
+
 TEST_CASE_FIXTURE(TwoThreads, "stopping one run leaves the other going") {
   first.stops_at_wait = true;
   auto one = start_run(plan::Goal::deploy, "one",
