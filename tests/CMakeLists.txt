@@ -101,20 +101,21 @@ endforeach()
 set(builds ${PROJECT_SOURCE_DIR}/build)
 davit_test(unit-asan CONFIGURATIONS sanitizers COMMAND ${builds}/sanitize/bin/unit_tests)
 davit_test(threads-tsan CONFIGURATIONS sanitizers COMMAND ${builds}/threads/bin/thread_tests)
-set_tests_properties(threads-tsan PROPERTIES LABELS exhaustive)
-set_tests_properties(unit PROPERTIES LABELS has-sanitized-twin)
 foreach(group locking order waiting)
   e2e_test(${group} -asan CONFIGURATIONS sanitizers ENVIRONMENT DAVIT_TEST_PROGRAM=${builds}/sanitize/bin/davit)
   set_tests_properties(e2e-${group} PROPERTIES LABELS has-sanitized-twin)
 endforeach()
 
-# For its time limit, .ci/run needs --all for these. They repeat other tests with more inputs, or other tools.
-set_tests_properties(e2e-real e2e-real_rbac e2e-charts+encrypted-helm3 e2e-from_helm+random_values-helm3
+# For its time limit, .ci/run needs --all for these. Most repeat other tests with more inputs, or other tools.
+set_tests_properties(e2e-real e2e-real_rbac e2e-real_checks e2e-real_versions-1.23 e2e-limits package
+  e2e-charts+encrypted-helm3 e2e-from_helm+random_values-helm3 e2e-real_charts-helm3 unit-asan threads-tsan
   PROPERTIES LABELS exhaustive)
 
 # The longest start first.
 list(TRANSFORM groups PREPEND e2e- OUTPUT_VARIABLE long)
-set_tests_properties(${long} e2e-frugality e2e-helmfile e2e-faults e2e-stack_model e2e-stack_safety e2e-doctor e2e-doctor_fix e2e-waiting e2e-waiting-asan PROPERTIES COST 500)
+set_tests_properties(${long} e2e-frugality e2e-helmfile e2e-faults e2e-stack_model e2e-stack_safety e2e-doctor e2e-doctor_fix e2e-waiting e2e-waiting-asan
+  e2e-locking-asan e2e-connecting+versions-1.23 PROPERTIES COST 500)
 set_tests_properties(e2e-real_charts e2e-real_charts-helm3 e2e-helm_oracle e2e-helm_oracle-helm3 e2e-charts+encrypted-helm3
   e2e-from_helm+random_values-helm3 PROPERTIES COST 700)
-set_tests_properties(e2e-flags e2e-real e2e-real_checks e2e-real_rbac e2e-order e2e-order-asan PROPERTIES COST 1000)
+set_tests_properties(e2e-stack_history+stacks+stages e2e-pods+upgrade_kills+upgrades e2e-flags
+  e2e-real e2e-real_checks e2e-real_rbac e2e-order e2e-order-asan PROPERTIES COST 1000)
