@@ -18,45 +18,32 @@ Command lacking(std::string name, std::vector<std::string> aliases, std::string 
   return {.name = std::move(name), .aliases = std::move(aliases), .instead = std::move(instead)};
 }
 
-Command all_commands(Session& session, std::string name) {
-  return {
-      .name = std::move(name),
-      .summary = "Deploys a set of Kubernetes manifests as one app, in dependency order",
-      .examples = {"davit diff -a shop -n shop -f manifests/", "davit deploy -a shop -n shop -f manifests/"},
-      .flags = global_flags(session.global),
-      .subcommands = {deploy_command(session),
-                      diff_command(session),
-                      delete_command(session),
-                      rollback_command(session),
-                      list_command(session),
-                      inspect_command(session),
-                      doctor_command(session),
-                      wait_command(session),
-                      test_command(session),
-                      health_command(session),
-                      logs_command(session),
-                      history_command(session),
-                      render_command(session),
-                      graph_command(session),
-                      rename_command(session),
-                      release_command(session),
-                      rbac_command(session),
-                      guard_command(session),
-                      service_account_command(session),
-                      label_command(session),
-                      app_change_command(session),
-                      app_group_command(session),
-                      completion_command(session),
-                      version_command(session),
-                      lacking("config-map", {"cm", "cfg", "config-maps", "configmap", "configmaps"},
-                              "Use davit inspect --filter-kind ConfigMap --raw."),
-                      lacking("tools", {"t"}, "davit graph -f works on files, without a cluster."),
-                      lacking("deploy-config", {}, "davit's own rules are built in; see docs/configuration.md.")},
-  };
+constexpr Command (*commands[])(Session&) = {
+    deploy_command,          diff_command,  delete_command,     rollback_command,  list_command,       inspect_command,
+    doctor_command,          wait_command,  test_command,       health_command,    logs_command,       history_command,
+    render_command,          graph_command, rename_command,     release_command,   rbac_command,       guard_command,
+    service_account_command, label_command, app_change_command, app_group_command, completion_command, version_command};
+
+// Describing every command would add a twentieth to an unchanged deploy, so this stops at the one that is `called`.
+Command root_command(Session& session, std::string name, const std::string& called) {
+  Command root{.name = std::move(name),
+               .summary = "Deploys a set of Kubernetes manifests as one app, in dependency order",
+               .examples = {"davit diff -a shop -n shop -f manifests/", "davit deploy -a shop -n shop -f manifests/"},
+               .flags = global_flags(session.global)};
+  for (const auto describe : commands) {
+    if (root.subcommands.emplace_back(describe(session)).is_called(called)) return root;
+  }
+  append(root.subcommands,
+         {lacking("config-map", {"cm", "cfg", "config-maps", "configmap", "configmaps"},
+                  "Use davit inspect --filter-kind ConfigMap --raw."),
+          lacking("tools", {"t"}, "davit graph -f works on files, without a cluster."),
+          lacking("deploy-config", {}, "davit's own rules are built in; see docs/configuration.md.")});
+  return root;
 }
 
 int dispatch(const std::string& program, const std::vector<std::string>& words, Session& session) {
-  const Command root = all_commands(session, program.ends_with("kubectl-davit") ? "kubectl davit" : "davit");
+  const Command root = root_command(session, program.ends_with("kubectl-davit") ? "kubectl davit" : "davit",
+                                    words.empty() ? "" : words[0]);
   // These two are for the shells' scripts and for the build.
   if (!words.empty() && words[0] == "__complete") {
     for (const std::string& each : candidates_for(root, {words.begin() + 1, words.end()})) std::cout << each << '\n';

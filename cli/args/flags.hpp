@@ -25,9 +25,9 @@ Flags app_flags(AppOptions& options, bool required);
 Flags stack_flags(AppOptions& options);
 // The same, for a command that works out which apps need which.
 Flags stack_run_flags(AppOptions& options);
+Flag skip_needs_flag(AppOptions& options);
 
 // Where manifests come from.
-Flag skip_needs_flag(AppOptions& options);
 Flags source_flags(PlanOptions& options);
 // The same, and where their objects go.
 Flags input_flags(PlanOptions& options);

@@ -22,7 +22,8 @@ struct GroupOptions : DeployOptions {
 stack::Plan check_group(const GroupOptions& options, const stack::Folders& folders, StackProgress& progress,
                         Session& session) {
   stack::Options all{.base = request_of(options, plan::Goal::deploy, session.ns_for(options.plan.app)),
-                     .connection = session.global.connection};
+                     .connection = session.global.connection,
+                     .listeners = session.console.listeners(session.global)};
   all.base.options.remembered.record_labels[std::string(state::app_group_label)] = options.group;
   all.base.assesses_impact = all.base.options.preview || !all.base.options.thresholds.fail_on.empty();
   Diagnostics warnings;
@@ -53,7 +54,7 @@ int change_member(const stack::App& app, const deploy::Prepared* shown, GroupOpt
 
 int run_group(const GroupOptions& options, const stack::Folders& folders, const plan::Options& deleting,
               Session& session) {
-  StackProgress progress(session.console, session.global);
+  StackProgress progress(session.console);
   const stack::Plan plan = check_group(options, folders, progress, session);
   int worst = exit_success;
   // Those of the folders by name, then the others, in reverse.

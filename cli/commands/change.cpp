@@ -8,6 +8,7 @@
 #include "render/json.hpp"
 #include "review/compare.hpp"
 #include "source/files.hpp"
+#include "source/manifest_sources.hpp"
 #include "stack/targets.hpp"
 #include "ui/deploy_printer.hpp"
 #include "ui/report.hpp"
@@ -102,8 +103,10 @@ int compare_app(const ChangeOptions& options, const std::string& revision, Sessi
   const source::Inputs& inputs = options.plan.inputs;
   if (inputs.reads_standard_input()) throw Error("--base cannot tell what standard input was in that revision");
   // The repository is that of the first source on this machine.
-  std::vector<std::string> paths = inputs.files;
-  append(paths, inputs.kustomizations);
+  std::vector<std::string> paths;
+  for (const source::ManifestSource& each : source::manifest_sources()) {
+    if (each.has_paths()) append(paths, inputs.*each.arguments);
+  }
   paths.push_back(inputs.chart.reference);
   append(paths, mapped(inputs.chart.values, &source::Text::name));
   const auto local = std::ranges::find_if(paths, [](const std::string& each) { return std::filesystem::exists(each); });

@@ -40,7 +40,6 @@ void check_doctor_flags(const DoctorOptions& options, const GlobalOptions& globa
     throw Error("-f - leaves no terminal to ask on", "Pass a file, or --yes.");
 }
 
-// kubectl takes the same.
 class DoctorRun {
  public:
   DoctorRun(const DoctorOptions& given, Session& session)

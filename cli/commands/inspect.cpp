@@ -85,10 +85,8 @@ void suggest_kinds(const InspectOptions& options, const Rows& rows, Session& ses
   for (const std::string& kind : options.filter.lists.at("kinds")) {
     const bool matches =
         std::ranges::any_of(present, [&](const std::string& each) { return matches_pattern(each, kind); });
-    if (!matches && !nearest(kind, present).empty()) {
-      session.console.warn(
-          Diagnostic{.message = "the app has no " + kind, .hint = "Did you mean " + nearest(kind, present) + "?"});
-    }
+    if (const std::string hint = matches ? "" : did_you_mean(kind, present); !hint.empty())
+      session.console.warn(Diagnostic{.message = "the app has no " + kind, .hint = hint});
   }
 }
 
@@ -137,7 +135,6 @@ Command inspect_command(Session& session) {
   for (Flag& flag : selection) {
     if (flag.names.starts_with("--dangerous")) {
       flag = {.names = flag.names,
-
               .help = "inspect looks for what the record lists",
               .rare = true,
               .effect = Flag::Effect::none};

@@ -15,16 +15,8 @@ kube::Client& Session::client() {
 
 void Session::use(kube::Config config) {
   console.name_cluster(fmt::format("Target cluster '{}'", config.server));
-  const auto on_warning = [this](const std::string& text) {
-    if (global.server_warnings) console.warn(Diagnostic{"the server says: " + text});
-  };
-  const kube::Client::Listener trace = [this](const std::string& text) {
-    console.err() << console.err_style()("debug: " + text, render::Colour::dim) + "\n";
-  };
-  client_ = std::make_unique<kube::Client>(
-      std::make_shared<kube::Cluster>(std::move(config)),
-      kube::Client::Listeners{on_warning, [this](const std::string& text) { console.notice(text); },
-                              global.debug ? trace : nullptr});
+  client_ =
+      std::make_unique<kube::Client>(std::make_shared<kube::Cluster>(std::move(config)), console.listeners(global));
 }
 
 std::string Session::ns_or(const std::string& context_ns) const {

@@ -51,11 +51,12 @@ stack::Stack read_file_of(const AppOptions& given, const stack::GivenVariables& 
   return read;
 }
 
-stack::Options options_for(const AppOptions& given, const Session& session) {
+stack::Options options_for(const AppOptions& given, Session& session) {
   const GlobalOptions& global = session.global;
   stack::Options options{.selection = {{}, given.targets, given.with_needs},
                          .given = global.given,
                          .connection = global.connection,
+                         .listeners = session.console.listeners(global),
                          .ns = global.ns.empty() ? "" : checked_namespace(global.ns, "--namespace"),
                          .parallel = given.parallel};
   if (!given.skip_needs) options.given.erase("--skip-needs");
@@ -67,7 +68,7 @@ stack::Options options_for(const AppOptions& given, const Session& session) {
   return options;
 }
 
-stack::Options options_for(ChangeOptions given, plan::Goal goal, const Session& session) {
+stack::Options options_for(ChangeOptions given, plan::Goal goal, Session& session) {
   stack::Options options = options_for(given.plan.app, session);
   PlanOptions unused;
   forbid(session.global, kapp_selection_flags(unused.filter, unused.as_given),
@@ -164,9 +165,8 @@ bool is_for_stack(const AppOptions& given, const Session& session) {
 int change_stack(const ChangeOptions& given, StackChange change, Session& session) {
   Console& console = session.console;
   console.document().update({{"apps", Json::array()}, {"findings", Json::array()}, {"summary", Json::object()}});
-  StackProgress progress(console, session.global);
+  StackProgress progress(console);
   stack::Options options = options_for(given, change.goal, session);
-  options.listeners = progress.listeners();
   options.of_drift = change.of_drift;
   warn_of_idle_flags(given, session);
   if (!session.global.tty)
@@ -213,7 +213,7 @@ std::vector<std::pair<std::string, std::vector<plan::Revision>>> read_stack_hist
 }
 
 stack::Plan read_stack_order(const PlanOptions& given, bool offline, Session& session) {
-  StackProgress progress(session.console, session.global);
+  StackProgress progress(session.console);
   stack::Options options = options_for(ChangeOptions{given}, plan::Goal::deploy, session);
   options.offline = offline;
   options.stops_at_order = options.base.options.preview = true;

@@ -156,6 +156,23 @@ void Console::error(const Diagnostics& problems) {
   }
 }
 
+kube::Client::Listeners Console::listeners(const GlobalOptions& options) {
+  const auto locked = [this](auto print) -> kube::Client::Listener {
+    return [this, print](const std::string& text) {
+      const std::scoped_lock lock(mutex);
+      print(text);
+    };
+  };
+  const auto warn_once = [this](const std::string& text) {
+    if (server_warnings_.insert(text).second) warn(Diagnostic{"the server says: " + text});
+  };
+  const auto trace = [this](const std::string& text) {
+    err() << err_style_("debug: " + text, render::Colour::dim) + "\n";
+  };
+  return {options.server_warnings ? locked(warn_once) : nullptr, locked(std::bind_front(&Console::notice, this)),
+          options.debug ? locked(trace) : nullptr};
+}
+
 std::ostream& Console::err() {
   if (std::exchange(drawn_, false)) std::cerr << erase_below;
   set_drawn(false);

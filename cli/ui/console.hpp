@@ -1,9 +1,11 @@
 // The user's terminal or pipeline. Results go to standard output; progress and errors go to standard error.
 #pragma once
 
+#include <mutex>
 #include <sstream>
 
 #include "args/options.hpp"
+#include "kube/client.hpp"
 #include "render/text.hpp"
 #include "ui/kapp_table.hpp"
 
@@ -55,6 +57,10 @@ class Console {
   // Prints the one document that a format other than text has.
   void finish(int exit_code);
 
+  // For what a client says, on any thread: the server's warnings, its silence, and the trace of --debug.
+  kube::Client::Listeners listeners(const GlobalOptions& options);
+  std::mutex mutex;  // For all of the above, while the apps of a stack have their threads.
+
  private:
   [[nodiscard]] Json closing_document(int exit_code) const;
 
@@ -73,6 +79,7 @@ class Console {
   std::vector<std::string> lines_;
   Diagnostics warnings_;
   Diagnostics errors_;
+  std::set<std::string> server_warnings_;
 };
 
 }  // namespace davit::cli

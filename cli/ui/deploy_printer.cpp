@@ -39,10 +39,6 @@ void DeployPrinter::print(const deploy::Writing& event) {
   set_writing(event.begins);
 }
 
-void DeployPrinter::print(const status::LogLine& line) {
-  console_.err() << "logs     " + render::log_text(line.pod, line.container, line.text, console_.err_style());
-}
-
 std::string DeployPrinter::title_of(const plan::Plan& plan) const {
   const AppName& app = plan.options.app;
   if (!subject.empty()) return subject + " " + place;

@@ -34,7 +34,7 @@ class DeployPrinter : public deploy::Reporter {
   void print(const deploy::Refused& event);
   void print(const deploy::Ended& event);
   void print(const deploy::Writing& event);
-  void print(const status::LogLine& line);
+  void print(const status::LogLine& line) { ProgressLines(console_).print(line); }
   void print(const deploy::Notice& event) { console_.notice(event.text); }
   void print(const deploy::Warning& event) { console_.warn(event.text); }
   void print(const deploy::Started& event) { progress_ = std::make_unique<ProgressDisplay>(event.plan, console_); }

@@ -1,42 +1,52 @@
 #include "ui/progress_display.hpp"
 
+#include "base/text.hpp"
 #include "render/progress.hpp"
 
 namespace davit::cli {
-namespace {
 
-constexpr auto frame_interval = std::chrono::milliseconds(100);
-// Some CI systems end a job that has been silent for a while.
-constexpr auto heartbeat_interval = std::chrono::seconds(20);
-
-}  // namespace
-
-ProgressDisplay::ProgressDisplay(const plan::Plan& plan, Console& console)
-    : console_(console), view_(plan), usual_ns_(plan.options.implied_ns()) {}
-
-void ProgressDisplay::take(const apply::Event& event) {
+void ProgressLines::print(const apply::Event& event, const std::string& usual_ns, const std::string& label) {
   using EventKind = apply::Event::Kind;
-  view_.take(event);
-  if (event.kind == EventKind::warning) {
-    console_.warn(Diagnostic{.message = event.id.str(usual_ns_) + ": " + event.detail, .hint = event.hint});
-  } else if (event.kind == EventKind::stuck) {
-    console_.warn(Diagnostic{.message = event.detail, .hint = event.hint});
+  if (event.kind == EventKind::warning || event.kind == EventKind::stuck) {
+    const std::string object = event.kind == EventKind::warning ? event.id.str(usual_ns) : "";
+    console_.warn(Diagnostic{.message = join_filled({label, object, event.detail}, ": "), .hint = event.hint});
   } else if (event.kind == EventKind::failed ||
              (!is_live_ && event.kind != EventKind::started && event.kind != EventKind::settled)) {
-    render::print_event(console_.err(), event, usual_ns_, console_.err_style());
-    if (!is_live_) shown_ = Clock::now();
+    print(render::event_text(event, usual_ns, console_.err_style()), label);
   }
 }
 
-void ProgressDisplay::tick() {
-  const Clock::time_point now = Clock::now();
-  if (now - shown_ < (is_live_ ? Duration(frame_interval) : Duration(heartbeat_interval))) return;
+void ProgressLines::print(const status::LogLine& line, const std::string& label) {
+  print("logs     " + render::log_text(line.pod, line.container, line.text, console_.err_style()), label);
+}
+
+void ProgressLines::print(const std::string& styled_lines, const std::string& label) {
+  console_.err() << (label.empty() ? "" : console_.err_style()("[" + label + "] ", render::Colour::dim)) + styled_lines;
+  if (!is_live_) shown_ = std::chrono::steady_clock::now();
+}
+
+bool ProgressLines::is_due() {
+  // Some CI systems end a job that has been silent for a while.
+  const Duration interval = is_live_ ? std::chrono::milliseconds(100) : std::chrono::seconds(20);
+  const auto now = std::chrono::steady_clock::now();
+  if (now - shown_ < interval) return false;
   shown_ = now;
-  if (is_live_) {
+  return true;
+}
+
+void ProgressDisplay::take(const apply::Event& event) {
+  view_.take(event);
+  lines_.print(event, view_.usual_ns());
+}
+
+void ProgressDisplay::tick() {
+  if (!lines_.is_due()) return;
+  const Duration elapsed = std::chrono::steady_clock::now() - began_;
+  if (lines_.is_live()) {
     const Size size = Console::screen().value_or(Size{});
-    console_.redraw(view_.frame(now - began_, size.columns, size.rows, console_.err_style()));
+    console_.redraw(view_.frame(elapsed, size.columns, size.rows, console_.err_style()));
   } else {
-    console_.err() << console_.err_style()(view_.heartbeat(now - began_), render::Colour::dim) + "\n";
+    console_.err() << console_.err_style()(view_.heartbeat(elapsed), render::Colour::dim) + "\n";
   }
 }
 

@@ -4,7 +4,6 @@
 #include "kinds/builtin.hpp"
 #include "kinds/guard_policy.hpp"
 #include "kinds/normalize.hpp"
-#include "kinds/secrets.hpp"
 #include "kube/requests.hpp"
 #include "object/field_managers.hpp"
 #include "object/other_tools.hpp"
@@ -15,15 +14,6 @@ using kube::Detail;
 using plan::Action;
 using plan::Step;
 using std::chrono::seconds;
-
-namespace {
-
-// A webhook may quote such an object's values, which can be masked only once they have been read.
-bool has_unread_secrets(const Object& live) {
-  return live.is_partial() && (kinds::holds_secrets(live.id()) || kinds::has_secret_fields(live));
-}
-
-}  // namespace
 
 Writer::Writer(kube::Client& client, std::function<kube::WriteGate()> gate, Duration timeout)
     : client_(client), gate_(std::move(gate)), timeout_(timeout) {}
@@ -136,21 +126,7 @@ void Writer::resolve_conflict(const Step& step, const Done& done) {
   });
 }
 
-void Writer::with_secrets_known(const Step& step, const Object& live, const std::function<void()>& write) {
-  if (!has_unread_secrets(live)) return write();
-  client_.send(kube::get(step.resource, step.id(), Detail::whole),
-               lifetime_.wrap([this, &step, write](kube::Reply reply) {
-                 if (!reply.error)
-                   client_.secrets().learn(kube::object_from(std::move(reply.body), step.resource, Detail::whole));
-                 write();
-               }));
-}
-
 void Writer::remove(const Step& step, const Object& live, bool foreground, const Done& done) {
-  with_secrets_known(step, live, [this, &step, live, foreground, done] { send_delete(step, live, foreground, done); });
-}
-
-void Writer::send_delete(const Step& step, const Object& live, bool foreground, const Done& done) {
   send(step, kube::remove(step.resource, step.id(), live.uid(), foreground), [&step, live, done](kube::Reply reply) {
     // A conflict is another object of that name or, for a Namespace, a deletion already under way. Waiting tells.
     if (reply.error.is(Reason::conflict)) {
@@ -176,10 +152,8 @@ void Writer::orphan(const Step& step, const std::string& uid, const Done& done) 
       patch["metadata"]["labels"][key] = value ? Json(*value) : Json();
     return patch;
   };
-  with_secrets_known(step, step.object, [this, &step, take_marks_off, done] {
-    amend(step, take_marks_off, [&step, done](const ApiError& error) {
-      done({Action::orphan, step.object, false, error.absent() ? ApiError{} : error});
-    });
+  amend(step, take_marks_off, [&step, done](const ApiError& error) {
+    done({Action::orphan, step.object, false, error.absent() ? ApiError{} : error});
   });
 }
 

@@ -37,8 +37,6 @@ class Writer {
              const std::function<void(ApiError)>& done, int attempt = 1);
   void apply_over(const plan::Step& step, const Object* existing, plan::Action action, const Done& done,
                   bool mended = false);
-  void with_secrets_known(const plan::Step& step, const Object& live, const std::function<void()>& write);
-  void send_delete(const plan::Step& step, const Object& live, bool foreground, const Done& done);
   void resolve_conflict(const plan::Step& step, const Done& done);
   [[nodiscard]] Duration retry_period(const plan::Step& step, const ApiError& error) const;
 

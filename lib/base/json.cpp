@@ -57,7 +57,10 @@ std::string cause_of(const Json::exception& error) {
 const Json& member(const Json& object, std::string_view key) {
   const auto* members = object.get_ptr<const Json::object_t*>();
   if (members == nullptr) return null_json;
-  const auto found = members->find(key);
+  // Most objects have few members, and most of their keys differ in length from the one that is sought.
+  constexpr std::size_t few = 8;
+  const auto found = members->size() <= few ? std::ranges::find(*members, key, &Json::object_t::value_type::first)
+                                            : members->find(key);
   return found == members->end() ? null_json : found->second;
 }
 

@@ -160,6 +160,11 @@ std::string nearest(std::string_view word, const std::vector<std::string>& optio
   return found;
 }
 
+std::string did_you_mean(std::string_view word, const std::vector<std::string>& options, const std::string& otherwise) {
+  const std::string meant = nearest(word, options);
+  return meant.empty() ? otherwise : "Did you mean " + meant + "?";
+}
+
 std::string cut_to(std::string_view text, std::size_t width) {
   const std::string_view dots = std::string_view("...").substr(0, width);
   std::size_t kept = 0;

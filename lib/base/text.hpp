@@ -42,6 +42,9 @@ std::string printable(std::string_view text);
 
 // The option that `word` is likely a slip for, whatever the case of its letters; empty if none is near.
 std::string nearest(std::string_view word, const std::vector<std::string>& options);
+// "Did you mean shop?", or `otherwise` if none is near.
+std::string did_you_mean(std::string_view word, const std::vector<std::string>& options,
+                         const std::string& otherwise = "");
 
 // At most `width` characters of UTF-8 text; "..." ends it if some had to go.
 std::string cut_to(std::string_view text, std::size_t width);

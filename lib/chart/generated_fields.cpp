@@ -20,7 +20,7 @@ bool is_encoded(const Object& object, const std::string& top) {
 }
 
 std::string as_text(const Json& value, bool is_base64) {
-  const std::string text = value.is_string() ? text_of(value) : to_json(value);
+  const std::string text = bare_text(value);
   return is_base64 ? base64_decode(text).value_or(text) : text;
 }
 

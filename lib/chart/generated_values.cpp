@@ -90,13 +90,11 @@ class TokenDecider {
     const std::string all = join(value.samples, "");
     if (value.kind == Span::Kind::bcrypt) {
       hashes_.push_back(&value);
-
     } else if (traits.hashes && !value.is_in_name && value.fresh().size() >= shortest_digest && is_hex(all) &&
                all.find_first_of("abcdef") != std::string::npos) {
       digests_.push_back(&value);
     } else if (traits.encrypts && !value.is_in_name && std::ranges::all_of(value.samples, is_like_ciphertext)) {
       ciphertexts_.push_back(&value);
-
     } else {
       tokens_.push_back(&value);
     }

@@ -14,7 +14,7 @@ struct Release {
   std::int64_t revision = 1;
   bool is_upgrade = false;
   std::string kubeconfig;  // Without one, the chart sees Helm's own capabilities, and lookup finds nothing.
-                           // For `helm template`, which otherwise has only its defaults.
+  // These two are for `helm template`, which otherwise has only its defaults.
   std::string kube_version;
   std::set<std::string> api_versions;
 };

@@ -23,7 +23,7 @@ using plan::Code;
 std::map<std::string, std::string> texts_in(const Json& values) {
   std::map<std::string, std::string> texts;
   for_each_member(values.flatten(), "", [&](const std::string& path, const Json& value) {
-    if (value.is_string() || value.is_number()) texts[path] = value.is_string() ? text_of(value) : to_json(value);
+    if (value.is_string() || value.is_number()) texts[path] = bare_text(value);
   });
   return texts;
 }
@@ -249,9 +249,7 @@ bool are_values_live(const Objects& documents, const std::vector<GeneratedField>
   for (std::size_t index = 0; const plan::Listed& each : view.read_objects(ids, /*whole=*/true)) {
     const std::string& value = generated[index++].value;
     const std::string encoded = base64_encode(value);
-    const auto is_it = [&](const Json& scalar, const Json&) {
-      return is_among(scalar.is_string() ? text_of(scalar) : to_json(scalar), {value, encoded});
-    };
+    const auto is_it = [&](const Json& scalar, const Json&) { return is_among(bare_text(scalar), {value, encoded}); };
     if (each.error || (!each.objects.empty() && kinds::field_tree(each.objects.front().body(), {}, is_it).is_null()))
       return false;
   }

@@ -19,10 +19,9 @@ void warn_of_slips(const Object& document, const health::StatedRule& rule, const
   for (const Object& each : manifests) present.insert(each.id().kind + " of " + each.id().group);
   for (const std::string& kind : rule.kinds) {
     const std::string name = kind + " of " + rule.group;
-    const std::string meant = present.contains(name) ? "" : nearest(name, {present.begin(), present.end()});
-    if (!meant.empty())
-      findings.warn(plan::Code::no_effect,
-                    {"ReadinessRule: the input has no " + name, document.source(), "Did you mean " + meant + "?"});
+    const std::string hint = present.contains(name) ? "" : did_you_mean(name, {present.begin(), present.end()});
+    if (!hint.empty())
+      findings.warn(plan::Code::no_effect, {"ReadinessRule: the input has no " + name, document.source(), hint});
   }
 }
 

@@ -5,6 +5,7 @@
 #include "deploy/deploy_logs.hpp"
 #include "deploy/masking.hpp"
 #include "deploy/rename.hpp"
+#include "observe/lookups.hpp"
 #include "plan/hooks.hpp"
 #include "state/open_revision.hpp"
 #include "state/record_store.hpp"
@@ -52,6 +53,17 @@ void refresh_record(kube::Client& client, state::Record record, const Prepared& 
   } catch (const Error&) {
     return;
   }
+}
+
+// A webhook may quote the values of an object that is deleted or released, which can be masked only once they are read.
+std::vector<plan::Lookup> unread_secrets(const plan::Plan& plan) {
+  std::vector<plan::Lookup> lookups;
+  for (const plan::Step& step : plan.steps) {
+    const Object& live = step.live && !step.leaves() ? *step.live : step.object;
+    if (step.writes() && live.is_partial() && (kinds::holds_secrets(live.id()) || kinds::has_secret_fields(live)))
+      lookups.push_back({live.id(), step.resource, /*whole=*/true});
+  }
+  return lookups;
 }
 
 bool open(state::OpenRevision& revision, const Prepared& prepared) {
@@ -167,6 +179,10 @@ std::optional<Committed> commit(kube::Client& client, const Prepared& prepared, 
     if (!made) return std::nullopt;
   }
 
+  // These are read while the lock is taken.
+  plan::ClusterState with_secrets{.app_id = plan.app_id, .inventory = plan.inventory};
+  kube::Batch secrets(client);
+  observe::look_up(secrets, unread_secrets(plan), with_secrets);
   state::OpenRevision revision(client);
   const bool locks = prepared.writes_record();
   if (locks && !open(revision, prepared)) return std::nullopt;
@@ -184,6 +200,7 @@ std::optional<Committed> commit(kube::Client& client, const Prepared& prepared, 
 
   Committed result{.record = prepared.app.record};
   try {
+    secrets.wait();
     result.outcome = execute(client, prepared, out, stop, std::move(callbacks), made);
   } catch (const Error&) {
     out.on(plan.options.app, Finished{});

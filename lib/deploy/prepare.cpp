@@ -9,6 +9,7 @@
 #include "plan/claims_of_sets.hpp"
 #include "plan/classify.hpp"
 #include "plan/hooks.hpp"
+#include "plan/ownership.hpp"
 #include "plan/required_reads.hpp"
 #include "plan/rest_of_stack.hpp"
 #include "plan/upgrades/stored_copy.hpp"

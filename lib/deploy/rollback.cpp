@@ -30,7 +30,6 @@ Request with_input(Request request, state::Input stored) {
   options.now = earlier.now;
   options.repeats_revision = true;
   options.owned_by_others.insert(earlier.owned_by_others.begin(), earlier.owned_by_others.end());
-
   return request;
 }
 

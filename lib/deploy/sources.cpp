@@ -30,8 +30,8 @@ Sources load_sources(const source::Inputs& inputs, bool allow_empty, const std::
                                std::filesystem::exists(given.reference, ignored)) {
     const Json version = at(metadata_of(*sources.chart), "version");
     if (version != given.version)
-      sources.warnings.push_back({fmt::format("--chart-version has no effect on a chart on this machine, which is {}",
-                                              version.is_string() ? text_of(version) : to_json(version))});
+      sources.warnings.push_back(
+          {fmt::format("--chart-version has no effect on a chart on this machine, which is {}", bare_text(version))});
   }
   if (std::ranges::any_of(inputs.kustomize_options,
                           [](const std::string& each) { return each.starts_with("--enable-helm"); })) {

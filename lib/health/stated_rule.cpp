@@ -84,10 +84,8 @@ std::shared_ptr<const StatedRule> rule_in_document(const Json& document, std::st
   }
   for_each_member(document, "", [&](const std::string& key, const Json&) {
     if (is_among(key, keys)) return;
-    const std::string meant = nearest(key, keys);
-    throw BadRule(
-        key, "it has no key " + key,
-        meant.empty() ? "It has: " + join({keys.begin() + 3, keys.end()}, ", ") + "." : "Did you mean " + meant + "?");
+    throw BadRule(key, "it has no key " + key,
+                  did_you_mean(key, keys, "It has: " + join({keys.begin() + 3, keys.end()}, ", ") + "."));
   });
   StatedRule rule{.group = text_at(document, "group"),
                   .paused = tests_in(document, "pausedWhen"),

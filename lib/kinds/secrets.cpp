@@ -186,10 +186,10 @@ std::string SecretMask::masked(std::string_view text) {
 
 void SecretMask::mask_status(Json& status) {
   if (!status.is_structured()) return;
-  for (const auto& [key, value] : status.items()) {
-    const bool is_message = value.is_string() && (lower(key).ends_with("message") || lower(key).ends_with("error"));
-    if (is_message) value = masked(text_of(value));
-    mask_status(value);
+  for (auto each = status.begin(); each != status.end(); ++each) {
+    const std::string key = each->is_string() && status.is_object() ? lower(each.key()) : "";
+    if (key.ends_with("message") || key.ends_with("error")) *each = masked(text_of(*each));
+    mask_status(*each);
   }
 }
 

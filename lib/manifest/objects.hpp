@@ -10,6 +10,12 @@ struct Loaded {
   Objects objects;
   Diagnostics problems;
   Diagnostics warnings;
+
+  void add(Loaded more) {
+    append(objects, std::move(more.objects));
+    append(problems, std::move(more.problems));
+    append(warnings, std::move(more.warnings));
+  }
 };
 
 // Lists are flattened. A hook with a generateName has no name yet. `amend` sees the documents of each file first.

@@ -62,10 +62,7 @@ std::string suggest_app(kube::Client& client, const AppName& app) {
     if (record.id().ns == app.ns) neighbours.push_back(name);
     if (name == app.name) elsewhere = record.id().ns;
   }
-  if (const std::string meant = nearest(app.name, neighbours); !meant.empty()) {
-    return fmt::format("Did you mean {}?", meant);
-  }
-  return elsewhere.empty() ? "" : fmt::format("Did you mean -n {}?", elsewhere);
+  return did_you_mean(app.name, neighbours, elsewhere.empty() ? "" : fmt::format("Did you mean -n {}?", elsewhere));
 }
 
 void require_app(kube::Client& client, const AppState& app_state, const AppName& app) {

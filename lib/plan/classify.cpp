@@ -2,66 +2,17 @@
 
 #include <fmt/core.h>
 
-#include "base/text.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/webhooks.hpp"
 #include "kinds/workloads.hpp"
 #include "object/depends_on.hpp"
-#include "object/field_managers.hpp"
 #include "object/other_tools.hpp"
 #include "plan/hooks.hpp"
+#include "plan/ownership.hpp"
+#include "plan/pruning.hpp"
 
 namespace davit::plan {
 namespace {
-
-// A manifest that is not served may name its object by a group of the past, or with a slip of the pen.
-bool may_be_skipped(const ObjectId& id, const DesiredState& want) {
-  return std::ranges::any_of(want.skipped, [&](const ObjectId& skipped) {
-    if (skipped.name != id.name || (skipped.ns != id.ns && !skipped.ns.empty() && !id.ns.empty())) return false;
-    return lower(skipped.kind) == lower(id.kind) ||
-           (skipped.group == id.group && want.discovery.preferred(skipped.group_kind()) == nullptr &&
-            skipped.ns == id.ns);
-  });
-}
-
-const InventoryEntry& entry_of(const ObjectId& id, const ClusterState& cluster) {
-  static const InventoryEntry none;
-  const auto found = cluster.inventory.find(id);
-  return found == cluster.inventory.end() ? none : found->second;
-}
-
-bool is_adopted(const Object& live, const ClusterState& cluster) {
-  return marks_of(live).adopted || entry_of(live.id(), cluster).adopted;
-}
-
-bool has_davits_fields(const Object& live) { return !applied_fields(live).empty(); }
-
-bool is_own(const Object& live, const AppName& app, const ClusterState& cluster) {
-  const Marks marks = marks_of(live);
-  if (marks.owner == app.str() && has_davits_fields(live)) return true;
-  if (!cluster.inventory.contains(live.id())) return false;
-  const bool lost_marks = !marks.present() && other_tool(live).empty() && !cluster.previous_owners.contains(live.id());
-  return marks.app_id == cluster.app_id || (lost_marks && entry_of(live.id(), cluster).uid == live.uid());
-}
-
-// Marks come along when an object is copied, so they are another app's only if its inventory confirms them.
-bool is_of_other_app(const Object& live, const AppName& app, const ClusterState& cluster) {
-  const Marks marks = marks_of(live);
-  if (!marks.present() || marks.app_id == cluster.app_id || marks.owner == app.str()) return false;
-  const auto other = cluster.other_apps.find(marks.owner);
-  return other == cluster.other_apps.end() || !other->second.error.empty() ||
-         (other->second.id == marks.app_id && other->second.inventory.contains(live.id()));
-}
-
-std::optional<PreviousOwner> previous_owner_of(const ObjectId& id, const ClusterState& cluster) {
-  const auto found = cluster.previous_owners.find(id);
-  return found == cluster.previous_owners.end() ? std::nullopt : std::optional(found->second);
-}
-
-void cannot_read(Findings& findings, const Object& object, const ApiError& error) {
-  findings.error(error.is(Reason::denied) ? Code::forbidden : Code::unreadable, object,
-                 "cannot read it: " + error.message, error.hint);
-}
 
 Candidate of_own(PlannedObject planned, const Object& live, const Options& options, const ClusterState& cluster) {
   planned.marks.adopted = is_adopted(live, cluster);
@@ -87,21 +38,6 @@ Candidate of_previous_owner(PlannedObject planned, const Object& live, const Pre
     ignored.push_back(field_path("metadata.labels") / "app.kubernetes.io/managed-by");
   }
   return {std::move(planned), Action::take_over, "from " + owner.from, true};
-}
-
-// Such as "the app shop/web"; empty if it is nobody's.
-std::string other_owner(const Object& live, const AppName& app, const ClusterState& cluster) {
-  const std::string tool = other_tool(live);
-  return tool.empty() && is_of_other_app(live, app, cluster) ? "the app " + marks_of(live).owner : tool;
-}
-
-std::string hint_about_other_owner(const Object& live, const AppName& app, const ClusterState& cluster) {
-  const std::string owner = marks_of(live).owner;
-  if (!helm_release_of(live).empty()) return "--take-over makes a Helm release's objects the app's.";
-  if (!other_tool(live).empty()) return "A kapp app is taken over by deploying under its name.";
-  if (is_of_other_app(live, app, cluster) && owner.ends_with("/" + app.name))
-    return "If that is this app, pass --app-namespace " + split(owner, '/').front() + ".";
-  return "Leave it out of these manifests, or see \"Moving an object\" in docs/usage.md.";
 }
 
 // Like Helm, davit leaves a CRD from crds/ alone unless the app made it. A takeover gets it if refine() finds it
@@ -182,7 +118,7 @@ Candidate of_written(PlannedObject planned, const DesiredState& want, const Clus
   return {std::move(planned), Action::create, "", draft.options.check_creates};
 }
 
-PlannedObject target_of(const Desired& desired, const DesiredState& want, const ClusterState& cluster) {
+PlannedObject planned_object_of(const Desired& desired, const DesiredState& want, const ClusterState& cluster) {
   const Object& manifest = desired.manifest;
   PlannedObject planned{
       .object = manifest,
@@ -251,7 +187,7 @@ Candidate of_wanted(PlannedObject planned, const DesiredState& want, const Clust
 void add_wanted(const Desired& desired, const DesiredState& want, const ClusterState& cluster, Draft& draft) {
   const ObjectId& id = desired.manifest.id();
   if (cluster.inventory.contains(id)) draft.inventory[id] = cluster.inventory.at(id);
-  PlannedObject planned = target_of(desired, want, cluster);
+  PlannedObject planned = planned_object_of(desired, want, cluster);
   if (desired.policy.hook && !desired.policy.is_hook_of(draft.hook_phase)) {
     add_idle_hook(std::move(planned), want, cluster, draft);
     return;
@@ -267,87 +203,6 @@ void add_wanted(const Desired& desired, const DesiredState& want, const ClusterS
   if (draft.inventory.contains(id))
     draft.inventory[id].finished = draft.options.goal == Goal::run_hooks ? candidate.marks.digest : "";
   append(draft.candidates, runs_of(candidate, desired, draft.findings));
-}
-
-// It stays in the inventory, so that a later run can deal with it.
-void cannot_remove(const Object& named, const ApiError& error, const ClusterState& cluster, Draft& draft) {
-  draft.inventory[named.id()] = entry_of(named.id(), cluster);
-  if (draft.options.goal == Goal::deploy) {
-    draft.findings.warn(Code::unreadable, named, "it left the manifests, but cannot be pruned now: " + error.message);
-  } else {
-    cannot_read(draft.findings, named, error);
-  }
-}
-
-void add_leaving(const Object& named, const DesiredState& want, const ClusterState& cluster, Draft& draft) {
-  const ObjectId& id = named.id();
-  const ApiResource* resource = cluster.discovery.preferred(id.group_kind());
-  const Object* live = cluster.find(id);
-  if (resource == nullptr && cluster.discovery.unavailable().contains(id.group)) {
-    cannot_remove(named, {Reason::transient, "the API server for " + id.group + " does not answer"}, cluster, draft);
-  } else if (cluster.unreadable.contains(id)) {
-    cannot_remove(named, cluster.unreadable.at(id), cluster, draft);
-  }
-  if (resource == nullptr || live == nullptr || cluster.unreadable.contains(id)) return;
-
-  const bool of_app = want.options.goal != Goal::delete_objects;
-  PlannedObject planned{
-      .object = *live,
-      .resource = *resource,
-      .policy = want.leaving.contains(id) ? want.leaving.at(id) : Policy{.awaited = want.options.wait},
-      .marks = of_app ? marks_of(*live) : Marks{},
-      .previous_owner = previous_owner_of(id, cluster)};
-  if (of_app && live->label(app_label) != cluster.app_id && !planned.previous_owner) {
-    draft.findings.warn(Code::other_owner, named, "it no longer carries this app's label, so it is left alone");
-    return;
-  }
-  if (planned.previous_owner) planned.policy.on_orphan.removed_annotations = bookkeeping_annotations();
-  planned.marks.adopted = of_app && is_adopted(*live, cluster);
-  if (planned.marks.adopted && want.options.release == Release::none) planned.policy.keep_reason = "it was adopted";
-  if (const auto keys = want.unset.find(id); planned.marks.adopted && keys != want.unset.end()) {
-    planned.policy.keep_reason = "without " + join(keys->second, ", ");
-    append(planned.policy.on_orphan.removed_annotations, keys->second);
-  }
-  draft.inventory[id] = entry_of(id, cluster);
-  draft.inventory[id].finished.clear();
-  draft.candidates.push_back({std::move(planned), Action::remove});
-}
-
-void add_pruned(const DesiredState& want, const ClusterState& cluster, Draft& draft) {
-  // Two API groups can serve one object, and it may just have moved from one to the other.
-  std::set<std::string> wanted_uids;
-  for (const Candidate& each : draft.candidates) {
-    if (each.live && !each.live->uid().empty()) wanted_uids.insert(each.live->uid());
-  }
-  for (const auto& [id, entry] : cluster.inventory) {
-    if (draft.inventory.contains(id)) continue;
-    const Object* live = cluster.find(id);
-    // Under Helm, what a hook has made is no part of the release. Charts count on that for a password that is made
-    // once.
-    const bool is_made_by_hook = want.options.goal == Goal::deploy && live != nullptr && !runs_once(id) &&
-                                 !live->annotation("helm.sh/hook").empty() &&
-                                 live->annotation("argocd.argoproj.io/hook").empty();
-    if (is_made_by_hook || !entry.left_by.empty() || want.retained.contains(id) || may_be_skipped(id, want) ||
-        (entry.moved && want.options.repeats_revision && !want.options.with_whole_stack)) {
-      draft.inventory[id] = entry;
-    } else if (live == nullptr || !wanted_uids.contains(live->uid())) {
-      add_leaving(Object(id), want, cluster, draft);
-    }
-  }
-}
-
-// Another tool's record stays with what is left out, since it is what finds that.
-void drop_filtered_deletes(Draft& draft) {
-  const auto is_left_out = [&](const Candidate& each) {
-    const bool would_write =
-        each.leaves() || (each.action == Action::skip && (each.policy.is_written() || !each.live) &&
-                          (!each.policy.hook || each.policy.is_hook_of(draft.hook_phase)));
-    return each.policy.filtered_out && would_write && !each.is_other_tools_record();
-  };
-  if (std::ranges::none_of(draft.candidates, is_left_out)) return;
-  std::erase_if(draft.candidates, [&](const Candidate& each) {
-    return each.leaves() && (each.is_other_tools_record() || is_left_out(each));
-  });
 }
 
 // An object may also depend on one of the `skipped`.
@@ -372,17 +227,6 @@ void check_depends_on(const Objects& objects, const std::set<ObjectId>& skipped,
 }
 
 }  // namespace
-
-void recover_app(const AppName& app, ClusterState& cluster) {
-  for (const auto& [id, live] : cluster.live) {
-    const Marks marks = marks_of(live);
-    // A restore gives an object another manager. What a controller made with copied marks has an owner.
-    const bool is_original = has_davits_fields(live) || !has(live.body(), "metadata.ownerReferences");
-    if (!marks.present() || marks.owner != app.str() || !is_original) continue;
-    if (cluster.inventory.empty()) cluster.app_id = marks.app_id;
-    if (marks.app_id == cluster.app_id) cluster.inventory[id] = {};
-  }
-}
 
 Candidate left_to_others(PlannedObject planned, Draft& draft) {
   draft.findings.add(Severity::note, Code::other_owner, planned.object,

@@ -1,4 +1,4 @@
-// Ownership and adoption: whose each object is, and so what is to be done with it.
+// Makes the draft: what is to be done with each manifest, given whose its live object is.
 #pragma once
 
 #include "graph/dag.hpp"
@@ -6,10 +6,6 @@
 #include "plan/draft.hpp"
 
 namespace davit::plan {
-
-// Takes the app's id from its marked objects when its record is missing: an earlier run was cut short before it
-// made the record, or the record was deleted.
-void recover_app(const AppName& app, ClusterState& cluster);
 
 // For a CRD from crds/ that someone else has made or changed.
 Candidate left_to_others(PlannedObject planned, Draft& draft);

@@ -137,8 +137,7 @@ struct ClusterState {
   std::set<GroupKind> reported_kinds;  // Some resource of each has a status.
   Objects related_objects;             // What the lists found, whoever's it is.
   std::set<ObjectId> listed;           // The kinds, each in a namespace or in all, for which lists were asked.
-
-  std::vector<ObjectId> unlisted;  // The kinds, each in a namespace or in none, that could not be listed.
+  std::vector<ObjectId> unlisted;      // The kinds, each in a namespace or in none, that could not be listed.
 
   Timestamp now = time_now();
   mutable Reads wanted;

@@ -65,14 +65,11 @@ Diagnostic unserved(const Object& object, const Discovery& discovery) {
     if (lower(resource.kind) != lower(id.kind)) continue;
     return object.problem(message, fmt::format("Did you mean {} of {}?", resource.kind, resource.api_version()));
   }
-  std::vector<std::string> hints;
-  if (const std::string meant = nearest(id.kind, siblings); !meant.empty()) {
-    hints.push_back(fmt::format("Did you mean {}?", meant));
-  }
-  if (kinds::is_custom(id)) hints.emplace_back("Install its CustomResourceDefinition, or add that to the manifests.");
+  const char* of_custom =
+      kinds::is_custom(id) ? "Install its CustomResourceDefinition, or add that to the manifests." : "";
   return object.problem(
       fmt::format("this cluster ({}) has no kind {} in {}", discovery.server_version, id.kind, object.api_version()),
-      join(hints, "\n"));
+      join_filled({did_you_mean(id.kind, siblings), of_custom}, "\n"));
 }
 
 void set_aside(DesiredState& want, const Object& object) {
@@ -84,10 +81,9 @@ void set_aside(DesiredState& want, const Object& object) {
   if (!want.options.applies_documents() && !unavailable) return;
   const bool skips = deploying ? want.options.skip_unserved : want.options.goal == Goal::delete_app && !unavailable;
   if (skips) diagnostic.message += "; skipped";
-  if (deploying && !skips) {
-    diagnostic.hint += std::string(diagnostic.hint.empty() ? "" : "\n") +
-                       "Fix or remove it, or pass --skip-unserved to deploy the rest.";
-  }
+  if (deploying && !skips)
+    diagnostic.hint =
+        join_filled({diagnostic.hint, "Fix or remove it, or pass --skip-unserved to deploy the rest."}, "\n");
   want.findings.add(skips ? Severity::warning : Severity::error, Code::unserved_api, diagnostic, object.id());
 }
 

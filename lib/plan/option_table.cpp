@@ -100,9 +100,8 @@ OptionValue codes_in(std::set<Code>* codes) {
     for (const std::string& name : names) {
       const std::optional<Code> code = code_named(name);
       if (!code) {
-        const std::string meant = nearest(name, code_names());
         throw Error(fmt::format("{}: there is no finding \"{}\"", option, name),
-                    meant.empty() ? "There are " + join(code_names(), ", ") + "." : "Did you mean " + meant + "?");
+                    did_you_mean(name, code_names(), "There are " + join(code_names(), ", ") + "."));
       }
       codes->insert(*code);
     }

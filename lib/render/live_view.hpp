@@ -12,6 +12,7 @@ class LiveView {
   explicit LiveView(const plan::Plan& plan);
 
   void take(const apply::Event& event);
+  [[nodiscard]] const std::string& usual_ns() const { return ns_; }
 
   // A progress bar, what is in flight, and what waits for that. No line is as wide as `width`.
   [[nodiscard]] std::vector<std::string> frame(Duration elapsed, std::size_t width, std::size_t height,

@@ -25,10 +25,10 @@ std::pair<std::string_view, Colour> label_of(const apply::Event& event) {
 
 }  // namespace
 
-void print_event(std::ostream& out, const apply::Event& event, std::string_view usual_ns, Style style) {
+std::string event_text(const apply::Event& event, std::string_view usual_ns, Style style) {
   const std::string text = one_line(event.id.str(usual_ns) + (event.detail.empty() ? "" : ": " + event.detail));
   const auto [label, colour] = label_of(event);
-  out << fmt::format("{} {}\n", style(fmt::format("{:<8}", label), colour), style(text));
+  return fmt::format("{} {}\n", style(fmt::format("{:<8}", label), colour), style(text));
 }
 
 std::string log_text(const ObjectId& pod, const std::string& container, const std::string& text, Style style) {

@@ -6,7 +6,7 @@
 
 namespace davit::render {
 
-void print_event(std::ostream& out, const apply::Event& event, std::string_view usual_ns, Style style);
+std::string event_text(const apply::Event& event, std::string_view usual_ns, Style style);
 
 // "pod > container | text", with its newline. Without a container, only the text.
 std::string log_text(const ObjectId& pod, const std::string& container, const std::string& text, Style style);

@@ -4,6 +4,7 @@
 
 #include "base/bytes.hpp"
 #include "base/text.hpp"
+#include "source/manifest_sources.hpp"
 
 namespace davit::review {
 namespace {
@@ -65,8 +66,7 @@ void Checkout::write_files(const fs::path& repository, const std::string& commit
 }
 
 std::string Checkout::path_of(const std::string& path) const {
-  if (contains(path, "://") || path.starts_with("git@") || path.starts_with("github.com/") || contains(path, "?ref="))
-    return path;
+  if (source::is_remote(path)) return path;
   fs::path whole = fs::absolute(path).lexically_normal();
   whole =
       is_in(whole, copy_of("/")) ? ("/" / whole.lexically_relative(copy_of("/"))).lexically_normal() : whole_path(path);
@@ -80,9 +80,10 @@ bool Checkout::lacks(const std::string& path) const {
 
 source::Inputs Checkout::inputs_of(source::Inputs inputs, bool skips_missing) const {
   const auto is_skipped = [&](const std::string& path) { return skips_missing && lacks(path); };
-  for (std::vector<std::string>* paths : {&inputs.files, &inputs.kustomizations}) {
-    std::erase_if(*paths, is_skipped);
-    for (std::string& each : *paths) each = path_of(each);
+  for (const source::ManifestSource& source : source::manifest_sources()) {
+    if (!source.has_paths()) continue;
+    std::erase_if(inputs.*source.arguments, is_skipped);
+    for (std::string& each : inputs.*source.arguments) each = path_of(each);
   }
   source::ChartOptions& chart = inputs.chart;
   std::erase_if(chart.values, [&](const source::Text& each) { return !each.text && is_skipped(each.name); });

@@ -17,8 +17,7 @@ void check_enum(const Json& value, const Json& schema, const std::string& path, 
   if (allowed.empty() || is_among(value, allowed)) return;
   const auto names =
       mapped(allowed, [](const Json& each) { return text_of(each).empty() ? to_json(each) : text_of(each); });
-  const std::string meant = nearest(text_of(value), names);
-  add(errors, path, "must be one of " + some_of(names, 12), meant.empty() ? "" : "Did you mean " + meant + "?");
+  add(errors, path, "must be one of " + some_of(names, 12), did_you_mean(text_of(value), names));
 }
 
 void check_number(const Json& value, const Json& schema, const std::string& path, FieldErrors& errors) {

@@ -4,6 +4,7 @@
 
 #include "base/containers.hpp"
 #include "base/text.hpp"
+#include "source/manifest_sources.hpp"
 
 namespace davit::source {
 namespace {
@@ -49,6 +50,15 @@ OptionValue regenerated_in(std::vector<std::string>* names) {
 
 }  // namespace
 
+bool is_remote(const std::string& path) {
+  return contains(path, "://") || path.starts_with("git@") || path.starts_with("github.com/") ||
+         contains(path, "?ref=");
+}
+
+bool Inputs::has_manifests() const {
+  return std::ranges::any_of(manifest_sources(), [this](const auto& each) { return !(this->*each.arguments).empty(); });
+}
+
 bool Inputs::reads_standard_input() const {
   const auto is_from_it = [](const std::string& pairs) { return contains(pairs + ",", "=-,"); };
   return is_among("-", files) || std::ranges::count(chart.values, "-", &Text::name) > 0 ||
@@ -63,14 +73,13 @@ OptionTable<InputGroup> table_of(Inputs& inputs) {
     table.add(group, listed, stack_key, "", std::move(flag));
   };
   ChartOptions& chart = inputs.chart;
-  add(Group::source, always, "files",
-      {"-f,--file", &inputs.files, "PATH", "A file, a folder, an https URL, or - for standard input; repeatable"});
-  add(Group::source, always, "kustomize",
-      {"-k,--kustomize", one_or_more(&inputs.kustomizations), "PATH", "The folder of a kustomization; repeatable"});
+  for (const ManifestSource& each : manifest_sources()) {
+    std::vector<std::string>* arguments = &(inputs.*each.arguments);
+    add(Group::source, always, each.stack_key,
+        {each.flag, each.is_list ? arguments : one_or_more(arguments), each.value_name, each.help});
+  }
   add(Group::source, always, "helm.chart",
       {"--chart", &chart.reference, "REF", "A Helm chart: a folder, a .tgz, oci://..., or a name with --repo"});
-  add(Group::source, always, "command",
-      {"", &inputs.command.arguments, "", "A program and its arguments, which prints manifests"});
   add(Group::chart, always, "helm.repo", {"--repo", &chart.repository, "URL", "The repository that has the chart"});
   add(Group::chart, always, "helm.version",
       {"--chart-version", &chart.version, "VERSION", "Its version, or a range; an exact one is fetched only once"});

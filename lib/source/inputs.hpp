@@ -41,7 +41,8 @@ struct Inputs {
   std::vector<std::string> files;
   std::vector<std::string> kustomizations;
   std::vector<std::string> kustomize_options;
-  process::Program command;  // It prints manifests. Without arguments there is none.
+  std::vector<std::string> command;
+  process::Program for_command;  // Its folder and its variables.
   ChartOptions chart;
   std::vector<Patch> patches;
   std::vector<Json> secrets;  // The scalars among the values and patches that are secret, although not encrypted.
@@ -49,12 +50,14 @@ struct Inputs {
   std::vector<std::string> regenerated;     // Each is KIND/NAME or KIND/NAME:FIELD, or empty for all.
   Duration timeout = usual_render_timeout;  // Of each program.
 
-  [[nodiscard]] bool has_manifests() const {
-    return !files.empty() || !kustomizations.empty() || !command.arguments.empty();
-  }
+  // From another source than a chart.
+  [[nodiscard]] bool has_manifests() const;
   [[nodiscard]] bool empty() const { return !has_manifests() && chart.reference.empty(); }
   [[nodiscard]] bool reads_standard_input() const;
 };
+
+// Whether it names a URL or, as kustomize takes it, a git repository.
+bool is_remote(const std::string& path);
 
 enum class InputGroup : std::uint8_t {
   source,  // An app of a stack has exactly one of these.

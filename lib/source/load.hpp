@@ -1,4 +1,4 @@
-// From the arguments of -f and -k to objects that know where they came from.
+// From the sources of manifests to objects that know where they came from.
 #pragma once
 
 #include <functional>

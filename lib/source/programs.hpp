@@ -19,8 +19,8 @@ struct Output {
   Diagnostics warnings;
 };
 
-// `program` needs no description. `subject` is the
-// file or folder that messages name, and `reword` sees all that the program says first.
+// `program` needs no description. `subject` is the file or folder that messages name, and `reword` sees all that the
+// program says first.
 Output output_of(process::Program program, const std::string& subject,
                  const std::function<std::string(std::string)>& reword = nullptr);
 

@@ -43,7 +43,6 @@ class Commit {
         by_(by),
         progress_(progress),
         outcome_{std::vector<AppOutcome>(plan.apps.size())},
-
         fresh_until_(by == plan::Approval::By::answer ? Clock::time_point() : Clock::now() + freshness),
         follows_write_(order().size()) {
     for (std::size_t position = 0; position < plan.records.size(); ++position)

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "manifest/reader.hpp"
 #include "manifest/scalars.hpp"
+#include "source/inputs.hpp"
 
 namespace davit::stack {
 
@@ -53,10 +54,7 @@ std::string Document::spelling_of(const std::string& field) const {
 }
 
 std::string Document::resolve(const std::string& path) const {
-  // kustomize also takes these for git.
-  const bool is_remote =
-      contains(path, "://") || path.starts_with("git@") || path.starts_with("github.com/") || contains(path, "?ref=");
-  return is_remote ? path : (std::filesystem::path(file_.name).parent_path() / path).string();
+  return source::is_remote(path) ? path : (std::filesystem::path(file_.name).parent_path() / path).string();
 }
 
 void Document::report(const std::string& field, const std::string& message, const std::string& hint) const {

@@ -21,9 +21,8 @@ constexpr const char* name_form = "Use lower-case letters, digits, dashes and do
 
 void check_known(const Layer& layer, const std::string& key, const std::string& name,
                  const std::vector<std::string>& known, const char* noun) {
-  if (is_among(name, known)) return;
-  const std::string meant = nearest(name, known);
-  layer.report(key, fmt::format("there is no {} {}", noun, name), meant.empty() ? "" : "Did you mean " + meant + "?");
+  if (!is_among(name, known))
+    layer.report(key, fmt::format("there is no {} {}", noun, name), did_you_mean(name, known));
 }
 
 bool is_for(const Json& keys, const std::string& target) {

@@ -48,9 +48,7 @@ void check_entries(const Entries& entries) {
       add(fmt::format("has the namespace \"{}\", which cannot be one", each.app.ns));
     for (const std::string& need : each.needs) {
       if (names.contains(split(need, '/').back())) continue;
-      const std::string meant = nearest(need, {names.begin(), names.end()});
-      add("needs " + need + ", and there is no such app or release",
-          meant.empty() ? "" : "Did you mean " + meant + "?");
+      add("needs " + need + ", and there is no such app or release", did_you_mean(need, {names.begin(), names.end()}));
     }
   }
   throw_if_any(std::move(problems));

@@ -154,7 +154,7 @@ Entry entry_of(const std::vector<Layer>& layers) {
     each.value.set(value, each.stack_key);
   }
   for (const Layer& layer : layers) add_texts(layer, inputs);
-  if (has(keys, "command")) inputs.command.folder = file_of("command")->resolve("");
+  if (has(keys, "command")) inputs.for_command.folder = file_of("command")->resolve("");
   if (std::string& chart = inputs.chart.reference; !chart.empty() && inputs.chart.repository.empty()) {
     const std::string path = file_of("helm.chart")->resolve(chart);
     if (std::error_code ignored; chart.starts_with('.') || std::filesystem::exists(path, ignored)) chart = path;

@@ -48,7 +48,7 @@ source::Inputs inputs_of(const App& app, const Target& target, const Options& op
   if (options.selection.has(entry)) inputs.regenerated = options.inputs.regenerated;
   for (source::Text& each : inputs.chart.values) replace_variables(each, target.variables);
   for (source::Patch& each : inputs.patches) replace_variables(each, target.variables);
-  inputs.command.variables = {
+  inputs.for_command.variables = {
       {"DAVIT_TARGET", entry.target}, {"DAVIT_APP", entry.app.name}, {"DAVIT_NAMESPACE", entry.app.ns}};
   return inputs;
 }

@@ -45,8 +45,7 @@ deploy::Request with_arrivals(deploy::Request request, const Plan& plan, std::si
   }
   if (plan.options.group) return request;
   for (const Object& each : plan.shares[index].objects) {
-    for (const ObjectId& id :
-         parse_depends_on(each.annotation(depends_on_annotation)).value_or(std::vector<ObjectId>{})) {
+    for (const ObjectId& id : declared_dependencies(each)) {
       if (named.contains(id)) request.options.owned_by_others.insert(id);
     }
   }

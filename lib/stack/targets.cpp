@@ -13,9 +13,8 @@ void require_known(const char* flag, const char* noun, const std::vector<std::st
                    const std::vector<std::string>& known) {
   for (const std::string& name : names) {
     if (!name.empty() && is_among(name, known)) continue;
-    const std::string meant = nearest(name, known);
     throw Error(fmt::format("{}: the stack has no {} \"{}\"", flag, noun, name),
-                meant.empty() ? (known.empty() ? "" : "It has: " + some_of(known, 20)) : "Did you mean " + meant + "?");
+                did_you_mean(name, known, known.empty() ? "" : "It has: " + some_of(known, 20)));
   }
 }
 
@@ -110,7 +109,7 @@ std::vector<Connection> connect_all(const Stack& stack, const Options& options) 
       for (Diagnostic& each : problems[index]) {
         if (!targets[index].name.empty()) each.message.insert(0, "the target " + targets[index].name + ": ");
         if (targets.size() > 1)
-          each.hint += std::string(each.hint.empty() ? "" : "\n") + "To leave it out, name the others with --target.";
+          each.hint = join_filled({each.hint, "To leave it out, name the others with --target."}, "\n");
       }
     }
   });

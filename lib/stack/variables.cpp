@@ -18,9 +18,8 @@ bool may_have_reference(std::string_view text) { return contains(text, "${var.")
 
 Diagnostic undeclared(const std::string& name, const Variables& variables, Location where) {
   const std::vector<std::string> names = mapped(variables.all, [](const auto& each) { return each.first; });
-  const std::string meant = nearest(name, names);
   return {fmt::format("there is no variable \"{}\"", name), std::move(where),
-          meant.empty() ? "Declare it under variables, at the top of the stack file." : "Did you mean " + meant + "?"};
+          did_you_mean(name, names, "Declare it under variables, at the top of the stack file.")};
 }
 
 Diagnostic without_value(const std::string& name, const Variable& variable, Location where) {

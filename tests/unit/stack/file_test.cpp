@@ -65,7 +65,7 @@ TEST_CASE_FIXTURE(StackFiles, "a value never becomes structure or another refere
 TEST_CASE_FIXTURE(StackFiles, "other references are left alone, and so is every one in a stack without variables") {
   CHECK(values("{}", R"({a: "${HOME} $${var.x} $${HOME} $$ $${target.name}"})") ==
         Json{{"a", "${HOME} ${var.x} $${HOME} $$ ${target.name}"}});
-  CHECK(entries("apps: [{name: a, command: ['$${var.x}', '${target.name}']}]").at(0).inputs.command.arguments ==
+  CHECK(entries("apps: [{name: a, command: ['$${var.x}', '${target.name}']}]").at(0).inputs.command ==
         Words{"$${var.x}", "${target.name}"});
 }
 
@@ -170,7 +170,7 @@ TEST_CASE_FIXTURE(StackFiles, "an included file has paths and lines of its own, 
   CHECK(all[0].inputs.chart.reference == folder.path("teams/./chart"));
   CHECK(mapped(all[0].inputs.chart.values, &source::Text::name) ==
         Words{folder.path("common"), folder.path("teams/own")});
-  CHECK(all[1].inputs.command.folder == folder.path("teams/"));
+  CHECK(all[1].inputs.for_command.folder == folder.path("teams/"));
   folder.write("teams/b.stack.yaml", "apps:\n\n- {name: run, fiels: [f]}\ndefaults: {}\n");
   for (const char* expected : {"teams/b.stack.yaml:3 apps[0].fiels: unknown field", "there is another called run",
                                ":4 defaults: unknown field"})
