@@ -29,7 +29,7 @@ MakePlan plan_from_flags(const ChangeOptions& options, plan::Goal goal, Session&
     deploy::Request request;
     observe::AppState app;
     deploy::Sources sources = session.load(options.plan, [&] {
-      request = request_of(options, goal, session.ns_for(options.plan.app));
+      request = session.request(options, goal, session.ns_for(options.plan.app));
       app = observe::load_app_state(session.client(), request.options.app, request.options.kapp.previous_app);
     });
     if (goal == plan::Goal::deploy || goal == plan::Goal::delete_objects) request.source = std::move(sources);
@@ -50,7 +50,7 @@ MakePlan plan_from_file(const ChangeOptions& options, const Json& stored, Sessio
                   "Leave out -a and -n.");
     }
     const deploy::Request request =
-        deploy::request_of_saved(request_of(options, plan::Goal::deploy, own.app.ns), saved);
+        deploy::request_of_saved(session.request(options, plan::Goal::deploy, own.app.ns), saved);
     if (request.options.preview) session.console.document()["stale"] = false;
     try {
       return deploy::plan_app(client, request, observe::load_app_state(client, own.app, own.kapp.previous_app), out);
@@ -81,7 +81,7 @@ int change_app(const ChangeOptions& options, Session& session, const MakePlan& m
         deploy::run_app(session.client(), std::move(prepared), confirm, printer, stop_token()));
     if (console.format() == Format::json) console.document().update(report_json(report));
     console.error(report.rollback_errors);
-    if (!report.rollback_errors.empty()) console.notice("It was not rolled back.");
+    for (const std::string& each : notices_after(report)) console.notice(each);
     if (then) then(report);
     return exit_code(report.has_failed(), has_changes(report), report.plan.options.preview, options.display);
   } catch (const Error& error) {
@@ -140,9 +140,8 @@ Json read_saved_plan(const ChangeOptions& options, const GlobalOptions& global) 
 
 void save_plan(const std::string& file, std::string_view text, Session& session) {
   source::replace_private_file(file, text);
-  session.console.notice(
-      "Saved. To apply exactly this: " +
-      diagnosis::shell_line({"davit", "deploy", "--plan", file}, stack::flags_for(session.global.connection)));
+  session.console.notice("Saved. To apply exactly this: " +
+                         shell_line({"davit", "deploy", "--plan", file}, stack::flags_for(session.global.connection)));
 }
 
 void warn_of_idle_flags(const ChangeOptions& options, Session& session) {

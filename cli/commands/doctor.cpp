@@ -152,7 +152,7 @@ class DoctorRun {
   kube::Client& client_;
   Discovery discovery_;
   doctor::Options options_;
-  diagnosis::CommandLine flags_ = stack::flags_for(session_.global.connection);
+  CommandLine flags_ = stack::flags_for(session_.global.connection);
   doctor::Notice on_notice_ = [this](const std::string& text) { console_.notice(text); };
 };
 

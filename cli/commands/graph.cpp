@@ -41,9 +41,11 @@ graph::Node step_named(const plan::Plan& plan, const std::string& text) {
   const auto namesake = std::ranges::find_if(names, [&](const std::string& each) {
     return each.ends_with("/" + parts.back()) && lower(each).starts_with(lower(parts[0]));
   });
-  const std::string meant = namesake != names.end() ? *namesake : nearest(text, names);
-  if (found.empty()) throw Error("--why: there is no " + text, meant.empty() ? "" : "Did you mean " + meant + "?");
-  return found.front();
+  if (!found.empty()) return found.front();
+  const char* otherwise =
+      !plan.steps.empty() && plan.steps.front().id().group == "davit" ? "For a stack, write App/NAME." : "";
+  throw Error("--why: there is no " + text,
+              namesake != names.end() ? "Did you mean " + *namesake + "?" : did_you_mean(text, names, otherwise));
 }
 
 plan::Plan order_of(const GraphOptions& options, Session& session) {

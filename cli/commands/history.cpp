@@ -147,7 +147,8 @@ Command history_command(Session& session) {
       .examples = {"davit history -a shop -n shop", "davit history -a shop --diff 7",
                    "davit history -s platform.yaml --target prod"},
       .flags = app_flags(options->app, false) +
-               only(stack_flags(options->app), {"--stack", "--target", "--var", "--var-file"}) +
+               Flags{{"-s,--stack", &options->app.stack, "FILE", "The revisions of a stack"}} +
+               only(stack_flags(options->app), {"--target", "--var", "--var-file"}) +
                Flags{{"--show", &options->show, "N", "Print the manifests of this revision, with secret values masked"},
                      {"--diff", &options->diff, "N", "Show how they differ from those of the revision before"},
                      {"--values", &options->values, "N", "Print the values that its chart was given"},

@@ -90,13 +90,13 @@ void suggest_kinds(const InspectOptions& options, const Rows& rows, Session& ses
   }
 }
 
-int run_inspect(const InspectOptions& options, Session& session) {
+int run_inspect(const AppOptions& app, const InspectOptions& options, Session& session) {
   session.console.document()["objects"] = Json::array();
   const compat::Filter filter(filter_of(options.filter), time_now());
   kube::Client& client = session.client();
   const bool prints_objects = options.raw || options.status;
   Diagnostics warnings;
-  Rows rows = deploy::inspect_app(client, session.app(options.app),
+  Rows rows = deploy::inspect_app(client, session.app(app),
                                   {options.tree || session.console.wants_kapp_tables(), prints_objects}, warnings);
   if (options.managed_fields && !options.raw) warnings.push_back({"--managed-fields has no effect without --raw"});
   session.console.warn(warnings);
@@ -148,11 +148,8 @@ Command inspect_command(Session& session) {
       .flags = app_flags(options->app, false) + stack_flags(options->app) + own + selection,
       .run =
           [options, &session] {
-            return for_each_app(options->app, session, [&](const AppOptions& app) {
-              auto own = *options;
-              own.app = app;
-              return run_inspect(own, session);
-            });
+            return for_each_app({.app = options->app}, session,
+                                [&](const PlanOptions& own) { return run_inspect(own.app, *options, session); });
           },
   };
 }

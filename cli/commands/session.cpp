@@ -5,6 +5,7 @@
 #include "args/flags.hpp"
 #include "base/text.hpp"
 #include "compat/policies.hpp"
+#include "stack/targets.hpp"
 
 namespace davit::cli {
 
@@ -45,6 +46,12 @@ std::string Session::offline_ns() const {
   return ns_or(config.ns);
 }
 
+deploy::Request Session::request(const ChangeOptions& given, plan::Goal goal, const std::string& ns) const {
+  deploy::Request request = request_of(given, goal, ns);
+  request.options.connection_flags = stack::flags_for(global.connection);
+  return request;
+}
+
 deploy::Sources Session::load(const PlanOptions& given, const std::function<void()>& meanwhile) const {
   const source::Inputs& inputs = given.inputs;
   source::Inputs unused;
@@ -62,6 +69,7 @@ state::Input Session::rendered(const PlanOptions& given, plan::Goal goal, observ
   require_input(given);
   deploy::Request request{options_of(given, goal, offline_ns()), load(given)};
   request.options.preview = true;
+  request.options.connection_flags = stack::flags_for(global.connection);
   const bool asks = app != nullptr && !given.inputs.chart.reference.empty();
   if (asks) *app = observe::load_app_state(client(), request.options.app);
   const auto reader = asks ? deploy::reader_of(client()) : std::make_unique<deploy::Reader>();

@@ -27,6 +27,9 @@ class Session {
   std::string ns_for(const AppOptions& given);
   AppName app(const AppOptions& given) { return app_of(given, ns_for(given)); }
 
+  // What the flags ask of one app in this cluster.
+  [[nodiscard]] deploy::Request request(const ChangeOptions& given, plan::Goal goal, const std::string& ns) const;
+
   // Parses while `meanwhile` runs.
   deploy::Sources load(const PlanOptions& given, const std::function<void()>& meanwhile = [] {}) const;
 

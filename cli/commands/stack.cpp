@@ -5,6 +5,7 @@
 #include "args/flags.hpp"
 #include "base/text.hpp"
 #include "commands/change.hpp"
+#include "deploy/app_readiness.hpp"
 #include "object/selector.hpp"
 #include "render/json.hpp"
 #include "review/compare.hpp"
@@ -40,14 +41,21 @@ stack::Stack read_file_of(const AppOptions& given, const stack::GivenVariables& 
     if (!is_among(each.ns, {"", global.ns}))
       forbid(global, {{"--namespace"}}, "cannot be used: the stack names its own, " + each.ns);
   }
-  const auto may_have_chart = [&](const stack::Target& target) {
-    return std::ranges::any_of(target.entries_in(""), [&](const stack::Entry& each) {
-      return selection.has(each) && (!each.inputs.chart.reference.empty() || !each.inputs.kustomizations.empty());
+  const auto any_has = [&](const auto& test) {
+    return std::ranges::any_of(stack::selected_targets(read, selection), [&](const stack::Target& target) {
+      return std::ranges::any_of(target.entries_in(""),
+                                 [&](const stack::Entry& each) { return selection.has(each) && test(each.inputs); });
     });
   };
-  if (!options.inputs.regenerated.empty() &&
-      std::ranges::none_of(stack::selected_targets(read, selection), may_have_chart))
-    forbid(global, {{"--regenerate"}}, "applies only to charts, and none of these apps has one");
+  const auto has_chart = [](const source::Inputs& each) { return !each.chart.reference.empty(); };
+  const auto may_have_chart = [&](const source::Inputs& each) {
+    return has_chart(each) || !each.kustomizations.empty();
+  };
+  const char* only_charts = "applies only to charts, and none of these apps has one";
+  if (!options.inputs.regenerated.empty() && !any_has(may_have_chart)) forbid(global, {{"--regenerate"}}, only_charts);
+  if (const source::ChartOptions& chart = options.inputs.chart;
+      (!chart.kube_version.empty() || !chart.api_versions.empty()) && !any_has(has_chart))
+    forbid(global, {{"--kube-version"}, {"--api-versions"}}, only_charts);
   return read;
 }
 
@@ -121,23 +129,29 @@ int run_plan(const stack::Plan& plan, const ChangeOptions& given, const std::str
   return conclude(!print_outcome(plan, outcome, std::chrono::steady_clock::now() - began, console), &outcome);
 }
 
-// As it was saved, since planning again would show another.
-int show_stale(const stack::Options& options, const plan::NotApproved& stale, const ChangeOptions& given,
-               Console& console) {
-  console.document()["stale"] = true;
-  bool changes = false;
-  for (const auto& [label, saved] : options.saved) {
-    if (!saved.shown.writes()) continue;
-    changes = true;
-    DeployPrinter printer(given.display, console);
-    printer.subject = label;
-    printer.place = "on " + text_at(saved.cluster, "server");
-    printer.on(saved.input.options.app, deploy::Planned{saved.shown});
-    Json& document = console.document()["apps"].emplace_back(render::plan_json(saved.shown, nullptr));
-    document["target"] = contains(label, "/") ? split(label, '/').front() : "";
+// A saved plan that can no longer be applied is shown as it was saved, since planning again would show another.
+stack::Plan plan_or_as_saved(const stack::Stack& read, const stack::Options& options, StackProgress& progress,
+                             Console& console) {
+  try {
+    return stack::prepare(read, options, progress.listener());
+  } catch (const plan::NotApproved& stale) {
+    if (!options.base.options.preview) throw;
+    console.document()["stale"] = true;
+    stack::Plan saved = stack::as_saved(read, options);
+    saved.findings.note(plan::Code::raced, shown_as_saved(stale));
+    return saved;
   }
-  console.say(shown_as_saved(stale));
-  return exit_code(false, changes, true, given.display);
+}
+
+int run_for_entry(const stack::Entry& entry, PlanOptions given, const Session& session,
+                  const std::function<int(const PlanOptions&)>& run) {
+  given.as_given.limits = entry.with_keys(given.as_given, session.global.given).limits;
+  given.app = {entry.app.name};
+  try {
+    return run(given);
+  } catch (const observe::NoSuchApp& error) {
+    throw Error(error.what(), "It is in the stack file, but has not been deployed.");
+  }
 }
 
 }  // namespace
@@ -156,7 +170,10 @@ bool is_for_stack(const AppOptions& given, const Session& session) {
                      flags_of(unused.as_given, {OptionGroup::previous_app}) +
                      Flags{{"--app-namespace"}, {"--sa-annotation"}, {"--diff-filter"}, {"--app-metadata-file-output"},
                            {"--plan"},          {"--json"},          {"--column"}};
-  std::erase_if(of_one_app, [](const Flag& flag) { return flag.names == "--render-timeout"; });
+  std::erase_if(of_one_app, [](const Flag& flag) {
+    return is_among(flag.names, {"--render-timeout", "--kube-version", "--api-versions",
+                                 "--dangerous-override-ownership-of-existing-resources"});
+  });
   forbid(global, of_one_app, "is for one app, and cannot be combined with -s");
   forbid(global, {{"--create-namespace"}}, "is not needed with -s: a stack makes its namespaces");
   return true;
@@ -168,6 +185,8 @@ int change_stack(const ChangeOptions& given, StackChange change, Session& sessio
   StackProgress progress(console);
   stack::Options options = options_for(given, change.goal, session);
   options.of_drift = change.of_drift;
+  if (options.deletes() || options.of_drift)
+    forbid(session.global, {{"--kube-version"}, {"--api-versions"}}, "has no use: this renders no chart");
   warn_of_idle_flags(given, session);
   if (!session.global.tty)
     console.warn(Diagnostic{"--tty has no effect: the plan of a stack has none of kapp's tables"});
@@ -194,12 +213,9 @@ int change_stack(const ChangeOptions& given, StackChange change, Session& sessio
     if (change.is_rollback) read = stack::stack_at_revision(read, change.to, options);
     for (const auto& [target, number] : options.rollback_to)
       console.notice(fmt::format("Rolling {} back to revision {}.", target.empty() ? read.name : target, number));
-    return run_plan(stack::prepare(read, options, progress.listener()), given, change.out, progress, session);
+    return run_plan(plan_or_as_saved(read, options, progress, console), given, change.out, progress, session);
   } catch (const Error& error) {
-    const auto* stale = dynamic_cast<const plan::NotApproved*>(&error);
-    const bool preview = options.base.options.preview;
-    return stale != nullptr && preview ? show_stale(options, *stale, given, console)
-                                       : report_refusal(error, preview, console);
+    return report_refusal(error, options.base.options.preview, console);
   }
 }
 
@@ -225,23 +241,30 @@ stack::Plan read_stack_order(const PlanOptions& given, bool offline, Session& se
   return plan;
 }
 
-int for_each_app(const AppOptions& given, Session& session, const std::function<int(const AppOptions&)>& run) {
-  if (!is_for_stack(given, session)) {
-    require(session.global, "--app", !given.name.empty());
+int for_each_app(const PlanOptions& given, Session& session, const std::function<int(const PlanOptions&)>& run) {
+  if (!is_for_stack(given.app, session)) {
+    require(session.global, "--app", !given.app.name.empty());
     return run(given);
   }
   Console& console = session.console;
-  const stack::Options options = options_for(given, session);
-  const stack::Stack read = read_file_of(given, variables_of(given), options, session.global);
+  const stack::Options options = options_for(given.app, session);
+  const stack::Stack read = read_file_of(given.app, variables_of(given.app), options, session.global);
   start_document(read, console);
   int worst = exit_success;
   for (const stack::Connection& connection : stack::connect_all(read, options)) {
     session.use(connection.clients->config());
+    session.global.connection.context =
+        connection.target.context.empty() ? options.connection.context : connection.target.context;
+    if (const plan::Limits& limits = given.as_given.limits; limits.only_waits) {
+      DeployPrinter printer({}, console);
+      deploy::state_at_rest(session.client(), plan::record_of_stack({connection.ns, read.name}), limits.wait_timeout,
+                            printer);
+    }
     for (const stack::Entry& entry : connection.target.entries_in(connection.ns)) {
       if (stop_signal() != 0 || !options.selection.has(entry)) continue;
       console.say(fmt::format("# {} in namespace {}", stack::label_of(entry.target, entry.app.name), entry.app.ns));
       session.global.ns = entry.app.ns;
-      Json own = console.apart([&] { worst = std::max(worst, run({entry.app.name})); });
+      Json own = console.apart([&] { worst = std::max(worst, run_for_entry(entry, given, session, run)); });
       if (!at(own, "errors").empty()) worst = std::max<int>(worst, exit_error);
       own.update({{"app", {{"name", entry.app.name}, {"namespace", entry.app.ns}}}, {"target", entry.target}});
       console.document()["apps"].push_back(std::move(own));

@@ -28,7 +28,8 @@ std::vector<std::pair<std::string, std::vector<plan::Revision>>> read_stack_hist
 // The documents of its apps and their order, and no more.
 stack::Plan read_stack_order(const PlanOptions& given, bool offline, Session& session);
 
-// Runs a command for the one app or, with a stack, for each of the selected. Returns the worst exit code.
-int for_each_app(const AppOptions& given, Session& session, const std::function<int(const AppOptions&)>& run);
+// Runs a command for the one app or, with a stack, for each of the selected, with the timeout of its entry. Returns the
+// worst exit code. A command that only waits does so first for a run of the stack that is under way.
+int for_each_app(const PlanOptions& given, Session& session, const std::function<int(const PlanOptions&)>& run);
 
 }  // namespace davit::cli

@@ -13,10 +13,10 @@
 namespace davit::cli {
 namespace {
 
-int run_tests(const ChangeOptions& options, Session& session) {
+int run_tests(const PlanOptions& given, Session& session) {
   Console& console = session.console;
   Json& tests = console.document()["tests"] = Json::array();
-  deploy::Request request = request_of(options, plan::Goal::run_hooks, session.ns_for(options.plan.app));
+  deploy::Request request = session.request({given}, plan::Goal::run_hooks, session.ns_for(given.app));
   request.options.hook_phase = plan::HookPhase::test;
   request.assesses_impact = false;
   kube::Client& client = session.client();
@@ -48,21 +48,17 @@ int run_tests(const ChangeOptions& options, Session& session) {
 }  // namespace
 
 Command test_command(Session& session) {
-  const auto options = std::make_shared<ChangeOptions>();
-  const Flags waiting = only(wait_flags(options->plan.as_given), {"--wait-timeout", "--lock-timeout", "--fail-early"});
+  const auto options = std::make_shared<PlanOptions>();
+  const Flags waiting = only(wait_flags(options->as_given), {"--wait-timeout", "--lock-timeout", "--fail-early"});
   return {
       .name = "test",
       .summary = "Run an app's test hooks, and show the logs of those that fail",
       .examples = {"davit test -a shop -n shop"},
-      .flags = app_flags(options->plan.app, false) + stack_flags(options->plan.app) + waiting +
-               Flags{output_flag(session.global)},
+      .flags =
+          app_flags(options->app, false) + stack_flags(options->app) + waiting + Flags{output_flag(session.global)},
       .run =
           [options, &session] {
-            return for_each_app(options->plan.app, session, [&](const AppOptions& app) {
-              auto own = *options;
-              own.plan.app = app;
-              return run_tests(own, session);
-            });
+            return for_each_app(*options, session, [&](const PlanOptions& own) { return run_tests(own, session); });
           },
   };
 }

@@ -5,24 +5,22 @@
 #include "commands/commands.hpp"
 #include "commands/stack.hpp"
 #include "deploy/app_readiness.hpp"
+#include "stack/targets.hpp"
 #include "ui/deploy_printer.hpp"
 #include "ui/inspected.hpp"
 
 namespace davit::cli {
 namespace {
 
-struct WaitCommandOptions {
-  AppOptions app;
-  plan::Options waiting;
-};
-
-int run_wait(const WaitCommandOptions& options, Session& session) {
+int run_wait(const PlanOptions& given, Session& session) {
   Json& objects = session.console.document()["objects"] = Json::array();
   kube::Client& client = session.client();
-  const AppName app = session.app(options.app);
-  const DisplayOptions display;
-  DeployPrinter printer(display, session.console);
-  const auto [failures, doubtful] = deploy::wait_for_app(client, app, options.waiting.limits, printer);
+  const plan::Options options{.app = session.app(given.app),
+                              .limits = given.as_given.limits,
+                              .connection_flags = stack::flags_for(session.global.connection)};
+  const AppName& app = options.app;
+  DeployPrinter printer({}, session.console);
+  const auto [failures, doubtful] = deploy::wait_for_app(client, options, printer);
   session.console.error(failures);
   if (session.console.format() == Format::json) {
     Diagnostics said_already;
@@ -39,9 +37,9 @@ int run_wait(const WaitCommandOptions& options, Session& session) {
 }  // namespace
 
 Command wait_command(Session& session) {
-  const auto options = std::make_shared<WaitCommandOptions>();
-  options->waiting.limits.only_waits = true;
-  const Flags waiting = only(wait_flags(options->waiting), {"--wait-timeout", "--fail-early"});
+  const auto options = std::make_shared<PlanOptions>();
+  options->as_given.limits.only_waits = true;
+  const Flags waiting = only(wait_flags(options->as_given), {"--wait-timeout", "--fail-early"});
   return {
       .name = "wait",
       .summary = "Wait until an app's objects are ready, as a deploy would",
@@ -50,11 +48,7 @@ Command wait_command(Session& session) {
           app_flags(options->app, false) + stack_flags(options->app) + waiting + Flags{output_flag(session.global)},
       .run =
           [options, &session] {
-            return for_each_app(options->app, session, [&](const AppOptions& app) {
-              auto own = *options;
-              own.app = app;
-              return run_wait(own, session);
-            });
+            return for_each_app(*options, session, [&](const PlanOptions& own) { return run_wait(own, session); });
           },
   };
 }

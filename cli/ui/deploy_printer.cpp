@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "manifest/yaml_writer.hpp"
-#include "plan/hooks.hpp"
 #include "render/json.hpp"
 #include "render/markdown.hpp"
 #include "render/progress.hpp"
@@ -14,17 +13,6 @@
 #include "ui/signals.hpp"
 
 namespace davit::cli {
-namespace {
-
-bool has_failed_delete_hook(const deploy::Run& result) {
-  for (std::size_t i = 0; i < result.plan.steps.size(); ++i) {
-    if (result.plan.steps[i].goes_with_app && result.outcome.steps[i].state == apply::State::failed) return true;
-  }
-  return false;
-}
-
-}  // namespace
-
 std::size_t context_of(const DisplayOptions& options) {
   constexpr std::int64_t all = std::numeric_limits<int>::max();
   return static_cast<std::size_t>(options.context < 0 ? all : std::min(options.context, all));
@@ -84,9 +72,7 @@ void DeployPrinter::print(const deploy::Planned& event) {
   } else if (is_text || is_asked) {
     render::print_impact(console_.err(), plan, layout(), console_.err_style());
   }
-  const auto reverts = [](const plan::Step& step) { return step.takeover.kubectl == FromKubectl::hand_edits; };
-  if (plan.options.preview && plan.options.repeats_revision && std::ranges::any_of(plan.steps, reverts))
-    console_.say("A deploy removes what was added by hand only with --revert-edits.");
+  if (shows_hand_edits_as_drift(plan)) console_.say(about_reverting_edits);
   if (is_rolling_back_ && plan.writes()) console_.say(plan::summary(plan) + ".");
 }
 
@@ -128,7 +114,6 @@ void DeployPrinter::print(const deploy::Ended& event) {
     const char* advice = run.outcome.would_recur ? " Once that is put right, the next run goes on from here."
                                                  : " Run it again to go on from here.";
     report_failure(summary, is_rolling_back_ ? "" : advice, console_);
-    if (has_failed_delete_hook(run)) console_.notice(std::string(plan::delete_without_hooks));
   } else if (has_changes(run)) {
     console_.say(fmt::format("Done in {}: {}.", format_duration(Clock::now() - began_), summary));
   } else if (plan.options.goal == plan::Goal::deploy) {

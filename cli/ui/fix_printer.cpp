@@ -59,7 +59,7 @@ void FixPrinter::print(const doctor::FixPlan& plan) {
   }
 }
 
-void FixPrinter::print(const std::vector<doctor::Removal>& removals, const diagnosis::CommandLine& flags) {
+void FixPrinter::print(const std::vector<doctor::Removal>& removals, const CommandLine& flags) {
   const render::Style style = console_.out_style();
   for (const auto& [object, finalizers, orphans] : removals) {
     out() << style(render::one_line(fmt::format("To remove from {}: {}", object.id().str(), join(finalizers, ", "))),

@@ -15,7 +15,7 @@ class FixPrinter : public deploy::Reporter {
 
   // In full, since a history may be forged.
   void print(const doctor::FixPlan& plan);
-  void print(const std::vector<doctor::Removal>& removals, const diagnosis::CommandLine& flags);
+  void print(const std::vector<doctor::Removal>& removals, const CommandLine& flags);
 
  private:
   // Whoever is asked has to see the plan, and a JSON document comes only at the end.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "args/command.hpp"
+#include "plan/hooks.hpp"
 #include "render/json.hpp"
 #include "ui/signals.hpp"
 
@@ -39,6 +40,21 @@ int report_refusal(const Error& error, bool may_have_written, Console& console) 
   if (!may_have_written)
     console.notice(fmt::format("{}nothing was changed", error.problems().back().attachment.empty() ? "" : "# "));
   return exit_error;
+}
+
+std::vector<std::string> notices_after(const deploy::Report& report) {
+  std::vector<std::string> notices;
+  for (std::size_t index = 0; index < report.outcome.steps.size(); ++index) {
+    if (report.plan.steps[index].goes_with_app && report.outcome.steps[index].state == apply::State::failed)
+      add_once(notices, std::string(plan::delete_without_hooks));
+  }
+  if (!report.rollback_errors.empty()) notices.emplace_back("It was not rolled back.");
+  return notices;
+}
+
+bool shows_hand_edits_as_drift(const plan::Plan& plan) {
+  const auto reverts = [](const plan::Step& step) { return step.takeover.kubectl == FromKubectl::hand_edits; };
+  return plan.options.preview && plan.options.repeats_revision && std::ranges::any_of(plan.steps, reverts);
 }
 
 void report_failure(const std::string& summary, const std::string& advice, Console& console) {

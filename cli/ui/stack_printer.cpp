@@ -198,13 +198,8 @@ void print_plan(const stack::Plan& plan, bool asks, const Diagnostics& errors, c
   console.warn(shown.findings.of(plan::Severity::warning));
   for (const auto& [note, apps] : shown.notes) console.say(apps.empty() ? note : some_of(apps, 3) + ": " + note);
   for (const std::string& note : plan.findings.notes()) console.say(note);
-  const auto reverts = [&](std::size_t index) {
-    return plan.plans[index] && std::ranges::any_of(plan.plan_of(index)->plan.steps, [](const plan::Step& step) {
-             return step.takeover.kubectl == FromKubectl::hand_edits;
-           });
-  };
-  if (plan.options.of_drift && std::ranges::any_of(positions_in(plan), reverts))
-    console.say("A deploy removes what was added by hand only with --revert-edits.");
+  const auto has_hand_edits = [](const auto& own) { return own && shows_hand_edits_as_drift(own->plan); };
+  if (std::ranges::any_of(plan.plans, has_hand_edits)) console.say(about_reverting_edits);
   if (console.format() == Format::markdown) {
     std::vector<render::AppPlan> changing;
     std::vector<std::string> unchanged;
@@ -235,9 +230,13 @@ bool print_outcome(const stack::Plan& plan, const stack::Outcome& outcome, Durat
     if (report != nullptr && !report->notes().empty())
       console.say(fmt::format("\nNotes of {}:\n{}\n", app.label, report->notes()));
     console.error(stack::labelled(app, own.errors));
-    if (report != nullptr && report->rollback && !report->rollback->has_failed())
-      console.notice(
-          fmt::format("{} was rolled back to revision {}.", app.label, report->rollback->request.rollback_to));
+    for (const std::string& each : report != nullptr ? notices_after(*report) : std::vector<std::string>())
+      console.notice(app.label + ": " + each);
+    if (report != nullptr && report->rollback && !report->rollback->has_failed()) {
+      const std::int64_t number = report->rollback->request.rollback_to;
+      console.notice(fmt::format("{} was rolled back to {}.", app.label,
+                                 number > 0 ? fmt::format("revision {}", number) : "what Helm had"));
+    }
     is_complete = is_complete && own.errors.empty() && own.state != AppState::failed;
     if (counts_as_app(plan, index)) names[own.state].push_back(app.label);
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "stack/targets.hpp"
 
 namespace davit::cli {
 
@@ -18,7 +19,8 @@ void StackProgress::on(const stack::App& app, const deploy::Event& event) {
   } else if (std::holds_alternative<deploy::Finished>(event)) {
     running_.erase(app.label);
   } else if (const auto* notice = std::get_if<deploy::Notice>(&event)) {
-    lines_.print(console_.err_style()(notice->text) + "\n", app.label);
+    lines_.print(console_.err_style()(notice->text) + "\n",
+                 app.role == stack::App::Role::namespaces ? stack::label_of(app.entry.target, "stack") : app.label);
   } else if (const auto* warning = std::get_if<deploy::Warning>(&event)) {
     console_.warn(stack::labelled(app, {warning->text}));
   } else if (const auto* line = std::get_if<status::LogLine>(&event)) {
@@ -35,7 +37,8 @@ void StackProgress::ended(const stack::App& app, const stack::AppOutcome& outcom
                                   ? "nothing was changed"
                                   : apply::summary(outcome.reports.back().plan, outcome.reports.back().outcome);
   const render::Colour colour = failed ? render::Colour::red : render::Colour::green;
-  lines_.print(console_.err_style()(failed ? "failed   " : "done     ", colour) + summary + "\n", app.label);
+  const char* unfailed = outcome.state == stack::AppOutcome::State::done ? "done     " : "stopped  ";
+  lines_.print(console_.err_style()(failed ? "failed   " : unfailed, colour) + summary + "\n", app.label);
 }
 
 void StackProgress::tick(std::size_t total) {

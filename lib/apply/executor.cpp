@@ -31,6 +31,12 @@ bool has_pods_to_watch(const Step& step) {
   return step.wait && !step.leaves() && step.policy.examines_pods && kinds::is_workload(step.id());
 }
 
+graph::Nodes steps_in(const std::map<plan::PruneStage, graph::Nodes>& stages) {
+  graph::Nodes all;
+  for (const auto& [stage, nodes] : stages) append(all, nodes);
+  return all;
+}
+
 class Execution {
  public:
   Execution(kube::Client& client, const plan::Plan& plan, const Discovery& discovery, const plan::Limits& limits,
@@ -40,7 +46,8 @@ class Execution {
         discovery_(discovery),
         limits_(limits),
         callbacks_(callbacks),
-        scheduler_(plan.order, limits.concurrency),
+        prune_stages_(plan.options.prunes_last ? plan::prune_stages(plan) : decltype(prune_stages_)()),
+        scheduler_(plan.order, limits.concurrency, steps_in(prune_stages_)),
         containers_(client, plan, discovery, std::bind_front(&Execution::remove_or_keep, this)),
         substeps_(client, {callbacks.gate, [this] { return halted_; }, std::bind_front(&Execution::on_substep, this)},
                   limits.wait_timeout),
@@ -66,7 +73,9 @@ class Execution {
   }
 
   Outcome run(const std::optional<Made>& made) && {
-    while (const std::optional<Node> last_hook = run_steps(made)) end_event(*last_hook);
+    do {
+      while (const std::optional<Node> last_hook = run_steps(made)) end_event(*last_hook);
+    } while (start_next_prunes());
     kube::Batch batch(client_);
     const int log_lines = plan_.hook_phase == plan::HookPhase::test ? log_lines_of_test : usual_log_lines;
     for (const auto& [index, node, last_seen] : to_diagnose_) {
@@ -109,6 +118,19 @@ class Execution {
       return scheduler_.finished() || !last_hooks_.empty();
     });
     return last_hooks_.empty() ? std::nullopt : std::optional(last_hooks_.extract(last_hooks_.begin()).value());
+  }
+
+  bool start_next_prunes() {
+    if (prune_stages_.empty() || !outcome_.failures.empty()) return false;
+    const auto stage = prune_stages_.extract(prune_stages_.begin());
+    kube::WriteGate gate = kube::WriteGate::later;
+    run_until([&] {
+      gate = callbacks_.gate() == kube::WriteGate::never ? kube::WriteGate::never : callbacks_.prune_gate(stage.key());
+      return gate != kube::WriteGate::later;
+    });
+    if (gate == kube::WriteGate::never) return false;
+    for (const Node node : stage.mapped()) scheduler_.release(node);
+    return true;
   }
 
   void end_event(Node last_hook) {
@@ -410,6 +432,7 @@ class Execution {
   const Discovery& discovery_;
   const plan::Limits& limits_;
   const Callbacks& callbacks_;
+  std::map<plan::PruneStage, graph::Nodes> prune_stages_;  // Those that have not started.
   Scheduler scheduler_;
   ContainerDeletes containers_;
   SubstepRunner substeps_;

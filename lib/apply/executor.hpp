@@ -3,7 +3,7 @@
 
 #include "apply/outcome.hpp"
 #include "kube/client.hpp"
-#include "plan/options.hpp"
+#include "plan/prune_stages.hpp"
 
 namespace davit::apply {
 
@@ -13,6 +13,8 @@ struct Callbacks {
 
   // Asked before every write. Once it says never, no step starts and no wait goes on.
   std::function<kube::WriteGate()> gate;
+  // With `prunes_last`: asked, while nothing else is left to do, until it lets that stage start or says never.
+  std::function<kube::WriteGate(plan::PruneStage)> prune_gate;
   // All the hooks of an event have succeeded, and what follows them has not started. It may block.
   std::function<void(const plan::Hook::Event&)> on_hooks_ended = [](const plan::Hook::Event&) {};
 };

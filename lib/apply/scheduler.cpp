@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "base/containers.hpp"
+
 namespace davit::apply {
 
 using graph::Need;
 using graph::Node;
 
-Scheduler::Scheduler(const graph::Dag& order, std::size_t concurrency)
+Scheduler::Scheduler(const graph::Dag& order, std::size_t concurrency, const graph::Nodes& held)
     : order_(order),
       concurrency_(concurrency),
       states_(order.members()),
@@ -24,8 +26,13 @@ Scheduler::Scheduler(const graph::Dag& order, std::size_t concurrency)
       length = std::max(length, chain_lengths_[node] + (order.is_junction(node) ? 0 : 1));
     }
   }
-  for (const Node node : nodes)
-    if (order.into(node).empty()) unblock(node);
+  for (const Node step : held) ++unmet_[step];
+  // Unblocking a junction meets the prerequisites of others.
+  for (const Node node : filtered(nodes, [this](Node each) { return unmet_[each] == 0; })) unblock(node);
+}
+
+void Scheduler::release(Node step) {
+  if (--unmet_[step] == 0) unblock(step);
 }
 
 std::optional<Node> Scheduler::start_next() {

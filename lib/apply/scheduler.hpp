@@ -20,7 +20,9 @@ enum class State : std::uint8_t {
 class Scheduler {
  public:
   // At most `concurrency` steps are writing at a time. Waiting is not limited: it costs no request.
-  Scheduler(const graph::Dag& order, std::size_t concurrency);
+  // The `held` steps start only once they are released.
+  Scheduler(const graph::Dag& order, std::size_t concurrency, const graph::Nodes& held = {});
+  void release(graph::Node step);
 
   // A step whose prerequisites are met, which is now writing. The one with the longest chain behind it comes first.
   std::optional<graph::Node> start_next();

@@ -9,8 +9,6 @@
 namespace davit::chart {
 namespace {
 
-constexpr std::string_view handed_over = "Released by davit";
-
 Json stored_hook(const Object& hook, const std::string& text) {
   std::vector<std::string> events = listed_words(hook.annotation("helm.sh/hook"));
   std::ranges::replace(events, std::string("test-success"), std::string("test"));
@@ -26,7 +24,7 @@ Json stored_hook(const Object& hook, const std::string& text) {
 }  // namespace
 
 Object helm_record(const AppName& release, std::int64_t revision, const state::RenderedChart& chart,
-                   const Objects& documents, Timestamp time) {
+                   const Objects& documents, Timestamp time, const std::string& description) {
   const auto or_empty = [](const Json& values) { return values.is_object() ? values : Json::object(); };
   const std::string now = format_timestamp(time);
   // Told that the release was applied on the client, Helm 4 goes on so, and meets no conflict with other managers.
@@ -35,7 +33,7 @@ Object helm_record(const AppName& release, std::int64_t revision, const state::R
       {"namespace", release.ns},
       {"version", revision},
       {"apply_method", "csa"},
-      {"info", {{"first_deployed", now}, {"last_deployed", now}, {"description", handed_over}, {"status", "deployed"}}},
+      {"info", {{"first_deployed", now}, {"last_deployed", now}, {"description", description}, {"status", "deployed"}}},
       {"config", or_empty(chart.values)}};
   stored["chart"] = {
       {"metadata",
@@ -62,7 +60,5 @@ Object helm_record(const AppName& release, std::int64_t revision, const state::R
                        {"labels", labels}}},
                      {"data", {{"release", base64_encode(base64_encode(gzip(to_json(stored))))}}}});
 }
-
-bool is_handed_over(const Object& record) { return text_at(release_in(record), "info.description") == handed_over; }
 
 }  // namespace davit::chart

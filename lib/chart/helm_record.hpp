@@ -7,9 +7,6 @@ namespace davit::chart {
 
 // `documents` are the release's objects and hooks, each with its template as its source.
 Object helm_record(const AppName& release, std::int64_t revision, const state::RenderedChart& chart,
-                   const Objects& documents, Timestamp time);
-
-// Whether helm_record() made it, and Helm has not superseded it.
-bool is_handed_over(const Object& record);
+                   const Objects& documents, Timestamp time, const std::string& description);
 
 }  // namespace davit::chart

@@ -4,15 +4,15 @@
 
 #include "base/text.hpp"
 #include "kinds/field_tree.hpp"
+#include "object/other_tools.hpp"
 
 namespace davit::chart {
 namespace {
 
-std::string how_to_export(const AppName& release) {
-  return fmt::format(
-      "Export them, and pass --values {0}-helm-values.yaml, or list that in a stack's helm.values:\nhelm get values "
-      "{0} -n {1} -o yaml > {0}-helm-values.yaml",
-      release.name, release.ns);
+std::string how_to_export(const AppName& release, const plan::Options& options) {
+  return fmt::format("Export them, and pass --values {0}, or list that in a stack's helm.values:\n{1} -o yaml > {0}",
+                     shell_line({release.name + "-helm-values.yaml"}),
+                     helm_line({"get", "values"}, release, options.connection_flags));
 }
 
 }  // namespace
@@ -34,7 +34,7 @@ std::optional<EarlierRelease> helm_release_to_take(const AppName& release, const
     throw Error(records.error
                     ? "cannot tell whether the Helm release has values of its own: " + records.error.message
                     : fmt::format("the Helm release {} has values of its own, and none are given", release.str()),
-                how_to_export(release) + "\nTo do without them, give /dev/null in its place.");
+                how_to_export(release, context.options) + "\nTo do without them, give /dev/null in its place.");
   }
   if (!found.exists || !has_chart) return found.exists ? std::optional(std::move(found)) : std::nullopt;
   // An earlier run has begun the takeover.
@@ -45,21 +45,22 @@ std::optional<EarlierRelease> helm_release_to_take(const AppName& release, const
 }
 
 void warn_of_dropped_values(const EarlierRelease& of_helm, const AppName& release, const Json& given,
-                            plan::Findings& findings) {
+                            const plan::Options& options, plan::Findings& findings) {
   const Json values = of_helm.chart ? of_helm.chart->values : Json();
   const Json tree = kinds::field_tree(values, given,
                                       [](const Json& old, const Json& now) { return !old.is_null() && now.is_null(); });
   std::set<std::string> names;
   for (const FieldPath& field : kinds::fields_of_tree(tree, values)) {
-    std::vector<std::string> keys;
-    for (auto part = field.begin(); part != field.end() && part->kind == PathPart::Kind::key; ++part)
-      keys.push_back(part->key);
-    names.insert(join(keys, "."));
+    const FieldPath keys(field.begin(), std::ranges::find_if(field, [](const PathPart& part) {
+                           return part.kind != PathPart::Kind::key;
+                         }));
+    // A list is given whole, so one that is shorter now is meant to be.
+    if (value_at(given, keys).is_null()) names.insert(join(mapped(keys, &PathPart::key), "."));
   }
   if (names.empty()) return;
   findings.warn(plan::Code::previous_owner, {.message = "the Helm release has values that are not given now: " +
                                                         some_of({names.begin(), names.end()}, 10),
-                                             .hint = how_to_export(release)});
+                                             .hint = how_to_export(release, options)});
 }
 
 }  // namespace davit::chart

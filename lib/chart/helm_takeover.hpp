@@ -11,6 +11,6 @@ std::optional<EarlierRelease> helm_release_to_take(const AppName& release, const
                                                    const EarlierRelease& of_app, const Context& context);
 
 void warn_of_dropped_values(const EarlierRelease& of_helm, const AppName& release, const Json& given,
-                            plan::Findings& findings);
+                            const plan::Options& options, plan::Findings& findings);
 
 }  // namespace davit::chart

@@ -101,7 +101,7 @@ class ChartRenderer {
       renders_.all.clear();
       render_at(earlier_.revision);
     }
-    if (of_helm_) warn_of_dropped_values(earlier_, *of_helm_, output_.values, findings_);
+    if (of_helm_) warn_of_dropped_values(earlier_, *of_helm_, output_.values, context_.options, findings_);
     if (const Evidence::Inputs inputs = compare_inputs(); may_stay() && inputs != Evidence::Inputs::changed) {
       render_at(earlier_.revision);
       StableRender stable = stabilize(inputs);

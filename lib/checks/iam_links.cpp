@@ -42,9 +42,10 @@ void iam_links(const Plan& plan, const ClusterState& cluster, Findings& findings
     if (!step.object.is(kinds::service_account) || !step.writes() || !changes_link(step)) continue;
     const std::vector<std::string> names = in_need_of_restart(plan, cluster, step.id());
     if (names.empty()) continue;
-    findings.warn(Code::iam_link, step.object,
-                  "its IAM link changes, which pods see only after a restart: " + some_of(names, 20),
-                  "Afterwards, run: kubectl -n " + step.id().ns + " rollout restart " + lower(names.front()));
+    findings.warn(
+        Code::iam_link, step.object, "its IAM link changes, which pods see only after a restart: " + some_of(names, 20),
+        "Afterwards, run: " + shell_line({"kubectl", "-n", step.id().ns, "rollout", "restart", lower(names.front())},
+                                         plan.options.connection_flags));
   }
 }
 

@@ -240,11 +240,10 @@ void stale_config(Impact& impact) {
     }
     if (names.empty()) continue;
 
+    const CommandLine restart{"kubectl", "-n", id.ns, "rollout", "restart", lower(id.kind) + "/" + id.name};
     impact.add(Severity::warning, Code::stale_config, id,
                fmt::format(" reads {} at start, and nothing restarts it", some_of(names)),
-               lacking.contains(id)
-                   ? ""
-                   : fmt::format("Afterwards: kubectl -n {} rollout restart {}/{}", id.ns, lower(id.kind), id.name));
+               lacking.contains(id) ? "" : "Afterwards: " + shell_line(restart, impact.plan.options.connection_flags));
   }
 }
 

@@ -36,7 +36,7 @@ void check_leaving(const Step& step, const ObjectId& account, const ClusterState
   findings.warn(Code::missing_reference, step.object,
                 fmt::format("{} because {}, which it acts as, is gone",
                             step.object.terminating() ? "it is stuck" : trouble, account.str(step.id().ns)),
-                "For a way out: " + diagnosis::shell_line(diagnosis::doctor_command(step.id())));
+                "For a way out: " + shell_line(diagnosis::doctor_command(step.id())));
 }
 
 void check_pods(const Plan& plan, const ClusterState& cluster, const plan::ForeignObjects& foreign_objects,

@@ -13,16 +13,12 @@ Diagnostics exceeded_thresholds(const plan::Plan& plan, const plan::Thresholds& 
     if (!thresholds.fail_on.contains(each.code)) continue;
     reasons.push_back({fmt::format("--fail-on {}: {}", name_of(each.code), each.text.message), each.text.where});
   }
-  // A replacement deletes too. A hook is meant to, and another tool's record is none of the app's objects. Nothing is
-  // lost with a workload that keeps its pods, or with the ReplicaSets that it has superseded.
+  // A replacement deletes too, unless the workload keeps its pods. A hook is meant to.
   std::vector<std::string> deleted;
   for (const plan::Step& step : plan.steps) {
     const bool is_replaced = step.starts_anew() && !step.policy.hook;
     const bool is_renamed_hook = is_hook(step.object.body()) && has(step.object.body(), "metadata.generateName");
-    if (is_replaced ||
-        (step.deletes() && !step.is_other_tools_record() && !is_renamed_hook && !step.upgrade.is_superseded)) {
-      deleted.push_back(step.id().str(plan.options.implied_ns()));
-    }
+    if (is_replaced || (step.prunes() && !is_renamed_hook)) deleted.push_back(step.id().str(plan.options.implied_ns()));
   }
   if (const auto most = thresholds.max_deletes; most && deleted.size() > *most) {
     reasons.push_back({fmt::format("--max-deletes {}: the plan deletes {}{}: {}", *most,

@@ -73,6 +73,10 @@ std::optional<plan::Hook> hook_in(const Object& object) {
   return of_argo ? of_argo : helm_hook_in(object);
 }
 
+void add_leaving_policy(const Object& live, plan::DesiredState& want) {
+  fill_policy(want.leaving[live.id()] = {}, live, {want.options, want.settings, Config(), want.findings, true});
+}
+
 Translated translate(Objects documents, const plan::Options& options, plan::Settings remembered) {
   const bool deploying = options.goal == plan::Goal::deploy;
   plan::DesiredState want{.options = options, .settings = std::move(remembered)};

@@ -24,6 +24,9 @@ Translated translate(Objects documents, const plan::Options& options, plan::Sett
 std::vector<plan::Lookup> objects_to_read_whole(const plan::DesiredState& want, const Config& config,
                                                 const plan::ClusterState& cluster);
 
+// For an object that is found to leave only after resolve().
+void add_leaving_policy(const Object& live, plan::DesiredState& want);
+
 // The rest: labels, nonces, filters and versioned names, which may add and rename manifests; then every policy.
 plan::DesiredState resolve(plan::DesiredState want, const Config& config, const plan::ClusterState& cluster);
 

@@ -37,15 +37,6 @@ class LivePolicies {
   plan::Findings findings_;
 };
 
-observe::AppState state_at_rest(kube::Client& client, const AppName& name, Duration timeout, Reporter& out) {
-  observe::AppState app = observe::load_app_state(client, name);
-  if (!app.record || app.record->lock.token.empty()) return app;
-  out.on(name,
-         Notice{fmt::format("waiting for the run of {}, since {}", app.record->lock.holder, app.record->lock.since)});
-  state::await_lock(client, *app.record, timeout, "--wait-timeout");
-  return observe::load_app_state(client, name);
-}
-
 // Each object is a step that writes nothing. One that cannot be waited for is an error.
 plan::Plan plan_of_waits(const AppName& app, const plan::ClusterState& cluster, LivePolicies& policies) {
   plan::Plan plan{.options = {.app = app, .now = Duration(time_now().time_since_epoch()).count()},
@@ -94,7 +85,18 @@ std::vector<status::Inspected> inspect_app(kube::Client& client, const AppName& 
   return rows;
 }
 
-Awaited wait_for_app(kube::Client& client, const AppName& app, const plan::Limits& limits, Reporter& out) {
+observe::AppState state_at_rest(kube::Client& client, const AppName& name, Duration timeout, Reporter& out) {
+  observe::AppState app = observe::load_app_state(client, name);
+  if (!app.record || app.record->lock.token.empty()) return app;
+  out.on(name,
+         Notice{fmt::format("waiting for the run of {}, since {}", app.record->lock.holder, app.record->lock.since)});
+  state::await_lock(client, *app.record, timeout, "--wait-timeout");
+  return observe::load_app_state(client, name);
+}
+
+Awaited wait_for_app(kube::Client& client, const plan::Options& options, Reporter& out) {
+  const AppName& app = options.app;
+  const plan::Limits& limits = options.limits;
   const observe::AppState app_state = state_at_rest(client, app, limits.wait_timeout, out);
   Diagnostics warnings;
   plan::ClusterState cluster = status::read_app(client, app_state, app, false, warnings);
@@ -110,7 +112,7 @@ Awaited wait_for_app(kube::Client& client, const AppName& app, const plan::Limit
   append(warnings, policies.warnings());
   if (app_state.record && !cluster.record.last_succeeded) {
     warnings.push_back({.message = "the app's last run did not succeed, so its objects may not be what that asked for",
-                        .hint = state::see_history(app)});
+                        .hint = state::see_history(app, options.connection_flags)});
   }
   for (const Diagnostic& warning : warnings) out.on(app, Warning{warning});
   throw_if_any(plan.findings.of(plan::Severity::error));

@@ -19,7 +19,10 @@ struct Awaited {
   std::size_t doubtful = 0;  // How many objects it gave up on, without knowing whether they are ready.
 };
 
+// Once a run of the app that is under way has ended.
+observe::AppState state_at_rest(kube::Client& client, const AppName& name, Duration timeout, Reporter& out);
+
 // A run of the app that is under way is waited for first. Throws if an object is missing or cannot be read.
-Awaited wait_for_app(kube::Client& client, const AppName& app, const plan::Limits& limits, Reporter& out);
+Awaited wait_for_app(kube::Client& client, const plan::Options& options, Reporter& out);
 
 }  // namespace davit::deploy

@@ -186,7 +186,7 @@ std::optional<Committed> commit(kube::Client& client, const Prepared& prepared, 
   state::OpenRevision revision(client);
   const bool locks = prepared.writes_record();
   if (locks && !open(revision, prepared)) return std::nullopt;
-  apply::Callbacks callbacks;
+  apply::Callbacks callbacks{.prune_gate = prepared.request.prune_gate};
   callbacks.gate = [&] {
     if (stop.stop_requested()) return kube::WriteGate::never;
     return locks && !(deleted && revision.lock().vanished()) ? revision.lock().gate() : kube::WriteGate::now;

@@ -30,6 +30,14 @@ state::Input input_to_hand_over(Reader& reader, const state::Record& record) {
   return std::move(*stored);
 }
 
+// Helm would delete with this release an object that has moved to another since the last deploy.
+bool is_still_own(const ObjectId& id, const plan::ClusterState& cluster, const AppName& release) {
+  const Object* live = cluster.find(id);
+  if (live == nullptr) return cluster.inventory.contains(id);
+  return marks_of(*live).present() ? live->label(app_label) == cluster.app_id
+                                   : is_among(helm_release_of(*live), {"", release.str()});
+}
+
 // As Helm would have stored it. Nothing for what is no part of a release.
 std::optional<Object> for_helm(const Object& document, const state::Input& stored, const plan::ClusterState& cluster,
                                HelmRelease& release) {
@@ -38,6 +46,7 @@ std::optional<Object> for_helm(const Object& document, const state::Input& store
   if (resource == nullptr || document.annotations().contains(chart_crd_annotation)) return std::nullopt;
   id.ns = resource->namespaced ? plan::destination(stored.options, id.ns) : "";
   if (stored.options.owned_by_others.contains(id)) return std::nullopt;
+  if (document.annotation("helm.sh/hook").empty() && !is_still_own(id, cluster, release.name)) return std::nullopt;
   Json body = document.body();
   remove_source_marks(body);
   if (resource->namespaced && (!document.id().ns.empty() || id.ns != release.name.ns))
@@ -66,19 +75,27 @@ HelmRelease hand_to_helm(Reader& reader, const state::Record& record, plan::Desi
   const plan::Answer records =
       reader.until_answered(cluster, [&] { return chart::helm_records(cluster, release.name); });
   if (records.error) throw Error("cannot tell whether Helm has a release of that name: " + records.error.message);
-  if (!records.objects.empty() && std::ranges::none_of(records.objects, chart::is_handed_over)) {
+  const Object latest = records.objects.empty() ? Object() : chart::latest_of(records.objects);
+  const std::string described = text_at(chart::release_in(latest), "info.description");
+  const std::string of_app = fmt::format("Released by davit from the app {}", record.id);
+  const std::string description = fmt::format("{}, revision {}", of_app, state::last_deployed(record).number);
+  // The app's release may have stayed Helm's too, since Helm still had some of its objects.
+  if (!records.objects.empty() && !described.starts_with(of_app) && latest.label("status") != "uninstalled" &&
+      !record.settings.helm_releases.contains(release.name.str())) {
     throw Error(fmt::format("Helm has a release {} already", release.name.str()),
-                fmt::format("helm history {} -n {} shows it.", release.name.name, release.name.ns));
+                "See: " + helm_line({"history"}, release.name, want.options.connection_flags));
   }
   if (stored.chart && !stored.chart->defaults.is_object()) {
     want.findings.warn(
         plan::Code::history,
         {"this revision lacks the chart's own values, so do not pass --reuse-values to Helm's first upgrade"});
   }
-  if (!records.objects.empty()) return release;
-  const Object secret = chart::helm_record(release.name, std::max<std::int64_t>(earlier.next_revision - 1, 1),
-                                           stored.chart.value_or(state::RenderedChart{record.app.name, "0.0.0"}),
-                                           documents, want.options.time());
+  if (described == description) return release;
+  const std::int64_t revision =
+      std::max<std::int64_t>(earlier.next_revision - 1, parse_integer(latest.label("version")).value_or(0) + 1);
+  const Object secret =
+      chart::helm_record(release.name, revision, stored.chart.value_or(state::RenderedChart{record.app.name, "0.0.0"}),
+                         documents, want.options.time(), description);
   want.objects.push_back({secret, {.manage = plan::Manage::create}});
   return release;
 }

@@ -6,6 +6,7 @@
 #include "deploy/sources.hpp"
 #include "observe/app_state.hpp"
 #include "plan/approval.hpp"
+#include "plan/prune_stages.hpp"
 #include "state/stored_input.hpp"
 
 namespace davit::deploy {
@@ -31,6 +32,7 @@ struct Request {
   std::int64_t rollback_to = 0;
   std::set<ObjectId> retained;  // Not pruned, although the documents lack them.
   plan::RestOfStack rest_of_stack;
+  std::function<kube::WriteGate(plan::PruneStage)> prune_gate;  // For the option `prunes_last`.
   // The app whose chart's release this one goes on with, when an entry of a stack has been renamed.
   std::optional<observe::AppState> predecessor;
   bool assesses_impact = true;

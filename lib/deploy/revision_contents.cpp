@@ -69,10 +69,14 @@ RevisionValues stored_values(kube::Client& client, const state::Record& record, 
   }
   RevisionValues found{input.chart ? input.chart->values : Json(), input.helm_values};
   if (shows_secrets || !input.chart) return found;
-  // Helm had the same secrets, in plain text.
+  // Helm had the same secrets, or earlier ones under the same keys, in plain text.
   kinds::SecretMask mask;
   for (const FieldPath& field : kinds::fields_of_tree(input.chart->secret_fields, found.own))
     mask.learn_value(value_at(found.own, field));
+  for (Json& values : found.of_helm) {
+    for (const FieldPath& field : kinds::fields_of_tree(input.chart->secret_fields, values))
+      set_field(values, field, kinds::hidden);
+  }
   for (Json* values : {&found.own, &found.of_helm}) {
     for (const FieldPath& field : kinds::fields_of_tree(mask.fields_with_secrets(*values), *values))
       set_field(*values, field, kinds::hidden);

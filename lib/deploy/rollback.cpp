@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "chart/earlier_release.hpp"
+#include "observe/reads.hpp"
 #include "plan/option_table.hpp"
 #include "state/saved_plan.hpp"
 
@@ -53,6 +55,49 @@ Request return_to(kube::Client& client, Request request, const state::Revision& 
   return repeat(client, request, revision, "Rolling back to", out);
 }
 
+// The Helm release that an app without a good revision was taking over, as the input of a revision.
+std::optional<state::Input> input_of_helm(kube::Client& client, const observe::AppState& app,
+                                          const state::Record& record) {
+  if (plan::rollback_target(record.revisions, /*before_current=*/false) != 0) return std::nullopt;
+  std::optional<state::Input> input = state::last_input(client, record, /*of_whole_app=*/true);
+  if (!input || !input->chart) return std::nullopt;
+  state::RenderedChart& own = *input->chart;
+  plan::ClusterState cluster{app.discovery};
+  const AppName name{input->options.implied_ns(), own.release_name};
+  const chart::EarlierRelease of_helm = chart::release_of_helm(
+      observe::until_answered(client, cluster, [&] { return chart::helm_records(cluster, name); }).objects);
+  if (!input->options.take_over || !of_helm.has_succeeded || !of_helm.documents || !of_helm.chart) return std::nullopt;
+  own = {.name = own.name,
+         .version = of_helm.chart->version,
+         .values = of_helm.chart->values,
+         .secret_fields = own.secret_fields,
+         .release_name = own.release_name,
+         .release_revision = of_helm.revision};
+  // Helm's record lacks the CRDs of crds/, and does not say which fields are secret.
+  std::map<ObjectId, std::string> secret_fields;
+  for (const Object& each : input->documents) secret_fields[each.id()] = each.annotation(secret_fields_annotation);
+  std::erase_if(input->documents,
+                [](const Object& each) { return !each.annotations().contains(chart_crd_annotation); });
+  for (Object each : *of_helm.documents) {
+    const Json tree = parse_json(secret_fields[each.id()]).value_or(Json());
+    if (!tree.is_null()) each.edit([&](Json& body) { kinds::mark_secret_fields(body, tree); });
+    input->documents.push_back(std::move(each));
+  }
+  return input;
+}
+
+// To the last good revision before the current one or, after a takeover that failed, to what Helm had.
+Request go_back(kube::Client& client, Request request, const observe::AppState& app, const state::Record& record,
+                Reporter& out) {
+  std::optional<state::Input> of_helm = input_of_helm(client, app, record);
+  if (!of_helm) return return_to(client, std::move(request), state::last_good_before_current(record), out);
+  out.on(record.app, Notice{"Rolling back to the manifests of the Helm release."});
+  if (request.options.message.empty()) request.options.message = "rollback to the Helm release";
+  request.options.hook_phase = plan::HookPhase::rollback;
+  request.options.take_over = true;
+  return with_input(std::move(request), std::move(*of_helm));
+}
+
 }  // namespace
 
 Request request_of_saved(Request request, const state::SavedPlan& saved) {
@@ -77,8 +122,8 @@ Request repeat_last(kube::Client& client, Request request, const observe::AppSta
 Request roll_back(kube::Client& client, Request request, const observe::AppState& app,
                   std::optional<std::int64_t> number, Reporter& out) {
   const state::Record& record = observe::existing_record(client, app, request.options.app);
-  return return_to(client, std::move(request),
-                   number ? state::revision_numbered(record, *number) : state::last_good_before_current(record), out);
+  return number ? return_to(client, std::move(request), state::revision_numbered(record, *number), out)
+                : go_back(client, std::move(request), app, record, out);
 }
 
 Request restore_with_stack(Request request, state::Input stored, std::int64_t number, bool exists) {
@@ -96,15 +141,15 @@ Request restore_with_stack(Request request, state::Input stored, std::int64_t nu
 std::optional<Request> undo(kube::Client& client, const Run& failed, Reporter& out) {
   if (!failed.record || failed.record->revisions.back().outcome != plan::outcome_failed) return std::nullopt;
   const state::Record& record = *failed.record;
-  const state::Revision& good = state::last_good_before_current(record);
   Request request = failed.request;
   request.options.message.clear();
-  request.options.rolls_back = request.options.with_whole_stack = false;
+  request.options.rolls_back = request.options.with_whole_stack = request.options.prunes_last = false;
   request.options.thresholds = {};  // Going back deletes what the failed run made, which must not hold it up.
-  request = return_to(client, std::move(request), good, out);
+  request = go_back(client, std::move(request), failed.app, record, out);
   if (request.options.kapp.is_partial() && scope_of(request) != scope_of(failed.request)) {
-    throw Error(fmt::format("revision {} covered only part of the app, so it would not undo this deploy", good.number),
-                "Choose one with davit rollback --to. " + state::see_history(record.app));
+    throw Error(
+        fmt::format("revision {} covered only part of the app, so it would not undo this deploy", request.rollback_to),
+        "Choose one with davit rollback --to. " + state::see_history(record.app, request.options.connection_flags));
   }
   request.approval = {plan::Approval::By::flag, state::revision_of(record)};
   request.rest_of_stack = {};

@@ -21,8 +21,9 @@ Prepared prepare_as_approved(kube::Client& client, const Request& request, obser
     const AppName& from = app.record->app;
     const AppName to = app_named(app.record->renamed_to).value_or(AppName{});
     throw Error(fmt::format("the app {} was being renamed to {}", from.name, app.record->renamed_to),
-                fmt::format("To finish that: davit rename -a {} -n {} --new-name {} --new-namespace {}", from.name,
-                            from.ns, to.name, to.ns));
+                "To finish that: " + shell_line({"davit", "rename", "-a", from.name, "-n", from.ns, "--new-name",
+                                                 to.name, "--new-namespace", to.ns},
+                                                request.options.connection_flags));
   }
   const plan::Approval approval = request.approval.value_or(plan::Approval{});
   require_approved(approval, state::revision_of(app.record));

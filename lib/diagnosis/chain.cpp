@@ -46,17 +46,6 @@ CommandLine doctor_command(const ObjectId& id, CommandLine flags) {
   return command;
 }
 
-std::string shell_line(CommandLine command, const CommandLine& more) {
-  append(command, more);
-  for (std::string& word : command) {
-    const bool is_plain = !word.empty() && std::ranges::all_of(word, [](unsigned char each) {
-      return std::isalnum(each) != 0 || contains("-_./:=,@", std::string(1, static_cast<char>(each)));
-    });
-    if (!is_plain) word = fmt::format("'{}'", replace_all(word, "'", R"('\'')"));
-  }
-  return join(command, " ");
-}
-
 std::vector<const Link*> links_in(const Link& top) {
   std::vector<const Link*> all{&top};
   for (const Link& each : top.below) append(all, links_in(each));

@@ -32,17 +32,12 @@ enum class Certainty : std::uint8_t {
   certain,
 };
 
-// A program and its arguments.
-using CommandLine = std::vector<std::string>;
-
 // "kubectl", "-n NS" if there is one, and the arguments.
 CommandLine kubectl(const std::string& ns, CommandLine arguments);
 // As kubectl and the doctor take it: "bundle.example.com/site".
 std::string argument_for(const ObjectId& id);
 // `flags` follow the object and its namespace.
 CommandLine doctor_command(const ObjectId& id, CommandLine flags = {});
-// Quoted for a shell, with `more` arguments at its end.
-std::string shell_line(CommandLine command, const CommandLine& more = {});
 
 struct Advice {
   std::string text;

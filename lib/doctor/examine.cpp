@@ -38,7 +38,7 @@ void advise_last_resort(Finding& finding, Duration stuck_after) {
   if (finding.severity != plan::Severity::error || held == links.end() || std::ranges::any_of(links, is_behind_webhook))
     return;
   const ObjectId id = is_namespace ? finding.object : (*held)->object.value_or(Object()).id();
-  diagnosis::CommandLine flags{"--dangerous-remove-finalizers"};
+  CommandLine flags{"--dangerous-remove-finalizers"};
   if (stuck_after != diagnosis::usual_stuck_after)
     flags.push_back(fmt::format("--stuck-after={}s", std::chrono::floor<std::chrono::seconds>(stuck_after).count()));
   finding.chain.below.push_back(
@@ -95,14 +95,14 @@ void find_restorations(kube::Client& client, const Options& options, Histories& 
       observe::until_answered(client, cluster, [&] { return restorable_from(result.findings, histories, cluster); });
   for (std::size_t position = 0; position < result.findings.size(); ++position) {
     Finding& finding = result.findings[position];
-    diagnosis::CommandLine flags{"--fix"};
+    CommandLine flags{"--fix"};
     if (restorable.beyond.contains(position)) flags.emplace_back(beyond_flag);
     diagnosis::for_each_link(finding.chain, [&](Link& link) {
       if (!restorable.histories.contains(&link)) return;
       const AppName& app = histories[restorable.histories.at(&link)].app;
       const std::string source =
           app.name.empty() ? "The files have" : fmt::format("The history of the app {} has", app.str());
-      diagnosis::CommandLine command = diagnosis::doctor_command(finding.object, flags);
+      CommandLine command = diagnosis::doctor_command(finding.object, flags);
       for (const std::string& path : app.name.empty() ? options.paths : std::vector<std::string>{})
         append(command, {"-f", path});
       link.advice = {

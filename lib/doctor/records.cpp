@@ -17,7 +17,6 @@ namespace davit::doctor {
 namespace {
 
 using diagnosis::Code;
-using diagnosis::CommandLine;
 using state::Record;
 
 struct Report {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/bytes.hpp"
+#include "base/shell.hpp"
 #include "base/text.hpp"
 #include "manifest/yaml_writer.hpp"
 #include "source/files.hpp"
@@ -106,7 +107,9 @@ std::vector<Json> embedded(const std::vector<Input>& inputs, std::set<fs::path> 
     const std::size_t own_end = text.rfind(".davit-");
     if (own_end != std::string::npos)
       text = "helmfile: " + std::string(trim(text.substr(std::min(text.find(':', own_end), text.size() - 1) + 1)));
-    throw Error(text, fmt::format("helmfile -e {} template shows the whole error.", helmfile.environment),
+    throw Error(text,
+                "To see the whole error: " +
+                    shell_line({"helmfile", "-e", helmfile.environment, "template", "-f", helmfile.file}),
                 {helmfile.file});
   }
   if (values.size() != inputs.size())

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "chart/earlier_release.hpp"
+#include "compat/policies.hpp"
 #include "kinds/builtin.hpp"
 #include "kube/requests.hpp"
 #include "object/marks.hpp"
@@ -16,16 +17,15 @@ namespace {
 using chart::latest_of;
 using chart::release_in;
 
-// Why the release has to stay; empty if it need not.
-std::string still_in_use(kube::Client& client, const std::string& release, const Objects& records,
-                         const std::set<ObjectId>& taken, plan::ClusterState& cluster) {
+// The objects of the release that the app does not take, and that may still be Helm's. Nothing if that cannot be told.
+std::optional<std::set<ObjectId>> not_taken(kube::Client& client, const std::string& release, const Objects& records,
+                                            const std::set<ObjectId>& taken, plan::ClusterState& cluster) {
   const Object& last = latest_of(records);
-
   std::vector<plan::Lookup> rest;
   for (const Object& record : records) {
     if (&record != &last && record.label("status") != "deployed") continue;
     const auto objects = chart::objects_of_release(release_in(record), /*with_hooks=*/false);
-    if (!objects) return "its record cannot be read";
+    if (!objects) return std::nullopt;
     for (const Object& object : *objects) {
       ObjectId id = object.id();
       const ApiResource* resource = cluster.discovery.preferred(id.group_kind());
@@ -36,14 +36,39 @@ std::string still_in_use(kube::Client& client, const std::string& release, const
   }
   cluster.ask(rest);
   observe::read(client, cluster);
-  std::set<std::string> names;
+  std::set<ObjectId> ids;
   for (const plan::Lookup& each : rest) {
     const Object* live = cluster.find(each.id);
-    if (live != nullptr ? helm_release_of(*live) == release : !cluster.known_absent(each.id)) {
-      names.insert(each.id.str(last.id().ns));
-    }
+    if (live != nullptr ? helm_release_of(*live) == release : !cluster.known_absent(each.id)) ids.insert(each.id);
   }
-  return names.empty() ? "" : "it still has " + some_of({names.begin(), names.end()}, 10);
+  return ids;
+}
+
+// A helmfile says all that a release is to have, so the rest is pruned, as helmfile would. Returns those that still
+// stay.
+std::set<ObjectId> prune_for_helmfile(std::set<ObjectId> ids, plan::DesiredState& want, plan::ClusterState& cluster) {
+  const plan::StackObjects& planned = *cluster.rest_of_stack.of_helmfile;
+  std::erase_if(ids, [&](const ObjectId& id) {
+    if (const auto* entry = find_in(planned.objects, id)) return entry->app != want.options.app.str();
+    const Object* live = cluster.find(id);
+    if (live == nullptr) return false;
+    cluster.inventory.try_emplace(id);
+    cluster.previous_owners[id] = {"Helm"};
+    compat::add_leaving_policy(*live, want);
+    return true;
+  });
+  return ids;
+}
+
+// Why the release has to stay; empty if it need not.
+std::string still_in_use(kube::Client& client, const AppName& release, const Objects& records,
+                         const std::set<ObjectId>& taken, plan::DesiredState& want, plan::ClusterState& cluster) {
+  std::optional<std::set<ObjectId>> rest = not_taken(client, release.str(), records, taken, cluster);
+  if (!rest) return "its record cannot be read";
+  if (cluster.rest_of_stack.of_helmfile && release.str() == want.options.app.str())
+    rest = prune_for_helmfile(*rest, want, cluster);
+  const auto name_of = [&](const ObjectId& id) { return id.str(release.ns); };
+  return rest->empty() ? "" : "it still has " + some_of(mapped(*rest, name_of), 10);
 }
 
 // A namespace and a name.
@@ -80,14 +105,15 @@ Json retire_helm_releases(kube::Client& client, plan::DesiredState& want, plan::
     if (const Json own = records.objects.empty() ? Json() : at(release_in(latest_of(records.objects)), "config");
         !own.empty())
       values[release] = own;
-    const std::string reason = records.error ? "cannot list its records: " + records.error.message
-                                             : still_in_use(client, release, records.objects, taken, cluster);
+    const std::string reason = records.error
+                                   ? "cannot list its records: " + records.error.message
+                                   : still_in_use(client, {parts[0], parts[1]}, records.objects, taken, want, cluster);
     if (!reason.empty()) {
       want.settings.helm_releases.insert(release);
-      want.findings.warn(
-          plan::Code::previous_owner,
-          {.message = fmt::format("the Helm release {} stays: {}", release, reason),
-           .hint = "Until all of it is taken over or deleted, helm uninstall would delete this app's objects too."});
+      want.findings.warn(plan::Code::previous_owner,
+                         {.message = fmt::format("the Helm release {} stays: {}", release, reason),
+                          .hint = "Take that over, or delete it with kubectl, and deploy again. Until then, helm "
+                                  "uninstall would delete this app's objects too."});
       continue;
     }
     for (const Object& record : records.objects) {

@@ -15,6 +15,14 @@ bool is_helm_record(const Object& live) {
   return live.id().name.starts_with("sh.helm.release.v1.") && live.label("owner") == "helm";
 }
 
+std::string helm_line(CommandLine command, const AppName& release, CommandLine connection_flags) {
+  static const std::map<std::string, std::string> spellings{
+      {"--context", "--kube-context"}, {"--as", "--kube-as-user"}, {"--as-group", "--kube-as-group"}};
+  for (std::string& word : connection_flags) word = spellings.contains(word) ? spellings.at(word) : word;
+  append(command, {release.name, "-n", release.ns});
+  return "helm " + shell_line(std::move(command), connection_flags);
+}
+
 bool is_hook(const Json& body) {
   const Json& annotations = at(body, "metadata.annotations");
   return annotations.contains("helm.sh/hook") || annotations.contains("argocd.argoproj.io/hook");

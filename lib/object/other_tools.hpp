@@ -1,6 +1,7 @@
 // The marks by which Helm and kapp claim an object.
 #pragma once
 
+#include "base/shell.hpp"
 #include "object/object.hpp"
 
 namespace davit {
@@ -15,6 +16,8 @@ void remove_other_marks(Json& body);
 // "namespace/name" of the release that claims the object; empty if none does.
 std::string helm_release_of(const Object& live);
 bool is_helm_record(const Object& live);
+// Such as "helm history web -n shop", with davit's `connection_flags` as Helm spells them.
+std::string helm_line(CommandLine command, const AppName& release, CommandLine connection_flags);
 // Of Helm or of Argo CD.
 bool is_hook(const Json& body);
 

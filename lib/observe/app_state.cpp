@@ -69,8 +69,8 @@ void require_app(kube::Client& client, const AppState& app_state, const AppName&
   if (app_state.record_denied) throw kube::error_from(app_state.record_denied, "read the app's record");
   if (app_state.record || app_state.kapp) return;
   const std::string hint = suggest_app(client, app);
-  throw Error(fmt::format("there is no app {} in the namespace {}", app.name, app.ns),
-              hint.empty() ? "See: davit list -A" : hint);
+  throw NoSuchApp(fmt::format("there is no app {} in the namespace {}", app.name, app.ns),
+                  hint.empty() ? "See: davit list -A" : hint);
 }
 
 const state::Record& existing_record(kube::Client& client, const AppState& app_state, const AppName& app) {

@@ -22,6 +22,10 @@ struct AppState {
 AppState load_app_state(kube::Client& client, const AppName& app, const std::string& previous = "",
                         const Discovery* known = nullptr);
 
+struct NoSuchApp : Error {
+  using Error::Error;
+};
+
 // These throw, suggesting a name that is near, if there is no such app. The second also does for one of kapp's.
 void require_app(kube::Client& client, const AppState& app_state, const AppName& app);
 const state::Record& existing_record(kube::Client& client, const AppState& app_state, const AppName& app);

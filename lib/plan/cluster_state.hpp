@@ -108,6 +108,8 @@ struct RestOfStack {
   std::shared_ptr<const Departures> going;
   std::set<ObjectId> moving_in;  // The app takes these from the others.
   std::shared_ptr<const StackObjects> objects;
+  // Only for a release of a helmfile: all that the run is to write. The rest of its Helm release is to be pruned.
+  std::shared_ptr<const StackObjects> of_helmfile;
 };
 
 struct ClusterState {

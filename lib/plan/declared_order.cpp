@@ -66,12 +66,19 @@ bool runs_as_hook(const Draft& draft, const Candidate& each, Hook::When when) {
   return each.policy.hook && each.policy.is_hook_of(draft.hook_phase) && each.policy.hook->when() == when;
 }
 
-// The objects of a delete that its last hooks still need, directly or not.
-std::set<Node> needed_after_delete(const Draft& draft) {
+// What goes only after the post hooks: of a delete, the objects that they still need, directly or not.
+std::set<Node> leaving_after_hooks(const Draft& draft) {
   std::set<Node> needed;
+  const auto is_post_hook = [&](const Candidate& each) { return runs_as_hook(draft, each, Hook::When::after); };
+  if (draft.options.prunes_last && std::ranges::any_of(draft.candidates, is_post_hook)) {
+    for (Node node = 0; node < draft.candidates.size(); ++node) {
+      if (!draft.candidates[node].is_other_tools_record()) needed.insert(node);
+    }
+    return needed;
+  }
   Nodes open;
   for (Node node = 0; node < draft.candidates.size() && draft.hook_phase == HookPhase::delete_app; ++node) {
-    if (runs_as_hook(draft, draft.candidates[node], Hook::When::after)) open.push_back(node);
+    if (is_post_hook(draft.candidates[node])) open.push_back(node);
     if (draft.is_record_namespace(draft.candidates[node])) needed.insert(node);
   }
   if (open.empty()) return needed;
@@ -109,7 +116,7 @@ void order_hooks(const Draft& draft, Rules& rules) {
   if (draft.hook_phase == HookPhase::none) return;
   enum Stage : std::uint8_t { pre, objects, post, needed_by_post };
   std::map<std::pair<Stage, long long>, graph::Rule> turns;
-  const std::set<Node> needed = needed_after_delete(draft);
+  const std::set<Node> needed = leaving_after_hooks(draft);
   for (Node node = 0; node < draft.candidates.size(); ++node) {
     const Candidate& each = draft.candidates[node];
     const auto& hook = each.policy.hook;

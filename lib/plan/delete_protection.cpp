@@ -1,9 +1,11 @@
 #include "plan/delete_protection.hpp"
 
+#include "base/text.hpp"
 #include "kinds/accounts.hpp"
 #include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
 #include "kinds/references.hpp"
+#include "kinds/workloads.hpp"
 #include "plan/foreign_objects.hpp"
 #include "plan/identity_losses.hpp"
 
@@ -59,6 +61,27 @@ Reasons claims_in_use(const Draft& draft, const ClusterState& /*cluster*/) {
   return kept;
 }
 
+// Helm deletes no hook with its release. Charts count on that for a claim, and for the password to what claims hold.
+Reasons data_of_hooks(const Draft& draft, const ClusterState& /*cluster*/) {
+  Reasons kept;
+  if (draft.options.goal != Goal::delete_app || draft.options.delete_claims) return kept;
+  const auto is_data_of_hook = [](const Candidate& each) {
+    return !each.object.annotation("helm.sh/hook").empty() &&
+           (each.object.is(kinds::claim) || each.object.is(kinds::volume));
+  };
+  const bool data_stays = std::ranges::any_of(draft.candidates, [&](const Candidate& each) {
+    const bool leaves_claims = each.object.is(kinds::stateful_set) && !kinds::deletes_claims(each.object) &&
+                               !list_at(each.object.body(), "spec.volumeClaimTemplates").empty();
+    return is_data_of_hook(each) || leaves_claims || (each.object.is(kinds::claim) && !each.deletes());
+  });
+  for (const Candidate& each : draft.candidates) {
+    if (is_data_of_hook(each)) kept[each.id()] = "it is a hook that holds data; --delete-claims deletes it";
+    if (data_stays && each.object.is(kinds::secret) && contains(each.object.annotation("helm.sh/hook"), "-install"))
+      kept[each.id()] = "it is a hook, and the data that stays may need it; --delete-claims deletes it";
+  }
+  return kept;
+}
+
 Reasons holders_of_what_stays(const Draft& draft, const ClusterState& /*cluster*/) {
   std::set<ObjectId> staying = draft.skipped;
   for (const auto& [id, entry] : draft.inventory) staying.insert(id);
@@ -91,7 +114,7 @@ Reasons holders_of_unseen_contents(const Draft& draft, const ClusterState& clust
 Draft protect_from_deletion(Draft draft, const ClusterState& cluster) {
   if (std::ranges::none_of(draft.candidates, &Candidate::deletes)) return draft;
   // Each rule sees what those before it have kept.
-  for (const auto rule : {system_namespaces, identity_of_caller, identity_of_orphans, claims_in_use,
+  for (const auto rule : {system_namespaces, identity_of_caller, identity_of_orphans, claims_in_use, data_of_hooks,
                           holders_of_what_stays, holders_of_unseen_contents}) {
     const Reasons kept = rule(draft, cluster);
     for (Candidate& each : draft.candidates) {

@@ -157,7 +157,7 @@ void add_planning(Table& table, Options& options) {
              "Delete Namespaces, CRDs and accounts although others' objects need them"});
   table.add(Group::claims, always, "", "",
             {"--delete-claims", &options.delete_claims, "",
-             "Also delete the claims that the app's StatefulSets made, with their data"});
+             "Also delete the claims that the app's StatefulSets and hooks made, with their data"});
   table.add(
       Group::dependents, always, "", "",
       {"--ignore-dependents", &options.ignores_dependents, "", "Delete an app although others of its stack need it"});

@@ -5,6 +5,7 @@
 #include <map>
 #include <vector>
 
+#include "base/shell.hpp"
 #include "base/time.hpp"
 #include "object/id.hpp"
 #include "plan/finding.hpp"
@@ -104,7 +105,8 @@ struct Options {
   Limits limits;
   Thresholds thresholds;
   KappOptions kapp;
-  std::string message;  // For the history.
+  std::string message;           // For the history.
+  CommandLine connection_flags;  // With which a command in a hint reaches the same cluster.
 
   // The planner reads the rest.
   Release release = Release::none;
@@ -125,6 +127,7 @@ struct Options {
   HookPhase hook_phase = HookPhase::none;  // None where the phase follows from the goal and the app's history.
   // Objects that other apps of the stack have. They are neither applied nor pruned, and may be depended on.
   std::set<ObjectId> owned_by_others;
+  bool prunes_last = false;  // After the post hooks, in stages that wait for the other apps of the stack.
   // The documents are a revision's, which has no say in which app of a stack has an object now.
   bool repeats_revision = false;
   bool with_whole_stack = false;  // It has that say after all, since the other apps go back with it.

@@ -62,6 +62,8 @@ struct Step : PlannedObject {
   // Whether the object is deleted with all that it owns, and made anew.
   [[nodiscard]] bool starts_anew() const { return action() == Action::replace && !upgrade.keeps_pods(); }
   [[nodiscard]] bool deletes() const { return std::holds_alternative<Delete>(operation); }
+  // Nothing is lost with another tool's record, or with the ReplicaSets that a new Deployment has superseded.
+  [[nodiscard]] bool prunes() const { return deletes() && !is_other_tools_record() && !upgrade.is_superseded; }
   [[nodiscard]] bool leaves() const { return deletes() || std::holds_alternative<Orphan>(operation); }
   [[nodiscard]] bool writes() const { return action() != Action::keep && action() != Action::skip; }
 };

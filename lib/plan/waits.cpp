@@ -82,7 +82,9 @@ GracePeriod grace_period(const Plan& plan, Node node, const ClusterState& cluste
 
 bool waits(const Plan& plan, Node node, const ClusterState& cluster, const Objects& classes, bool are_classes_known) {
   const Step& step = plan.steps[node];
-  if (step.leaves()) return step.deletes() && (step.policy.awaited || is_needed_settled(plan, node));
+  // Another app's delete may take the controller of a resource.
+  const bool is_needed_gone = plan.options.prunes_last && kinds::is_custom(step.id());
+  if (step.leaves()) return step.deletes() && (step.policy.awaited || is_needed_gone || is_needed_settled(plan, node));
   if (step.action() == Action::skip) return false;
   if (step.object.is(kinds::crd)) {
     const bool served = cluster.discovery.preferred(kinds::defined_kind(step.object)) != nullptr;

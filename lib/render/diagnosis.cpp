@@ -15,19 +15,17 @@ constexpr std::size_t most_advice = 6;
 
 }  // namespace
 
-void print_advice(std::ostream& out, const diagnosis::Advice& advice, const diagnosis::CommandLine& flags,
-                  Style style) {
-  const auto print = [&](const std::string& text, const std::vector<diagnosis::CommandLine>& commands) {
+void print_advice(std::ostream& out, const diagnosis::Advice& advice, const CommandLine& flags, Style style) {
+  const auto print = [&](const std::string& text, const std::vector<CommandLine>& commands) {
     out << "  " << style(one_line(text)) << '\n';
-    for (const diagnosis::CommandLine& each : commands)
-      out << "    " << style(one_line(diagnosis::shell_line(each, flags)), Colour::cyan) << '\n';
+    for (const CommandLine& each : commands)
+      out << "    " << style(one_line(shell_line(each, flags)), Colour::cyan) << '\n';
   };
   print(advice.text, advice.commands);
   if (!advice.afterwards.empty()) print("To take that back, once it has done its job:", advice.afterwards);
 }
 
-void print_finding(std::ostream& out, const diagnosis::Finding& finding, const diagnosis::CommandLine& flags,
-                   Style style) {
+void print_finding(std::ostream& out, const diagnosis::Finding& finding, const CommandLine& flags, Style style) {
   for (const auto& [depth, text] : diagnosis::lines_of(finding.chain))
     out << std::string(2 * depth, ' ') << style(one_line(text), depth == 0 ? Colour::bold : Colour::none) << '\n';
   if (finding.severity == plan::Severity::note) {
@@ -44,14 +42,14 @@ void print_finding(std::ostream& out, const diagnosis::Finding& finding, const d
   out << '\n';
 }
 
-Json advice_json(const diagnosis::Advice& advice, const diagnosis::CommandLine& flags) {
-  const auto line_of = [&](const diagnosis::CommandLine& each) { return diagnosis::shell_line(each, flags); };
+Json advice_json(const diagnosis::Advice& advice, const CommandLine& flags) {
+  const auto line_of = [&](const CommandLine& each) { return shell_line(each, flags); };
   return {{"text", advice.text},
           {"commands", mapped(advice.commands, line_of)},
           {"afterwards", mapped(advice.afterwards, line_of)}};
 }
 
-Json finding_json(const diagnosis::Finding& finding, const diagnosis::CommandLine& flags) {
+Json finding_json(const diagnosis::Finding& finding, const CommandLine& flags) {
   Json entry = {{"code", name_of(finding.code())},
                 {"severity", name_of(finding.severity)},
                 {"chain", Json::array()},

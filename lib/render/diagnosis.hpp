@@ -6,11 +6,10 @@
 
 namespace davit::render {
 
-void print_advice(std::ostream& out, const diagnosis::Advice& advice, const diagnosis::CommandLine& flags, Style style);
-void print_finding(std::ostream& out, const diagnosis::Finding& finding, const diagnosis::CommandLine& flags,
-                   Style style);
+void print_advice(std::ostream& out, const diagnosis::Advice& advice, const CommandLine& flags, Style style);
+void print_finding(std::ostream& out, const diagnosis::Finding& finding, const CommandLine& flags, Style style);
 
-Json advice_json(const diagnosis::Advice& advice, const diagnosis::CommandLine& flags);
-Json finding_json(const diagnosis::Finding& finding, const diagnosis::CommandLine& flags);
+Json advice_json(const diagnosis::Advice& advice, const CommandLine& flags);
+Json finding_json(const diagnosis::Finding& finding, const CommandLine& flags);
 
 }  // namespace davit::render

@@ -104,7 +104,8 @@ stack::Plan compare_stack(const Checkout& base, const stack::Stack& stack, const
   std::map<std::string, std::shared_ptr<deploy::Snapshot>> by_context;
   for (const stack::Target& each : targets)
     options.snapshots[each.name] =
-        by_context.try_emplace(each.context, std::make_shared<deploy::Snapshot>("")).first->second;
+        by_context.try_emplace(each.context, std::make_shared<deploy::Snapshot>(options.inputs.chart.kube_version))
+            .first->second;
   options.offline = options.skips_needs = true;
   Diagnostics warnings;
   try {

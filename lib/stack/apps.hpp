@@ -58,7 +58,7 @@ struct Connection {
   std::shared_ptr<Clients> clients;  // Null without a cluster.
   Discovery discovery;
   Json cluster;
-  diagnosis::CommandLine flags;  // With which another command reaches the same cluster.
+  CommandLine flags;  // With which another command reaches the same cluster.
   std::shared_ptr<const deploy::Snapshot> snapshot;
 };
 using Connections = std::vector<Connection>;
@@ -76,7 +76,7 @@ struct App {
   std::size_t connection = 0;
   bool is_selected = false;
   std::shared_ptr<Clients> clients;
-  diagnosis::CommandLine connection_flags;
+  CommandLine connection_flags;
   std::shared_ptr<const deploy::Snapshot> snapshot;
   std::shared_ptr<kinds::SecretMask> secrets = std::make_shared<kinds::SecretMask>();
 
@@ -96,9 +96,9 @@ struct App {
   [[nodiscard]] bool is_deployed() const { return record() != nullptr && state::has_succeeded(*record()); }
   [[nodiscard]] std::shared_ptr<kube::Client> client() const { return clients->take(secrets.get()); }
   // Such as "davit delete", for this app alone, as it is to be typed.
-  [[nodiscard]] std::string command(diagnosis::CommandLine words) const {
+  [[nodiscard]] std::string command(CommandLine words) const {
     append(words, {"-a", entry.app.name, "-n", entry.app.ns});
-    return diagnosis::shell_line(std::move(words), connection_flags);
+    return shell_line(std::move(words), connection_flags);
   }
 };
 using Apps = std::vector<App>;

@@ -6,6 +6,7 @@
 #include "kinds/crd.hpp"
 #include "stack/history.hpp"
 #include "stack/open_record.hpp"
+#include "stack/staged_run.hpp"
 
 namespace davit::stack {
 namespace {
@@ -62,6 +63,7 @@ class Commit {
       return !stop_.stop_requested();
     };
     run_in_order(order(), plan_.options.parallel, [this](graph::Node node) { return take_step(node); }, goes_on);
+    staged_runs_.clear();
     // Even a run that is stopped gives up its locks.
     run_in_order(
         graph::Dag(records_.size()), plan_.options.parallel, [this](graph::Node index) { return close(index); },
@@ -89,19 +91,18 @@ class Commit {
   [[nodiscard]] const graph::Dag& order() const { return plan_.schedule.order; }
 
   bool take_step(graph::Node node) {
-    const auto& [kind, index] = plan_.schedule.steps[node];
-    if (kind == Step::Kind::target) return open(index);
+    const Step& step = plan_.schedule.steps[node];
+    const std::size_t index = step.index;
+    if (step.kind == Step::Kind::target) return open(index);
+    if (step.kind == Step::Kind::prunes) return staged_runs_[index]->go_on(step.stage);
     if (plan_.apps[index].role == App::Role::namespaces) return true;
-    AppOutcome& outcome = outcome_.apps[index];
     if (plan_.plan_of(index) == nullptr) {
-      outcome.state = State::done;
+      outcome_.apps[index].state = State::done;
       return true;
     }
-    const bool succeeded = kind == Step::Kind::app ? take_turn(index) : prune_late(index);
-    if (succeeded && kind == Step::Kind::app && plan_.schedule.late_prunes.contains(index))
-      outcome.state = State::not_started;
-    progress_.on_ended(plan_.apps[index], outcome);
-    return succeeded;
+    if (!plan_.schedule.late_prunes.contains(index)) return take_turn(index, nullptr);
+    staged_runs_[index] = std::make_unique<StagedRun>(std::bind_front(&Commit::take_turn, this, index));
+    return staged_runs_[index]->go_on();
   }
 
   // By the app's turn the others have had theirs, and the app may do only what was shown.
@@ -111,7 +112,8 @@ class Commit {
     const plan::RestOfStack& rest = shown.request.rest_of_stack;
     request.rest_of_stack = {.moving_in = rest.moving_in,
                              .objects = std::make_shared<plan::StackObjects>(plan::StackObjects{
-                                 .definitions = rest.objects ? rest.objects->definitions : Objects()})};
+                                 .definitions = rest.objects ? rest.objects->definitions : Objects()}),
+                             .of_helmfile = rest.of_helmfile};
     request.approval =
         approval_of(shown.plan, by_, keeps_revision && request.approval ? request.approval->revision : std::nullopt);
     return request;
@@ -158,26 +160,25 @@ class Commit {
     }
   }
 
-  bool take_turn(std::size_t index) {
-    if (plan_.apps[index].role == App::Role::deleted && !keep_copies(index)) return false;
+  // With a `prune_gate`, the app prunes late.
+  bool take_turn(std::size_t index, const StagedRun::Gate& prune_gate) {
+    const App& app = plan_.apps[index];
+    AppOutcome& outcome = outcome_.apps[index];
     deploy::Request request = request_at_turn(index, /*keeps_revision=*/true);
     // Whatever the flags say, an app is gone before those that it needs are deleted.
-    const bool must_wait =
-        plan_.apps[index].role == App::Role::deleted && !request.options.wait && !order().out_of(index).empty();
+    const bool must_wait = app.role == App::Role::deleted && !request.options.wait && !order().out_of(index).empty();
     request.options.wait = request.options.wait || must_wait;
-    const auto late = plan_.schedule.late_prunes.find(index);
-    const bool prunes_late = late != plan_.schedule.late_prunes.end();
-    if (prunes_late) request.retained.insert(late->second.begin(), late->second.end());
-    return run_app(index, request, !follows_write_[index] && !prunes_late && !must_wait);
-  }
-
-  bool prune_late(std::size_t index) {
-    const deploy::Report& first = outcome_.apps[index].reports.back();
-    deploy::Request request = request_at_turn(index, /*keeps_revision=*/false);
-    request.source = deploy::Documents{first.rendered.documents, first.rendered.chart};
-    request.options.runs_hooks = false;
-    request.continues_revision = first.writes_record();
-    return run_app(index, request, false);
+    if (prune_gate) {
+      request.options.prunes_last = true;
+      request.prune_gate = prune_gate;
+      request.rest_of_stack.going = plan_.plan_of(index)->request.rest_of_stack.going;
+    }
+    const bool succeeded = (app.role != App::Role::deleted || keep_copies(index)) &&
+                           run_app(index, request, !follows_write_[index] && !prune_gate && !must_wait);
+    if (!succeeded && prune_gate && outcome.errors.empty() && !stop_.stop_requested())
+      outcome.state = State::not_started;
+    progress_.on_ended(app, outcome);
+    return succeeded;
   }
 
   // Those that the apps of this target are in. A stage that is never reached gets none.
@@ -275,8 +276,8 @@ class Commit {
     for (std::size_t index = 0; index < report.plan.steps.size(); ++index) {
       const plan::Step& step = report.plan.steps[index];
       if (!step.deletes() || report.outcome.steps[index].action != plan::Action::orphan) continue;
-      const std::string line = diagnosis::shell_line({"kubectl", "delete", "namespace", step.id().name},
-                                                     plan_.connections[app.connection].flags);
+      const std::string line =
+          shell_line({"kubectl", "delete", "namespace", step.id().name}, plan_.connections[app.connection].flags);
       progress_.out(app, deploy::Warning{{.message = step.id().str() + " is no longer the stack's",
                                           .hint = "Once nothing in it is needed: " + line}});
     }
@@ -289,7 +290,8 @@ class Commit {
   std::stop_source stop_;
   std::deque<RecordRun> records_;
   Clock::time_point fresh_until_;
-  std::vector<bool> follows_write_;  // By node.
+  std::vector<bool> follows_write_;                                         // By node.
+  std::vector<std::unique_ptr<StagedRun>> staged_runs_{plan_.apps.size()};  // By app.
 };
 
 }  // namespace

@@ -10,7 +10,7 @@ struct AppOutcome {
   enum class State : std::uint8_t { not_started, done, failed };
 
   State state = State::not_started;     // An app with prunes still to do has not started.
-  std::vector<deploy::Report> reports;  // Its own, and that of its late prunes.
+  std::vector<deploy::Report> reports;  // Only the stack's own app has several.
   Diagnostics errors;
 };
 

@@ -21,13 +21,13 @@ bool has_run_before(const Plan& plan, std::size_t index) {
 }
 
 // Such as "changed web, db; deleted old".
-std::string summary_of_run(const Plan& plan, std::size_t connection) {
+std::string summary_of_run(const Plan& plan, std::size_t connection, const std::function<bool(const App&)>& has_run) {
   std::map<std::string, std::vector<std::string>> names;
   for (std::size_t index = 0; index < plan.apps.size(); ++index) {
     const App& app = plan.apps[index];
     if (!is_app_of(app, connection) || !plan.plans[index] || !plan.plan_of(index)->writes()) continue;
-    names[app.role == App::Role::deleted ? "deleted" : (app.record() == nullptr ? "added" : "changed")].push_back(
-        app.entry.app.name);
+    const char* change = app.role == App::Role::deleted ? "deleted" : (app.record() == nullptr ? "added" : "changed");
+    names[has_run(app) ? change : "did not get to"].push_back(app.entry.app.name);
   }
   const auto describe = [](const auto& each) { return each.first + " " + some_of(each.second, 3); };
   return names.empty() ? "no changes" : join(mapped(names, describe), "; ");
@@ -99,7 +99,7 @@ void open_revision(state::Record& stored, const Plan& plan, std::size_t position
                           .by = state::this_process(),
                           .started = format_timestamp(time_now()),
                           .outcome = std::string(plan::outcome_running),
-                          .summary = summary_of_run(plan, connection),
+                          .summary = summary_of_run(plan, connection, [](const App&) { return true; }),
                           .message = plan.options.base.options.message,
                           .rollback_to = back_to != nullptr ? *back_to : 0};
   if (revision.message.empty() && back_to != nullptr)
@@ -131,6 +131,11 @@ Revisions close_revision(state::Record& stored, const Plan& plan, std::size_t co
   plan::Revision& revision = all.back();
   revision.finished = format_timestamp(time_now());
   revision.outcome = outcome;
+  revision.summary = summary_of_run(plan, connection, [&](const App& app) {
+    const state::Record* record = find_in(records, app.entry.app.str());
+    return outcome == plan::outcome_succeeded || !stored.settings.members.contains(app.entry.app.str()) ||
+           (record != nullptr && (app.record() == nullptr || record->revisions != app.record()->revisions));
+  });
   std::size_t most = plan::usual_history;
   for (const App& app : plan.apps) {
     const std::string name = app.entry.app.str();

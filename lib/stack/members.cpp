@@ -4,8 +4,10 @@
 
 #include "base/text.hpp"
 #include "chart/earlier_release.hpp"
+#include "object/other_tools.hpp"
 #include "observe/reads.hpp"
 #include "plan/foreign_objects.hpp"
+#include "stack/history.hpp"
 #include "stack/targets.hpp"
 
 namespace davit::stack {
@@ -174,6 +176,25 @@ void check_release(const App& app, const Options& options, plan::Findings& findi
              "To go back to helmfile, pass --to helm. After this run, that takes a deploy with --take-over first."});
 }
 
+// A rollback counts back from the stack's last revision, which knows nothing of what was done to one app since.
+void check_changed_alone(const App& app, const Apps& apps, const StackRecords& records, const Options& options,
+                         plan::Findings& findings) {
+  for (const StackRecord& record : records) {
+    if (!record.own_app || !is_among(app.connection, record.connections)) continue;
+    const Revisions& all = revisions_in(apps[*record.own_app].state.record, app.entry.target);
+    if (all.empty() || app.record()->revisions.empty() || all.back().outcome != plan::outcome_succeeded ||
+        options.rollback_to.at(app.entry.target) == all.back().number)
+      continue;
+    const auto last = std::ranges::find(all.back().members, app.entry.app.str(), &plan::MemberRevision::app);
+    if (last == all.back().members.end() || last->number >= app.record()->revisions.back().number) continue;
+    findings.warn(plan::Code::history,
+                  {.message = fmt::format(
+                       "{} was changed by itself after the stack's last revision, {}, and this goes back past both",
+                       app.label, all.back().number),
+                   .hint = fmt::format("--to {} undoes only what came after that revision.", all.back().number)});
+  }
+}
+
 }  // namespace
 
 Membership find_apps(const Stack& stack, const Options& options, const Connections& connections, const Listener& out) {
@@ -207,6 +228,8 @@ plan::Findings check_members(const Stack& stack, const Options& options, const S
       findings.note(plan::Code::stack,
                     app.label + " is left as it is: it ran at that time too, but was not yet in the stack.");
     check_release(app, options, findings);
+    if (app.is_selected && options.rollback_to.contains(app.entry.target))
+      check_changed_alone(app, apps, records, options, findings);
     const plan::Options& own = app.request.options;
     const std::string& other = app.record()->settings.stack;
     if (app.is_selected && !options.of_drift && !is_among(other, {"", own.remembered.stack}) &&
@@ -233,11 +256,7 @@ plan::Findings check_uninstalled(const Connections& connections) {
           plan::Code::previous_owner,
           {fmt::format("the release {} has installed: false, but is still Helm's, and davit deletes only its own",
                        label_of(entry.target, entry.app.name)),
-           entry.where,
-           fmt::format("To delete it: helm uninstall {} -n {}{}", entry.app.name, entry.app.ns,
-                       connection.target.context.empty()
-                           ? ""
-                           : " " + diagnosis::shell_line({"--kube-context", connection.target.context}, {}))});
+           entry.where, "To delete it: " + helm_line({"uninstall"}, entry.app, connection.flags)});
     }
   }
   return findings;

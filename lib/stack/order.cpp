@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "graph/resolve.hpp"
-#include "kinds/builtin.hpp"
 #include "stack/plan.hpp"
 
 namespace davit::stack {
@@ -12,26 +11,20 @@ namespace {
 using graph::Strength;
 using Role = App::Role;
 
-// Another app may still be using what one prunes. An app's custom resources go at once, before their controllers do.
-std::map<std::size_t, std::set<ObjectId>> late_prunes_of(const Plan& plan, const StackRecord& record) {
-  std::set<std::size_t> deleting;
-  std::set<std::string> needed_by_writers;
-  for (const std::size_t index : record.apps) {
-    if (index == record.own_app || !plan.changes_objects(index)) continue;
-    const auto is_finalized = [](const plan::Step& step) { return step.deletes() && kinds::is_custom(step.id()); };
-    if (std::ranges::any_of(plan.plan_of(index)->plan.steps, is_finalized)) deleting.insert(index);
-    if (const auto stored = record.members.find(plan.apps[index].entry.app.str()); stored != record.members.end())
-      needed_by_writers.insert(stored->second.needs.begin(), stored->second.needs.end());
-  }
-  std::map<std::size_t, std::set<ObjectId>> late;
-  for (const std::size_t index : record.apps) {
-    const App& app = plan.apps[index];
-    if (app.role != Role::deployed || !plan.changes_objects(index) ||
-        (deleting.size() == deleting.count(index) && !needed_by_writers.contains(app.entry.app.str())))
-      continue;
-    for (const plan::Step& step : plan.plan_of(index)->plan.steps) {
-      if (step.leaves() && !step.is_other_tools_record() && !kinds::is_custom(step.id())) late[index].insert(step.id());
-    }
+constexpr std::array prune_stages{plan::PruneStage::resources, plan::PruneStage::rest};
+
+// Another app may fail, or still be using what one prunes. An app prunes at once only if no other has work.
+std::set<std::size_t> late_prunes_of(const Plan& plan, const StackRecord& record) {
+  const auto has_work = [](const plan::Step& step) { return step.writes() || step.wait; };
+  const std::vector<std::size_t> busy = filtered(record.apps, [&](std::size_t index) {
+    return index != record.own_app && plan.plans[index] &&
+           std::ranges::any_of(plan.plan_of(index)->plan.steps, has_work);
+  });
+  std::set<std::size_t> late;
+  for (const std::size_t index : busy) {
+    if (busy.size() > 1 && plan.apps[index].role == Role::deployed &&
+        std::ranges::any_of(plan.plan_of(index)->plan.steps, &plan::Step::prunes))
+      late.insert(index);
   }
   return late;
 }
@@ -48,8 +41,10 @@ std::vector<graph::Nodes> add_steps(const Plan& plan, Schedule& schedule) {
     const App& app = plan.apps[index];
     if (app.role != Role::namespaces) by_connection[app.connection].push_back(index);
     if (!schedule.late_prunes.contains(index)) continue;
-    by_connection[app.connection].push_back(schedule.steps.size());
-    schedule.steps.push_back({Step::Kind::late_prunes, index});
+    for (const plan::PruneStage stage : prune_stages) {
+      by_connection[app.connection].push_back(schedule.steps.size());
+      schedule.steps.push_back({Step::Kind::prunes, index, stage});
+    }
   }
   return by_connection;
 }
@@ -98,28 +93,33 @@ void order_apps(const Plan& plan, std::vector<graph::Rule>& rules) {
 // As within an app, what goes does so only once all that stays has succeeded.
 void order_deletes(const Plan& plan, const Schedule& schedule, const graph::Nodes& nodes,
                    std::vector<graph::Rule>& rules) {
-  std::array<graph::Nodes, 3> turns;
+  enum Turn : std::uint8_t { deploys, resource_prunes, deletes, other_prunes };
+  std::map<Turn, graph::Nodes> turns;
   for (const graph::Node node : nodes | std::views::drop(1)) {
     const Step& step = schedule.steps[node];
     const App& app = plan.apps[step.index];
-    turns.at(step.kind == Step::Kind::late_prunes ? 2 : (app.role == Role::deleted ? 1 : 0)).push_back(node);
+    const Turn of_app = app.role == Role::deleted ? deletes : deploys;
+    const Turn of_prunes = step.stage == plan::PruneStage::resources ? resource_prunes : other_prunes;
+    turns[step.kind == Step::Kind::app ? of_app : of_prunes].push_back(node);
     for (const std::size_t taker : plan.shares[step.index].moves | std::views::values) {
       if (app.role == Role::deleted && plan.apps[taker].role == Role::deployed)
         rules.push_back(after(taker, node, Strength::hard, "its objects move there"));
     }
   }
-  for (const auto& [first, then] : {std::pair{0U, 1U}, {0U, 2U}, {1U, 2U}})
-    rules.push_back({turns.at(first), turns.at(then), graph::Need::settled, Strength::hard,
-                     "deleting follows a successful deploy"});
+  for (const graph::Nodes* earlier = nullptr; const graph::Nodes& turn : turns | std::views::values) {
+    if (earlier != nullptr)
+      rules.push_back({*earlier, turn, graph::Need::settled, Strength::hard, "deleting follows a successful deploy"});
+    earlier = &turn;
+  }
 }
 
 // An app prunes before those that it needed do.
-void order_late_prunes(const Plan& plan, const Schedule& schedule, const StackRecord& record,
+void order_late_prunes(const Plan& plan, const Schedule& schedule, const StackRecord& record, plan::PruneStage stage,
                        std::vector<graph::Rule>& rules) {
   std::map<std::string, graph::Node> late;
   for (graph::Node node = 0; node < schedule.steps.size(); ++node) {
     if (const Step& step = schedule.steps[node];
-        step.kind == Step::Kind::late_prunes && is_among(step.index, record.apps))
+        step.kind == Step::Kind::prunes && step.stage == stage && is_among(step.index, record.apps))
       late[plan.apps[step.index].entry.app.str()] = node;
   }
   for (const auto& [app, member] : record.members) {
@@ -140,7 +140,9 @@ Schedule schedule_of(const Plan& plan) {
   order_targets(plan, by_connection, plan.options.deletes(), rules);
   for (const graph::Nodes& nodes : by_connection) order_deletes(plan, schedule, nodes, rules);
   order_apps(plan, rules);
-  for (const StackRecord& record : plan.records) order_late_prunes(plan, schedule, record, rules);
+  for (const StackRecord& record : plan.records) {
+    for (const plan::PruneStage stage : prune_stages) order_late_prunes(plan, schedule, record, stage, rules);
+  }
   graph::Resolution order = graph::resolve(schedule.steps.size(), std::move(rules));
   schedule.order = std::move(order.dag);
   const auto name_of = [&](graph::Node node) {

@@ -14,18 +14,19 @@ using AppPlans = std::vector<std::optional<deploy::Prepared>>;
 struct Step {
   enum class Kind : std::uint8_t {
     app,
-    late_prunes,
+    prunes,
     target,  // Makes its Namespaces, and locks the stack's record.
   };
 
   Kind kind = Kind::app;
   std::size_t index = 0;  // Of an app, or of a connection.
+  plan::PruneStage stage{};
 };
 
 struct Schedule {
   std::vector<Step> steps;  // The first are the apps', in their positions.
   graph::Dag order;
-  std::map<std::size_t, std::set<ObjectId>> late_prunes;  // What an app prunes only once the others are done with it.
+  std::set<std::size_t> late_prunes;  // The apps that prune only once the others have succeeded.
   plan::Findings findings;
 };
 

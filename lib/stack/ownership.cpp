@@ -150,7 +150,9 @@ class Owners {
 std::set<std::string> namespaces_of(const Apps& apps, const StackRecord& record) {
   std::set<std::string> names;
   for (const std::size_t index : record.apps) {
-    if (apps[index].role != App::Role::deleted) names.insert(apps[index].entry.app.ns);
+    const Entry& entry = apps[index].entry;
+    if (apps[index].role == App::Role::deleted) continue;
+    names.insert({entry.app.ns, entry.with_keys({.app = entry.app}).implied_ns()});
   }
   return names;
 }

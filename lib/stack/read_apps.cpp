@@ -16,14 +16,12 @@ namespace {
 plan::Options options_of(const App& app, const Options& of_stack, const std::string& stack_name) {
   plan::Options options = of_stack.base.options;
   options.app = app.entry.app;
+  options.connection_flags = app.connection_flags;
   options.goal = app.role == App::Role::deleted ? plan::Goal::delete_app : plan::Goal::deploy;
   if (app.role == App::Role::deleted) options.remembered.record_labels.clear();
   if (of_stack.group) return options;
   options.placement.default_ns = app.entry.app.ns;
-  for (const Option& each : plan::table_of(options).all) {
-    const Json& value = member(app.entry.keys, each.stack_key);
-    if (!value.is_null() && !of_stack.given.contains(long_name(each))) each.value.set(value, each.stack_key);
-  }
+  options = app.entry.with_keys(std::move(options), of_stack.given);
   // The file's `wait` is about readiness.
   if (app.role == App::Role::deleted) options.wait = of_stack.base.options.wait;
   if (!of_stack.of_drift) options.remembered.stack = stack_name;
@@ -44,6 +42,8 @@ source::Inputs inputs_of(const App& app, const Target& target, const Options& op
   const Entry& entry = app.entry;
   source::Inputs inputs = entry.inputs;
   inputs.timeout = options.inputs.timeout;
+  inputs.chart.kube_version = options.inputs.chart.kube_version;
+  inputs.chart.api_versions = options.inputs.chart.api_versions;
   inputs.ns = app.request.options.usual_ns();
   if (options.selection.has(entry)) inputs.regenerated = options.inputs.regenerated;
   for (source::Text& each : inputs.chart.values) replace_variables(each, target.variables);

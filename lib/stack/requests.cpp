@@ -105,6 +105,8 @@ std::vector<deploy::Request> requests_of(const Plan& plan) {
       request.options.owned_by_others.insert(share.owned_by_others.begin(), share.owned_by_others.end());
       request.options.runs_hooks = request.options.runs_hooks && !share.is_renamed;
       request.rest_of_stack.going = going;
+      if (app.entry.origin == Entry::Origin::helmfile)
+        request.rest_of_stack.of_helmfile = request.rest_of_stack.objects;
       request.rest_of_stack.moving_in = share.moving_in;
       if (const auto saved = plan.options.saved.find(app.label); saved != plan.options.saved.end())
         request.approval = saved->second.approval;

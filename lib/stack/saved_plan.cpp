@@ -130,6 +130,28 @@ Stack load_plan(Json stored, const std::string& file, Options& options) {
                                       : decode_stack(at(stored, "stack"), file);
 }
 
+Plan as_saved(const Stack& stack, const Options& options) {
+  Plan plan{stack, options, connect_all(stack, options)};
+  for (std::size_t index = 0; index < plan.connections.size(); ++index) {
+    const Target& target = plan.connections[index].target;
+    const Entries entries = target.entries_in(plan.connections[index].ns);
+    for (const auto& [label, saved] : options.saved) {
+      const AppName& name = saved.input.options.app;
+      const auto entry = std::ranges::find(entries, name.str(), [](const Entry& each) { return each.app.str(); });
+      const bool is_in_file = entry != entries.end();
+      if (!label.starts_with(label_of(target.name, "")) ||
+          (!saved.shown.writes() && !(is_in_file && options.selection.has(*entry))))
+        continue;
+      const App::Role other = name.name.starts_with(plan::stack_prefix) ? App::Role::namespaces : App::Role::deleted;
+      plan.schedule.steps.push_back({Step::Kind::app, plan.apps.size()});
+      plan.apps.push_back({{target.name, name}, label, is_in_file ? App::Role::deployed : other, index, true});
+      plan.plans.emplace_back(deploy::Prepared{.rendered = {{.chart = saved.input.chart}}, .plan = saved.shown});
+    }
+  }
+  plan.schedule.order = graph::Dag(plan.apps.size());
+  return plan;
+}
+
 void require_same_clusters(const Stack& stack, const Options& options, const std::string& file) {
   for (const Connection& connection : connect_all(stack, options)) {
     const std::string prefix = label_of(connection.target.name, "");

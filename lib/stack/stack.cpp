@@ -1,6 +1,16 @@
 #include "stack/stack.hpp"
 
+#include "plan/option_table.hpp"
+
 namespace davit::stack {
+
+plan::Options Entry::with_keys(plan::Options options, const std::set<std::string>& given) const {
+  for (const Option& each : plan::table_of(options).all) {
+    const Json& value = member(keys, each.stack_key);
+    if (!value.is_null() && !given.contains(long_name(each))) each.value.set(value, each.stack_key);
+  }
+  return options;
+}
 
 Entries Target::entries_in(const std::string& usual_ns, Entry::State state) const {
   throw_if_any(problems);

@@ -5,6 +5,7 @@
 
 #include "object/object.hpp"
 #include "plan/history.hpp"
+#include "plan/options.hpp"
 #include "source/inputs.hpp"
 #include "stack/variables.hpp"
 
@@ -29,6 +30,9 @@ struct Entry {
   std::string context;                           // The one that it is meant for, if it names one.
   std::optional<plan::MemberRevision> revision;  // In a rollback, in the place of a source.
   Diagnostics refusals;                          // Of its release. They are errors of this app alone.
+
+  // `options` as its keys change them. The flags that are `given` win.
+  [[nodiscard]] plan::Options with_keys(plan::Options options, const std::set<std::string>& given = {}) const;
 };
 using Entries = std::vector<Entry>;
 

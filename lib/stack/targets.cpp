@@ -61,8 +61,8 @@ std::vector<Target> selected_targets(const Stack& stack, const Selection& select
   return selected;
 }
 
-diagnosis::CommandLine flags_for(const kube::ConfigOptions& config) {
-  diagnosis::CommandLine flags;
+CommandLine flags_for(const kube::ConfigOptions& config) {
+  CommandLine flags;
   for (const auto& [flag, value] :
        {std::pair{"--kubeconfig", config.kubeconfig}, {"--context", config.context}, {"--as", config.as_user}}) {
     if (!value.empty()) append(flags, {flag, value});

@@ -9,7 +9,7 @@ namespace davit::stack {
 std::vector<Target> selected_targets(const Stack& stack, const Selection& selection);
 
 // With which a command in a hint connects as this run does.
-diagnosis::CommandLine flags_for(const kube::ConfigOptions& config);
+CommandLine flags_for(const kube::ConfigOptions& config);
 
 // Throws if it cannot be reached, or is not the cluster that it is pinned to.
 Connection connect(const Target& target, const Options& options);

@@ -132,6 +132,8 @@ std::size_t collect_history(kube::Client& client, const AppName& app, std::size_
   return before - record.revisions.size();
 }
 
-std::string see_history(const AppName& app) { return fmt::format("See: davit history -a {} -n {}", app.name, app.ns); }
+std::string see_history(const AppName& app, const CommandLine& connection_flags) {
+  return "See: " + shell_line({"davit", "history", "-a", app.name, "-n", app.ns}, connection_flags);
+}
 
 }  // namespace davit::state

@@ -36,6 +36,6 @@ const Revision& last_deployed(const Record& record);
 std::size_t collect_history(kube::Client& client, const AppName& app, std::size_t most, Duration timeout);
 
 // A hint with the command that lists the revisions.
-std::string see_history(const AppName& app);
+std::string see_history(const AppName& app, const CommandLine& connection_flags = {});
 
 }  // namespace davit::state

@@ -126,6 +126,47 @@ TEST_CASE_FIXTURE(HelmScenario, "--chart takes over a release with a generated p
   CHECK(names("deployments,jobs,secrets").empty());
 }
 
+TEST_CASE_FIXTURE(HelmScenario, "a takeover that fails is rolled back to what Helm had, without showing its secrets") {
+  if (!has_renderers()) return;
+  const std::string path = chart(
+      workload("web", {.image = "{{ .Values.image }}", .container = "env: [{name: PW, value: '{{ .Values.pw }}'}]"}) +
+      "{{ if .Values.extra }}\n" + config_map("extra") + "{{ end }}\n");
+  REQUIRE(exited(helm("install app --set image=app:1,pw=oldsecret42 " + path)));
+  const std::string before = pod_template("deployment/web");
+  const std::string failing = "--take-over --set image=missing,extra=true --wait-timeout 3s --values " +
+                              encrypt("pw.yaml", "pw: newsecret42\n");
+  SUBCASE("at once") { CHECK(omits(deploy_chart(failing + " --rollback-on-failure"), "oldsecret42", 1)); }
+  SUBCASE("later") {
+    REQUIRE(exited(deploy_chart(failing), 1));
+    CHECK(omits(davit("rollback -y -c -a app"), "oldsecret42"));
+  }
+  CHECK(pod_template("deployment/web") == before);
+  CHECK_FALSE(exists("configmap/extra"));
+  for (const std::string shown : {"--values 1", "--values 2", "--show 2"})
+    CHECK(omits(davit("history -a app " + shown), "oldsecret42"));
+  REQUIRE(exited(davit("release -y --to helm -a app")));
+  CHECK(text_at(yaml(ended(helm("get values app -o yaml")).out), "image") == "app:1");
+}
+
+TEST_CASE_FIXTURE(HelmScenario, "a delete leaves the data that a hook has made, as Helm does") {
+  if (!has_renderers()) return;
+  const std::string as_hook = ", annotations: {helm.sh/hook: pre-install}";
+  const std::string path = chart(config_map("web") + secret("login" + as_hook) +
+                                 object("v1", "PersistentVolumeClaim", "data" + as_hook,
+                                        "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}"));
+  REQUIRE(exited(helm("install app " + path)));
+  REQUIRE(exited(deploy_chart("--take-over")));
+  SUBCASE("by default") {
+    REQUIRE(exited(remove()));
+    CHECK(names("pvc,secrets") == "data login");
+    CHECK(exited(deploy_chart()));
+  }
+  SUBCASE("but not with --delete-claims") {
+    REQUIRE(exited(remove("--delete-claims")));
+    CHECK(names("pvc,secrets").empty());
+  }
+}
+
 TEST_CASE_FIXTURE(HelmScenario, "with a hook on every event, the server sees the same order as under Helm") {
   // Helm 3 creates by POST, for which the audit log has no name.
   if (!has_renderers() || is_helm_3()) return;

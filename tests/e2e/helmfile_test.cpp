@@ -51,6 +51,45 @@ data: {seen: {{ include "typed" .Values | quote }} }
 
 TEST_SUITE_BEGIN("helmfile");
 
+const std::string listed_maps = "{{ range .Values.names }}\n" + config_map("'{{ . }}'") + "{{ end }}\n";
+
+TEST_CASE_FIXTURE(HelmfileScenario, "a takeover prunes what helmfile would, and leaves what moves or asks to stay") {
+  if (!has_renderers()) return;
+  chart(listed_maps + "{{ if .Values.kept }}\n" + secret("kept, annotations: {helm.sh/resource-policy: keep}") +
+        "{{ end }}\n");
+  const auto write = [&](const std::string& of_web, const std::string& of_db) {
+    write_helmfile(
+        fmt::format("releases: [{{name: web, namespace: ~, chart: ./chart, values: [{{{}}}]}}, {{name: db, namespace: "
+                    "~, chart: ./chart, values: [{{{}}}]}}]",
+                    of_web, of_db));
+  };
+  write("names: [web, dropped, moving], kept: true", "names: [db]");
+  REQUIRE(exited(helmfile("sync")));
+  const std::string uid = value("configmap/moving", "metadata.uid");
+  write("names: [web]", "names: [db, moving]");
+  CHECK(refused(stack("deploy -y --take-over -a web"), {"has moved to"}));
+  CHECK(omits(stack("deploy -y --take-over"), " stays: "));
+  CHECK(names("configmaps", "-l davit/app") == "db moving web");
+  CHECK_FALSE(exists("configmap/dropped"));
+  CHECK(value("configmap/moving", "metadata.uid") == uid);
+  CHECK(exists("secret/kept"));
+  CHECK(names("secrets", "-l owner=helm").empty());
+}
+
+TEST_CASE_FIXTURE(HelmfileScenario, "after a release is renamed, Helm gets its objects only under the new name") {
+  if (!has_renderers()) return;
+  chart(listed_maps);
+  for (const std::string name : {"old", "new"}) {
+    write_helmfile("releases: [{name: " + name + ", namespace: ~, chart: ./chart, values: [{names: [a]}]}]");
+    REQUIRE(exited(stack("deploy -y")));
+  }
+  REQUIRE(exited(stack("release -y --to helm")));
+  REQUIRE(exited(helm("uninstall old")));
+  CHECK(exists("configmap/a"));
+  REQUIRE(exited(helm("uninstall new")));
+  CHECK_FALSE(exists("configmap/a"));
+}
+
 TEST_CASE_FIXTURE(HelmfileScenario, "a helmfile is taken over, changed and handed back, and nothing restarts unasked") {
   if (!has_renderers()) return;
   chart(replace_all(
@@ -236,7 +275,10 @@ releases:
   CHECK(refused(stack("deploy -y"), {"none.yaml under values, which does not exist"}));
   folder.write("bad.yaml.gotmpl", "a: {{ .Values.unknown }}\n");
   write_helmfile("releases: [{name: web, chart: ./chart, values: [bad.yaml.gotmpl]}]");
-  CHECK(refused(stack("deploy -y"), {"bad.yaml.gotmpl", "unknown", "helmfile -e prod template"}));
+  const Ran bad = stack("deploy -y");
+  REQUIRE(refused(bad, {"bad.yaml.gotmpl", "unknown", "helmfile -e prod template"}));
+  const std::string hint = split(bad.err.substr(bad.err.find("helmfile -e prod")), '\n').front();
+  CHECK(refused(run({"sh", "-c", hint}), {"bad.yaml.gotmpl", "unknown"}));
   folder.write("helmfile.yaml.gotmpl", "environments: {staging: {}}\n---\nreleases: [{name: web, chart: ./chart}]\n");
   CHECK(refused(stack("deploy -y"), {"no release in the environment prod"}));
   CHECK(cluster.audit().writes().empty());

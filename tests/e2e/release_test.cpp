@@ -78,6 +78,20 @@ TEST_CASE_FIXTURE(ReleaseScenario,
   CHECK(!exists("configmap/web"));
 }
 
+TEST_CASE_FIXTURE(ReleaseScenario, "a release that Helm still has, or remembers, gets a new revision") {
+  if (!has_renderers()) return;
+  chart("{{ range .Values.names }}\n" + config_map("'{{ . }}'") + "{{ end }}\n");
+  REQUIRE(exited(deploy_chart("--set names={a,b}")));
+  REQUIRE(exited(davit("release -y --to helm -a app")));
+  SUBCASE("it still has an object") {}
+  SUBCASE("it is uninstalled") { REQUIRE(exited(helm("uninstall app --keep-history"))); }
+  REQUIRE(exited(deploy_chart("--take-over --set names={a,c}")));
+  REQUIRE(exited(davit("release -y --to helm -a app")));
+  CHECK(yaml(ended(helm("get values app -o yaml")).out) == yaml("{names: [a, c]}"));
+  REQUIRE(exited(helm("upgrade app --set names={a} " + folder.path("chart"))));
+  CHECK_FALSE(exists("configmap/c"));
+}
+
 TEST_SUITE_END();
 
 }  // namespace

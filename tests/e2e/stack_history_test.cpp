@@ -127,6 +127,25 @@ TEST_CASE_FIXTURE(HistoryScenario, "a rollback deletes no app that ran before it
   CHECK(exists("configmap/theirs"));
 }
 
+TEST_CASE_FIXTURE(HistoryScenario, "a rollback says that an app was changed by itself, and how to undo only that") {
+  for (const std::string word : {"first", "second"}) {
+    write_stack(app("web", config_map("web", "a: " + word)));
+    REQUIRE(exited(stack("deploy -y")));
+  }
+  CHECK(omits(ended(stack("rollback --diff-run")).err, "--to"));
+  REQUIRE(exited(davit("deploy -y -a web -f -", config_map("web", "a: alone"))));
+  CHECK(says(ended(stack("rollback --diff-run")).err, "--to 2 "));
+  REQUIRE(exited(stack("rollback -y --to 2")));
+  CHECK(value("configmap/web", "data.a") == "second");
+}
+
+TEST_CASE_FIXTURE(HistoryScenario, "a revision that failed tells the apps that ran from those that did not") {
+  write_stack(app("db", workload("db", {.kind = "Job", .image = "failing", .spec = "backoffLimit: 0"})) +
+              app("web", config_map("web"), ", needs: [db]"));
+  REQUIRE(exited(stack("deploy -y"), 1));
+  CHECK(text_at(history().back(), "summary") == "added db; did not get to web");
+}
+
 TEST_CASE_FIXTURE(HistoryScenario, "a rollback of two targets that fails on one goes on from there") {
   const auto release = [&](const std::string& word) {
     write_stack(app("web", config_map("web", "a: " + word), ", overrides: {prod: {namespace: " + ns + "-prod}}"),

@@ -103,6 +103,137 @@ TEST_CASE_FIXTURE(GuardedStack, "a claim is not pruned for a target that reaches
   CHECK(cluster.audit().matching("davit delete persistentvolumeclaims").empty());
 }
 
+TEST_CASE_FIXTURE(GuardedStack, "nothing is pruned while another app fails, although neither needs the other") {
+  const std::string crd = app("crd", definition("Store"));
+  write_stack(crd + app("db", config_map("db") + data_claim() + custom("Store", "store")) +
+              app("web", config_map("web")));
+  REQUIRE(exited(stack("deploy -y --wait=false")));
+  const auto deploy_with = [&](const std::string& image) {
+    write_stack(crd + app("db", config_map("db", "a: " + image)) +
+                app("web", workload(image, {.kind = "Job", .image = image, .spec = "backoffLimit: 0"})));
+    return stack("deploy -y");
+  };
+  cluster.audit();
+  CHECK(refused(deploy_with("failing"), {"Job/failing"}));
+  CHECK(value("configmap/db", "data.a") == "failing");
+  CHECK(cluster.audit().matching("davit delete").empty());
+  REQUIRE(exited(deploy_with("sound")));
+  CHECK(cluster.audit().in_order("davit delete stores " + in("store"),
+                                 "davit delete persistentvolumeclaims " + in("data")));
+  CHECK(list_at(json_of(davit("history -a db -o json")), "revisions").size() == 3);
+  CHECK(exited(stack("delete -y")));
+}
+
+TEST_CASE_FIXTURE(GuardedStack,
+                  "a prune that waits for other apps has its hooks, and its post hooks come before them") {
+  const std::string hooks = hook_job("backup", "pre-upgrade") + hook_job("migrate", "post-upgrade");
+  const auto write = [&](const std::string& of_db, const std::string& word) {
+    write_stack(app("db", config_map("db") + hooks + of_db) +
+                app("web", config_map("web", "a: " + word), ", needs: [db]"));
+  };
+  write(data_claim(), "first");
+  REQUIRE(exited(stack("deploy -y --wait=false")));
+  write("", "second");
+  cluster.audit();
+  REQUIRE(exited(stack("deploy -y")));
+  const Audit audit = cluster.audit();
+  CHECK(audit.in_order("davit patch jobs " + in("backup"), "davit patch jobs " + in("migrate")));
+  CHECK(audit.in_order("davit patch jobs " + in("migrate"), "davit patch configmaps " + in("web")));
+  CHECK(audit.in_order("davit patch configmaps " + in("web"), "davit delete persistentvolumeclaims " + in("data")));
+  CHECK(says(text_at(list_at(json_of(davit("history -a db -o json")), "revisions").back(), "summary"), "1 deleted"));
+}
+
+TEST_CASE_FIXTURE(GuardedStack, "a prune that waits for other apps keeps what the plan keeps, and fails its revision") {
+  const std::string crd = app("crd", definition("Store"));
+  const std::string kept = custom("Store", "kept" + kapp({{"delete-strategy", "orphan"}}), "serviceAccountName: robot");
+  const auto write = [&](const std::string& of_db, const std::string& word) {
+    write_stack(crd + app("db", config_map("db", "a: " + word) + of_db) + app("web", config_map("web", "a: " + word)));
+  };
+  const std::string stuck = custom("Store", "stuck, finalizers: [example.com/never]");
+  write(kept + account("robot") + stuck + secret("login"), "first");
+  REQUIRE(exited(stack("deploy -y --wait=false")));
+  write(stuck, "second");
+  REQUIRE(exited(stack("deploy -y --wait=false")));
+  CHECK(exists("serviceaccount/robot"));
+  CHECK_FALSE(exists("secret/login"));
+  write("", "third");
+  CHECK(refused(stack("deploy -y --wait=false --wait-timeout 1s"), {"Store/stuck: not gone"}));
+  CHECK(text_at(list_at(json_of(davit("history -a db -o json")), "revisions").back(), "outcome") == "failed");
+  patch("store/stuck", "metadata: {finalizers: null}");
+}
+
+TEST_CASE_FIXTURE(GuardedStack, "a run that is interrupted while a prune waits leaves the object, and no lock") {
+  write_stack(app("db", config_map("db") + secret("login")) + app("web", config_map("web")));
+  REQUIRE(exited(stack("deploy -y")));
+  write_stack(app("db", config_map("db")) +
+              app("web", workload("slow", {.kind = "Job", .image = "endless"}), ", needs: [db]"));
+  const auto running = cluster.start_davit("deploy -y" + stack_flag());
+  REQUIRE(eventually([&] { return !names("pods").empty(); }));
+  running->signal(SIGINT);
+  CHECK(exited(running->wait(), 130));
+  CHECK(exists("secret/login"));
+  CHECK(omits(stack("deploy -y --wait=false"), "waiting for the lock"));
+  CHECK_FALSE(exists("secret/login"));
+}
+
+TEST_CASE_FIXTURE(GuardedStack, "wait goes by the run that is under way, and by the file's timeout") {
+  const std::string slow = app("slow", workload("slow", {.kind = "Job", .image = "endless"}));
+  const std::string after = workload("after", {.image = "recovering"});
+  write_stack(slow + app("after", after, ", needs: [slow], wait: false, waitTimeout: 1s"));
+  CHECK(refused(stack("wait -a after"), {"has not been deployed"}));
+  const auto deploying = cluster.start_davit("deploy -y" + stack_flag());
+  REQUIRE(eventually([&] { return !names("pods").empty(); }));
+  const auto waiting = cluster.start_davit("wait -a after" + stack_flag());
+  REQUIRE(waiting->prints("waiting for the run of"));
+  kubectl("annotate pods --all stand-in/finish=now");
+  CHECK(exited(deploying->wait()));
+  CHECK(refused(waiting->wait(), {"Deployment/after: not ready after 1s"}));
+}
+
+TEST_CASE_FIXTURE(GuardedStack, "a stale plan is held to the thresholds, and shown in every format") {
+  write_stack(app("db", config_map("db") + secret("old")) + app("same", config_map("same")));
+  REQUIRE(exited(stack("deploy -y")));
+  write_stack(app("db", config_map("db", "a: new")) + app("same", config_map("same")));
+  const std::string show = "diff --plan " + folder.path("saved.plan");
+  const Json fresh = json_of(ended(stack("diff -o json --out " + folder.path("saved.plan"))));
+  patch("configmap/db", "data: {a: edited}");
+  const Json stale = json_of(ended(cluster.davit(show + " -o json")));
+  CHECK(at(stale, "stale") == true);
+  CHECK(at(stale, "summary.update") == at(fresh, "summary.update"));
+  CHECK(at(stale, "summary.delete") == 1);
+  CHECK(list_at(stale, "apps").size() == 2);
+  CHECK(text_at(list_at(stale, "findings").at(0), "code") == "raced");
+  CHECK(refused(cluster.davit(show + " --max-deletes 0"), {"Secret/old"}));
+  const std::string comment = ended(cluster.davit(show + " -o markdown")).out;
+  CHECK(says(comment, "Secret/old"));
+  CHECK(says(comment, "can no longer be applied"));
+}
+
+TEST_CASE_FIXTURE(GuardedStack, "the namespace of intoNs is made, and goes with the stack") {
+  write_stack(app("web", config_map("web"), ", intoNs: " + ns + "-into"));
+  REQUIRE(exited(stack("deploy -y")));
+  CHECK_FALSE(cluster.get("configmap/web -n " + ns + "-into").is_null());
+  CHECK(exited(stack("diff --exit-code"), 0));
+  REQUIRE(exited(stack("delete -y --wait=false")));
+  CHECK(eventually([&] { return stack("delete -y").code == 0 && cluster.get("namespace/" + ns + "-into").is_null(); }));
+}
+
+TEST_CASE_FIXTURE(GuardedStack, "an object of an app outside the stack is taken as it is for one app") {
+  REQUIRE(exited(deploy(config_map("moving") + config_map("staying"))));
+  write_stack(app("web", config_map("moving")));
+  CHECK(fails_with(stack("deploy -y -o json"), "other-owner ConfigMap/moving"));
+  REQUIRE(exited(stack("deploy -y --dangerous-override-ownership-of-existing-resources")));
+  CHECK(Object(get("configmap/moving")).annotation("davit/owner") == in("web"));
+}
+
+TEST_CASE_FIXTURE(GuardedStack, "a delete hook that fails is followed by the hint that one app gets") {
+  write_stack(app(
+      "db", config_map("db") + hook_job("backup", "pre-delete", "", {.image = "failing", .spec = "backoffLimit: 0"})));
+  REQUIRE(exited(stack("deploy -y")));
+  CHECK(refused(stack("delete -y"), {"db: --no-hooks deletes"}));
+  CHECK(exited(stack("delete -y --no-hooks")));
+}
+
 TEST_CASE_FIXTURE(GuardedStack, "an app that leaves runs its pre-delete hook, although one of its objects moves") {
   write_stack(app("db", data_claim() + config_map("shared") + hook_job("backup", "pre-delete")) +
               app("web", config_map("web")));
@@ -254,6 +385,16 @@ TEST_CASE_FIXTURE(GuardedStack, "the commands in hints can be pasted, and reach 
   CHECK(exited(paste(shown, "davit delete", "-y")));
   CHECK(names("configmaps", "-l davit/record") == "davit.new davit.stack.platform");
   CHECK(exited(paste(davit("rollback -y -a new --to 9").err, "davit history", connection)));
+
+  const std::string reader = workload("web", {.container = "envFrom: [{configMapRef: {name: x}}]"});
+  write_stack(app("new", config_map("x") + reader), "[{name: one}]");
+  REQUIRE(exited(stack("deploy -y")));
+  write_stack(app("new", config_map("x", "a: new") + reader), "[{name: one}]");
+  const Json plan = json_of(ended(stack("diff -o json" + connection)));
+  const std::string hint = text_at(list_at(plan, "findings").at(0), "hint");
+  REQUIRE(says(hint, "kubectl"));
+  CHECK(exited(run({"sh", "-c", cluster.path(hint.substr(hint.find("kubectl")))})));
+  CHECK(says(value("deployment/web", "spec.template"), "restartedAt"));
 }
 
 TEST_CASE_FIXTURE(GuardedStack, "a review shows the other apps too when one cannot be rendered, or is refused") {

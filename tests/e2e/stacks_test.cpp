@@ -251,7 +251,7 @@ TEST_CASE_FIXTURE(StackScenario, "a plan is saved, shown as Markdown and looked 
   REQUIRE(exited(cluster.davit("deploy --plan " + file)));
   CHECK(names("configmaps", "-l davit/app") == "made new");
   CHECK(refused(cluster.davit("deploy --plan " + file), {"since the plan was saved"}));
-  CHECK(says(cluster.davit("diff --plan " + file).out, "+ create   ConfigMap/new"));
+  CHECK(says(cluster.davit("diff -c --plan " + file).out, "+ create   ConfigMap/new"));
 }
 
 TEST_CASE_FIXTURE(StackScenario, "an app whose plan has grown by its turn does not go on") {

@@ -100,7 +100,7 @@ TEST_CASE_FIXTURE(Examined, "the orphans of a Flux resource are deleted in rever
     const Object resource =
         objects(object(flux + "v1", "Kustomization", "ns/apps", "spec: {" + spec + "}\n" + inventory)).at(0);
     const auto ask = [&](const plan::ClusterState& cluster) { return diagnosis::orphans_of(resource, cluster); };
-    return mapped(answered(ask).commands, [](const auto& each) { return diagnosis::shell_line(each); });
+    return mapped(answered(ask).commands, [](const auto& each) { return shell_line(each); });
   };
   CHECK(orphan_commands("prune: true") ==
         Words{"kubectl -n team delete dial.example.com/a:b --ignore-not-found --wait=false",
@@ -113,7 +113,7 @@ TEST_CASE_FIXTURE(Examined, "the orphans of a Flux resource are deleted in rever
 }
 
 TEST_CASE("a shell reads an advised command as the words that it was made of") {
-  const std::string line = diagnosis::shell_line({"printf", "[%s]", "it's", "$HOME", "", "a b"}, {"--context=x"});
+  const std::string line = shell_line({"printf", "[%s]", "it's", "$HOME", "", "a b"}, {"--context=x"});
   CHECK(run({"sh", "-c", line}).out == "[it's][$HOME][][a b][--context=x]");
 }
 

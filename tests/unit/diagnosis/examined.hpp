@@ -74,7 +74,7 @@ class Examined {
   [[nodiscard]] Words commands() const {
     Words lines;
     for (const diagnosis::Advice& advice : only_finding().advice()) {
-      for (const diagnosis::CommandLine& each : advice.commands) lines.push_back(diagnosis::shell_line(each));
+      for (const CommandLine& each : advice.commands) lines.push_back(shell_line(each));
     }
     return lines;
   }

@@ -73,10 +73,10 @@ struct HandMadeStack {
   [[nodiscard]] bool precedes(graph::Node first, graph::Node then) const {
     return made.schedule.order.reachable_from(first)[then];
   }
-  [[nodiscard]] graph::Node late_step_of(std::size_t app) const {
+  [[nodiscard]] graph::Node late_step_of(std::size_t app, plan::PruneStage stage = plan::PruneStage::rest) const {
     const std::vector<stack::Step>& steps = made.schedule.steps;
     const auto found = std::ranges::find_if(steps, [&](const stack::Step& each) {
-      return each.kind == stack::Step::Kind::late_prunes && each.index == app;
+      return each.kind == stack::Step::Kind::prunes && each.stage == stage && each.index == app;
     });
     REQUIRE(found != steps.end());
     return static_cast<graph::Node>(found - steps.begin());
@@ -241,27 +241,44 @@ TEST_CASE_FIXTURE(HandMadeStack, "apps leave after the deploys, and before what 
   CHECK(made.needs.members[0].size() == 1);
 }
 
-TEST_CASE_FIXTURE(HandMadeStack, "an app prunes late only what another may still be using") {
+TEST_CASE_FIXTURE(HandMadeStack, "an app prunes at once only if no other app has work") {
   const std::size_t login = entry("home/login", config_map("home/a"), secret("home/login"));
-  const std::size_t web = entry("home/web", config_map("home/b"), pod_with_login);
-  SUBCASE("nothing needed it") {
+  SUBCASE("none has") {
+    entry("home/idle", "");
     settle();
     CHECK(made.schedule.late_prunes.empty());
   }
-  SUBCASE("an app that changes needed it") {
-    made.records[0].members["home/web"].needs = {"home/login"};
+  SUBCASE("one has, which needs nothing of it") {
+    const std::size_t other = entry("home/other", config_map("home/b"));
     settle();
-    CHECK(made.schedule.late_prunes.size() == 1);
-    CHECK(precedes(web, late_step_of(login)));
+    CHECK(precedes(other, late_step_of(login)));
   }
-  SUBCASE("a custom resource goes, at once") {
-    const std::size_t cart = entry("home/cart", config_map("home/c"), custom("Cart", "home/cart"));
-    made.records[0].members["home/web"].needs = {"home/login"};
-    settle();
-    CHECK_FALSE(made.schedule.late_prunes.contains(cart));
-    CHECK(precedes(cart, late_step_of(web)));
-    CHECK(precedes(late_step_of(web), late_step_of(login)));
-  }
+}
+
+TEST_CASE_FIXTURE(HandMadeStack, "custom resources are pruned first, then apps are deleted, then the rest is pruned") {
+  const std::size_t login = entry("home/login", config_map("home/a"), secret("home/login"));
+  const std::size_t web = entry("home/web", config_map("home/b"), pod_with_login + custom("Cart", "home/cart"));
+  const std::size_t old = leaving("home/old", config_map("home/old"));
+  made.records[0].members["home/web"].needs = {"home/login"};
+  settle();
+  const graph::Node of_cart = late_step_of(web, plan::PruneStage::resources);
+  CHECK(precedes(login, of_cart));
+  CHECK(precedes(of_cart, old));
+  CHECK(precedes(old, late_step_of(web)));
+  CHECK(precedes(late_step_of(web), late_step_of(login)));
+}
+
+TEST_CASE("the stages of an app's prunes keep to its own order") {
+  std::vector<plan::Step> steps;
+  for (const Object& each : objects(service("home/new") + service("home/old") + workload("home/user") +
+                                    custom("Cart", "home/cart") + secret("home/login")))
+    steps.push_back(plan::step_to_show(each, steps.empty() ? plan::Action::create : plan::Action::remove, {}));
+  plan::Plan own{.steps = steps, .order = graph::Dag(steps.size())};
+  own.order.add({.from = 1, .to = 0});
+  own.order.add({.from = 2, .to = 3});
+  const auto stages = plan::prune_stages(own);
+  CHECK(stages.at(plan::PruneStage::resources) == graph::Nodes{2, 3});
+  CHECK(stages.at(plan::PruneStage::rest) == graph::Nodes{4});
 }
 
 TEST_CASE_FIXTURE(HandMadeStack, "a Namespace is pruned only if no app uses it, and the run has read them all") {
