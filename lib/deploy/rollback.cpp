@@ -155,6 +155,7 @@ std::optional<Request> undo(kube::Client& client, const Run& failed, Reporter& o
   request.rest_of_stack = {};
   // These were there before the run, so deleting them would undo more than it did.
   for (const plan::Step& step : failed.plan.steps) {
+    if (step.is_other_tools_record()) continue;
     if (step.action() == plan::Action::take_over || step.previous_owner) request.retained.insert(step.id());
   }
   return request;

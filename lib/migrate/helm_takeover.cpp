@@ -65,10 +65,19 @@ std::string still_in_use(kube::Client& client, const AppName& release, const Obj
                          const std::set<ObjectId>& taken, plan::DesiredState& want, plan::ClusterState& cluster) {
   std::optional<std::set<ObjectId>> rest = not_taken(client, release.str(), records, taken, cluster);
   if (!rest) return "its record cannot be read";
+  if (rest->empty() && cluster.rest_of_stack.staying_releases.contains(release.str()))
+    return "the next deploy deletes its records";
   if (cluster.rest_of_stack.of_helmfile && release.str() == want.options.app.str())
     rest = prune_for_helmfile(*rest, want, cluster);
   const auto name_of = [&](const ObjectId& id) { return id.str(release.ns); };
   return rest->empty() ? "" : "it still has " + some_of(mapped(*rest, name_of), 10);
+}
+
+// An object has moved here from another release of the helmfile, whose app deals with the rest.
+bool is_other_apps(const std::string& release, const plan::DesiredState& want, const plan::ClusterState& cluster) {
+  const auto& planned = cluster.rest_of_stack.of_helmfile;
+  return planned && release != want.options.app.str() &&
+         std::ranges::any_of(planned->objects, [&](const auto& each) { return each.second.app == release; });
 }
 
 // A namespace and a name.
@@ -98,7 +107,7 @@ Json retire_helm_releases(kube::Client& client, plan::DesiredState& want, plan::
   }
   for (const std::string& release : releases) {
     const std::vector<std::string> parts = split(release, '/');
-    if (!can_be_release(parts)) continue;
+    if (!can_be_release(parts) || is_other_apps(release, want, cluster)) continue;
     const plan::Answer records =
         observe::until_answered(client, cluster, [&] { return chart::helm_records(cluster, {parts[0], parts[1]}); });
     if (!records.error && records.objects.empty()) continue;

@@ -110,6 +110,8 @@ struct RestOfStack {
   std::shared_ptr<const StackObjects> objects;
   // Only for a release of a helmfile: all that the run is to write. The rest of its Helm release is to be pruned.
   std::shared_ptr<const StackObjects> of_helmfile;
+  // The Helm releases that the plan has shown to stay. The others may have taken the rest of one by the app's turn.
+  std::set<std::string> staying_releases;
 };
 
 struct ClusterState {

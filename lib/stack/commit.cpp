@@ -113,7 +113,8 @@ class Commit {
     request.rest_of_stack = {.moving_in = rest.moving_in,
                              .objects = std::make_shared<plan::StackObjects>(plan::StackObjects{
                                  .definitions = rest.objects ? rest.objects->definitions : Objects()}),
-                             .of_helmfile = rest.of_helmfile};
+                             .of_helmfile = rest.of_helmfile,
+                             .staying_releases = shown.plan.settings.helm_releases};
     request.approval =
         approval_of(shown.plan, by_, keeps_revision && request.approval ? request.approval->revision : std::nullopt);
     return request;

@@ -148,6 +148,21 @@ TEST_CASE_FIXTURE(HelmScenario, "a takeover that fails is rolled back to what He
   CHECK(text_at(yaml(ended(helm("get values app -o yaml")).out), "image") == "app:1");
 }
 
+TEST_CASE_FIXTURE(HelmScenario, "two apps of a stack take over one release") {
+  if (!has_renderers()) return;
+  REQUIRE(exited(helm("install shop " + chart(config_map("first") + config_map("second")))));
+  for (const std::string name : {"first", "second"}) folder.write(name + ".yaml", config_map(name));
+  const std::string command = "deploy -y --take-over -s " + folder.write("stack.yaml", R"(apiVersion: davit/v1
+kind: Stack
+name: shop
+apps: [{name: first, files: [first.yaml]}, {name: second, files: [second.yaml], needs: [first]}])");
+  REQUIRE(exited(davit(command)));
+  CHECK(names("configmaps", "-l davit/app") == "first second");
+  REQUIRE(exited(davit(command)));
+  CHECK(names("secrets", "-l owner=helm").empty());
+  CHECK(omits(davit(command), "warning"));
+}
+
 TEST_CASE_FIXTURE(HelmScenario, "a delete leaves the data that a hook has made, as Helm does") {
   if (!has_renderers()) return;
   const std::string as_hook = ", annotations: {helm.sh/hook: pre-install}";
