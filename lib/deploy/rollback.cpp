@@ -67,21 +67,29 @@ std::optional<state::Input> input_of_helm(kube::Client& client, const observe::A
   const chart::EarlierRelease of_helm = chart::release_of_helm(
       observe::until_answered(client, cluster, [&] { return chart::helm_records(cluster, name); }).objects);
   if (!input->options.take_over || !of_helm.has_succeeded || !of_helm.documents || !of_helm.chart) return std::nullopt;
+  // Helm's record does not say which fields are secret.
+  kinds::SecretMask mask;
+  for (const Json& values : {own.values, of_helm.chart->values}) {
+    for (const FieldPath& field : kinds::fields_of_tree(own.secret_fields, values))
+      mask.learn_value(value_at(values, field));
+  }
+  std::map<ObjectId, std::string> secret_fields;
+  for (const Object& each : input->documents) secret_fields[each.id()] = each.annotation(secret_fields_annotation);
   own = {.name = own.name,
          .version = of_helm.chart->version,
          .values = of_helm.chart->values,
          .secret_fields = own.secret_fields,
          .release_name = own.release_name,
          .release_revision = of_helm.revision};
-  // Helm's record lacks the CRDs of crds/, and does not say which fields are secret.
-  std::map<ObjectId, std::string> secret_fields;
-  for (const Object& each : input->documents) secret_fields[each.id()] = each.annotation(secret_fields_annotation);
-  std::erase_if(input->documents,
-                [](const Object& each) { return !each.annotations().contains(chart_crd_annotation); });
-  for (Object each : *of_helm.documents) {
-    const Json tree = parse_json(secret_fields[each.id()]).value_or(Json());
-    if (!tree.is_null()) each.edit([&](Json& body) { kinds::mark_secret_fields(body, tree); });
-    input->documents.push_back(std::move(each));
+  // Nor has it the CRDs of crds/, or the documents that only davit reads.
+  std::erase_if(input->documents, [](const Object& each) {
+    return needs_name(each.api_version()) && !each.annotations().contains(chart_crd_annotation);
+  });
+  for (const Object& each : *of_helm.documents) {
+    input->documents.emplace_back(each).edit([&](Json& body) {
+      kinds::mark_secret_fields(body, mask.fields_with_secrets(body));
+      kinds::mark_secret_fields(body, parse_json(secret_fields[each.id()]).value_or(Json()));
+    });
   }
   return input;
 }

@@ -1,6 +1,7 @@
 // What the doctor finds: a chain that leads from an object to the causes of its trouble, with advice.
 #pragma once
 
+#include "base/shell.hpp"
 #include "plan/cluster_state.hpp"
 #include "plan/finding.hpp"
 

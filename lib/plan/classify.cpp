@@ -181,6 +181,10 @@ Candidate of_wanted(PlannedObject planned, const DesiredState& want, const Clust
   if (candidate.action != Action::unknown && !candidate.dry_run_impossible) entry.adopted = candidate.marks.adopted;
   if (candidate.action == Action::create) entry.finished.clear();
   if (cluster.record.exists && cluster.rest_of_stack.moving_in.contains(id)) entry.moved = true;
+  // A rollback to the Helm release is to spare what else was there before.
+  if (candidate.action == Action::take_over && !cluster.record.ever_succeeded && draft.options.take_over &&
+      !cluster.rest_of_stack.moving_in.contains(id))
+    entry.moved = true;
   return candidate;
 }
 

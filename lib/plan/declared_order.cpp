@@ -140,7 +140,9 @@ void order_hooks(const Draft& draft, Rules& rules) {
   const graph::Rule* earlier = nullptr;
   for (const auto& [turn, own] : turns) {
     if (earlier != nullptr) {
-      rules.push_back({earlier->then, own.then, Need::settled, Strength::inferred,
+      // A prune that has to come before one of the app's writes still does.
+      const bool gives_way = turn.first == needed_by_post && draft.options.prunes_last;
+      rules.push_back({earlier->then, own.then, Need::settled, gives_way ? Strength::fallback : Strength::inferred,
                        own.reason.empty() ? earlier->reason : own.reason});
     }
     if (turn.first == pre || turn.first == post) order_by_name(draft, own.then, rules);

@@ -1,9 +1,11 @@
+#include <algorithm>
 #include <csignal>
 #include <fcntl.h>
 #include <malloc.h>
 #include <nss.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 #include <utility>
 
@@ -41,6 +43,12 @@ void execute(char* const* arguments, char* const* variables) { execvpe(arguments
 void prepare_c_library() {
   // Sweeping glibc's fast bins, which JSON fills with small blocks, costs more than they save.
   mallopt(M_MXFAST, 0);
+  // Each app of a stack holds three files while its run is open, and many systems allow 1,024 unless asked for more.
+  constexpr rlim_t most_files = 8192;
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < most_files) {
+    files.rlim_cur = std::min(files.rlim_max, most_files);
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
 #ifdef DAVIT_STATIC
   // These two are built in. Any other that nsswitch.conf names would be loaded from a system with another glibc.
   __nss_configure_lookup("hosts", "files dns");

@@ -93,39 +93,51 @@ void order_apps(const Plan& plan, std::vector<graph::Rule>& rules) {
 // As within an app, what goes does so only once all that stays has succeeded.
 void order_deletes(const Plan& plan, const Schedule& schedule, const graph::Nodes& nodes,
                    std::vector<graph::Rule>& rules) {
-  enum Turn : std::uint8_t { deploys, resource_prunes, deletes, other_prunes };
-  std::map<Turn, graph::Nodes> turns;
+  graph::Nodes deploys;
+  graph::Nodes deletes;
+  std::map<plan::PruneStage, graph::Nodes> prunes;
   for (const graph::Node node : nodes | std::views::drop(1)) {
     const Step& step = schedule.steps[node];
     const App& app = plan.apps[step.index];
-    const Turn of_app = app.role == Role::deleted ? deletes : deploys;
-    const Turn of_prunes = step.stage == plan::PruneStage::resources ? resource_prunes : other_prunes;
-    turns[step.kind == Step::Kind::app ? of_app : of_prunes].push_back(node);
+    graph::Nodes& of_app = app.role == Role::deleted ? deletes : deploys;
+    (step.kind == Step::Kind::app ? of_app : prunes[step.stage]).push_back(node);
     for (const std::size_t taker : plan.shares[step.index].moves | std::views::values) {
       if (app.role == Role::deleted && plan.apps[taker].role == Role::deployed)
         rules.push_back(after(taker, node, Strength::hard, "its objects move there"));
     }
   }
-  for (const graph::Nodes* earlier = nullptr; const graph::Nodes& turn : turns | std::views::values) {
-    if (earlier != nullptr)
-      rules.push_back({*earlier, turn, graph::Need::settled, Strength::hard, "deleting follows a successful deploy"});
-    earlier = &turn;
-  }
+  const auto add = [&](const graph::Nodes& first, const graph::Nodes& then, Strength strength) {
+    rules.push_back({first, then, graph::Need::settled, strength, "deleting follows a successful deploy"});
+  };
+  const graph::Nodes& of_resources = prunes[plan::PruneStage::resources];
+  const graph::Nodes& of_rest = prunes[plan::PruneStage::rest];
+  add(deploys, of_resources, Strength::hard);
+  add(deploys, deletes, Strength::hard);
+  add(of_resources, deletes, Strength::hard);
+  add(of_resources, of_rest, Strength::hard);
+  add(deletes, of_rest, Strength::fallback);
 }
 
-// An app prunes before those that it needed do.
+// What an app prunes or has goes before what it needed does. A controller counts first: nothing else hangs for ever.
 void order_late_prunes(const Plan& plan, const Schedule& schedule, const StackRecord& record, plan::PruneStage stage,
                        std::vector<graph::Rule>& rules) {
-  std::map<std::string, graph::Node> late;
+  std::map<std::string, graph::Node> going;
   for (graph::Node node = 0; node < schedule.steps.size(); ++node) {
-    if (const Step& step = schedule.steps[node];
-        step.kind == Step::Kind::prunes && step.stage == stage && is_among(step.index, record.apps))
-      late[plan.apps[step.index].entry.app.str()] = node;
+    const Step& step = schedule.steps[node];
+    if (step.kind == Step::Kind::target || !is_among(step.index, record.apps)) continue;
+    const bool is_deleted = plan.apps[step.index].role == Role::deleted && stage == plan::PruneStage::rest;
+    if (step.kind == Step::Kind::prunes ? step.stage == stage : is_deleted)
+      going[plan.apps[step.index].entry.app.str()] = node;
   }
-  for (const auto& [app, member] : record.members) {
-    for (const std::string& name : member.needs) {
-      if (late.contains(app) && late.contains(name))
-        rules.push_back(after(late.at(app), late.at(name), Strength::fallback, "it needed that"));
+  const auto is_prune = [&](const std::string& app) {
+    return schedule.steps[going.at(app)].kind == Step::Kind::prunes;
+  };
+  for (const auto others : {&plan::Member::controllers, &plan::Member::needs}) {
+    for (const auto& [app, member] : record.members) {
+      for (const std::string& name : member.*others) {
+        if (going.contains(app) && going.contains(name) && (is_prune(app) || is_prune(name)))
+          rules.push_back(after(going.at(app), going.at(name), Strength::inferred, "it needed that"));
+      }
     }
   }
 }

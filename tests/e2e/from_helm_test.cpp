@@ -128,12 +128,15 @@ TEST_CASE_FIXTURE(HelmScenario, "--chart takes over a release with a generated p
 
 TEST_CASE_FIXTURE(HelmScenario, "a takeover that fails is rolled back to what Helm had, without showing its secrets") {
   if (!has_renderers()) return;
-  const std::string path = chart(
-      workload("web", {.image = "{{ .Values.image }}", .container = "env: [{name: PW, value: '{{ .Values.pw }}'}]"}) +
-      "{{ if .Values.extra }}\n" + config_map("extra") + "{{ end }}\n");
+  const std::string path =
+      chart(workload("web", {.image = "{{ .Values.image }}",
+                             .container = "env: [{name: 'PW{{ .Values.extra }}', value: '{{ .Values.pw }}'}]"}) +
+            "{{ if .Values.extra }}\n" + config_map("extra") + "{{ end }}\n");
   REQUIRE(exited(helm("install app --set image=app:1,pw=oldsecret42 " + path)));
   const std::string before = pod_template("deployment/web");
-  const std::string failing = "--take-over --set image=missing,extra=true --wait-timeout 3s --values " +
+  apply(secret("by-hand"));
+  const std::string failing = "-f " + folder.write("more.yaml", secret("by-hand")) + " " +
+                              "--take-over --set image=missing,extra=true --wait-timeout 3s --values " +
                               encrypt("pw.yaml", "pw: newsecret42\n");
   SUBCASE("at once") { CHECK(omits(deploy_chart(failing + " --rollback-on-failure"), "oldsecret42", 1)); }
   SUBCASE("later") {
@@ -142,6 +145,7 @@ TEST_CASE_FIXTURE(HelmScenario, "a takeover that fails is rolled back to what He
   }
   CHECK(pod_template("deployment/web") == before);
   CHECK_FALSE(exists("configmap/extra"));
+  CHECK(exists("secret/by-hand"));
   for (const std::string shown : {"--values 1", "--values 2", "--show 2"})
     CHECK(omits(davit("history -a app " + shown), "oldsecret42"));
   REQUIRE(exited(davit("release -y --to helm -a app")));

@@ -162,6 +162,24 @@ TEST_CASE_FIXTURE(GuardedStack, "a prune that waits for other apps keeps what th
   patch("store/stuck", "metadata: {finalizers: null}");
 }
 
+TEST_CASE_FIXTURE(GuardedStack, "a resource goes before its rights do, also if its app has a post hook") {
+  const std::string lasting = account("robot") + binding("RoleBinding", "robot", "Role/robot", subject(ns, "robot")) +
+                              hook_job("after", "post-upgrade");
+  const std::string crd = app("crd", definition("Bundle"));
+  write_stack(crd + app("web", config_map("web")) +
+              app("db", lasting + role("Role", "robot", "{apiGroups: ['*'], resources: ['*'], verbs: ['*']}") +
+                            custom("Bundle", "db", "serviceAccountName: robot") + secret("login")));
+  REQUIRE(exited(stack("deploy -y")));
+  await_ready("bundle/db");
+  write_stack(crd + app("web", config_map("web", "a: new")) +
+              app("db", lasting + role("Role", "robot", "{apiGroups: [''], resources: [pods], verbs: [get]}")));
+  cluster.audit();
+  REQUIRE(exited(stack("deploy -y --wait-timeout 30s")));
+  const Audit audit = cluster.audit();
+  CHECK(audit.in_order("davit delete bundles " + in("db"), "davit patch roles " + in("robot")));
+  CHECK(audit.in_order("davit patch jobs " + in("after"), "davit delete secrets " + in("login")));
+}
+
 TEST_CASE_FIXTURE(GuardedStack, "a run that is interrupted while a prune waits leaves the object, and no lock") {
   write_stack(app("db", config_map("db") + secret("login")) + app("web", config_map("web")));
   REQUIRE(exited(stack("deploy -y")));

@@ -268,6 +268,23 @@ TEST_CASE_FIXTURE(HandMadeStack, "custom resources are pruned first, then apps a
   CHECK(precedes(late_step_of(web), late_step_of(login)));
 }
 
+TEST_CASE_FIXTURE(HandMadeStack,
+                  "an app prunes before an app that it needed is deleted, but after one that it controls") {
+  const std::size_t login = leaving("home/login", secret("home/login"));
+  const std::size_t web = entry("home/web", config_map("home/b"), pod_with_login);
+  made.records[0].members["home/web"].needs = {"home/login"};
+  SUBCASE("it needed it") {
+    settle();
+    CHECK(precedes(late_step_of(web), login));
+  }
+  SUBCASE("it is also its controller") {
+    made.records[0].members["home/login"].controllers = {"home/web"};
+    settle();
+    CHECK(precedes(login, late_step_of(web)));
+  }
+  CHECK(made.schedule.findings.all.empty());
+}
+
 TEST_CASE("the stages of an app's prunes keep to its own order") {
   std::vector<plan::Step> steps;
   for (const Object& each : objects(service("home/new") + service("home/old") + workload("home/user") +
