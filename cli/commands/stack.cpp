@@ -7,6 +7,7 @@
 #include "commands/change.hpp"
 #include "deploy/app_readiness.hpp"
 #include "object/selector.hpp"
+#include "plan/record_names.hpp"
 #include "render/json.hpp"
 #include "review/compare.hpp"
 #include "source/files.hpp"

@@ -74,22 +74,27 @@ void accounts_in_use(const Plan& plan, const ClusterState& cluster, Findings& fi
   for (const Step& step : plan.steps) {
     if (step.deletes()) deleted.insert(step.id());
   }
-  for (const Step& step : plan.steps) {
-    // The rights of the app's own resources are for its manifests to change; their account is not to vanish.
+  // An actor's rights may be for the manifests to change, but its account is not to vanish.
+  const auto check_account = [&](const Object& actor) {
     const auto lost = [&](const ObjectId& account) {
-      return deleted.contains(account) ? account.str(step.id().ns) : "";
+      return deleted.contains(account) ? account.str(actor.id().ns) : "";
     };
-    if (!step.leaves() && !step.goes_with_app && kinds::acts_as_account(step.id()))
-      check_actor(plan, step.object, lost, findings);
+    check_actor(plan, actor, lost, findings);
+  };
+  for (const Step& step : plan.steps) {
+    if (!step.leaves() && !step.goes_with_app && kinds::acts_as_account(step.id())) check_account(step.object);
   }
   for (const Object& each : cluster.related_objects) {
-    const bool outside = !plan.inventory.contains(each.id()) && !foreign_objects.goes_with_plan(each);
+    if (plan.inventory.contains(each.id()) || foreign_objects.goes_with_plan(each) || kinds::has_ended(each)) continue;
     const auto lost = [&](const ObjectId& account) {
       return some_of(mapped(losses.of(rbac::principal_of(account)),
                             [&](graph::Node node) { return plan.steps[node].id().str(each.id().ns); }));
     };
-    if (outside && kinds::acts_as_account(each.id()) && !kinds::has_ended(each))
+    if (kinds::acts_as_account(each.id())) {
       check_actor(plan, each, lost, findings);
+    } else if (kinds::acting_account(each)) {
+      check_account(each);
+    }
   }
   check_pods(plan, cluster, foreign_objects, findings);
   std::vector<std::string> unseen;

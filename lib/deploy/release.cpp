@@ -20,8 +20,9 @@ struct HelmRelease {
 state::Input input_to_hand_over(Reader& reader, const state::Record& record) {
   const state::Revision& last = state::last_deployed(record);
   if (last.outcome != plan::outcome_succeeded)
-    throw Error("the app's last deploy did not succeed, so Helm would get a wrong account of it",
-                "Deploy it, or roll it back, first.");
+    throw Error(
+        "the app's last deploy did not succeed, so Helm would get a wrong account of it",
+        "Roll it back, delete it, or deploy it first; with --wait=false, a deploy does not wait for it to be ready.");
   std::optional<state::Input> stored = reader.last_input(record, /*of_whole_app=*/false);
   if (!stored || stored->options.kapp.is_partial()) {
     throw Error("the manifests of the whole app are not stored, and Helm's record needs them",
@@ -123,6 +124,11 @@ void release_objects(Reader& reader, const observe::AppState& app, plan::Desired
     const bool is_for_helm = helm.objects.contains(id);
     plan::Policy& policy = want.leaving[id] = {.keep_reason = is_for_helm ? "goes to Helm" : "stays as it is"};
     policy.on_orphan.removed_annotations = {std::string(secret_fields_annotation), std::string(chart_crd_annotation)};
+    if (!is_for_helm && !helm.name.name.empty() && entry.moved && entry.finished.empty() &&
+        !live->annotations().contains(chart_crd_annotation))
+      want.findings.warn(plan::Code::previous_owner, *live,
+                         "the app has taken it over, but its last manifests lack it, so it goes to no Helm release",
+                         "If a chart is to have it, deploy that chart first.");
     if (is_for_helm) {
       policy.on_orphan.labels["app.kubernetes.io/managed-by"] = "Helm";
       policy.on_orphan.annotations = {{"meta.helm.sh/release-name", helm.name.name},

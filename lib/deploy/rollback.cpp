@@ -86,7 +86,7 @@ std::optional<state::Input> input_of_helm(kube::Client& client, const observe::A
     return needs_name(each.api_version()) && !each.annotations().contains(chart_crd_annotation);
   });
   for (const Object& each : *of_helm.documents) {
-    input->documents.emplace_back(each).edit([&](Json& body) {
+    input->documents.emplace_back(each.body()).edit([&](Json& body) {
       kinds::mark_secret_fields(body, mask.fields_with_secrets(body));
       kinds::mark_secret_fields(body, parse_json(secret_fields[each.id()]).value_or(Json()));
     });

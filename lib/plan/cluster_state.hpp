@@ -106,7 +106,8 @@ struct StackObjects {
 struct RestOfStack {
   Objects coming;  // They will have made these, or changed them if they are CRDs, by its turn.
   std::shared_ptr<const Departures> going;
-  std::set<ObjectId> moving_in;  // The app takes these from the others.
+  std::set<GroupKind> custom_kinds;  // They have resources of these, which may act as an account of the app.
+  std::set<ObjectId> moving_in;      // The app takes these from the others.
   std::shared_ptr<const StackObjects> objects;
   // Only for a release of a helmfile: all that the run is to write. The rest of its Helm release is to be pruned.
   std::shared_ptr<const StackObjects> of_helmfile;

@@ -83,6 +83,9 @@ void ask_about_account_users(Reads& reads, const Draft& draft, const ClusterStat
   for (const KindName kind : kinds::kinds_that_act_as_accounts()) {
     if (const ApiResource* resource = cluster.discovery.preferred(kind)) reads.lists.push_back({*resource, namespaces});
   }
+  for (const GroupKind& kind : cluster.rest_of_stack.custom_kinds) {
+    if (const ApiResource* resource = cluster.discovery.preferred(kind)) reads.lists.push_back({*resource, namespaces});
+  }
   if (roles) {
     reads.lists.push_back({kinds::resource_of(kinds::role_binding), namespaces});
     reads.lists.push_back({kinds::resource_of(kinds::cluster_role_binding), {}});

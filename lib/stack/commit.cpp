@@ -100,7 +100,7 @@ class Commit {
       outcome_.apps[index].state = State::done;
       return true;
     }
-    if (!plan_.schedule.late_prunes.contains(index)) return take_turn(index, nullptr);
+    if (!prunes_late(plan_, index)) return take_turn(index, nullptr);
     staged_runs_[index] = std::make_unique<StagedRun>(std::bind_front(&Commit::take_turn, this, index));
     return staged_runs_[index]->go_on();
   }
@@ -170,12 +170,11 @@ class Commit {
     const bool must_wait = app.role == App::Role::deleted && !request.options.wait && !order().out_of(index).empty();
     request.options.wait = request.options.wait || must_wait;
     if (prune_gate) {
-      request.options.prunes_last = true;
       request.prune_gate = prune_gate;
       request.rest_of_stack.going = plan_.plan_of(index)->request.rest_of_stack.going;
     }
     const bool succeeded = (app.role != App::Role::deleted || keep_copies(index)) &&
-                           run_app(index, request, !follows_write_[index] && !prune_gate && !must_wait);
+                           run_app(index, request, !follows_write_[index] && !must_wait);
     if (!succeeded && prune_gate && outcome.errors.empty() && !stop_.stop_requested())
       outcome.state = State::not_started;
     progress_.on_ended(app, outcome);

@@ -13,22 +13,6 @@ using Role = App::Role;
 
 constexpr std::array prune_stages{plan::PruneStage::resources, plan::PruneStage::rest};
 
-// Another app may fail, or still be using what one prunes. An app prunes at once only if no other has work.
-std::set<std::size_t> late_prunes_of(const Plan& plan, const StackRecord& record) {
-  const auto has_work = [](const plan::Step& step) { return step.writes() || step.wait; };
-  const std::vector<std::size_t> busy = filtered(record.apps, [&](std::size_t index) {
-    return index != record.own_app && plan.plans[index] &&
-           std::ranges::any_of(plan.plan_of(index)->plan.steps, has_work);
-  });
-  std::set<std::size_t> late;
-  for (const std::size_t index : busy) {
-    if (busy.size() > 1 && plan.apps[index].role == Role::deployed &&
-        std::ranges::any_of(plan.plan_of(index)->plan.steps, &plan::Step::prunes))
-      late.insert(index);
-  }
-  return late;
-}
-
 // The steps of each connection, with its own first.
 std::vector<graph::Nodes> add_steps(const Plan& plan, Schedule& schedule) {
   std::vector<graph::Nodes> by_connection(plan.connections.size());
@@ -40,7 +24,7 @@ std::vector<graph::Nodes> add_steps(const Plan& plan, Schedule& schedule) {
   for (std::size_t index = 0; index < plan.apps.size(); ++index) {
     const App& app = plan.apps[index];
     if (app.role != Role::namespaces) by_connection[app.connection].push_back(index);
-    if (!schedule.late_prunes.contains(index)) continue;
+    if (!prunes_late(plan, index)) continue;
     for (const plan::PruneStage stage : prune_stages) {
       by_connection[app.connection].push_back(schedule.steps.size());
       schedule.steps.push_back({Step::Kind::prunes, index, stage});
@@ -144,9 +128,14 @@ void order_late_prunes(const Plan& plan, const Schedule& schedule, const StackRe
 
 }  // namespace
 
+bool prunes_late(const Plan& plan, std::size_t app) {
+  const deploy::Prepared* own = plan.plan_of(app);
+  return own != nullptr && plan.apps[app].role == Role::deployed &&
+         std::ranges::any_of(own->plan.steps, &plan::Step::prunes);
+}
+
 Schedule schedule_of(const Plan& plan) {
   Schedule schedule;
-  for (const StackRecord& record : plan.records) schedule.late_prunes.merge(late_prunes_of(plan, record));
   const std::vector<graph::Nodes> by_connection = add_steps(plan, schedule);
   std::vector<graph::Rule> rules;
   order_targets(plan, by_connection, plan.options.deletes(), rules);

@@ -26,9 +26,11 @@ struct Step {
 struct Schedule {
   std::vector<Step> steps;  // The first are the apps', in their positions.
   graph::Dag order;
-  std::set<std::size_t> late_prunes;  // The apps that prune only once the others have succeeded.
   plan::Findings findings;
 };
+
+// Whether the app has prunes, which wait until the others have succeeded and are done with what it prunes.
+bool prunes_late(const Plan& plan, std::size_t app);
 
 // The apps must have their plans.
 Schedule schedule_of(const Plan& plan);

@@ -26,6 +26,17 @@ std::shared_ptr<const plan::Departures> departures_from(const Plan& plan, const 
   return going;
 }
 
+std::set<GroupKind> custom_kinds_in(const Plan& plan, const StackRecord& record) {
+  std::set<GroupKind> found;
+  for (const std::size_t index : record.apps) {
+    if (plan.apps[index].record() == nullptr) continue;
+    for (const ObjectId& id : plan.apps[index].record()->inventory | std::views::keys) {
+      if (kinds::is_custom(id)) found.insert(id.group_kind());
+    }
+  }
+  return found;
+}
+
 // The inventory of the object's app tells, which spares reading the object.
 bool is_coming(const Object& object, const Plan& plan, std::size_t maker, const StackRecord& record) {
   if (record.cluster.sought.contains(object.id())) return record.cluster.known_absent(object.id());
@@ -98,6 +109,7 @@ std::vector<deploy::Request> requests_of(const Plan& plan) {
   for (std::size_t position = 0; position < plan.records.size(); ++position) {
     const StackRecord& record = plan.records[position];
     const auto going = departures_from(plan, record);
+    const std::set<GroupKind> custom_kinds = custom_kinds_in(plan, record);
     for (const std::size_t index : record.apps) {
       const App& app = plan.apps[index];
       const Share& share = plan.shares[index];
@@ -105,6 +117,8 @@ std::vector<deploy::Request> requests_of(const Plan& plan) {
       request.options.owned_by_others.insert(share.owned_by_others.begin(), share.owned_by_others.end());
       request.options.runs_hooks = request.options.runs_hooks && !share.is_renamed;
       request.rest_of_stack.going = going;
+      request.rest_of_stack.custom_kinds = custom_kinds;
+      request.options.prunes_last = app.role == App::Role::deployed && !plan.options.group;
       if (app.entry.origin == Entry::Origin::helmfile)
         request.rest_of_stack.of_helmfile = request.rest_of_stack.objects;
       request.rest_of_stack.moving_in = share.moving_in;

@@ -136,7 +136,7 @@ TEST_CASE_FIXTURE(HelmScenario, "a takeover that fails is rolled back to what He
   const std::string before = pod_template("deployment/web");
   apply(secret("by-hand"));
   const std::string failing = "-f " + folder.write("more.yaml", secret("by-hand")) + " " +
-                              "--take-over --set image=missing,extra=true --wait-timeout 3s --values " +
+                              "--take-over --set image=missing:1,extra=true --wait-timeout 3s --values " +
                               encrypt("pw.yaml", "pw: newsecret42\n");
   SUBCASE("at once") { CHECK(omits(deploy_chart(failing + " --rollback-on-failure"), "oldsecret42", 1)); }
   SUBCASE("later") {
@@ -148,7 +148,7 @@ TEST_CASE_FIXTURE(HelmScenario, "a takeover that fails is rolled back to what He
   CHECK(exists("secret/by-hand"));
   for (const std::string shown : {"--values 1", "--values 2", "--show 2"})
     CHECK(omits(davit("history -a app " + shown), "oldsecret42"));
-  REQUIRE(exited(davit("release -y --to helm -a app")));
+  CHECK(says(ended(davit("release -y --to helm -a app")).err, "Secret/by-hand"));
   CHECK(text_at(yaml(ended(helm("get values app -o yaml")).out), "image") == "app:1");
 }
 

@@ -144,12 +144,12 @@ TEST_CASE_FIXTURE(GuardedStack,
 }
 
 TEST_CASE_FIXTURE(GuardedStack, "a prune that waits for other apps keeps what the plan keeps, and fails its revision") {
-  const std::string crd = app("crd", definition("Store"));
-  const std::string kept = custom("Store", "kept" + kapp({{"delete-strategy", "orphan"}}), "serviceAccountName: robot");
+  const std::string crd = app("crd", definition("Rack"));
+  const std::string kept = custom("Rack", "kept" + kapp({{"delete-strategy", "orphan"}}), "serviceAccountName: robot");
   const auto write = [&](const std::string& of_db, const std::string& word) {
     write_stack(crd + app("db", config_map("db", "a: " + word) + of_db) + app("web", config_map("web", "a: " + word)));
   };
-  const std::string stuck = custom("Store", "stuck, finalizers: [example.com/never]");
+  const std::string stuck = custom("Rack", "stuck, finalizers: [example.com/never]");
   write(kept + account("robot") + stuck + secret("login"), "first");
   REQUIRE(exited(stack("deploy -y --wait=false")));
   write(stuck, "second");
@@ -157,27 +157,51 @@ TEST_CASE_FIXTURE(GuardedStack, "a prune that waits for other apps keeps what th
   CHECK(exists("serviceaccount/robot"));
   CHECK_FALSE(exists("secret/login"));
   write("", "third");
-  CHECK(refused(stack("deploy -y --wait=false --wait-timeout 1s"), {"Store/stuck: not gone"}));
+  CHECK(refused(stack("deploy -y --wait=false --wait-timeout 1s"), {"Rack/stuck: not gone"}));
   CHECK(text_at(list_at(json_of(davit("history -a db -o json")), "revisions").back(), "outcome") == "failed");
-  patch("store/stuck", "metadata: {finalizers: null}");
+  patch("rack/stuck", "metadata: {finalizers: null}");
 }
 
 TEST_CASE_FIXTURE(GuardedStack, "a resource goes before its rights do, also if its app has a post hook") {
   const std::string lasting = account("robot") + binding("RoleBinding", "robot", "Role/robot", subject(ns, "robot")) +
                               hook_job("after", "post-upgrade");
-  const std::string crd = app("crd", definition("Bundle"));
-  write_stack(crd + app("web", config_map("web")) +
+  cluster.apply(definition("Bundle"));
+  write_stack(app("web", config_map("web")) +
               app("db", lasting + role("Role", "robot", "{apiGroups: ['*'], resources: ['*'], verbs: ['*']}") +
                             custom("Bundle", "db", "serviceAccountName: robot") + secret("login")));
   REQUIRE(exited(stack("deploy -y")));
   await_ready("bundle/db");
-  write_stack(crd + app("web", config_map("web", "a: new")) +
+  write_stack(app("web", config_map("web", "a: new")) +
               app("db", lasting + role("Role", "robot", "{apiGroups: [''], resources: [pods], verbs: [get]}")));
   cluster.audit();
   REQUIRE(exited(stack("deploy -y --wait-timeout 30s")));
   const Audit audit = cluster.audit();
   CHECK(audit.in_order("davit delete bundles " + in("db"), "davit patch roles " + in("robot")));
   CHECK(audit.in_order("davit patch jobs " + in("after"), "davit delete secrets " + in("login")));
+}
+
+TEST_CASE_FIXTURE(GuardedStack, "an account is not pruned while a resource of another app acts as it") {
+  cluster.apply(definition("Bundle"));
+  const std::string bundle = custom("Bundle", "web", "serviceAccountName: robot");
+  write_stack(app("account", identity(ns, "robot") + config_map("a")) + app("web", bundle + config_map("b")));
+  REQUIRE(exited(stack("deploy -y")));
+  write_stack(app("account", config_map("a")) + app("web", bundle + config_map("b")));
+  CHECK(fails_with(stack("deploy -y -o json"), "account-in-use Bundle/web"));
+  write_stack(app("account", config_map("a")) + app("web", config_map("b")));
+  CHECK(fails_with(stack("deploy -y -o json -a account"), "account-in-use Bundle/web"));
+  REQUIRE(exited(stack("deploy -y")));
+  CHECK(names("bundles,roles").empty());
+}
+
+TEST_CASE_FIXTURE(GuardedStack,
+                  "a post hook that fails keeps a claim from being pruned, although no other app changes") {
+  write_stack(app("db", config_map("db") + data_claim()));
+  REQUIRE(exited(stack("deploy -y")));
+  const std::string uid = value("pvc/data", "metadata.uid");
+  write_stack(app("db", config_map("db") +
+                            hook_job("migrate", "post-upgrade", "", {.image = "failing", .spec = "backoffLimit: 0"})));
+  CHECK(refused(stack("deploy -y --rollback-on-failure"), {"rolled back to revision 1"}));
+  CHECK(value("pvc/data", "metadata.uid") == uid);
 }
 
 TEST_CASE_FIXTURE(GuardedStack, "a run that is interrupted while a prune waits leaves the object, and no lock") {

@@ -241,18 +241,12 @@ TEST_CASE_FIXTURE(HandMadeStack, "apps leave after the deploys, and before what 
   CHECK(made.needs.members[0].size() == 1);
 }
 
-TEST_CASE_FIXTURE(HandMadeStack, "an app prunes at once only if no other app has work") {
+TEST_CASE_FIXTURE(HandMadeStack, "an app prunes only after the others, even those that need nothing of it") {
   const std::size_t login = entry("home/login", config_map("home/a"), secret("home/login"));
-  SUBCASE("none has") {
-    entry("home/idle", "");
-    settle();
-    CHECK(made.schedule.late_prunes.empty());
-  }
-  SUBCASE("one has, which needs nothing of it") {
-    const std::size_t other = entry("home/other", config_map("home/b"));
-    settle();
-    CHECK(precedes(other, late_step_of(login)));
-  }
+  const std::size_t other = entry("home/other", config_map("home/b"));
+  settle();
+  CHECK(precedes(other, late_step_of(login)));
+  CHECK_FALSE(stack::prunes_late(made, other));
 }
 
 TEST_CASE_FIXTURE(HandMadeStack, "custom resources are pruned first, then apps are deleted, then the rest is pruned") {
