@@ -46,7 +46,8 @@ class Execution {
         discovery_(discovery),
         limits_(limits),
         callbacks_(callbacks),
-        prune_stages_(plan.options.prunes_last ? plan::prune_stages(plan) : decltype(prune_stages_)()),
+        prune_stages_(plan.options.prunes_last && callbacks.prune_gate ? plan::prune_stages(plan)
+                                                                       : decltype(prune_stages_)()),
         scheduler_(plan.order, limits.concurrency, steps_in(prune_stages_)),
         containers_(client, plan, discovery, std::bind_front(&Execution::remove_or_keep, this)),
         substeps_(client, {callbacks.gate, [this] { return halted_; }, std::bind_front(&Execution::on_substep, this)},

@@ -14,6 +14,7 @@
 #include <zlib.h>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace davit {
 namespace {
@@ -23,7 +24,12 @@ constexpr int gzip_window = MAX_WBITS + 16;
 const unsigned char* bytes_of(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.data()); }
 unsigned char* room_in(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
 
-std::string hex(std::span<const unsigned char> bytes) { return fmt::format("{:02x}", fmt::join(bytes, "")); }
+std::string hex(std::span<const unsigned char> bytes) {
+  std::string text((2 * bytes.size()) + 1, '\0');
+  OPENSSL_buf2hexstr_ex(text.data(), text.size(), nullptr, bytes.data(), bytes.size(), '\0');
+  text.pop_back();
+  return lower(text);
+}
 
 }  // namespace
 

@@ -29,16 +29,13 @@ void collect(const Json& node, std::string_view pattern, std::vector<const Json*
 std::optional<std::size_t> first_too_deep(std::string_view text) {
   constexpr int slack = 20;
   int depth = 0;
-  bool quoted = false;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
-    if (c == '\\') {
-      ++i;
-    } else if (c == '"') {
-      quoted = !quoted;
-    } else if (!quoted && (c == '{' || c == '[')) {
+    if (c == '"') {
+      for (++i; i < text.size() && text[i] != '"'; ++i) i += text[i] == '\\' ? 1 : 0;
+    } else if (c == '{' || c == '[') {
       if (++depth > max_nesting + slack) return i;
-    } else if (!quoted && (c == '}' || c == ']')) {
+    } else if (c == '}' || c == ']') {
       --depth;
     }
   }

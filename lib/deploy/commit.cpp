@@ -5,6 +5,7 @@
 #include "deploy/deploy_logs.hpp"
 #include "deploy/masking.hpp"
 #include "deploy/rename.hpp"
+#include "kinds/normalize.hpp"
 #include "kinds/secrets.hpp"
 #include "observe/lookups.hpp"
 #include "plan/hooks.hpp"

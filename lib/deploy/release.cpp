@@ -101,6 +101,15 @@ HelmRelease hand_to_helm(Reader& reader, const state::Record& record, plan::Desi
   return release;
 }
 
+void require_finished_replacements(const plan::ClusterState& cluster) {
+  for (const auto& [id, entry] : cluster.inventory) {
+    if (entry.copied || !entry.left_by.empty())
+      throw Error(fmt::format("the replacement of {} is not finished",
+                              entry.copied ? id.str(id.ns) : "Deployment/" + entry.left_by),
+                  "Deploy the app, or roll it back, first.");
+  }
+}
+
 }  // namespace
 
 void release_objects(Reader& reader, const observe::AppState& app, plan::DesiredState& want,
@@ -108,12 +117,7 @@ void release_objects(Reader& reader, const observe::AppState& app, plan::Desired
   if (!app.record && !cluster.inventory.empty())
     throw Error("davit has no record of the app, so there is nothing to release");
   if (!app.record) return;
-  for (const auto& [id, entry] : cluster.inventory) {
-    if (entry.copied || !entry.left_by.empty())
-      throw Error(fmt::format("the replacement of {} is not finished",
-                              entry.copied ? id.str(id.ns) : "Deployment/" + entry.left_by),
-                  "Deploy the app, or roll it back, first.");
-  }
+  require_finished_replacements(cluster);
   const HelmRelease helm =
       want.options.release == plan::Release::to_helm ? hand_to_helm(reader, *app.record, want, cluster) : HelmRelease{};
   std::erase_if(want.findings.all, [](const plan::Finding& each) { return each.code == plan::Code::unconfirmed; });

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "chart/earlier_release.hpp"
+#include "kinds/field_tree.hpp"
 #include "observe/reads.hpp"
 #include "plan/option_table.hpp"
 #include "state/saved_plan.hpp"

@@ -80,6 +80,21 @@ bool is_other_apps(const std::string& release, const plan::DesiredState& want, c
          std::ranges::any_of(planned->objects, [&](const auto& each) { return each.second.app == release; });
 }
 
+// Those of which the run takes objects other than the `left`, or whose records an earlier run meant to delete.
+std::set<std::string> releases_in(plan::ClusterState& cluster, const std::set<ObjectId>& left) {
+  std::set<std::string> releases;
+  for (const auto& [id, previous_owner] : cluster.previous_owners) {
+    const Object* live = cluster.find(id);
+    if (live != nullptr && !left.contains(id)) releases.insert(helm_release_of(*live));
+  }
+  // Whether the records may go is decided afresh.
+  for (const auto& [id, live] : cluster.live) {
+    if (is_helm_record(live) && !marks_of(live).present() && cluster.inventory.erase(id) > 0)
+      releases.insert(id.ns + "/" + live.label("name"));
+  }
+  return releases;
+}
+
 // A namespace and a name.
 bool can_be_release(const std::vector<std::string>& parts) {
   return parts.size() == 2 && is_dns_label(parts[0]) && std::ranges::all_of(split(parts[1], '.'), is_dns_label);
@@ -89,22 +104,13 @@ bool can_be_release(const std::vector<std::string>& parts) {
 
 Json retire_helm_releases(kube::Client& client, plan::DesiredState& want, plan::ClusterState& cluster) {
   Json values;
-  std::set<std::string> releases = std::exchange(want.settings.helm_releases, {});
   std::set<ObjectId> taken;
   std::set<ObjectId> left;
   // Whether a hook runs is not settled yet.
   for (const plan::Desired& each : want.objects)
     (each.policy.is_written() && !each.policy.hook ? taken : left).insert(each.manifest.id());
-  for (const auto& [id, previous_owner] : cluster.previous_owners) {
-    const Object* live = cluster.find(id);
-    if (live != nullptr && !left.contains(id)) releases.insert(helm_release_of(*live));
-  }
-  // A run that meant to delete these did not get to them. Whether they may go is decided afresh.
-  for (const auto& [id, live] : cluster.live) {
-    if (is_helm_record(live) && !marks_of(live).present() && cluster.inventory.erase(id) > 0) {
-      releases.insert(id.ns + "/" + live.label("name"));
-    }
-  }
+  std::set<std::string> releases = releases_in(cluster, left);
+  releases.merge(std::exchange(want.settings.helm_releases, {}));
   for (const std::string& release : releases) {
     const std::vector<std::string> parts = split(release, '/');
     if (!can_be_release(parts) || is_other_apps(release, want, cluster)) continue;

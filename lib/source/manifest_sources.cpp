@@ -1,6 +1,7 @@
 #include "source/manifest_sources.hpp"
 
 #include "base/text.hpp"
+#include "manifest/reader.hpp"
 #include "source/files.hpp"
 #include "source/kustomize.hpp"
 #include "source/sops.hpp"

@@ -1,5 +1,6 @@
 #include "stack/requests.hpp"
 
+#include "kinds/builtin.hpp"
 #include "kinds/crd.hpp"
 #include "object/depends_on.hpp"
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "plan/record_names.hpp"
 #include "stack/file.hpp"
 #include "stack/targets.hpp"
 
