@@ -64,12 +64,27 @@ void check_pods(const Plan& plan, const ClusterState& cluster, const plan::Forei
   }
 }
 
+// The objects of others that may act as an account, as they will be when the plan prunes.
+Objects outside_objects(const Plan& plan, const ClusterState& cluster, const plan::ForeignObjects& foreign_objects) {
+  std::map<ObjectId, Object> all = cluster.rest_of_stack.going->staying_resources;
+  for (const Object& each : cluster.related_objects) {
+    if (foreign_objects.goes_with_plan(each) || kinds::has_ended(each)) {
+      all.erase(each.id());
+    } else {
+      all.emplace(each.id(), each);
+    }
+  }
+  std::erase_if(all, [&](const auto& each) { return plan.inventory.contains(each.first); });
+  return values_of(std::move(all));
+}
+
 }  // namespace
 
 void accounts_in_use(const Plan& plan, const ClusterState& cluster, Findings& findings) {
   if (std::ranges::none_of(plan.steps, &Step::leaves)) return;
   const plan::IdentityLosses losses(plan.steps, plan.inventory, cluster.related_objects);
   const plan::ForeignObjects foreign_objects(plan.steps, plan.app_id, cluster.discovery);
+  const plan::Departures& of_stack = *cluster.rest_of_stack.going;
   std::set<ObjectId> deleted;
   for (const Step& step : plan.steps) {
     if (step.deletes()) deleted.insert(step.id());
@@ -84,8 +99,7 @@ void accounts_in_use(const Plan& plan, const ClusterState& cluster, Findings& fi
   for (const Step& step : plan.steps) {
     if (!step.leaves() && !step.goes_with_app && kinds::acts_as_account(step.id())) check_account(step.object);
   }
-  for (const Object& each : cluster.related_objects) {
-    if (plan.inventory.contains(each.id()) || foreign_objects.goes_with_plan(each) || kinds::has_ended(each)) continue;
+  for (const Object& each : outside_objects(plan, cluster, foreign_objects)) {
     const auto lost = [&](const ObjectId& account) {
       return some_of(mapped(losses.of(rbac::principal_of(account)),
                             [&](graph::Node node) { return plan.steps[node].id().str(each.id().ns); }));
@@ -99,7 +113,8 @@ void accounts_in_use(const Plan& plan, const ClusterState& cluster, Findings& fi
   check_pods(plan, cluster, foreign_objects, findings);
   std::vector<std::string> unseen;
   for (const ObjectId& kind : cluster.unlisted) {
-    if (kinds::acts_as_account(kind)) unseen.push_back(kind.kind + "s" + (kind.ns.empty() ? "" : " in " + kind.ns));
+    if (kinds::acts_as_account(kind) || of_stack.kinds_left_out.contains(kind.group_kind()))
+      unseen.push_back(kind.kind + "s" + (kind.ns.empty() ? "" : " in " + kind.ns));
   }
   if (unseen.empty()) return;
   findings.warn(

@@ -82,10 +82,12 @@ struct RecordState {
   std::vector<Revision> revisions;
 };
 
-// What the other apps of a stack will have deleted.
+// What the other apps of a stack will have deleted by the time that one prunes, and what they may then still need.
 struct Departures {
   std::set<std::string> app_ids;
   std::set<ObjectId> objects;
+  std::map<ObjectId, Object> staying_resources;  // The manifests of the custom resources that the run writes.
+  std::set<GroupKind> kinds_left_out;            // The custom kinds of the apps that it leaves out.
 };
 
 // What the apps of a stack are going to write, which a chart may look up.
@@ -105,9 +107,8 @@ struct StackObjects {
 // What the other apps of a stack mean for one.
 struct RestOfStack {
   Objects coming;  // They will have made these, or changed them if they are CRDs, by its turn.
-  std::shared_ptr<const Departures> going;
-  std::set<GroupKind> custom_kinds;  // They have resources of these, which may act as an account of the app.
-  std::set<ObjectId> moving_in;      // The app takes these from the others.
+  std::shared_ptr<const Departures> going = std::make_shared<Departures>();
+  std::set<ObjectId> moving_in;  // The app takes these from the others.
   std::shared_ptr<const StackObjects> objects;
   // Only for a release of a helmfile: all that the run is to write. The rest of its Helm release is to be pruned.
   std::shared_ptr<const StackObjects> of_helmfile;

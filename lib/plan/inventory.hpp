@@ -11,7 +11,7 @@ struct InventoryEntry {
   std::string uid;
   std::string digest;   // Of the manifest that was last applied; never that of a secret one.
   std::string version;  // A state of the object that is known to be what that manifest asks for; may be empty.
-  bool moved = false;   // The object was taken from another app or tool, so earlier revisions lack it.
+  bool moved = false;   // The object was taken from another app or tool, so a rollback does not delete it.
   bool copied = false;  // A Secret may hold a copy of the workload, to make it anew from.
   std::string left_by;  // For a ReplicaSet that is in no manifest: the name of the Deployment that was replaced.
 

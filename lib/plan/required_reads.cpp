@@ -83,7 +83,7 @@ void ask_about_account_users(Reads& reads, const Draft& draft, const ClusterStat
   for (const KindName kind : kinds::kinds_that_act_as_accounts()) {
     if (const ApiResource* resource = cluster.discovery.preferred(kind)) reads.lists.push_back({*resource, namespaces});
   }
-  for (const GroupKind& kind : cluster.rest_of_stack.custom_kinds) {
+  for (const GroupKind& kind : cluster.rest_of_stack.going->kinds_left_out) {
     if (const ApiResource* resource = cluster.discovery.preferred(kind)) reads.lists.push_back({*resource, namespaces});
   }
   if (roles) {

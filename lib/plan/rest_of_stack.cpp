@@ -32,8 +32,8 @@ void expect_rest_of_stack(DesiredState& want, ClusterState& cluster) {
 }
 
 void forget_departures(ClusterState& cluster) {
-  if (!cluster.rest_of_stack.going) return;
   const Departures& going = *cluster.rest_of_stack.going;
+  if (going.app_ids.empty() && going.objects.empty()) return;
   const auto goes = [&](const Object& each) {
     const bool stores_app =
         std::ranges::any_of(std::array{record_label, inventory_label, revision_label},

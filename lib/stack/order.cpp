@@ -118,6 +118,10 @@ void order_late_prunes(const Plan& plan, const Schedule& schedule, const StackRe
   };
   for (const auto others : {&plan::Member::controllers, &plan::Member::needs}) {
     for (const auto& [app, member] : record.members) {
+      // The resources that an app prunes have gone in the stage before.
+      if (others == &plan::Member::controllers && stage == plan::PruneStage::rest && going.contains(app) &&
+          is_prune(app))
+        continue;
       for (const std::string& name : member.*others) {
         if (going.contains(app) && going.contains(name) && (is_prune(app) || is_prune(name)))
           rules.push_back(after(going.at(app), going.at(name), Strength::inferred, "it needed that"));

@@ -7,10 +7,23 @@
 namespace davit::stack {
 namespace {
 
+void add_resources_of(const App& app, const Share& share, plan::Departures& going) {
+  if (app.is_selected && app.role == App::Role::deployed) {
+    for (const Object& each : share.objects) {
+      if (kinds::is_custom(each.id())) going.staying_resources.emplace(each.id(), each);
+    }
+  } else if (!app.is_selected && app.record() != nullptr) {
+    for (const ObjectId& id : app.record()->inventory | std::views::keys) {
+      if (kinds::is_custom(id)) going.kinds_left_out.insert(id.group_kind());
+    }
+  }
+}
+
 std::shared_ptr<const plan::Departures> departures_from(const Plan& plan, const StackRecord& record) {
   const auto going = std::make_shared<plan::Departures>();
   for (const std::size_t index : record.apps) {
     const App& app = plan.apps[index];
+    add_resources_of(app, plan.shares[index], *going);
     if (!app.is_selected || app.record() == nullptr || app.role == App::Role::namespaces) continue;
     if (app.role == App::Role::deleted) going->app_ids.insert(app.record()->id);
     // With --delete-claims, its plan has more than its record.
@@ -25,17 +38,6 @@ std::shared_ptr<const plan::Departures> departures_from(const Plan& plan, const 
     }
   }
   return going;
-}
-
-std::set<GroupKind> custom_kinds_in(const Plan& plan, const StackRecord& record) {
-  std::set<GroupKind> found;
-  for (const std::size_t index : record.apps) {
-    if (plan.apps[index].record() == nullptr) continue;
-    for (const ObjectId& id : plan.apps[index].record()->inventory | std::views::keys) {
-      if (kinds::is_custom(id)) found.insert(id.group_kind());
-    }
-  }
-  return found;
 }
 
 // The inventory of the object's app tells, which spares reading the object.
@@ -110,7 +112,6 @@ std::vector<deploy::Request> requests_of(const Plan& plan) {
   for (std::size_t position = 0; position < plan.records.size(); ++position) {
     const StackRecord& record = plan.records[position];
     const auto going = departures_from(plan, record);
-    const std::set<GroupKind> custom_kinds = custom_kinds_in(plan, record);
     for (const std::size_t index : record.apps) {
       const App& app = plan.apps[index];
       const Share& share = plan.shares[index];
@@ -118,7 +119,6 @@ std::vector<deploy::Request> requests_of(const Plan& plan) {
       request.options.owned_by_others.insert(share.owned_by_others.begin(), share.owned_by_others.end());
       request.options.runs_hooks = request.options.runs_hooks && !share.is_renamed;
       request.rest_of_stack.going = going;
-      request.rest_of_stack.custom_kinds = custom_kinds;
       request.options.prunes_last = app.role == App::Role::deployed && !plan.options.group;
       if (app.entry.origin == Entry::Origin::helmfile)
         request.rest_of_stack.of_helmfile = request.rest_of_stack.objects;

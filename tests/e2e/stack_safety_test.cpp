@@ -187,6 +187,10 @@ TEST_CASE_FIXTURE(GuardedStack, "an account is not pruned while a resource of an
   REQUIRE(exited(stack("deploy -y")));
   write_stack(app("account", config_map("a")) + app("web", bundle + config_map("b")));
   CHECK(fails_with(stack("deploy -y -o json"), "account-in-use Bundle/web"));
+  write_stack(app("account", identity(ns, "renamed") + config_map("a")) +
+              app("web", custom("Bundle", "web", "serviceAccountName: renamed") + config_map("b")));
+  CHECK(fails_with(stack("deploy -y -o json -a account"), "account-in-use Bundle/web"));
+  REQUIRE(exited(stack("deploy -y")));
   write_stack(app("account", config_map("a")) + app("web", config_map("b")));
   CHECK(fails_with(stack("deploy -y -o json -a account"), "account-in-use Bundle/web"));
   REQUIRE(exited(stack("deploy -y")));

@@ -90,7 +90,7 @@ std::vector<Demand> demands_for_pods(const std::string& ns, std::span<const Obje
   for (auto& [id, demand] : demands) {
     const Step* step = impact.step_of(id);
     demand.is_pruned = step != nullptr && step->deletes();
-    if (demand.is_pruned || (going && step == nullptr && going->objects.contains(id))) demand.staying = 0;
+    if (demand.is_pruned || (step == nullptr && going->objects.contains(id))) demand.staying = 0;
     const std::optional<Object> after =
         step != nullptr && step->as_apply() != nullptr ? impact.after(*step) : std::nullopt;
     if (after) demand.staying = std::min(demand.staying, plan::pods_at_once(*after));

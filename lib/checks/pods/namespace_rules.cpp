@@ -44,8 +44,7 @@ bool NamespaceRules::may_change(KindName kind) const {
   const auto& going = impact_.cluster.rest_of_stack.going;
   return std::ranges::any_of(steps_, [&](const Step* step) { return step->object.is(kind); }) ||
          std::ranges::any_of(of_others, [&](const Object& each) { return each.is(kind); }) ||
-         (going &&
-          std::ranges::any_of(going->objects, [&](const ObjectId& id) { return id.is(kind) && id.ns == ns_; }));
+         std::ranges::any_of(going->objects, [&](const ObjectId& id) { return id.is(kind) && id.ns == ns_; });
 }
 
 plan::Listed NamespaceRules::existing(KindName kind) const {
@@ -58,7 +57,7 @@ NamespaceRules::Part NamespaceRules::part(KindName kind) const {
   const auto& going = impact_.cluster.rest_of_stack.going;
   std::map<ObjectId, Object> all;
   for (const Object& each : listed.objects) {
-    const bool goes = impact_.deletes(each.id()) || (going && going->objects.contains(each.id()));
+    const bool goes = impact_.deletes(each.id()) || going->objects.contains(each.id());
     result.loses_some = result.loses_some || goes;
     if (!goes) all.emplace(each.id(), each);
   }

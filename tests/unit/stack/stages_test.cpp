@@ -279,6 +279,17 @@ TEST_CASE_FIXTURE(HandMadeStack,
   CHECK(made.schedule.findings.all.empty());
 }
 
+TEST_CASE_FIXTURE(HandMadeStack, "a controller that needs an app's account is deleted between the app's prunes") {
+  const std::size_t base =
+      entry("home/base", config_map("home/b"), account("home/robot") + custom("Cart", "home/cart"));
+  const std::size_t controller = leaving("home/controller", config_map("home/c"));
+  made.records[0].members["home/base"].controllers = {"home/controller"};
+  made.records[0].members["home/controller"].needs = {"home/base"};
+  settle();
+  CHECK(precedes(late_step_of(base, plan::PruneStage::resources), controller));
+  CHECK(precedes(controller, late_step_of(base)));
+}
+
 TEST_CASE("the stages of an app's prunes keep to its own order") {
   std::vector<plan::Step> steps;
   for (const Object& each : objects(service("home/new") + service("home/old") + workload("home/user") +
