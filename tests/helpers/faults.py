@@ -69,6 +69,7 @@ class Fate:
         self.injected = collections.Counter()
         self.writes = 0
         self.is_counting = not GIVEN.after
+        self.has_passed_after = threading.Event()
         self.answered = 0
         self.down_until = 0
         self.child = None
@@ -102,6 +103,9 @@ class Fate:
             return self.writes == KILL_AT and not GIVEN.interrupt
 
     def kill(self):
+        # Another thread may still be forwarding the write from which the count began.
+        if GIVEN.after:
+            self.has_passed_after.wait(60)
         self.injected["kill"] += 1
         self.child.kill()
 
@@ -182,6 +186,8 @@ class Relay(BaseHTTPRequestHandler):
 
         reply = self.forward(body)
         content = reply.read()
+        if is_write and GIVEN.after in self.command + self.path:
+            fate.has_passed_after.set()
         if fault == "stall":
             self.rfile.read(1)
         if fault in ("lost-reply", "stall"):
